@@ -1,0 +1,1 @@
+"""Exact causal models of VGDL games."""

@@ -1,0 +1,51 @@
+"""Reading users' text and writing results without losing what was there."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from counterplay.errors import FileError, LimitError
+
+StrPath = str | os.PathLike[str]
+
+
+def read_text(path: StrPath, *, max_bytes: int | None = None) -> str:
+    """The text of a UTF-8 file, without its byte-order mark and with LF line ends."""
+    file = Path(path)
+    try:
+        if max_bytes is not None and file.stat().st_size > max_bytes:
+            raise LimitError(f"{file} is larger than the limit of {max_bytes:,} bytes")
+        return file.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise FileError(f"cannot read {file}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise FileError(f"{file} is not UTF-8 text (byte {error.start}): save it as UTF-8") from error
+
+
+@contextmanager
+def replacing(path: StrPath) -> Iterator[Path]:
+    """Yield a temporary path that becomes `path` only if the block succeeds."""
+    target = Path(path)
+    temporary = target.with_name(f".{uuid.uuid4().hex[:12]}{target.suffix}")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield temporary
+            temporary.replace(target)
+        finally:
+            temporary.unlink(missing_ok=True)
+    except OSError as error:
+        raise FileError(f"cannot write {target}: {error.strerror or error}") from error
+
+
+def write_text(path: StrPath, text: str) -> None:
+    """Write UTF-8 text atomically."""
+    with replacing(path) as temporary:
+        temporary.write_text(text, encoding="utf-8", newline="\n")
+
+
+def spreadsheet_text(text: str) -> str:
+    """`text` as a CSV cell that a spreadsheet will not run as a formula."""
+    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text

@@ -1,0 +1,37 @@
+"""The `counterplay` command. Each module in `commands` adds its own commands."""
+
+import importlib
+import pkgutil
+import sys
+import warnings
+
+import typer
+
+from counterplay.cli import commands
+from counterplay.errors import CounterplayError
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        help="Exact causal models of VGDL games. Example: counterplay compile paper",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    app.callback()(lambda: None)
+    for module in pkgutil.iter_modules(commands.__path__):
+        importlib.import_module(f"{commands.__name__}.{module.name}").register(app)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run the command; an input fault becomes one message and exit status 1."""
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: print(message, file=sys.stderr)
+        try:
+            build_app()(args=arguments, prog_name="counterplay")
+        except CounterplayError as error:
+            message = str(error)
+            print(message if "error" in message.partition("\n")[0] else f"error: {message}", file=sys.stderr)
+            sys.exit(1)

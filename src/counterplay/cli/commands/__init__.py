@@ -1,0 +1,1 @@
+"""One module for each command. Heavy imports stay inside the functions, so that `--help` is quick."""
