@@ -19,6 +19,7 @@ from counterplay.llm._interface import (
 )
 from counterplay.llm._open import open_model
 from counterplay.llm._retry import ManagedModel
+from counterplay.llm._secrets import redact
 
 __all__ = [
     "LanguageModel",
@@ -33,4 +34,5 @@ __all__ = [
     "Usage",
     "estimate_tokens",
     "open_model",
+    "redact",
 ]

@@ -1,0 +1,74 @@
+"""Any command that reads a prompt on standard input and answers on standard output."""
+
+import functools
+import hashlib
+import os
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+from counterplay.llm._interface import (
+    ModelError,
+    OutageError,
+    QuotaError,
+    Reply,
+    Request,
+    Usage,
+    estimate_tokens,
+)
+from counterplay.llm._process import run_isolated
+from counterplay.llm._secrets import redact
+from counterplay.llm._transcript import plain_text
+
+_QUOTA = re.compile(r"quota|rate.?limit|usage limit|too many requests", re.IGNORECASE)
+_HASHED_BYTES = 1 << 24
+
+
+class CommandModel:
+    def __init__(self, command: str, timeout: float) -> None:
+        self.name = redact(f"cmd:{command}")
+        self._timeout = timeout
+        try:
+            program, *rest = shlex.split(command)
+        except ValueError as error:
+            raise ModelError(f"cannot read the command {self.name!r}: {error}") from None
+        found = shutil.which(program)
+        if found is None:
+            raise ModelError(f"{self.name}: there is no program {redact(program)!r}")
+        # The command starts in an empty directory, where relative paths would lead nowhere.
+        self._arguments = [
+            str(Path(word).absolute()) if os.path.isfile(word) else word  # noqa: PTH113 (never raises)
+            for word in (found, *rest)
+        ]
+
+    def complete(self, request: Request) -> Reply:
+        prompt = plain_text(request, state_schema=True)
+        version = self._version()
+        finished = run_isolated(self._arguments, prompt, self._timeout)
+        if finished.status:
+            message = f"{self.name} exited with status {finished.status}: {finished.complaint}"
+            quota = _QUOTA.search(finished.complaint) or _QUOTA.search(finished.output)
+            raise QuotaError(message) if quota else OutageError(message)
+        text = finished.output.strip()
+        if not text:
+            raise OutageError(f"{self.name} printed nothing")
+        return Reply(text, Usage(estimate_tokens(prompt), estimate_tokens(text), estimated=True), version)
+
+    def _version(self) -> str:
+        """A command reports no version, so it is known by its words, its program and its script."""
+        digest = hashlib.sha256(self.name.encode(errors="replace"))
+        for word in self._arguments[:2]:
+            if os.path.isfile(word):  # noqa: PTH113
+                facts = Path(word).stat()
+                digest.update(_file_digest(word, facts.st_size, facts.st_mtime_ns))
+        return f"command {digest.hexdigest()[:12]}"
+
+
+@functools.lru_cache(maxsize=16)
+def _file_digest(path: str, size: int, modified: int) -> bytes:
+    try:
+        with Path(path).open("rb") as file:
+            return hashlib.sha256(b"%d " % size + file.read(_HASHED_BYTES)).digest()
+    except OSError:
+        return b"%d %d" % (size, modified)
