@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from counterplay.vgdl.diagnostics import Diagnostic
 from counterplay.vgdl.source import Location
 
 Direction = tuple[float, float]
@@ -31,6 +32,9 @@ class SpriteType:
     logged: int
     """Messages that the reference logs when it makes the first instance."""
     location: Location
+    is_avatar: bool = False
+    fault: Diagnostic | None = None
+    """Why making an instance would crash the reference: no class, or a required parameter is missing."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,7 @@ class Termination:
 class CharacterMapping:
     types: tuple[str, ...]
     location: Location
+    type_locations: tuple[Location, ...] = ()
 
 
 @dataclass(frozen=True)

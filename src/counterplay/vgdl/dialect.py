@@ -1,0 +1,44 @@
+"""Recognises py-vgdl, whose games look the same as GVGAI's and play differently."""
+
+from counterplay.vgdl.codes import Code
+from counterplay.vgdl.lines import Line
+from counterplay.vgdl.reporter import Reporter, quote
+from counterplay.vgdl.source import Word
+
+_OWN_NAMES = frozenset(
+    {
+        *("OrientedSprite", "AStarChaser", "WalkJumper", "VGDLSprite", "ShootEverywhereAvatar"),
+        *("RotatingAvatar", "RotatingFlippingAvatar", "NoisyRotatingFlippingAvatar", "AimedFlakAvatar"),
+        *("InertialAvatar", "MarioAvatar", "conveySprite", "windGust", "slipForward", "killIfOtherHasLess"),
+        *("SpendResource", "SpendAvatarResource", "KillOthers", "KillIfAvatarWithoutResource", "nothing"),
+        *("AvatarCollectResource", "TransformOthersTo", "NullEffect", "ResourceCounter"),
+    }
+)
+_OWN_PHYSICS = ("GridPhysics", "ContinuousPhysics", "GravityPhysics", "NoFrictionPhysics")
+DISPLAY_KEYS = ("block_size", "frame_rate")
+_OWN_KEYS = (*DISPLAY_KEYS, "res_type", "spawnCooldown", "bonus")
+
+
+def warn_of_py_vgdl(lines: list[Line], report: Reporter) -> None:
+    """One warning, at the first parameter that only py-vgdl and its forks have."""
+    for word in (word for line in lines for word in line.words):
+        key, equals, value = word.text.partition("=")
+        if equals and (key in _OWN_KEYS or value in _OWN_PHYSICS):
+            message = (
+                f"{quote(word.text)} is py-vgdl's and is ignored; "
+                "the game is played by GVGAI's rules, and the two dialects play differently"
+            )
+            report.warn(Code.PY_VGDL, word, message)
+            return
+
+
+def unknown_name(
+    name: Word, what: str, code: Code, suggestion: str | None
+) -> tuple[Code, Word, str, str | None]:
+    """The fault of a class, effect or termination that the vocabulary lacks."""
+    if name.text in _OWN_NAMES:
+        message = f"{quote(name.text)} is py-vgdl's own {what}, which GVGAI's rules cannot run"
+        return Code.PY_VGDL_ONLY, name, message, "only GVGAI's dialect of VGDL is supported"
+    if suggestion is None and code is Code.UNKNOWN_CLASS:
+        suggestion = "use one of GVGAI's classes; a custom Python class from py-vgdl cannot be run"
+    return code, name, f"unknown {what} {quote(name.text)}", suggestion

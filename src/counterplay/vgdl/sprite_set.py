@@ -1,0 +1,187 @@
+"""The SpriteSet: ids, inheritance, families and the order of types."""
+
+from dataclasses import dataclass, field, replace
+
+from counterplay.vgdl.codes import Code
+from counterplay.vgdl.diagnostics import Diagnostic, Severity
+from counterplay.vgdl.dialect import unknown_name
+from counterplay.vgdl.game import SpriteType, Value
+from counterplay.vgdl.game_space import substituted
+from counterplay.vgdl.limits import MAX_NESTING, MAX_TYPES
+from counterplay.vgdl.lines import Assignments, Line, assignments, last_bare_word
+from counterplay.vgdl.parameters import Checked, Scope, check_parameters, missing_parameter, warn_of_unknown
+from counterplay.vgdl.reporter import quote
+from counterplay.vgdl.source import Word
+
+_BUILT_IN: dict[str, tuple[str, dict[str, Value]]] = {
+    "wall": ("Immovable", {"color": "DARKGRAY", "solid": True}),
+    "avatar": ("MovingAvatar", {}),
+}
+# The reference makes a spawner without its type, and crashes only if it then spawns.
+_SPAWNERS = ("SpawnPoint", "Bomber", "RandomBomber", "SpawnPointMultiSprite")
+_HARMLESS_IF_UNDEFINED = ("ammo", "stype2")
+
+
+@dataclass(frozen=True)
+class SpriteSet:
+    types: dict[str, SpriteType]
+    order: tuple[str, ...]
+
+
+@dataclass
+class _Definition:
+    name: Word
+    class_word: Word | None
+    written: Assignments
+    ancestors: tuple[str, ...]
+    is_leaf: bool
+    family: list[str] = field(default_factory=list)
+
+
+def read_sprite_set(header: Line, scope: Scope) -> SpriteSet:
+    tree = _Tree(scope)
+    tree.define(header.children, (), None, {})
+    scope.types = tree.definitions
+    types = {
+        name: _built_in(id_, name, scope)
+        if definition is None
+        else _sprite_type(id_, definition, name in tree.singletons, scope)
+        for id_, (name, definition) in enumerate(tree.definitions.items())
+    }
+    return SpriteSet(types, (*(name for name in tree.leaves if name != "avatar"), "avatar"))
+
+
+class _Tree:
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+        self.definitions: dict[str, _Definition | None] = dict.fromkeys(_BUILT_IN)
+        self.leaves = dict.fromkeys(_BUILT_IN)
+        self.singletons: set[str] = set()
+
+    def define(
+        self, lines: list[Line], ancestors: tuple[str, ...], above: Word | None, inherited: Assignments
+    ) -> list[str]:
+        """Define sibling lines and their subtrees; return the names in file order."""
+        report = self.scope.report
+        names = []
+        for index, line in enumerate(lines):
+            name = line.first
+            if line.section != "SpriteSet":
+                report.give_up(Code.MISPLACED_SECTION, name, "the section header is inside the SpriteSet")
+            if line.arrow is None:
+                self._ignore(lines[index:])
+                break
+            report.check_limit(len(ancestors) + 1, MAX_NESTING, "levels of nesting", name)
+            own_class = last_bare_word(line.words[1:], "class", report)
+            if above and own_class and own_class.text != above.text:
+                self._warn_of_masking(own_class, above)
+            own = assignments(line.words[1:], report)
+            if "singleton" in own and own["singleton"].value.text.lower() == "true":
+                self.singletons.add(name.text)
+            definition = _Definition(name, above or own_class, inherited | own, ancestors, not line.children)
+            self._register(definition)
+            path = (*ancestors, name.text)
+            below = self.define(line.children, path, own_class or above, definition.written)
+            definition.family = [*path, *(other for other in dict.fromkeys(below) if other not in path)]
+            names += [name.text, *below]
+        return names
+
+    def _register(self, definition: _Definition) -> None:
+        name, report = definition.name, self.scope.report
+        if earlier := self.definitions.get(name.text):
+            message = f"{quote(name.text)} is defined again, which replaces line {earlier.name.location.line}"
+            report.warn(Code.DEFINED_TWICE, name, message)
+        self.definitions[name.text] = definition
+        report.check_limit(len(self.definitions), MAX_TYPES, "sprite types", name)
+        if definition.is_leaf:
+            self.leaves.pop(name.text, None)
+            self.leaves[name.text] = None
+
+    def _warn_of_masking(self, own: Word, above: Word) -> None:
+        self.scope.report.warn(
+            Code.MASKED_CLASS,
+            own,
+            f"{quote(own.text)} is masked: the class is {quote(above.text)}, from line {above.location.line}",
+            "an ancestor's class wins; leave it off the ancestor, or move this type out",
+        )
+
+    def _ignore(self, lines: list[Line]) -> None:
+        first = lines[0].first
+        lost = "it and the types after it at its depth are" if len(lines) > 1 else "it is"
+        message = f"the line has no `>`, so {lost} ignored"
+        self.scope.report.warn(Code.MISSING_ARROW, first, message, "write `name > Class`")
+        pending = list(lines)
+        while pending:
+            line = pending.pop()
+            pending += line.children
+            reason = f"its definition is ignored, because line {first.location.line} has no `>`"
+            self.scope.ignored_types[line.first.text] = reason
+
+
+def _built_in(id_: int, name: str, scope: Scope) -> SpriteType:
+    class_name, parameters = _BUILT_IN[name]
+    location = scope.report.whole_file.location
+    return SpriteType(id_, name, class_name, parameters, (), (name,), False, 0, location, name == "avatar")
+
+
+def _sprite_type(id_: int, definition: _Definition, singleton: bool, scope: Scope) -> SpriteType:
+    name, class_word, report = definition.name, definition.class_word, scope.report
+    classes = scope.vocabulary.sprite_classes
+    family = tuple(definition.family)
+    sprite = SpriteType(id_, name.text, None, {}, definition.ancestors, family, singleton, 0, name.location)
+    if class_word is None:
+        fault = (Code.MISSING_CLASS, name, f"{quote(name.text)} has no class", "write one after `>`")
+        return _unbuildable(sprite, fault, definition.is_leaf, scope)
+    if class_word.text not in classes:
+        suggestion = report.did_you_mean(class_word.text, classes)
+        return _unbuildable(
+            sprite, unknown_name(class_word, "class", Code.UNKNOWN_CLASS, suggestion), True, scope
+        )
+
+    signature = classes[class_word.text]
+    checked = check_parameters(substituted(definition.written, scope.settings), signature, report)
+    if definition.is_leaf:
+        warn_of_unknown(checked.unknown, signature, report)
+    if signature.name == "Resource" and not report.abandoned:
+        report.logged += len(checked.unknown)
+    _check_names(definition, checked, scope)
+    sprite = replace(
+        sprite,
+        class_name=signature.name,
+        parameters=checked.values,
+        logged=len(checked.unknown),
+        is_avatar=signature.is_avatar,
+    )
+    for parameter in checked.missing():
+        fault_of_missing = missing_parameter(signature, parameter.name, name)
+        if report.lenient and signature.name in _SPAWNERS and definition.is_leaf:
+            checked.values[parameter.name] = ""
+            report.warn(*fault_of_missing)
+        else:
+            sprite = _unbuildable(sprite, fault_of_missing, definition.is_leaf, scope)
+    return sprite
+
+
+def _unbuildable(
+    sprite: SpriteType, fault: tuple[Code, Word, str, str | None], warn: bool, scope: Scope
+) -> SpriteType:
+    """Keep the fault for a level that uses the type. A mere grouping of other types is not warned of."""
+    code, at, message, suggestion = fault
+    if warn:
+        scope.report.warn(*fault)
+    return replace(
+        sprite, fault=Diagnostic(Severity.ERROR, code, message, at.location, len(at.text), suggestion)
+    )
+
+
+def _check_names(definition: _Definition, checked: Checked, scope: Scope) -> None:
+    report, class_name = scope.report, checked.signature.name
+    for key, name in checked.undefined_names(scope.types):
+        if key == "resource_name" and class_name == "Resource":
+            report.abandon(*scope.undefined(name))
+        else:
+            (report.warn if key in _HARMLESS_IF_UNDEFINED else report.refuse)(*scope.undefined(name))
+    spawns = class_name in (*_SPAWNERS, "Spreader") and checked.values.get("stype") == definition.name.text
+    if definition.is_leaf and (spawns or (class_name == "Spreader" and "stype" not in checked.values)):
+        message = f"{quote(definition.name.text)} creates its own type, which stops the game with a fault"
+        report.warn(Code.SPAWNS_ITSELF, definition.name, message, "give it the `stype` of another type")
