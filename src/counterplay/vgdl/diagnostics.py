@@ -12,6 +12,7 @@ from counterplay.vgdl.source import Location
 T = TypeVar("T")
 
 _QUOTED_WIDTH = 120
+_LONGEST_JSON_TEXT = 10_000
 _LISTED_REPEATS = 8
 
 
@@ -55,7 +56,7 @@ class Diagnostic:
             "file": self.location.file,
             "line": self.location.line,
             "column": self.location.column,
-            "text": self.location.text,
+            "text": self.location.text[:_LONGEST_JSON_TEXT],
             "suggestion": self.suggestion,
             "repeats": [{"line": place.line, "column": place.column} for place in self.repeats],
         }

@@ -1,5 +1,7 @@
 """Recognises py-vgdl, whose games look the same as GVGAI's and play differently."""
 
+import re
+
 from counterplay.vgdl.codes import Code
 from counterplay.vgdl.lines import Line
 from counterplay.vgdl.reporter import Reporter, quote
@@ -15,7 +17,8 @@ _OWN_NAMES = frozenset(
     }
 )
 _OWN_PHYSICS = ("GridPhysics", "ContinuousPhysics", "GravityPhysics", "NoFrictionPhysics")
-DISPLAY_KEYS = ("block_size", "frame_rate")
+_EXPRESSION = re.compile(r"[\d.]+[*/][\d.]+|\(-?\d+,-?\d+\)")
+DISPLAY_KEYS = ("block_size", "frame_rate", "title")
 _OWN_KEYS = (*DISPLAY_KEYS, "res_type", "spawnCooldown", "bonus")
 
 
@@ -23,7 +26,7 @@ def warn_of_py_vgdl(lines: list[Line], report: Reporter) -> None:
     """One warning, at the first parameter that only py-vgdl and its forks have."""
     for word in (word for line in lines for word in line.words):
         key, equals, value = word.text.partition("=")
-        if equals and (key in _OWN_KEYS or value in _OWN_PHYSICS):
+        if equals and (key in _OWN_KEYS or value in _OWN_PHYSICS or _EXPRESSION.fullmatch(value)):
             message = (
                 f"{quote(word.text)} is py-vgdl's and is ignored; "
                 "the game is played by GVGAI's rules, and the two dialects play differently"

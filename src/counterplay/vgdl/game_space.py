@@ -93,7 +93,7 @@ def _range(line: Line, written: Assignments, report: Reporter) -> _Range | None:
         emit(Code.MISSING_PARAMETER, line.first, f"{quote(line.first.text)} has no `values`", _RANGE_FORMS)
         return None
     word = written["values"].value
-    parts = word.text.split(":")
+    parts = word.text.rstrip(":").split(":")
     message = f"{quote(word.text)} is not a range of values"
     if len(parts) != 3:
         flags = [flag for flag in map(parse_bool, parts[:2]) if flag is not None]

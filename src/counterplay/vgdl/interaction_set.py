@@ -14,6 +14,7 @@ from counterplay.vgdl.reporter import Reporter, quote
 from counterplay.vgdl.source import Word
 
 _FORM = "write `first second > effect`"
+_TIMER_KEYS = ("timer", "nextExecution", "repeating")
 # The reference looks these names up only when the rule fires, and crashes then.
 _CRASHES_WHEN_USED = frozenset(
     {
@@ -43,8 +44,8 @@ def read_rule(line: Line, scope: Scope) -> list[Rule]:
     effect = last_bare_word(rest, "effect", report)
     assert effect is not None, "the outline drops a rule without an effect"
     mentions_time = any(name.text.upper() == "TIME" for name in names[:2])
-    quiet = mentions_time or any("addTimer" in word.text for word in line.words)
-    checked = _checked_effect(effect, assignments(rest, report), quiet, scope)
+    uses_timer = mentions_time or any("addTimer" in word.text for word in line.words)
+    checked = _checked_effect(effect, assignments(rest, report), uses_timer, scope)
     if report.abandoned:
         return []
     rule = Rule(effect.text, checked.values if checked else {}, None, (), 0, False, line.first.location)
@@ -89,19 +90,22 @@ def _has_resource(name: str, types: Mapping[str, SpriteType]) -> bool:
     return any(types[member].class_name in ("Resource", "ResourcePack") for member in types[name].family)
 
 
-def _checked_effect(effect: Word, written: Assignments, quiet: bool, scope: Scope) -> Checked | None:
+def _checked_effect(effect: Word, written: Assignments, timed: bool, scope: Scope) -> Checked | None:
     """The effect's parameters, or None if the reference cannot build it."""
     report = scope.report
     if not _is_effect(effect, scope):
         return None
     signature = scope.vocabulary.effects[effect.text]
+    if not timed:
+        untimed = {key: kept for key, kept in signature.parameters.items() if key not in _TIMER_KEYS}
+        signature = replace(signature, parameters=untimed)
     checked = check_parameters(substituted(written, scope.settings), signature, report)
     if effect.text == "addTimer" and "ftype" in checked.words:
         return _with_delayed_effect(checked, written, scope)
     warn_of_unknown(checked.unknown, signature, report)
     # transformIfCount reads its parameters twice, and fails in between if its `stype` is bad.
     twice = effect.text == "transformIfCount" and checked.values.get("stype") in scope.types
-    report.logged += 0 if quiet else len(checked.unknown) * (2 if twice else 1)
+    report.logged += 0 if timed else len(checked.unknown) * (2 if twice else 1)
     shielded = checked.words.get("ftype")
     if shielded and shielded.text not in scope.vocabulary.effects:
         report.warn(*_unknown_effect(shielded, scope))
@@ -142,11 +146,11 @@ def _unknown_effect(name: Word, scope: Scope) -> tuple[Code, Word, str, str | No
 def _resolves(checked: Checked, effect: Word, scope: Scope) -> bool:
     """Report missing and undefined names; return whether the rule can still be kept."""
     report, usable = scope.report, True
-    faults = [(key, scope.undefined(name)) for key, name in checked.undefined_names(scope.types)]
     for parameter in checked.missing():
-        faults.append((parameter.name, missing_parameter(checked.signature, parameter.name, effect)))
-        checked.values[parameter.name] = ""
-    for key, fault in faults:
+        report.abandon(*missing_parameter(checked.signature, parameter.name, effect))
+        usable = False
+    for key, name in checked.undefined_names(scope.types):
+        fault = scope.undefined(name)
         if (effect.text, key) in _HARMLESS_IF_UNDEFINED:
             report.warn(*fault)
         elif (effect.text, key) in _CRASHES_WHEN_USED:

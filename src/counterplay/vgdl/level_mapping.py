@@ -22,8 +22,8 @@ def read_mapping(line: Line, mappings: dict[str, CharacterMapping], scope: Scope
         return
     character, names = key.text[0], line.words[2:]
     if len(key.text) > 1:
-        message = f"a level character is one character, so {quote(key.text)} maps {quote(character)}"
-        report.warn(Code.LONG_KEY, key, message)
+        message = "a level character is one character, so only the first of this word counts"
+        report.warn(Code.LONG_KEY, key, message, f"the line maps {quote(character)}")
     if line.arrow != 1:
         message = f"the mapping has no `>` in second place, so {quote(line.words[1].text)} is skipped"
         report.warn(Code.MISSING_ARROW, line.words[1], message, _FORM)

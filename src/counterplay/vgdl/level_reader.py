@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import replace
 
 from counterplay.vgdl.codes import Code
+from counterplay.vgdl.creation import created_types
 from counterplay.vgdl.diagnostics import Reading
 from counterplay.vgdl.game import Game, Level
 from counterplay.vgdl.level_margins import without_margins
@@ -32,6 +33,8 @@ def read_level(text: str, game: Game, *, file: str = "<level>", lenient: bool = 
         message = f"more than the limit of {MAX_LEVEL_SPRITES:,} sprites in a level"
         report.error(Code.PAST_LIMIT, report.whole_file, message)
         return report.reading(None)
+    if not lenient:
+        _check_created_types(placed, game, report)
     _check_population(placed, unmapped, lines[0], game, report)
     block_size = game.square_size or max(2, _SCREEN_PIXELS // max(len(rows), len(rows[0])))
     return report.reading(Level(file, text, rows, block_size, unmapped))
@@ -119,6 +122,14 @@ def _placed_types(cells: _Cells, game: Game, report: Reporter) -> Counter[str]:
             elif sprite.fault:
                 report.add(replace(sprite.fault, message=f"{sprite.fault.message}, {use}"))
     return placed
+
+
+def _check_created_types(placed: Counter[str], game: Game, report: Reporter) -> None:
+    for name, creator in created_types(game, placed).items():
+        if fault := game.types[name].fault:
+            report.add(
+                replace(fault, message=f"{fault.message}, and line {creator.line} creates {quote(name)}")
+            )
 
 
 def _check_population(placed: Counter[str], unmapped: int, top: Word, game: Game, report: Reporter) -> None:

@@ -1,10 +1,13 @@
 """Arranges a game's lines into a tree by their indentation."""
 
+from collections import Counter
+
 from counterplay.vgdl.codes import Code
 from counterplay.vgdl.lines import ARROW, ROOTS, SECTIONS, Line, check_length, has_empty_value
 from counterplay.vgdl.reporter import Reporter, quote
 from counterplay.vgdl.source import Word
 
+_OPENINGS = (*ROOTS, *SECTIONS, *(f"{name}:" for name in SECTIONS))
 _EDITORS_TAB_WIDTHS = (4, 8, 2)
 _SECTIONS_WITH_ARROWS = ("SpriteSet", "InteractionSet", "LevelMapping", "ParameterSet")
 
@@ -18,7 +21,8 @@ def outline(lines: list[Line], report: Reporter) -> Line:
     kept = []
     for line in rest:
         check_length(line, report)
-        _accept_header_with_colon(line, report)
+        if not report.lenient:
+            _mend_header(line, report)
         section = line.section = line.header or section
         if _is_well_formed(line, report):
             kept.append(line)
@@ -35,7 +39,7 @@ def _from_root(lines: list[Line], report: Reporter) -> list[Line]:
     if first.text in ROOTS:
         check_length(lines[0], report)
         return lines
-    start = next((i for i, line in enumerate(lines) if line.first.text in (*ROOTS, *SECTIONS)), None)
+    start = next((i for i, line in enumerate(lines) if line.first.text in _OPENINGS), None)
     if start is None and _looks_like_level(lines):
         report.give_up(
             Code.WRONG_FILE,
@@ -50,6 +54,7 @@ def _from_root(lines: list[Line], report: Reporter) -> list[Line]:
     if lines[start].first.text in ROOTS:
         line = lines[start].first.location.line
         report.error(Code.BAD_ROOT, first, message, f"remove the text above line {line}")
+        check_length(lines[start], report)
         return lines[start:]
     report.error(Code.BAD_ROOT, first, message, suggestion or "add the line `BasicGame` above the sections")
     for line_below in lines[start:]:
@@ -59,16 +64,17 @@ def _from_root(lines: list[Line], report: Reporter) -> list[Line]:
 
 def _looks_like_level(lines: list[Line]) -> bool:
     widths = [len(line.first.location.text.rstrip()) for line in lines]
-    commonest = max(map(widths.count, set(widths)))
+    commonest = max(Counter(widths).values())
     unbroken = all(len(line.words) == 1 for line in lines)
     return unbroken or (len(lines) > 1 and 3 * commonest >= 2 * len(lines))
 
 
-def _accept_header_with_colon(line: Line, report: Reporter) -> None:
+def _mend_header(line: Line, report: Reporter) -> None:
+    """Report a header with a colon or other words, and take it for the header that was meant."""
     name = line.first.text.removesuffix(":")
-    if not report.lenient and len(line.words) == 1 and name != line.first.text and name in SECTIONS:
-        message = "a section header takes no colon"
-        report.error(Code.UNKNOWN_SECTION, line.first, message, f"write {quote(name)}")
+    if name in SECTIONS and not line.header and line.arrow is None:
+        message = "a section header stands alone on its line"
+        report.error(Code.UNKNOWN_SECTION, line.words[-1], message, f"write only {quote(name)}")
         line.words = [line.first.spelt(name)]
 
 
@@ -164,6 +170,8 @@ def _nest(root: Line, lines: list[Line], tab_width: int, report: Reporter) -> No
             depth -= 1
         if not report.lenient and line.first.text == line.header and depth != 1:
             _report_misplaced_header(line.first, too_deep=depth > 1, report=report)
+            if depth > 1:
+                indents[line] = indents[path[1]]
             depth = 1
         elif depth == 0:
             message = f"the line is not indented under {quote(root.first.text)}"

@@ -32,7 +32,7 @@ class Reporter:
         self._first: dict[tuple[Severity, Code, str], Diagnostic] = {}
         self._places: dict[tuple[Severity, Code, str], dict[Location, None]] = {}
         self._counts: Counter[Severity] = Counter()
-        self._suggestions: dict[tuple[str, int], str | None] = {}
+        self._suggestions: dict[tuple[str, str, int], str | None] = {}
 
     def warn(self, code: Code, at: Word, message: str, suggestion: str | None = None) -> None:
         """The reference ignores this, or logs it and goes on."""
@@ -83,7 +83,7 @@ class Reporter:
 
     def did_you_mean(self, name: str, candidates: Collection[str]) -> str | None:
         # Matching is slow, so a file with thousands of bad names gets suggestions only for the first.
-        key = (name, hash(tuple(candidates)))
+        key = (name, next(iter(candidates), ""), len(candidates))
         if key not in self._suggestions and len(self._suggestions) < MAX_DIAGNOSTICS:
             by_lower_case = {other[:_LONGEST_QUOTE].lower(): other for other in candidates}
             close = get_close_matches(name[:_LONGEST_QUOTE].lower(), by_lower_case, n=1, cutoff=0.72)

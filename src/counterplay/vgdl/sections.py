@@ -15,8 +15,11 @@ def section_headers(root: Line, report: Reporter) -> list[Line]:
         crashes = line.section is None or (line.section == "InteractionSet" and len(line.words) > 1)
         if line.first.text in SECTIONS and line.header:
             headers.append(line)
-        elif line.first.text in SECTIONS:
-            report.error(Code.UNKNOWN_SECTION, line.words[1], "a section header stands alone on its line")
+        elif line.first.text in SECTIONS and not crashes:
+            # The reference takes it for the section, but reads its lines by the grammar of the one before.
+            report.refuse(Code.UNKNOWN_SECTION, line.words[1], "a section header stands alone on its line")
+            line.section = line.first.text
+            headers.append(line)
         else:
             _report_stray(line, crashes, report)
     sprite_sets = [header for header in headers if header.section == "SpriteSet"]
@@ -33,7 +36,7 @@ def entries(header: Line, report: Reporter) -> Iterator[Line]:
     """The lines of a flat section, up to the point where a lenient reading stops."""
     for line in header.children:
         if line.section != header.section:
-            message = f"the section header is inside the {header.section}"
+            message = f"the line is under the {header.section}, but belongs to the {line.section}"
             report.abandon(Code.MISPLACED_SECTION, line.first, message, "indent every section header alike")
         if report.abandoned:
             return

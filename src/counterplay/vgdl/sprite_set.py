@@ -3,11 +3,12 @@
 from dataclasses import dataclass, field, replace
 
 from counterplay.vgdl.codes import Code
+from counterplay.vgdl.creation import SPAWNERS
 from counterplay.vgdl.diagnostics import Diagnostic, Severity
 from counterplay.vgdl.dialect import unknown_name
 from counterplay.vgdl.game import SpriteType, Value
 from counterplay.vgdl.game_space import substituted
-from counterplay.vgdl.limits import MAX_NESTING, MAX_TYPES
+from counterplay.vgdl.limits import MAX_NESTING, MAX_TYPES, MAX_WORDS_IN_LINE
 from counterplay.vgdl.lines import Assignments, Line, assignments, last_bare_word
 from counterplay.vgdl.parameters import Checked, Scope, check_parameters, missing_parameter, warn_of_unknown
 from counterplay.vgdl.reporter import quote
@@ -17,8 +18,6 @@ _BUILT_IN: dict[str, tuple[str, dict[str, Value]]] = {
     "wall": ("Immovable", {"color": "DARKGRAY", "solid": True}),
     "avatar": ("MovingAvatar", {}),
 }
-# The reference makes a spawner without its type, and crashes only if it then spawns.
-_SPAWNERS = ("SpawnPoint", "Bomber", "RandomBomber", "SpawnPointMultiSprite")
 _HARMLESS_IF_UNDEFINED = ("ammo", "stype2")
 
 
@@ -79,6 +78,7 @@ class _Tree:
             if "singleton" in own and own["singleton"].value.text.lower() == "true":
                 self.singletons.add(name.text)
             definition = _Definition(name, above or own_class, inherited | own, ancestors, not line.children)
+            report.check_limit(len(definition.written), MAX_WORDS_IN_LINE, "parameters of a type", name)
             self._register(definition)
             path = (*ancestors, name.text)
             below = self.define(line.children, path, own_class or above, definition.written)
@@ -154,7 +154,8 @@ def _sprite_type(id_: int, definition: _Definition, singleton: bool, scope: Scop
     )
     for parameter in checked.missing():
         fault_of_missing = missing_parameter(signature, parameter.name, name)
-        if report.lenient and signature.name in _SPAWNERS and definition.is_leaf:
+        if report.lenient and signature.name in SPAWNERS and definition.is_leaf:
+            # The reference makes a spawner without its type, and crashes only if it then spawns.
             checked.values[parameter.name] = ""
             report.warn(*fault_of_missing)
         else:
@@ -181,7 +182,7 @@ def _check_names(definition: _Definition, checked: Checked, scope: Scope) -> Non
             report.abandon(*scope.undefined(name))
         else:
             (report.warn if key in _HARMLESS_IF_UNDEFINED else report.refuse)(*scope.undefined(name))
-    spawns = class_name in (*_SPAWNERS, "Spreader") and checked.values.get("stype") == definition.name.text
+    spawns = class_name in (*SPAWNERS, "Spreader") and checked.values.get("stype") == definition.name.text
     if definition.is_leaf and (spawns or (class_name == "Spreader" and "stype" not in checked.values)):
         message = f"{quote(definition.name.text)} creates its own type, which stops the game with a fault"
         report.warn(Code.SPAWNS_ITSELF, definition.name, message, "give it the `stype` of another type")
