@@ -1,0 +1,1 @@
+"""The typed intermediate representation: its staging, passes, verifier, printer and evaluator. Private."""

@@ -1,0 +1,305 @@
+"""The IR. A program is a list of structured procedures over typed fields of sprites and of the world.
+
+Every sprite variable has one concrete kind, known at compile time. Expressions are pure. There are
+no jumps and no calls. Nodes are never changed once built.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any
+
+Value = Any
+"""A bool, int or float; a pair of ints or floats for POINT and VECTOR."""
+
+
+class Type(Enum):
+    BOOL = "bool"
+    INT = "int"  # 32 bits, wrapping
+    REAL = "real"
+    POINT = "point"
+    VECTOR = "vector"
+    KEY = "key"  # 64 bits, unsigned
+    SPRITE = "sprite"
+
+
+@dataclass(frozen=True, slots=True)
+class Field:
+    """One stored value, of each sprite of a kind or of the world."""
+
+    name: str
+    type: Type
+    default: Value
+    observed: bool = False
+    """Visible from outside, so never folded into a constant or dropped."""
+    causal: bool = True
+    """False for bookkeeping that runs exactly but stays out of the graph."""
+    given: bool = False
+    """Set only from outside: an action, a rule's switch, a level's measure."""
+    per_level: bool = False
+    """Given, and the same throughout an episode."""
+    transient: bool = False
+    """Back at its default when a tick starts, so it carries nothing between slices."""
+    minimum: int | None = None
+
+
+POSITION = Field("position", Type.POINT, (0, 0), observed=True)
+SIZE = Field("size", Type.POINT, (0, 0))
+ID = Field("id", Type.INT, 0, observed=True, causal=False)
+"""Rises with the order of creation."""
+LINEAGE = Field("lineage", Type.KEY, 0, observed=True, causal=False)
+TIME = Field("time", Type.INT, 0, observed=True, minimum=0)
+"""The number of finished ticks, which is also the number of the tick being played."""
+
+
+@dataclass(eq=False, slots=True)
+class Local:
+    """A variable of one procedure, named as in its mechanism. Two locals may share a name."""
+
+    name: str
+    type: Type
+    kind: str = ""
+
+
+@dataclass(slots=True)
+class Const:
+    value: Value
+    type: Type
+
+
+@dataclass(slots=True)
+class Load:
+    sprite: Local | None
+    """None reads a field of the world."""
+    field: Field
+
+    @property
+    def type(self) -> Type:
+        return self.field.type
+
+
+@dataclass(slots=True)
+class Op:
+    """An operation of `arithmetic.OPERATIONS`, or `route`, which asks the level's route table."""
+
+    name: str
+    arguments: tuple[Expr, ...]
+    type: Type
+
+
+@dataclass(slots=True)
+class Lookup:
+    """An entry of a named constant table. An index outside the table gives its last entry."""
+
+    name: str
+    table: tuple[Value, ...]
+    index: Expr
+    type: Type
+
+
+@dataclass(slots=True)
+class Population:
+    """How many sprites of a kind there are, with those that are waiting to be swept."""
+
+    kind: str
+    type: Type = Type.INT
+
+
+Expr = Local | Const | Load | Op | Lookup | Population
+
+
+@dataclass(slots=True)
+class Assign:
+    target: Local
+    value: Expr
+
+
+@dataclass(slots=True)
+class Store:
+    """A write, which a held intervention blocks. `line` is the VGDL line, or 0 for the engine's own."""
+
+    sprite: Local | None
+    field: Field
+    value: Expr
+    line: int
+
+
+@dataclass(slots=True)
+class If:
+    condition: Expr
+    then: Block
+    otherwise: Block = ()
+
+
+@dataclass(slots=True)
+class While:
+    condition: Expr
+    body: Block
+
+
+@dataclass(slots=True)
+class ForEach:
+    """A fold over the sprites of one kind that exist when it starts, oldest first."""
+
+    sprite: Local
+    body: Block
+    before: Expr | None = None
+    """If given, only sprites whose id is below it."""
+
+
+@dataclass(slots=True)
+class Arm:
+    sprite: Local
+    body: Block
+
+
+@dataclass(slots=True)
+class ForTouching:
+    """A fold over the sprites whose position and size overlap a box when it starts.
+
+    It goes arm by arm, oldest first, and leaves out `subject`. It is never nested in another.
+    """
+
+    subject: Local
+    position: Expr
+    size: Expr
+    arms: tuple[Arm, ...]
+    before: Expr | None = None
+
+
+@dataclass(slots=True)
+class Create:
+    """A new sprite. Fields that `values` leaves out start as its kind says."""
+
+    sprite: Local
+    values: tuple[tuple[Field, Expr], ...]
+    parent: Expr
+    tag: Expr
+    """Tells apart a parent's children of one kind and tick. A negative tag keeps the parent's lineage."""
+    line: int
+
+
+@dataclass(slots=True)
+class Sweep:
+    """Drops every sprite whose kind's `presence` field is false."""
+
+
+class Law(Enum):
+    FLIP = "flip"  # true with the site's probability
+    UNIFORM = "uniform"  # an int below the site's number of options
+    OFFERED = "offered"  # the value of one of the Offers since the last such draw; -1 if there were none
+
+
+@dataclass(frozen=True, slots=True)
+class Site:
+    """A place in the rules where chance enters."""
+
+    label: str
+    key: int
+    law: Law
+    kind: str
+    """The kind of the sprite that owns the draw."""
+    line: int
+    probability: float = 0.0
+    options: int = 0
+    bits: int = 53
+    """The precision of the reference's roll for a flip: 24 or 53."""
+    seeded: bool = True
+    """False where the reference uses an unseeded generator, so that noise is keyed in both modes."""
+
+
+@dataclass(slots=True)
+class Draw:
+    target: Local
+    site: Site
+    owner: Local
+    partner: Local | None
+
+
+@dataclass(slots=True)
+class Offer:
+    """Adds an option to the next offered draw. Without an `identity` the value is from 0 to 3."""
+
+    value: Expr
+    identity: Local | None = None
+
+
+@dataclass(slots=True)
+class Skip:
+    """A draw whose result is certain. It only advances the reference's stream."""
+
+    steps: int
+
+
+@dataclass(slots=True)
+class Fire:
+    """Records that the rule on `line` is applied. It changes nothing."""
+
+    line: int
+    first: Local | None
+    second: Local | None
+
+
+@dataclass(slots=True)
+class Fault:
+    """The reference would crash or hang here. The tick runs to its end, and then the world stops."""
+
+    message: str
+    line: int
+
+
+Statement = (
+    Assign | Store | If | While | ForEach | ForTouching | Create | Sweep | Draw | Offer | Skip | Fire | Fault
+)
+Block = tuple[Statement, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Procedure:
+    name: str
+    phase: str
+    line: int
+    body: Block
+
+
+@dataclass(frozen=True, slots=True)
+class KindInfo:
+    name: str
+    index: int
+    line: int
+    presence: Field
+    initial: Mapping[str, Value]
+    """Starting values that differ from the fields' defaults."""
+    fields: tuple[Field, ...] = ()
+    """What varies. Every sprite also has a size, which is listed only if it can change."""
+    few: bool = False
+    """A hint that there are only ever one or two of these."""
+    is_sprite: bool = True
+    """False for an entry of the timer queue."""
+
+    def start_value(self, field: Field) -> Value:
+        return self.initial.get(field.name, field.default)
+
+
+@dataclass(frozen=True, slots=True)
+class Program:
+    kinds: Mapping[str, KindInfo]
+    globals: tuple[Field, ...]
+    tick: tuple[Procedure, ...]
+    """Run in order, they are one transition."""
+    services: Mapping[str, Procedure]
+    """Run from outside a tick: `place` one sprite, `start` a level, `kill` one sprite."""
+
+    @property
+    def procedures(self) -> tuple[Procedure, ...]:
+        return (*self.tick, *self.services.values())
+
+
+Slot = tuple[str, str]
+"""A kind's name and a field's name. The world's fields have the kind ''."""
+
+
+def slot_of(access: Load | Store) -> Slot:
+    return (access.sprite.kind if access.sprite else "", access.field.name)

@@ -1,0 +1,106 @@
+"""Walking and rebuilding the IR."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from counterplay.ir import nodes as ir
+
+
+def blocks(statement: ir.Statement) -> tuple[ir.Block, ...]:
+    match statement:
+        case ir.If():
+            return (statement.then, statement.otherwise)
+        case ir.ForEach() | ir.While():
+            return (statement.body,)
+        case ir.ForTouching():
+            return tuple(arm.body for arm in statement.arms)
+    return ()
+
+
+def statements(block: ir.Block) -> Iterator[ir.Statement]:
+    """Every statement in `block`, at any depth, in program order."""
+    pending = list(reversed(block))
+    while pending:
+        statement = pending.pop()
+        yield statement
+        for inner in reversed(blocks(statement)):
+            pending.extend(reversed(inner))
+
+
+def all_statements(program: ir.Program) -> Iterator[ir.Statement]:
+    for procedure in program.procedures:
+        yield from statements(procedure.body)
+
+
+def operands(statement: ir.Statement) -> tuple[ir.Expr, ...]:
+    """The expressions that a statement evaluates itself."""
+    match statement:
+        case ir.Assign() | ir.Store() | ir.Offer():
+            return (statement.value,)
+        case ir.If() | ir.While():
+            return (statement.condition,)
+        case ir.ForEach(before=before) if before:
+            return (before,)
+        case ir.ForTouching(before=before):
+            return (statement.position, statement.size, *([before] if before else []))
+        case ir.Create():
+            return (*(value for _, value in statement.values), statement.parent, statement.tag)
+    return ()
+
+
+def leaves(*expressions: ir.Expr) -> Iterator[ir.Local | ir.Load | ir.Population]:
+    """What the expressions read."""
+    pending = list(expressions)
+    while pending:
+        expression = pending.pop()
+        if isinstance(expression, ir.Op):
+            pending.extend(expression.arguments)
+        elif isinstance(expression, ir.Lookup):
+            pending.append(expression.index)
+        elif not isinstance(expression, ir.Const):
+            yield expression
+
+
+def with_blocks(statement: ir.Statement, change: Callable[[ir.Block], ir.Block]) -> ir.Statement:
+    match statement:
+        case ir.If():
+            return ir.If(statement.condition, change(statement.then), change(statement.otherwise))
+        case ir.While():
+            return ir.While(statement.condition, change(statement.body))
+        case ir.ForEach():
+            return ir.ForEach(statement.sprite, change(statement.body), statement.before)
+        case ir.ForTouching():
+            arms = tuple(ir.Arm(arm.sprite, change(arm.body)) for arm in statement.arms)
+            return ir.ForTouching(statement.subject, statement.position, statement.size, arms, statement.before)
+    return statement
+
+
+def with_operands(statement: ir.Statement, change: Callable[[ir.Expr], ir.Expr]) -> ir.Statement:
+    match statement:
+        case ir.Assign():
+            return ir.Assign(statement.target, change(statement.value))
+        case ir.Store():
+            return ir.Store(statement.sprite, statement.field, change(statement.value), statement.line)
+        case ir.Offer():
+            return ir.Offer(change(statement.value), statement.identity)
+        case ir.If():
+            return ir.If(change(statement.condition), statement.then, statement.otherwise)
+        case ir.While():
+            return ir.While(change(statement.condition), statement.body)
+        case ir.ForEach(before=before) if before:
+            return ir.ForEach(statement.sprite, statement.body, change(before))
+        case ir.ForTouching(before=before):
+            position, size = change(statement.position), change(statement.size)
+            return ir.ForTouching(statement.subject, position, size, statement.arms, before and change(before))
+        case ir.Create():
+            values = tuple((field, change(value)) for field, value in statement.values)
+            parent, tag = change(statement.parent), change(statement.tag)
+            return ir.Create(statement.sprite, values, parent, tag, statement.line)
+    return statement
+
+
+def with_bodies(program: ir.Program, change: Callable[[ir.Block], ir.Block]) -> ir.Program:
+    """The program with each procedure's body changed. Procedures of the tick that end up empty go."""
+    tick = (replace(procedure, body=change(procedure.body)) for procedure in program.tick)
+    services = {name: replace(each, body=change(each.body)) for name, each in program.services.items()}
+    return replace(program, tick=tuple(each for each in tick if each.body), services=services)

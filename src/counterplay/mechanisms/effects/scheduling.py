@@ -1,0 +1,38 @@
+"""Effects that decide which other effects run."""
+
+from counterplay.ir.language import staged
+from counterplay.mechanisms.kinds import EffectName, Kind, Target
+from counterplay.mechanisms.registry import effect
+from counterplay.mechanisms.state import Sprite
+from counterplay.mechanisms.world import World
+
+MAX_TIMERS = 5_000
+
+
+def shield_name(first: Kind, second: Kind, effect_name: str) -> str:
+    return f"{first}:{second}:{effect_name}"
+
+
+@effect("shieldFrom")
+def shield_from(world: World, first: Sprite, *, stype: Target, ftype: EffectName) -> None:
+    """For the rest of the tick, skips the effect `ftype` between the first sprite's type and `stype`."""
+    world.shield[shield_name(first.kind, stype, ftype)] = True
+
+
+@staged
+def enqueue(world: World, queue: Kind, due: int) -> None:
+    parent = world.scene.actor.lineage if world.scene.actor else None
+    world.allocate(queue, parent, world.birth_tag(0), id=world.next_timer, due=due)
+    world.next_timer += 1
+
+
+@effect("addTimer")
+def add_timer(world: World, *, ftype: EffectName, timer: int = -1) -> None:
+    """Runs the effect `ftype`, on no sprites, `timer` ticks from now. Its parameters go on the same line."""
+    delayed = world.current_rule.delayed
+    if delayed is None or delayed.queue is None:
+        world.fault("addTimer cannot queue another addTimer")
+        return
+    if world.population(delayed.queue) >= MAX_TIMERS:
+        world.fault(f"more than the limit of {MAX_TIMERS} timers are waiting")
+    enqueue(world, delayed.queue, world.time + timer)

@@ -1,0 +1,120 @@
+"""Sprite types as mechanisms see them at compile time, and the annotations for VGDL parameters."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+from counterplay.ir.language import Vector
+from counterplay.vgdl.vocabulary import Kind as Holds
+
+UP, LEFT, DOWN, RIGHT = Vector(0.0, -1.0), Vector(-1.0, 0.0), Vector(0.0, 1.0), Vector(1.0, 0.0)
+NONE, NIL = Vector(0.0, 0.0), Vector(-1.0, -1.0)
+DIRECTIONS = (UP, LEFT, DOWN, RIGHT)
+GRID, CONT = 0, 1
+
+ACTIONS = ("NIL", "UP", "LEFT", "DOWN", "RIGHT", "USE", "ESCAPE")
+"""An action's code is its place here."""
+
+Colour = Annotated[str, Holds.COLOUR]
+WholeReal = Annotated[float, Holds.WHOLE_REAL]
+EffectName = Annotated[str, Holds.EFFECT]
+Resource = Annotated[str, Holds.RESOURCE]
+Resources = Annotated[tuple[str, ...], Holds.RESOURCES]
+
+
+@dataclass(frozen=True)
+class Traits:
+    """The parameters that every sprite class takes."""
+
+    speed: float = 0.0
+    cooldown: int = 1
+    orientation: Vector = NONE
+    is_oriented: bool = False
+    is_static: bool = False
+    only_active: bool = False
+    stationary: bool = False
+    rotateInPlace: bool = False
+    physicstype: int = GRID
+    mass: float = 1.0
+    gravity: float = 0.0
+    friction: float = 0.0
+    max_speed: float = -1.0
+    jump_strength: float = 0.0
+    rotation: float = 0.0
+    solid: bool = False
+    on_ground: bool = False
+    wMult: float = 1.0
+    hMult: float = 1.0
+    healthPoints: int = 0
+    maxHealthPoints: int = 0
+    limitHealthPoints: int = 1000
+    timeToLive: int = -1
+    lastmove: int = 0
+    isFirstTick: bool = True
+    singleton: bool = False
+    is_resource: bool = False
+    # The rest only affect how a sprite is drawn or observed.
+    is_avatar: bool = False
+    is_from_avatar: bool = False
+    is_npc: bool = False
+    is_stochastic: bool = False
+    portal: bool = False
+    hidden: str = "False"
+    invisible: str = "False"
+    color: Colour = ""
+    img: str = ""
+    orientedImg: str = ""
+    shrinkfactor: float = 1.0
+    autotiling: bool = False
+    randomtiling: float = -1.0
+    frameRate: float = -1.0
+    draw_arrow: bool = False
+
+
+@dataclass(eq=False)
+class Kind:
+    """One sprite type of one game."""
+
+    name: str
+    id: int = -1
+    line: int = 0
+    class_name: str = ""
+    traits: Traits = Traits()
+    own: Mapping[str, Any] = field(default_factory=dict)
+    """The values of its class's own parameters."""
+    family: tuple["Kind", ...] = ()
+    singletons: tuple["Kind", ...] = ()
+    """The marked types among itself and its ancestors."""
+    products: tuple["Kind", ...] = ()
+    """What its `stype` can come to mean during play."""
+    actions: tuple[str, ...] = ()
+    is_avatar: bool = False
+    walks: bool = False
+    is_sprite: bool = True
+    problem: str = ""
+    """Why no instance can be made, if none can."""
+    logged: int = 0
+    can_exist: bool = False
+
+    @property
+    def is_defined(self) -> bool:
+        return self.id >= 0
+
+    @property
+    def on_grid(self) -> bool:
+        return self.traits.physicstype != CONT
+
+    def __str__(self) -> str:
+        return self.name
+
+
+CREATED = "created"
+CREATED_WITH_FAMILY = "created with its family"
+
+Target = Annotated[Kind, Holds.TYPE]
+Targets = Annotated[tuple[Kind, ...], Holds.TYPES]
+Offspring = Annotated[Kind, Holds.TYPE, CREATED]
+Brood = Annotated[tuple[Kind, ...], Holds.TYPES, CREATED]
+OffspringFamily = Annotated[Kind, Holds.TYPE, CREATED_WITH_FAMILY]
+
+UNNAMED = Kind("", problem="no type is named")

@@ -1,0 +1,64 @@
+"""Staging a whole game."""
+
+from dataclasses import replace
+from typing import cast
+
+from counterplay.ir import nodes as ir
+from counterplay.ir.builder import Builder
+from counterplay.ir.language import Place, lift
+from counterplay.ir.passes import optimise
+from counterplay.ir.staging import Stager
+from counterplay.mechanisms.kinds import Kind
+from counterplay.mechanisms.rulebook import Rulebook
+from counterplay.mechanisms.services import services
+from counterplay.mechanisms.state import Sprite, initial_values
+from counterplay.mechanisms.tick import Step, steps
+from counterplay.mechanisms.world import World
+
+
+def stage(book: Rulebook) -> ir.Program:
+    """The game's rules as IR, without what its constants make pointless."""
+    return optimise(stage_verbatim(book))
+
+
+def stage_verbatim(book: Rulebook) -> ir.Program:
+    builder = Builder()
+    world, stager = World(book, builder), Stager(builder)
+
+    def procedure(step: Step) -> ir.Procedure:
+        with builder.block() as body, world.within(line=step.line):
+            stager.call(step.function, world, *step.arguments)
+        return ir.Procedure(step.name, step.phase, step.line, tuple(body))
+
+    kinds = (*book.sprite_kinds, *(rule.queue for rule in book.timers if rule.queue))
+    shown = [world.time, world.block, world.cell, world.screen, world.log, world.crowded, world.next_id]
+    for table in (world.action, world.played, world.score, world.outcome, world.avatar):
+        shown += [table[player] for player in book.players]
+    shown += [world.counter[counter] for counter in book.counters]
+    shown += [world.rule[rule.line] for rule in book.rules]
+    return ir.Program(
+        kinds={kind.name: _describe(kind, index, book) for index, kind in enumerate(kinds)},
+        globals=_fields(*shown),
+        tick=tuple(map(procedure, steps(book))),
+        services={step.name: procedure(step) for step in services()},
+    )
+
+
+def _fields(*places: object) -> tuple[ir.Field, ...]:
+    return tuple(cast(Place, place).field for place in places)
+
+
+def _describe(kind: Kind, index: int, book: Rulebook) -> ir.KindInfo:
+    sprite = Sprite(kind)
+    (presence,) = _fields(sprite.present if kind.is_avatar else sprite.alive)
+    info = ir.KindInfo(kind.name, index, kind.line, presence, {}, _fields(sprite.id, sprite.lineage, sprite.alive))
+    if not kind.is_sprite:
+        return replace(info, is_sprite=False)
+    amounts = [sprite.resource[name] for name in book.resources]
+    shown = _fields(sprite.position, sprite.orientation, sprite.speed, sprite.health, *amounts)
+    return replace(
+        info,
+        initial={name: cast(ir.Const, lift(value)).value for name, value in initial_values(kind).items()},
+        fields=tuple(dict.fromkeys((*info.fields, presence, *shown))),
+        few=kind.is_avatar or bool(kind.singletons),
+    )

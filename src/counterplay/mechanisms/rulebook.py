@@ -1,0 +1,193 @@
+"""A game's text bound to the mechanisms: kinds, rules and terminations with their constants."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any, TypeVar
+
+from counterplay.ir.language import Vector
+from counterplay.mechanisms import registry
+from counterplay.mechanisms.kinds import CREATED, CREATED_WITH_FAMILY, NONE, Kind, Traits
+from counterplay.mechanisms.registry import Declared
+from counterplay.mechanisms.rules import Ending, EndingTraits, Rule, RuleTraits
+from counterplay.vgdl import game as vgdl
+from counterplay.vgdl.vocabulary import Kind as Holds
+
+_Common = TypeVar("_Common", Traits, RuleTraits, EndingTraits)
+
+
+@dataclass(frozen=True)
+class Pass:
+    """One sweep of one rule over one pair of families, or along the edge if `second` is None."""
+
+    rule: Rule
+    first: Kind
+    second: Kind | None
+    site: str
+
+
+def _common(traits: type[_Common], values: Mapping[str, Any]) -> _Common:
+    return traits(**{each.name: values[each.name] for each in fields(traits)})
+
+
+class Rulebook:
+    def __init__(self, game: vgdl.Game) -> None:
+        self.game = game
+        self.players = range(game.players)
+        self.counters = range(game.counters)
+        self.kinds = {name: Kind(name, each.id, each.location.line) for name, each in game.types.items()}
+        self._offspring: dict[Kind | None, list[Kind]] = {}
+        self._sites: Counter[str] = Counter()
+        self._resources: dict[str, None] = {}
+        for each in game.types.values():
+            self._link(each)
+        for each in game.types.values():
+            self._bind(each)
+        rules = [self._rule(each, each.effect) for each in game.rules]
+        self.rules = tuple(rule for rule in rules if rule.traits.enabled)
+        self.endings = tuple(self._ending(each) for each in game.terminations)
+        self.resources = tuple(self._resources)
+        self.resource_limits = {
+            kind.own["resource_name"]: kind.own["limit"]
+            for kind in self.kinds.values()
+            if kind.class_name == "Resource"
+        }
+        self._find_products()
+        self._find_possible()
+        self.order = tuple(kind for name in game.type_order if (kind := self.kinds[name]).can_exist)
+        self.sprite_kinds = tuple(kind for kind in self.kinds.values() if kind.can_exist)
+        self.avatars = tuple(kind for kind in self.sprite_kinds if kind.is_avatar)
+        self.timers = tuple(self._timers())
+        self.edge_passes = tuple(self._edge_passes())
+        self.collision_passes = tuple(self._collision_passes())
+
+    def kind(self, name: str) -> Kind:
+        return self.kinds.get(name) or Kind(name, problem=f"the type '{name}' is not defined")
+
+    def _values(
+        self, declared: Mapping[str, Declared], written: vgdl.Parameters, owner: Kind | None = None
+    ) -> dict[str, Any]:
+        values = {name: each.default for name, each in declared.items()}
+        for name, value in written.items():
+            if name in declared:
+                values[name] = self._convert(declared[name], value, owner)
+        return values
+
+    def _convert(self, declared: Declared, value: Any, owner: Kind | None) -> Any:
+        if declared.kind is Holds.DIRECTION:
+            return Vector(float(value[0]), float(value[1]))
+        if declared.kind not in (Holds.TYPE, Holds.TYPES, Holds.RESOURCE, Holds.RESOURCES):
+            return value
+        is_list = declared.kind in (Holds.TYPES, Holds.RESOURCES)
+        names = tuple(value.rstrip(",").split(",")) if is_list else (value,)
+        if declared.kind in (Holds.RESOURCE, Holds.RESOURCES):
+            self._resources.update(dict.fromkeys(names))
+            return names if is_list else value
+        kinds = tuple(map(self.kind, names))
+        if CREATED in declared.marks:
+            self._offspring.setdefault(owner, []).extend(kinds)
+        if CREATED_WITH_FAMILY in declared.marks:
+            self._offspring.setdefault(owner, []).extend(each for each in kinds[0].family if each not in kinds)
+        return kinds if is_list else kinds[0]
+
+    def _link(self, source: vgdl.SpriteType) -> None:
+        kind = self.kinds[source.name]
+        kind.family = tuple(self.kinds[name] for name in source.family)
+        lineage = (*source.ancestors, source.name)
+        kind.singletons = tuple(self.kinds[name] for name in lineage if self.game.types[name].singleton)
+        kind.logged = source.logged
+
+    def _bind(self, source: vgdl.SpriteType) -> None:
+        kind = self.kinds[source.name]
+        if source.class_name is None:
+            kind.problem = f"the type '{kind}' has no known class"
+            return
+        mechanism = registry.SPRITE_CLASSES[source.class_name]
+        declared = mechanism.parameters(Traits)
+        written = source.parameters
+        if source.class_name == "Resource":
+            written = {"resource_name": source.name, **written}
+        values = self._values(declared, written, kind)
+        traits = _common(Traits, values)
+        kind.class_name, kind.actions, kind.walks = mechanism.name, mechanism.actions, mechanism.walks
+        kind.is_avatar = bool(mechanism.actions)
+        kind.own = {name: value for name, value in values.items() if not hasattr(traits, name)}
+        kind.traits = replace(
+            traits,
+            cooldown=max(traits.cooldown, 1),
+            is_oriented=traits.is_oriented or traits.orientation != NONE,
+            healthPoints=min(traits.healthPoints, traits.maxHealthPoints or traits.healthPoints),
+        )
+        if missing := [name for name, each in declared.items() if each.required and name not in written]:
+            kind.problem = f"the {mechanism.name} '{kind}' has no {missing[0]}"
+
+    def _rule(self, source: vgdl.Rule, effect: str, *, is_delayed: bool = False) -> Rule:
+        mechanism = registry.EFFECTS[effect]
+        values = self._values(mechanism.parameters(RuleTraits), source.parameters)
+        rule = Rule(source.location.line, mechanism, _common(RuleTraits, values), values, first=None)
+        if not is_delayed:
+            rule.first = self.kind(source.first) if source.first else None
+            rule.seconds = tuple(map(self.kind, source.seconds))
+            rule.edges, rule.timed = source.edges, source.timed
+            if effect == "addTimer":
+                rule.delayed = self._rule(source, values["ftype"], is_delayed=True)
+        return rule
+
+    def _ending(self, source: vgdl.Termination) -> Ending:
+        mechanism = registry.TERMINATIONS[source.name]
+        values = self._values(mechanism.parameters(EndingTraits), source.parameters)
+        return Ending(source.location.line, mechanism, _common(EndingTraits, values), values)
+
+    def _find_products(self) -> None:
+        for kind in self.kinds.values():
+            declared = kind.own.get("stypeMissile") or kind.own.get("stype")
+            if kind.class_name == "BomberRandomMissile":
+                kind.products = tuple(dict.fromkeys(declared or ()))
+            elif isinstance(declared, Kind):
+                kind.products = (declared,)
+        for rule in (each.delayed or each for each in self.rules):
+            if rule.effect.name == "updateSpawnType":
+                for kind in rule.values["spawnPoint"].family:
+                    kind.products = tuple(dict.fromkeys((*kind.products, rule.values["stype"])))
+
+    def _find_possible(self) -> None:
+        mapped = [name for mapping in self.game.mappings.values() for name in mapping.types]
+        pending = [*map(self.kind, ["wall", *mapped]), *self._offspring.get(None, [])]
+        while pending:
+            kind = pending.pop()
+            if not kind.can_exist and not kind.problem:
+                kind.can_exist = True
+                pending.extend(self._offspring.get(kind, []))
+
+    def _site(self, first: object, second: object, rule: Rule) -> str:
+        name = f"{first} {second} {rule.effect.name}"
+        self._sites[name] += 1
+        return f"{name} {self._sites[name]}"
+
+    def _timers(self) -> Iterator[Rule]:
+        for rule in self.rules:
+            for name, timer in (("timer", rule if rule.timed else None), ("delay", rule.delayed)):
+                if timer:
+                    timer.queue = Kind(f"{name}:{rule.line}", line=rule.line, is_sprite=False, can_exist=True)
+                    timer.site = self._site(rule.first, name, timer)
+                    yield timer
+
+    def _edge_passes(self) -> Iterator[Pass]:
+        # Quirk: a type with k edge rules runs all of them k times.
+        listed = [rule for rule in self.rules for _ in range(rule.edges)]
+        for source in self.game.rules:
+            for rule in listed * source.edges:
+                if rule.first and rule.first.name == source.first:
+                    yield Pass(rule, rule.first, None, self._site(rule.first, "EOS", rule))
+
+    def _collision_passes(self) -> Iterator[Pass]:
+        # Quirk: all the effects of a pair run where the pair is first mentioned.
+        pairs: dict[tuple[str | None, str], list[Rule]] = {
+            (source.first, second): [] for source in self.game.rules for second in source.seconds
+        }
+        for rule in self.rules:
+            for second in rule.seconds:
+                pairs[str(rule.first), second.name] += [rule] * rule.traits.repeat
+        for (first, name), rules in pairs.items():
+            for rule in rules:
+                yield Pass(rule, self.kind(str(first)), self.kind(name), self._site(first, name, rule))

@@ -1,0 +1,135 @@
+"""The order of a tick."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from counterplay.ir.language import staged
+from counterplay.mechanisms.interactions import run_pass, serve_timers
+from counterplay.mechanisms.kinds import Kind
+from counterplay.mechanisms.life import headcount
+from counterplay.mechanisms.physics import begin_update
+from counterplay.mechanisms.registry import SPRITE_CLASSES
+from counterplay.mechanisms.rulebook import Rulebook
+from counterplay.mechanisms.rules import Ending
+from counterplay.mechanisms.sprites.controls import Keys
+from counterplay.mechanisms.terminations import LOST, WON, award
+from counterplay.mechanisms.world import World
+
+LAST_TICK = 2000
+LOG_LIMIT = 25
+
+
+class Step(NamedTuple):
+    """One procedure of the program: a staged function, and what it is called with after the world."""
+
+    name: str
+    phase: str
+    line: int
+    function: Callable[..., None]
+    arguments: tuple[Any, ...] = ()
+
+
+def steps(book: Rulebook) -> Iterator[Step]:
+    for player in book.players:
+        for kind in book.avatars:
+            name = f"{kind} acts" + (f" for player {player}" if len(book.players) > 1 else "")
+            yield Step(name, "act", kind.line, _act, (kind, player))
+    movers = [kind for kind in reversed(book.order) if not kind.is_avatar]
+    for kind in movers:
+        yield Step(f"{kind} updates", "update", kind.line, _update, (kind,))
+    if book.timers:
+        yield Step("timers", "timed", 0, serve_timers)
+    for sweep in (*book.edge_passes, *book.collision_passes):
+        name = f"{sweep.first} {sweep.second or 'EOS'} > {sweep.rule.effect.name}"
+        yield Step(name, "collision" if sweep.second else "edge", sweep.rule.line, run_pass, (sweep,))
+    for kind in movers:
+        if watch := SPRITE_CLASSES[kind.class_name].after_effects:
+            yield Step(f"{kind} looks on", "settle", kind.line, _look_on, (kind, watch))
+    yield Step("sweep", "settle", 0, sweep_away)
+    for kind in book.sprite_kinds:
+        yield Step(f"{kind} is counted", "count", kind.line, _count, (kind,))
+    for index, ending in enumerate(book.endings):
+        yield Step(f"terminal.{index}", "terminal", ending.line, _try_ending, (index, ending))
+    yield Step("outcome", "outcome", 0, _conclude)
+    yield Step("time", "clock", 0, _advance_clock)
+
+
+@staged
+def _act(world: World, kind: Kind, player: int) -> None:
+    mechanism = SPRITE_CLASSES[kind.class_name]
+    keys = Keys(world.action[player], kind.actions)
+    for me in world.sprites(kind):
+        if me.id == world.avatar[player] and me.alive:
+            world.played[player] = keys.played
+            world.escaped = world.escaped or keys.pressed("ESCAPE")
+            with world.within(actor=me):
+                begin_update(world, me)
+                mechanism.function(world, me, keys, **mechanism.keywords(kind.own))
+
+
+@staged
+def _update(world: World, kind: Kind) -> None:
+    mechanism = SPRITE_CLASSES[kind.class_name]
+    for me in world.sprites(kind):
+        with world.within(actor=me, walking=(kind,)):
+            begin_update(world, me)
+            mechanism.function(world, me, **mechanism.keywords(kind.own))
+
+
+@staged
+def _look_on(world: World, kind: Kind, watch: Callable[..., None]) -> None:
+    for me in world.sprites(kind):
+        watch(world, me)
+
+
+@staged
+def sweep_away(world: World) -> None:
+    world.sweep()
+    # Quirk: a sprite that is killed twice lowers the total twice.
+    world.total -= world.kills
+    world.kills = 0
+    for player in world.book.players:
+        if world.vacating[player]:
+            world.vacant = True
+
+
+@staged
+def _count(world: World, kind: Kind) -> None:
+    world.count[kind] = headcount(world, (kind,))
+
+
+@staged
+def _try_ending(world: World, index: int, ending: Ending) -> None:
+    world.terminal[index] = ending.test.function(world, **ending.test.keywords(ending.values))
+
+
+@staged
+def _award_first_ending(world: World) -> None:
+    for index, ending in enumerate(world.book.endings):
+        if world.terminal[index]:
+            with world.within(line=ending.line):
+                award(world, ending)
+            world.ended = True
+            return
+
+
+@staged
+def _conclude(world: World) -> None:
+    if world.escaped:
+        world.ended = True
+    else:
+        _award_first_ending(world)
+    if world.log > LOG_LIMIT:
+        world.ended = True
+    if world.time >= LAST_TICK:
+        world.truncated = not world.ended
+        world.ended = True
+        for player in world.book.players:
+            world.outcome[player] = WON if world.outcome[player] == WON else LOST
+        if world.vacant:
+            world.fault("the game reaches its last tick after a player's avatar has been removed")
+
+
+@staged
+def _advance_clock(world: World) -> None:
+    world.time += 1
