@@ -31,6 +31,9 @@ def read_lines(text: str, limit: int, report: Reporter) -> list[Word]:
         report.give_up(
             Code.UNREADABLE_FILE, report.whole_file, "the file holds NUL bytes", "save it as UTF-8 text"
         )
+    if "\x1b[" in text:
+        message = "the file holds a terminal's colour codes"
+        report.give_up(Code.UNREADABLE_FILE, report.whole_file, message, "copy it again as plain text")
     report.check_limit(max(text.count("\n"), text.count("\r")), MAX_LINES, "lines", report.whole_file)
     lines = [Word(line, Location(file, n, 1, line)) for n, line in enumerate(split_lines(unmarked), 1)]
     if unmarked != text:
