@@ -71,7 +71,9 @@ def with_blocks(statement: ir.Statement, change: Callable[[ir.Block], ir.Block])
             return ir.ForEach(statement.sprite, change(statement.body), statement.before)
         case ir.ForTouching():
             arms = tuple(ir.Arm(arm.sprite, change(arm.body)) for arm in statement.arms)
-            return ir.ForTouching(statement.subject, statement.position, statement.size, arms, statement.before)
+            return ir.ForTouching(
+                statement.subject, statement.position, statement.size, arms, statement.before
+            )
     return statement
 
 
@@ -91,7 +93,9 @@ def with_operands(statement: ir.Statement, change: Callable[[ir.Expr], ir.Expr])
             return ir.ForEach(statement.sprite, statement.body, change(before))
         case ir.ForTouching(before=before):
             position, size = change(statement.position), change(statement.size)
-            return ir.ForTouching(statement.subject, position, size, statement.arms, before and change(before))
+            return ir.ForTouching(
+                statement.subject, position, size, statement.arms, before and change(before)
+            )
         case ir.Create():
             values = tuple((field, change(value)) for field, value in statement.values)
             parent, tag = change(statement.parent), change(statement.tag)

@@ -7,7 +7,7 @@ from counterplay.ir.language import Point, overlap, staged
 from counterplay.mechanisms.effects.bounces import merged_wall
 from counterplay.mechanisms.effects.scheduling import shield_name
 from counterplay.mechanisms.kinds import Kind
-from counterplay.mechanisms.life import is_active, is_marked, warn
+from counterplay.mechanisms.life import is_active, is_marked, require_avatars, warn
 from counterplay.mechanisms.physics import falls_onto, overlapping, step_back
 from counterplay.mechanisms.rulebook import Pass
 from counterplay.mechanisms.rules import Gates, Rule, entry
@@ -39,8 +39,7 @@ def _run_effect(world: World, rule: Rule, first: Sprite | None, second: Sprite |
 @staged
 def _pay(world: World, amounts: str, times: int = 1) -> None:
     """Quirk: every player is paid, whoever collided."""
-    if world.vacant:
-        world.fault("a score is paid to a player whose avatar has been removed")
+    require_avatars(world, world.time, "a score is paid")
     for player in world.book.players:
         amount = entry(amounts, player)
         if amount is None:
@@ -162,7 +161,9 @@ def _feel_ground(walker: Sprite, ground: Sprite) -> None:
 
 
 @staged
-def _collide_in_batch(world: World, rule: Rule, react: Callable[..., None], first: Sprite, second: Kind) -> None:
+def _collide_in_batch(
+    world: World, rule: Rule, react: Callable[..., None], first: Sprite, second: Kind
+) -> None:
     position, size = first.position, first.size
     weight, corner, extent = merged_wall(world, first, second.family)
     if weight > 0:

@@ -2,7 +2,7 @@
 
 from counterplay.ir.language import Point, Vector, as_vector, staged, trunc
 from counterplay.mechanisms.kinds import Kind
-from counterplay.mechanisms.state import Sprite
+from counterplay.mechanisms.state import NEVER, Sprite
 from counterplay.mechanisms.world import World
 
 SPRITE_LIMIT = 10_000
@@ -47,7 +47,14 @@ def remove(world: World, sprite: Sprite) -> None:
     world.kills += 1
     for player in world.book.players:
         if world.avatar[player] == sprite.id:
-            world.vacating[player] = True
+            world.vacant_from[player] = world.time + 1
+
+
+@staged
+def require_avatars(world: World, tick: int, purpose: str) -> None:
+    for player in world.book.players:
+        if world.vacant_from[player] != NEVER and world.vacant_from[player] <= tick:
+            world.fault(f"{purpose} after a player's avatar has been removed")
 
 
 @staged

@@ -98,7 +98,9 @@ def restart_clock(sprite: Sprite, updates: int = 0) -> None:
 def shift(sprite: Sprite, direction: Vector, pixels: int) -> bool:
     """Move whole pixels along a direction, if the cooldown allows."""
     step = pixels if pixels != 0 else trunc(sprite.speed)
-    moves = sprite.since_move >= sprite.traits.cooldown + _head_start(sprite) and step != 0 and direction != NONE
+    moves = (
+        sprite.since_move >= sprite.traits.cooldown + _head_start(sprite) and step != 0 and direction != NONE
+    )
     if moves:
         sprite.position += trunc(direction * step)
         restart_clock(sprite)

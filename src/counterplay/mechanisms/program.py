@@ -51,7 +51,9 @@ def _fields(*places: object) -> tuple[ir.Field, ...]:
 def _describe(kind: Kind, index: int, book: Rulebook) -> ir.KindInfo:
     sprite = Sprite(kind)
     (presence,) = _fields(sprite.present if kind.is_avatar else sprite.alive)
-    info = ir.KindInfo(kind.name, index, kind.line, presence, {}, _fields(sprite.id, sprite.lineage, sprite.alive))
+    info = ir.KindInfo(
+        kind.name, index, kind.line, presence, {}, _fields(sprite.id, sprite.lineage, sprite.alive)
+    )
     if not kind.is_sprite:
         return replace(info, is_sprite=False)
     amounts = [sprite.resource[name] for name in book.resources]

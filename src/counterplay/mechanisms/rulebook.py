@@ -87,7 +87,9 @@ class Rulebook:
         if CREATED in declared.marks:
             self._offspring.setdefault(owner, []).extend(kinds)
         if CREATED_WITH_FAMILY in declared.marks:
-            self._offspring.setdefault(owner, []).extend(each for each in kinds[0].family if each not in kinds)
+            self._offspring.setdefault(owner, []).extend(
+                each for each in kinds[0].family if each not in kinds
+            )
         return kinds if is_list else kinds[0]
 
     def _link(self, source: vgdl.SpriteType) -> None:

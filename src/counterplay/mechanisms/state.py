@@ -5,6 +5,7 @@ from counterplay.ir.language import Entity, Point, Table, Variable
 from counterplay.mechanisms.kinds import NONE, RIGHT, Kind
 
 ORIGIN = Point(0, 0)
+NEVER = 2**31 - 1
 
 
 class Sprite(Entity):
@@ -122,8 +123,8 @@ class Globals(Entity):
     """Whether the reference's limit on sprites has refused one."""
     avatar = Table(-1, observed=True, causal=False)
     """The id of each player's avatar."""
-    vacating = Table(False, causal=False)
-    vacant = Variable(False, causal=False)
+    vacant_from = Table(NEVER, causal=False)
+    """The tick from which a player has no avatar, not even a dead one."""
     next_id = Variable(0, observed=True, causal=False)
     next_timer = Variable(0, causal=False)
     total = Variable(0, causal=False)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from counterplay.ir.language import staged
 from counterplay.mechanisms.interactions import run_pass, serve_timers
 from counterplay.mechanisms.kinds import Kind
-from counterplay.mechanisms.life import headcount
+from counterplay.mechanisms.life import headcount, require_avatars
 from counterplay.mechanisms.physics import begin_update
 from counterplay.mechanisms.registry import SPRITE_CLASSES
 from counterplay.mechanisms.rulebook import Rulebook
@@ -88,9 +88,6 @@ def sweep_away(world: World) -> None:
     # Quirk: a sprite that is killed twice lowers the total twice.
     world.total -= world.kills
     world.kills = 0
-    for player in world.book.players:
-        if world.vacating[player]:
-            world.vacant = True
 
 
 @staged
@@ -126,8 +123,7 @@ def _conclude(world: World) -> None:
         world.ended = True
         for player in world.book.players:
             world.outcome[player] = WON if world.outcome[player] == WON else LOST
-        if world.vacant:
-            world.fault("the game reaches its last tick after a player's avatar has been removed")
+        require_avatars(world, world.time + 1, "the game reaches its last tick")
 
 
 @staged

@@ -107,7 +107,9 @@ class World(Globals):
 
     def fire(self) -> None:
         actor, partner = self.scene.actor, self.scene.partner
-        self._builder.emit(ir.Fire(self.line, actor.local if actor else None, partner.local if partner else None))
+        self._builder.emit(
+            ir.Fire(self.line, actor.local if actor else None, partner.local if partner else None)
+        )
 
     def flip(self, label: str, probability: float, *, bits: int = 53, seeded: bool = True) -> bool:
         """True with a probability that is known at compile time."""
@@ -135,7 +137,9 @@ class World(Globals):
     def _draw(self, label: str, law: ir.Law, **details: Any) -> Any:
         actor, partner = self.scene.actor, self.scene.partner
         assert actor is not None
-        site = ir.Site(label, text_key(f"{self.scene.site}/{label}"), law, actor.kind.name, self.line, **details)
+        site = ir.Site(
+            label, text_key(f"{self.scene.site}/{label}"), law, actor.kind.name, self.line, **details
+        )
         target = ir.Local(label, ir.Type.BOOL if law is ir.Law.FLIP else ir.Type.INT)
         self._builder.emit(ir.Draw(target, site, actor.local, partner.local if partner else None))
         return target

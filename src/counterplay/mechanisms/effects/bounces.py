@@ -28,7 +28,9 @@ def wall_stop(world: World, first: Sprite, second: Sprite) -> None:
 
 @staged
 def _time_to_wall(start: int, extent: int, wall: int, thickness: int, velocity: float) -> float:
-    gap = start + extent - wall if velocity > 0 else wall + thickness - start if velocity < 0 else start - wall
+    gap = (
+        start + extent - wall if velocity > 0 else wall + thickness - start if velocity < 0 else start - wall
+    )
     return abs(abs(gap) / velocity)
 
 
@@ -71,7 +73,9 @@ def merged_wall(world: World, sprite: Sprite, kinds: tuple[Kind, ...]) -> tuple[
         if hits == 0:
             first_corner, first_size = wall.position, wall.size
         last_corner, last_size = wall.position, wall.size
-        gap = length(centre(wall.last_position, wall.last_size) - centre(sprite.last_position, sprite.last_size))
+        gap = length(
+            centre(wall.last_position, wall.last_size) - centre(sprite.last_position, sprite.last_size)
+        )
         if gap < least:
             least, near_corner, near_size = gap, wall.position, wall.size
         hits += 1
@@ -114,9 +118,13 @@ def bounce_direction(world: World, first: Sprite, second: Sprite, *, maxBounceAn
     time_y = _time_to_nearer_side(start.y, first.size.y, second.position.y, second.size.y, velocity.y)
     if time_y < time_x:
         angle = max(min(apart.x / (0.5 * second.size.x), 1.0), -1.0) * widest
-        first.orientation = unit(Vector(math.sin(angle), -math.cos(angle) if apart.y < 0 else math.cos(angle)))
+        first.orientation = unit(
+            Vector(math.sin(angle), -math.cos(angle) if apart.y < 0 else math.cos(angle))
+        )
     elif time_x < time_y:
         angle = max(min(-apart.y / (0.5 * second.size.y), 1.0), -1.0) * widest
-        first.orientation = unit(Vector(math.cos(angle) if apart.x > 0 else -math.cos(angle), -math.sin(angle)))
+        first.orientation = unit(
+            Vector(math.cos(angle) if apart.x > 0 else -math.cos(angle), -math.sin(angle))
+        )
     else:
         first.orientation = Vector(-first.orientation.x, first.orientation.y)

@@ -20,7 +20,9 @@ _PIXELS_PER_PULL_IN_CONTINUOUS_SPACE = 10
 
 
 @effect("stepBack")
-def step_back_effect(world: World, first: Sprite, second: Sprite | None, *, pixelPerfect: bool = False) -> None:
+def step_back_effect(
+    world: World, first: Sprite, second: Sprite | None, *, pixelPerfect: bool = False
+) -> None:
     """Undoes the first sprite's move. With `pixelPerfect` it stops flush against the second."""
     if pixelPerfect and second:
         make_flush(first, second)
@@ -138,7 +140,9 @@ def align_effect(world: World, first: Sprite, second: Sprite, *, orient: bool = 
 
 
 @effect("attractGaze")
-def attract_gaze(world: World, first: Sprite, second: Sprite, *, prob: float = 1.0, align: bool = False) -> None:
+def attract_gaze(
+    world: World, first: Sprite, second: Sprite, *, prob: float = 1.0, align: bool = False
+) -> None:
     """With chance `prob`, the first sprite takes the second's orientation, and with `align` its lane."""
     if first.is_oriented and second.is_oriented and world.flip("gaze", prob):
         first.orientation = second.orientation

@@ -34,7 +34,13 @@ def collect_resource(world: World, first: Sprite, second: Sprite, *, killResourc
 
 @effect("collectResourceIfHeld")
 def collect_resource_if_held(
-    world: World, first: Sprite, second: Sprite, *, heldResource: Resource, value: int = 1, killResource: bool = True
+    world: World,
+    first: Sprite,
+    second: Sprite,
+    *,
+    heldResource: Resource,
+    value: int = 1,
+    killResource: bool = True,
 ) -> Gates:
     """As `collectResource`, if the collector holds `value` of `heldResource`. What does not fit is lost."""
     if not _is_collectable(world, first):
@@ -52,7 +58,13 @@ def collect_resource_if_held(
 
 @effect("changeResource")
 def change_resource(
-    world: World, first: Sprite, second: Sprite, *, resource: Resource, value: int = 1, killResource: bool = False
+    world: World,
+    first: Sprite,
+    second: Sprite,
+    *,
+    resource: Resource,
+    value: int = 1,
+    killResource: bool = False,
 ) -> Gates:
     """Adds `value` to the first sprite's `resource`, unless that would pass the limit."""
     if resource not in world.book.kinds:
@@ -128,7 +140,12 @@ def _zero_score(world: World, avatar: Sprite) -> None:
 
 @effect("removeScore")
 def remove_score(
-    world: World, first: Sprite, second: Sprite | None, *, stype: Target | None = None, killSecond: bool = False
+    world: World,
+    first: Sprite,
+    second: Sprite | None,
+    *,
+    stype: Target | None = None,
+    killSecond: bool = False,
 ) -> None:
     """Zeroes the score of the first sprite, if it is an avatar, or of each avatar of the type `stype`."""
     zeroed = False

@@ -57,32 +57,42 @@ def spawn_behind(world: World, first: Sprite, second: Sprite, *, stype: Offsprin
 
 
 @staged
-def _spawn_beside(world: World, second: Sprite, side: Vector, stype: Kind, from_vacated: bool, prob: float) -> None:
+def _spawn_beside(
+    world: World, second: Sprite, side: Vector, stype: Kind, from_vacated: bool, prob: float
+) -> None:
     if world.flip("spawn", prob) and (not from_vacated or has_vacated(second)):
         origin = second.last_position if from_vacated else second.position
         try_create(world, stype, origin + trunc(side) * world.block)
 
 
 @effect("spawnAbove")
-def spawn_above(world: World, second: Sprite, *, stype: Offspring, stepBack: bool = False, prob: float = 1.0) -> None:
+def spawn_above(
+    world: World, second: Sprite, *, stype: Offspring, stepBack: bool = False, prob: float = 1.0
+) -> None:
     """Creates `stype` a cell above the second sprite or, with `stepBack`, above the spot it has left."""
     _spawn_beside(world, second, UP, stype, stepBack, prob)
 
 
 @effect("spawnBelow")
-def spawn_below(world: World, second: Sprite, *, stype: Offspring, stepBack: bool = False, prob: float = 1.0) -> None:
+def spawn_below(
+    world: World, second: Sprite, *, stype: Offspring, stepBack: bool = False, prob: float = 1.0
+) -> None:
     """As `spawnAbove`, a cell below."""
     _spawn_beside(world, second, DOWN, stype, stepBack, prob)
 
 
 @effect("spawnLeft")
-def spawn_left(world: World, second: Sprite, *, stype: Offspring, stepBack: bool = False, prob: float = 1.0) -> None:
+def spawn_left(
+    world: World, second: Sprite, *, stype: Offspring, stepBack: bool = False, prob: float = 1.0
+) -> None:
     """As `spawnAbove`, a cell to the left."""
     _spawn_beside(world, second, LEFT, stype, stepBack, prob)
 
 
 @effect("spawnRight")
-def spawn_right(world: World, second: Sprite, *, stype: Offspring, stepBack: bool = False, prob: float = 1.0) -> None:
+def spawn_right(
+    world: World, second: Sprite, *, stype: Offspring, stepBack: bool = False, prob: float = 1.0
+) -> None:
     """As `spawnAbove`, a cell to the right."""
     _spawn_beside(world, second, RIGHT, stype, stepBack, prob)
 

@@ -5,7 +5,7 @@ from counterplay.mechanisms.kinds import NONE, Kind, Offspring, OffspringFamily,
 from counterplay.mechanisms.life import add_sprite, is_disabled, kill, may_create, remove, warn
 from counterplay.mechanisms.registry import effect
 from counterplay.mechanisms.rules import Gates
-from counterplay.mechanisms.state import Sprite
+from counterplay.mechanisms.state import NEVER, Sprite
 from counterplay.mechanisms.world import World
 
 _SAME_LINEAGE = -1
@@ -26,7 +26,7 @@ def _succeed(world: World, old: Sprite, kind: Kind) -> Sprite:
         for player in world.book.players:
             if len(world.book.players) == 1 or old.player == player:
                 world.avatar[player] = new.id
-                world.vacating[player] = False
+                world.vacant_from[player] = NEVER
         old.present = False
         world.kills += 1
     else:
@@ -36,11 +36,18 @@ def _succeed(world: World, old: Sprite, kind: Kind) -> Sprite:
 
 @staged
 def _replace(
-    world: World, old: Sprite, kind: Kind, doomed: Sprite | None, force_orientation: bool, forced: bool = False
+    world: World,
+    old: Sprite,
+    kind: Kind,
+    doomed: Sprite | None,
+    force_orientation: bool,
+    forced: bool = False,
 ) -> None:
     if may_create(world, kind, forced):
         new = _succeed(world, old, kind)
-        if force_orientation or (kind.traits.is_oriented and kind.traits.orientation == NONE and old.is_oriented):
+        if force_orientation or (
+            kind.traits.is_oriented and kind.traits.orientation == NONE and old.is_oriented
+        ):
             new.orientation = old.orientation
         new.health = old.health
         if doomed:

@@ -96,7 +96,9 @@ def ongoing_shoot_avatar(world: World, me: Sprite, keys: Keys, *, stype: Brood, 
 
 
 @avatar("OngoingTurningAvatar", ARROWS, **ORIENTED)
-def ongoing_turning_avatar(world: World, me: Sprite, keys: Keys, *, spawnBehind: Offspring | None = None) -> None:
+def ongoing_turning_avatar(
+    world: World, me: Sprite, keys: Keys, *, spawnBehind: Offspring | None = None
+) -> None:
     """An OngoingAvatar that cannot reverse, and leaves a trail of `spawnBehind`."""
     turn = keys.direction
     if me.is_oriented and turn != NONE and turn.x * me.orientation.x + turn.y * me.orientation.y == 0:

@@ -93,7 +93,9 @@ def _approach(world: World, me: Sprite, groups: Groups, fleeing: bool, reach: fl
     for kind, counts in groups:
         if counts and (reach == -1 or least <= reach):
             for other in world.sprites(kind):
-                if distance(me, me.position, other.position) == least and (not by_sight or _in_sight(me, other)):
+                if distance(me, me.position, other.position) == least and (
+                    not by_sight or _in_sight(me, other)
+                ):
                     for index, direction in enumerate(DIRECTIONS):
                         if _changes_distance(me, other, trunc(direction), fleeing):
                             world.offer(index)
@@ -113,7 +115,9 @@ def _changes_distance(me: Sprite, other: Sprite, step: Point, fleeing: bool) -> 
 
 
 @staged
-def _chase(world: World, me: Sprite, stype: Kind, fleeing: bool, reach: float, cons: int, by_sight: bool) -> None:
+def _chase(
+    world: World, me: Sprite, stype: Kind, fleeing: bool, reach: float, cons: int, by_sight: bool
+) -> None:
     passive_move(world, me)
     way = _approach(world, me, _own_group_first(world, stype), fleeing, reach, by_sight)
     active_move(world, me, lookup("compass", DIRECTIONS, way) if way >= 0 else _wander(world, me, cons))
@@ -122,7 +126,13 @@ def _chase(world: World, me: Sprite, stype: Kind, fleeing: bool, reach: float, c
 @sprite_class("Fleeing", **_NPC, fleeing=True, summary="A Chaser that runs away.")
 @sprite_class("Chaser", **_NPC)
 def chaser(
-    world: World, me: Sprite, *, stype: Target, fleeing: bool = False, maxDistance: WholeReal = -1, cons: int = 0
+    world: World,
+    me: Sprite,
+    *,
+    stype: Target,
+    fleeing: bool = False,
+    maxDistance: WholeReal = -1,
+    cons: int = 0,
 ) -> None:
     """Steps towards the nearest `stype` within `maxDistance` pixels, and wanders if there is none."""
     _chase(world, me, stype, fleeing, maxDistance, cons, by_sight=False)
@@ -130,7 +140,13 @@ def chaser(
 
 @sprite_class("LOSChaser", **_NPC)
 def line_of_sight_chaser(
-    world: World, me: Sprite, *, stype: Target, fleeing: bool = False, maxDistance: WholeReal = -1, cons: int = 0
+    world: World,
+    me: Sprite,
+    *,
+    stype: Target,
+    fleeing: bool = False,
+    maxDistance: WholeReal = -1,
+    cons: int = 0,
 ) -> None:
     """A Chaser that sees only straight along the way it last wandered. Walls do not block its sight."""
     _chase(world, me, stype, fleeing, maxDistance, cons, by_sight=True)

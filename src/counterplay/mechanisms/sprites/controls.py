@@ -30,7 +30,9 @@ class Keys:
     @property
     def played(self) -> int:
         kept = (*self.available, "ESCAPE")
-        return lookup("played", [code if name in kept else 0 for code, name in enumerate(ACTIONS)], self.action)
+        return lookup(
+            "played", [code if name in kept else 0 for code, name in enumerate(ACTIONS)], self.action
+        )
 
     def pressed(self, name: str) -> Any:
         return name in (*self.available, "ESCAPE") and operate("eq", self.action, ACTIONS.index(name))
@@ -61,7 +63,13 @@ def is_loaded(me: Sprite, weapon: int, ammo: tuple[str, ...]) -> bool:
 
 @staged
 def shoot(
-    world: World, me: Sprite, aim: Vector, weapon: int, stype: tuple[Kind, ...], ammo: tuple[str, ...], shot: int
+    world: World,
+    me: Sprite,
+    aim: Vector,
+    weapon: int,
+    stype: tuple[Kind, ...],
+    ammo: tuple[str, ...],
+    shot: int,
 ) -> None:
     if may_create(world, stype[weapon]):
         bullet = create(world, stype[weapon], trunc(as_vector(me.position) + aim * me.last_size), shot)

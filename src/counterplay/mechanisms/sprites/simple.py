@@ -11,7 +11,9 @@ from counterplay.mechanisms.world import World
 
 @sprite_class("Immovable", is_static=True, summary="Stays where it is, unless an effect moves it.")
 @sprite_class("Door", is_static=True, portal=True, summary="An Immovable that agents see as a portal.")
-@sprite_class("Conveyor", is_static=True, is_oriented=True, jump_strength=1.0, summary="An oriented Immovable.")
+@sprite_class(
+    "Conveyor", is_static=True, is_oriented=True, jump_strength=1.0, summary="An oriented Immovable."
+)
 @sprite_class("Missile", speed=1.0, is_oriented=True, summary="Flies along its orientation.")
 @sprite_class("ErraticMissile", speed=1.0, is_oriented=True, summary="Exactly a Missile.")
 @sprite_class("SpriteProducer", summary="Exactly a Passive.")
@@ -33,7 +35,9 @@ def portal(world: World, me: Sprite, *, stype: Target) -> None:
 
 
 @sprite_class("Resource", is_resource=True, resource_name="")
-@sprite_class("ResourcePack", is_resource=True, is_static=True, summary="A still Resource that sets no limit.")
+@sprite_class(
+    "ResourcePack", is_resource=True, is_static=True, summary="A still Resource that sets no limit."
+)
 def resource(world: World, me: Sprite, *, resource_name: Resource, value: int = 1, limit: int = 2) -> None:
     """Gives `value` of `resource_name`, by default its own name. No sprite can hold more than `limit`."""
     base_update(world, me)

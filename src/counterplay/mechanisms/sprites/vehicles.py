@@ -99,7 +99,9 @@ def spaceship_avatar(
 
 
 @staged
-def _run_and_jump(world: World, me: Sprite, keys: Keys, on_ground_factor: float, in_air_divisor: float) -> None:
+def _run_and_jump(
+    world: World, me: Sprite, keys: Keys, on_ground_factor: float, in_air_divisor: float
+) -> None:
     drift(world, me)
     direction = keys.direction
     if direction != NONE:
@@ -112,7 +114,12 @@ def _run_and_jump(world: World, me: Sprite, keys: Keys, on_ground_factor: float,
 
 @avatar("PlatformerAvatar", "LEFT RIGHT USE", **_PLATFORMER)
 def platformer_avatar(
-    world: World, me: Sprite, keys: Keys, *, ground_speedup_factor: float = 1.0, air_slowdown_factor: float = 2.0
+    world: World,
+    me: Sprite,
+    keys: Keys,
+    *,
+    ground_speedup_factor: float = 1.0,
+    air_slowdown_factor: float = 2.0,
 ) -> None:
     """Runs left and right, and jumps from solid ground on USE."""
     _run_and_jump(world, me, keys, ground_speedup_factor, air_slowdown_factor)
