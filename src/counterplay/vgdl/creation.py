@@ -7,7 +7,7 @@ from counterplay.vgdl.game import Game, Parameters, Rule, SpriteType
 from counterplay.vgdl.source import Location
 from counterplay.vgdl.values import list_entries
 
-SPAWNERS = ("SpawnPoint", "Bomber", "RandomBomber", "SpawnPointMultiSprite")
+SPAWNERS = ("SpawnPoint", "Bomber", "RandomBomber")
 
 
 def created_types(game: Game, placed: Iterable[str]) -> dict[str, Location]:

@@ -153,13 +153,8 @@ def _sprite_type(id_: int, definition: _Definition, singleton: bool, scope: Scop
         is_avatar=signature.is_avatar,
     )
     for parameter in checked.missing():
-        fault_of_missing = missing_parameter(signature, parameter.name, name)
-        if report.lenient and signature.name in SPAWNERS and definition.is_leaf:
-            # The reference makes a spawner without its type, and crashes only if it then spawns.
-            checked.values[parameter.name] = ""
-            report.warn(*fault_of_missing)
-        else:
-            sprite = _unbuildable(sprite, fault_of_missing, definition.is_leaf, scope)
+        lack = missing_parameter(signature, parameter.name, name)
+        sprite = _unbuildable(sprite, lack, definition.is_leaf, scope)
     return sprite
 
 
@@ -182,6 +177,9 @@ def _check_names(definition: _Definition, checked: Checked, scope: Scope) -> Non
             report.abandon(*scope.undefined(name))
         else:
             (report.warn if key in _HARMLESS_IF_UNDEFINED else report.refuse)(*scope.undefined(name))
+    # The reference makes a spawner without its type, and crashes only if it then spawns.
+    if definition.is_leaf and class_name in SPAWNERS and "stype" not in checked.values:
+        report.warn(*missing_parameter(checked.signature, "stype", definition.name))
     spawns = class_name in (*SPAWNERS, "Spreader") and checked.values.get("stype") == definition.name.text
     if definition.is_leaf and (spawns or (class_name == "Spreader" and "stype" not in checked.values)):
         message = f"{quote(definition.name.text)} creates its own type, which stops the game with a fault"
