@@ -1,0 +1,104 @@
+"""The questions that an agent puts to its brain, and how actions and plans are written in them."""
+
+import itertools
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from counterplay.memory._asking import TEXT, Call, listing, record
+
+MOST_LOOKUPS = 10
+MOST_SUB_GOALS = 8
+
+FOCUS = Call(
+    "lookups",
+    "Name the things to look up in the player's memory now, most needed first, each with a depth from 1 to "
+    '3. Reply in JSON: {"lookups": [{"name": "...", "depth": 2}]}',
+    record(lookups=listing(record(name=TEXT, depth={"type": "integer", "enum": [1, 2, 3]}), MOST_LOOKUPS)),
+    max_tokens=300,
+    temperature=0.2,
+)
+PLAN = Call(
+    "plan",
+    "You plan for a player. List the sub-goals still to do, in order, each with a short note on why or how "
+    "far along it is. Keep those of the old plan unless done or pointless. Only the inventory shows what is "
+    "held. Set explore if new places must be found. Reply in JSON: "
+    '{"plan": [{"do": "...", "note": "..."}], "explore": true}',
+    record(
+        plan={**listing(record(do=TEXT, note=TEXT), MOST_SUB_GOALS), "minItems": 1},
+        explore={"type": "boolean"},
+    ),
+    max_tokens=600,
+    temperature=0.2,
+)
+DECIDE = Call(
+    "action",
+    "Choose the player's next action from the list, where a {b|c} means a b or a c. Follow the plan's order, "
+    "but take a sure gain at once. Prefer new ground when searching, and do not repeat what failed. Reply in "
+    'JSON: {"reason": "one sentence", "action": "..."}',
+    record(reason=TEXT, action=TEXT),
+    max_tokens=300,
+    temperature=0.2,
+)
+SUMMARISE = Call(
+    "summary",
+    "Rewrite the summary of a game so that it takes in the new observation and keeps what the goal needs. "
+    'Use at most three short paragraphs. Reply in JSON: {"summary": "..."}',
+    record(summary=TEXT),
+    max_tokens=700,
+    temperature=0.2,
+)
+RATE = Call(
+    "importance",
+    'Rate how much the observation matters to the goal, from 1 to 10. Reply in JSON: {"importance": 5}',
+    record(importance={"type": "integer", "minimum": 1, "maximum": 10}),
+    max_tokens=30,
+)
+REFLECT = Call(
+    "insights",
+    "From these steps of a game, state the insights that will matter most later. "
+    'Reply in JSON: {"insights": ["..."]}',
+    record(insights=listing(TEXT, 20)),
+    max_tokens=500,
+    temperature=0.2,
+)
+LEARN = Call(
+    "lessons",
+    "This attempt at a game fell short, and the player will start the same game again. Write the lessons "
+    'that would help most. Reply in JSON: {"lessons": ["..."]}',
+    record(lessons=listing(TEXT, 30)),
+    max_tokens=700,
+    temperature=0.2,
+)
+
+_ACTION_PARTS = re.compile(r"(go to|\S+) ([^{|}]+?)(?: ((?:with|from|on|into|in) [^{|}]+))?")
+
+
+def write_plan(sub_goals: Sequence[Mapping[str, Any]]) -> str:
+    notes = (f"{goal['do']} ({goal['note']})" if goal["note"] else goal["do"] for goal in sub_goals)
+    return "\n".join(" ".join(note.split()) for note in notes)
+
+
+def write_actions(actions: Iterable[str]) -> str:
+    """The actions, with shared words factored out: `put {cup|key} {on desk|into box}`."""
+    lines = []
+    objects: dict[tuple[str, str], list[str]] = {}
+    for action in actions:
+        if parts := _ACTION_PARTS.fullmatch(action):
+            objects.setdefault((parts[1], parts[3] or ""), []).append(parts[2])
+        else:
+            lines.append(action)
+    endings: dict[tuple[str, str, bool], list[str]] = {}
+    for (verb, ending), names in objects.items():
+        endings.setdefault((verb, _either(names), bool(ending)), []).append(ending)
+    lines += [f"{verb} {names} {_either(ends)}".strip() for (verb, names, _), ends in endings.items()]
+    return "\n".join(lines)
+
+
+def read_actions(text: str) -> list[str]:
+    choices = ([part.split("|") for part in re.split(r"[{}]", line)] for line in text.splitlines())
+    return ["".join(words) for parts in choices for words in itertools.product(*parts)]
+
+
+def _either(options: Sequence[str]) -> str:
+    return options[0] if len(options) == 1 else f"{{{'|'.join(options)}}}"

@@ -1,0 +1,52 @@
+"""What an agent needs from a world."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+
+@dataclass(frozen=True)
+class Task:
+    """`goal` is the briefing. `guidance` tells the extractor what to remember, and in which words."""
+
+    goal: str
+    max_score: float = 1.0
+    step_limit: int = 150
+    guidance: str = ""
+
+
+@dataclass(frozen=True)
+class Exit:
+    """A way out, open or not: `Exit("north", "go north", back="south")`. One-way if `back` is empty."""
+
+    name: str
+    action: str
+    back: str = ""
+
+
+@dataclass(frozen=True)
+class View:
+    """One moment. The agent is shown all of it but `score`, the points so far.
+
+    A world without places leaves `place` and `exits` out, and gets no go-to and no list of exits.
+    """
+
+    text: str
+    actions: tuple[str, ...]
+    score: float = 0.0
+    done: bool = False
+    inventory: str = ""
+    place: str = ""
+    exits: tuple[Exit, ...] = ()
+
+
+class Environment(Protocol):
+    """A world told in text. To resume a run, the same actions must give the same views after `reset`."""
+
+    @property
+    def task(self) -> Task: ...
+
+    def reset(self) -> View: ...
+
+    def step(self, action: str) -> View:
+        """Play `action`, which is always one of the last view's actions."""
+        ...

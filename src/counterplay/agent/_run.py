@@ -1,0 +1,56 @@
+"""The record of a run."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Step:
+    """One observation and the choice made on it. `score` is the total after the action.
+
+    `action` is None if the brain named no valid one. `faults` are the calls that got no usable reply,
+    `note` is what a baseline wrote for itself, and `measures` is what the caller measured of the graph.
+    """
+
+    number: int
+    observation: str
+    plan: str
+    explore: bool
+    reason: str
+    action: str | None
+    score: float
+    calls: int
+    prompt_tokens: int
+    reply_tokens: int
+    faults: list[str] = field(default_factory=list)
+    note: Any = None
+    measures: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Run:
+    """A finished run. `history` is its last attempt; calls and tokens cover all `attempts`."""
+
+    agent: str
+    brain: str
+    score: float
+    max_score: float
+    history: tuple[Step, ...]
+    calls: int
+    prompt_tokens: int
+    reply_tokens: int
+    steps_played: int
+    attempts: int = 1
+    measures: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def steps(self) -> int:
+        return len(self.history)
+
+    @property
+    def normalised_score(self) -> float:
+        return self.score / self.max_score if self.max_score else 0.0
+
+    @property
+    def prompt_tokens_per_step(self) -> float:
+        return self.prompt_tokens / max(self.steps_played, 1)

@@ -1,0 +1,46 @@
+"""Which agent plays, and how."""
+
+from dataclasses import dataclass
+
+from counterplay.errors import CounterplayError
+
+GRAPH_AGENTS = ("ariadne", "no-episodes", "no-exploration", "no-retrieval")
+BASELINES = ("full-history", "summary", "rag", "simulacra", "reflexion")
+AGENTS = GRAPH_AGENTS + BASELINES
+
+_SMALLEST_BUDGET = 200
+
+
+class AgentError(CounterplayError):
+    """An agent, a game or a logged run is not one that can be played."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`agent` is one of `AGENTS`; `token_budget` bounds the working memory of those that use the graph.
+
+    `paper_setup` takes go-to and the list of exits from the baselines, and has them act at temperature 1.
+    `drop` and `garble` are the shares of extracted facts that are lost or misnamed, drawn from `seed`.
+    """
+
+    agent: str = "ariadne"
+    step_limit: int | None = None
+    token_budget: int = 800
+    paper_setup: bool = False
+    drop: float = 0.0
+    garble: float = 0.0
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.agent not in AGENTS:
+            raise AgentError(f"there is no agent {self.agent!r}: choose from {', '.join(AGENTS)}")
+        if self.step_limit is not None and self.step_limit < 1:
+            raise AgentError("the step limit must be at least 1")
+        if self.token_budget < _SMALLEST_BUDGET:
+            raise AgentError(f"the token budget must be at least {_SMALLEST_BUDGET}")
+        if not (0 <= self.drop <= 1 and 0 <= self.garble <= 1):
+            raise AgentError("drop and garble are shares, from 0 to 1")
+
+    @property
+    def handicapped(self) -> bool:
+        return self.paper_setup and self.agent in BASELINES

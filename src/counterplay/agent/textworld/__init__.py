@@ -1,0 +1,10 @@
+"""TextWorld as an environment: the paper's three tasks, from files or from our generators.
+
+with TextWorld("cook-hard:3") as game:
+    run = play(game, open_brain("rules"), measure=game.audit)
+"""
+
+from counterplay.agent.textworld._environment import TextWorld
+from counterplay.agent.textworld._games import GENERATED_GAMES, save_game
+
+__all__ = ["GENERATED_GAMES", "TextWorld", "save_game"]

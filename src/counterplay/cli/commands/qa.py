@@ -1,0 +1,63 @@
+"""`counterplay qa`: multi-hop questions."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from counterplay.cli.output import JsonFlag, print_json, print_table, progress
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(qa)
+
+
+def qa(
+    file: Annotated[Path, typer.Argument(help="Questions in the format of HotpotQA or MuSiQue.")],
+    brain: Annotated[
+        str | None, typer.Option(help="openai:MODEL, local:MODEL, codex:MODEL or cmd:COMMAND.")
+    ] = None,
+    retrieval_only: Annotated[
+        bool, typer.Option("--retrieval-only", help="Only rank the paragraphs, with no language model.")
+    ] = False,
+    limit: Annotated[int | None, typer.Option(min=1, help="Take only the first so many questions.")] = None,
+    log: Annotated[
+        Path | None, typer.Option(help="Keep each result in this file, and resume from it.")
+    ] = None,
+    embedder: Annotated[str | None, typer.Option(help="An embedding model other than all-MiniLM.")] = None,
+    base_url: Annotated[str | None, typer.Option(help="The server of an openai: brain.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Answer multi-hop questions from a graph memory, beside BM25 and dense retrieval.
+
+    Example: counterplay qa musique_ans_dev.jsonl --retrieval-only --limit 100
+    """
+    if retrieval_only == (brain is not None):
+        raise typer.BadParameter("give either --brain, to answer the questions, or --retrieval-only")
+    from counterplay.llm import open_model
+    from counterplay.llm.embedding import DEFAULT_EMBEDDER, open_embedder
+    from counterplay.memory.qa import evaluate, read_questions, summarise
+
+    encoder = open_embedder(embedder or DEFAULT_EMBEDDER)
+    questions = read_questions(file)[:limit]
+    model = None if brain is None else open_model(brain, base_url=base_url)
+    with progress("Questions") as report:
+        results = evaluate(questions, model, embedder=encoder, log=log, progress=report)
+    summary = summarise(results)
+    if as_json:
+        details = [{"id": r.question.id, "answer": r.answer, "rankings": r.rankings} for r in results]
+        print_json({"brain": brain, "embedder": encoder.name, **summary, "results": details})
+        return
+    print(f"Questions: {len(results)}, of which {summary['questions_with_support']} mark their support")
+    print_table(
+        ["Method", "Recall at 2", "Recall at 5"],
+        (
+            [name, f"{summary['recall_at_2'][name]:.3f}", f"{at_5:.3f}"]
+            for name, at_5 in summary["recall_at_5"].items()
+        ),
+    )
+    if summary["em"] is not None:
+        print(f"{brain}: EM {summary['em']:.3f}, F1 {summary['f1']:.3f}")
+    if model:
+        print(f"Tokens: {summary['prompt_tokens']:,} in prompts, {summary['reply_tokens']:,} in replies")
+        print(f"Calls with no usable reply: {summary['failed_calls']}")

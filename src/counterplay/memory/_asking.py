@@ -1,0 +1,141 @@
+"""Model calls whose replies are checked against a schema, and asked for again when they fail."""
+
+import functools
+import json
+import re
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from counterplay._extras import require
+from counterplay.errors import CounterplayError
+from counterplay.llm import LanguageModel, Message, Reply, Request, Usage
+
+_ATTEMPTS = 3
+_LONGEST_QUOTED_REPLY = 400
+
+Schema = Mapping[str, Any]
+TEXT: Schema = {"type": "string"}
+
+
+class ReplyError(CounterplayError):
+    """A model kept replying in a form that cannot be used."""
+
+
+def record(**fields: Schema) -> Schema:
+    """An object with exactly these fields, which is what strict servers accept."""
+    return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
+
+
+def listing(item: Schema, most: int) -> Schema:
+    return {"type": "array", "items": item, "maxItems": most}
+
+
+@dataclass(frozen=True)
+class Call:
+    """One kind of question for a model."""
+
+    name: str
+    instruction: str
+    reply: Schema
+    max_tokens: int
+    temperature: float = 0.0
+
+    @functools.cached_property
+    def _validator(self) -> Any:
+        return require("jsonschema", "memory").Draft202012Validator(self.reply)
+
+    def ask(
+        self,
+        model: LanguageModel,
+        sections: Mapping[str, str],
+        *,
+        temperature: float | None = None,
+        objection: Callable[[Any], str | None] = lambda _: None,
+        stricter: Schema | None = None,
+    ) -> Any:
+        """The model's reply. `objection` may refuse one of the right shape, by saying what is wrong.
+
+        `stricter` is a longer schema, worth its tokens only once a reply has failed.
+        """
+        prompt = question = write_sections(sections)
+        history: tuple[Message, ...] = ()
+        for _ in range(_ATTEMPTS):
+            text = model.complete(
+                Request(
+                    prompt,
+                    system=self.instruction,
+                    history=history,
+                    schema={"title": self.name, **(stricter if stricter and history else self.reply)},
+                    max_tokens=self.max_tokens,
+                    temperature=self.temperature if temperature is None else temperature,
+                )
+            ).text
+            reply, fault = self._read(text)
+            fault = fault or objection(reply)
+            if not fault:
+                return reply
+            history = (Message("user", question), Message("assistant", text[:_LONGEST_QUOTED_REPLY]))
+            prompt = f"That reply cannot be used: {fault}. Reply again, with the JSON object alone."
+        raise ReplyError(f"{model.name} gave no usable reply to {self.name!r} in {_ATTEMPTS} tries: {fault}")
+
+    def _read(self, text: str) -> tuple[Any, str | None]:
+        """The first object of the right shape, wherever prose or code fences put it; or the fault."""
+        fault = None
+        text = text.rpartition("</think>")[2]
+        for brace in re.finditer(r"\{", text):
+            try:
+                reply, _ = json.JSONDecoder().raw_decode(text, brace.start())
+            except (ValueError, RecursionError):
+                continue
+            error = next(self._validator.iter_errors(reply), None)
+            if error is None:
+                return reply, None
+            fault = fault or f"{error.json_path}: {error.message[-160:]}"
+        return None, fault or "it holds no complete JSON object"
+
+
+def write_sections(sections: Mapping[str, str]) -> str:
+    """Each text that is not empty between tags, which no text can close or forge."""
+    defused = {name: re.sub(r"<(?=/?\w+>)", "‹", text) for name, text in sections.items() if text}
+    return "\n".join(f"<{name}>{text}</{name}>" for name, text in defused.items())
+
+
+def read_sections(prompt: str) -> dict[str, str]:
+    return dict(re.findall(r"<(\w+)>(.*?)</\1>", prompt, re.DOTALL))
+
+
+class Meter:
+    """A model that counts its calls and tokens: by `count` if given, else as the back end reports them."""
+
+    def __init__(self, model: LanguageModel, count: Callable[[str], int] | None = None) -> None:
+        self.name = model.name
+        self._model = model
+        self._count = count
+        self._lock = threading.Lock()
+        self._calls = 0
+        self._usage = Usage()
+
+    def complete(self, request: Request) -> Reply:
+        reply = self._model.complete(request)
+        with self._lock:
+            self._calls += 1
+            if self._count:
+                self._usage += Usage(self._count(whole_prompt(request)), self._count(reply.text))
+            else:
+                self._usage += reply.usage
+        return reply
+
+    def take(self) -> tuple[int, Usage]:
+        """The calls and tokens since the last reading."""
+        with self._lock:
+            reading = self._calls, self._usage
+            self._calls, self._usage = 0, Usage()
+        return reading
+
+
+def whole_prompt(request: Request) -> str:
+    """All that a model may be shown, the schema included."""
+    earlier = [message.text for message in request.history]
+    return "\n".join([request.system or "", *earlier, request.prompt, json.dumps(request.schema)])

@@ -1,0 +1,113 @@
+"""Semantic search: a breadth-first walk in which similarity picks the next facts."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from counterplay.memory._records import Fact
+from counterplay.memory._store import Store
+from counterplay.memory._vectors import VectorCache
+
+_NEVER = np.iinfo(np.int64).max
+_ROWS_PER_LOAD = 4096
+_QUERIES_PER_PRODUCT = 64
+# Larger than any difference of cosines. "key 1" and "key 2" embed alike, so exact names go first.
+_NAME_BONUS = 2.0
+
+
+class SemanticIndex:
+    """The vectors of all facts in one matrix, brought up to date from the file before each search."""
+
+    def __init__(self, store: Store, vectors: VectorCache) -> None:
+        self._store = store
+        self._vectors = vectors
+        self._clear()
+
+    def _clear(self) -> None:
+        self._step = 0
+        self._rewinds = self._store.rewinds()
+        self._row_of: dict[int, int] = {}
+        self._facts: list[tuple[int, Fact]] = []
+        self._as_subject: defaultdict[str, list[int]] = defaultdict(list)
+        self._as_object: defaultdict[str, list[int]] = defaultdict(list)
+        self._matrix = np.zeros((0, 0), np.float32)
+        self._lifetimes = np.zeros((0, 2), np.int64)
+
+    def _catch_up(self) -> None:
+        if self._store.rewinds() != self._rewinds:
+            self._clear()
+        opened = [
+            item for item in self._store.opened_after(self._step).items() if item[0] not in self._row_of
+        ]
+        for start in range(0, len(opened), _ROWS_PER_LOAD):
+            self._append(opened[start : start + _ROWS_PER_LOAD], len(opened) - start)
+        for key, fact in self._store.closed_after(self._step).items():
+            self._lifetimes[self._row_of[key], 1] = fact.closed or _NEVER
+        self._step = self._store.last_step()
+
+    def _append(self, facts: Sequence[tuple[int, Fact]], coming: int) -> None:
+        vectors = self._vectors.embed([" ".join(fact.triplet) for _, fact in facts])
+        first = len(self._facts)
+        if first + len(facts) > len(self._matrix):
+            capacity = (first + coming) * 3 // 2
+            self._matrix = _grown(self._matrix, capacity, vectors.shape[1])
+            self._lifetimes = _grown(self._lifetimes, capacity, 2)
+        self._matrix[first : first + len(facts)] = vectors
+        self._lifetimes[first : first + len(facts)] = [(fact.opened, _NEVER) for _, fact in facts]
+        for row, (key, fact) in enumerate(facts, first):
+            self._row_of[key] = row
+            self._as_subject[fact.subject].append(row)
+            self._as_object[fact.object].append(row)
+        self._facts += facts
+
+    def search(self, depths: Mapping[str, int], *, width: int, threshold: float, now: int) -> list[int]:
+        """Ids of facts believed at step `now`, those most directly about a query first."""
+        self._catch_up()
+        lifetimes = self._lifetimes[: len(self._facts)]
+        hidden = np.flatnonzero((lifetimes[:, 0] > now) | (lifetimes[:, 1] <= now))
+        if len(hidden) == len(lifetimes):
+            return []
+        ranks: dict[int, tuple[int, int, int]] = {}
+        searched: dict[str, int] = {}
+        frontier = {name: (0, depth) for name, depth in depths.items()}
+        level = 0
+        while frontier := {name: way for name, way in frontier.items() if way[1] > searched.get(name, 0)}:
+            searched.update((name, left) for name, (_, left) in frontier.items())
+            further: dict[str, tuple[int, int]] = {}
+            for order, (name, scores) in enumerate(self._similarities(list(frontier))):
+                detours, left = frontier[name]
+                for row in self._best(name, scores, hidden, width, threshold):
+                    key, fact = self._facts[row]
+                    cost = detours + (0 if fact.subject == name else 1 if fact.object == name else 2)
+                    ranks[key] = min(ranks.get(key, (_NEVER, 0, 0)), (cost, level, order))
+                    for end in (fact.subject, fact.object):
+                        best_cost, most_left = further.get(end, (cost, 0))
+                        further[end] = min(cost, best_cost), max(left - 1, most_left)
+            frontier, level = further, level + 1
+        return sorted(ranks, key=ranks.__getitem__)
+
+    def _similarities(self, names: Sequence[str]) -> Iterator[tuple[str, NDArray[np.float32]]]:
+        # One product for many names reads the matrix once.
+        for start in range(0, len(names), _QUERIES_PER_PRODUCT):
+            batch = names[start : start + _QUERIES_PER_PRODUCT]
+            scores = self._matrix[: len(self._facts)] @ self._vectors.embed(batch).T
+            yield from zip(batch, np.ascontiguousarray(scores.T), strict=True)
+
+    def _best(
+        self, name: str, scores: NDArray[np.float32], hidden: NDArray[np.intp], width: int, threshold: float
+    ) -> list[int]:
+        scores[self._as_subject.get(name, [])] += 2 * _NAME_BONUS
+        scores[self._as_object.get(name, [])] += _NAME_BONUS
+        scores[hidden] = -np.inf
+        rows = np.flatnonzero(scores >= threshold)
+        if len(rows) > width:
+            rows = np.sort(rows[np.argpartition(-scores[rows], width)[:width]])
+        return rows[np.argsort(-scores[rows], kind="stable")].tolist()
+
+
+def _grown(array: NDArray[np.generic], rows: int, columns: int) -> NDArray:
+    grown = np.zeros((rows, columns), array.dtype)
+    grown[: array.shape[0], : array.shape[1]] = array
+    return grown

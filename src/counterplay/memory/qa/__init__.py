@@ -1,0 +1,10 @@
+"""Multi-hop questions in the formats of HotpotQA and MuSiQue, answered from a memory.
+
+results = evaluate(read_questions("dev.jsonl"), open_model("openai:my-model"))
+summarise(results)["f1"]
+"""
+
+from counterplay.memory.qa._evaluation import Result, evaluate, summarise
+from counterplay.memory.qa._questions import Paragraph, Question, read_questions
+
+__all__ = ["Paragraph", "Question", "Result", "evaluate", "read_questions", "summarise"]
