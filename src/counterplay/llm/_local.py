@@ -2,6 +2,7 @@
 
 import copy
 import hashlib
+import inspect
 import json
 import threading
 from collections import deque
@@ -33,6 +34,9 @@ class LocalModel:
         except (OSError, ValueError) as error:
             raise ModelError(f"cannot load {self.name}: {str(error).splitlines()[0]}") from None
         self._network = network.to(self._device).eval()
+        # transformers renamed this argument during version 5.
+        renamed = "cache" in inspect.signature(network.forward).parameters
+        self._cache_argument = "cache" if renamed else "past_key_values"
         self._version = f"{model}@{_revision(model)}"
         ends = network.generation_config.eos_token_id
         self._ends = {self._tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])}
@@ -73,14 +77,11 @@ class LocalModel:
             if chosen:
                 tokens += [Token(self._tokenizer.decode([token]), {}) for token in chosen]
             else:
-                inputs = self._torch.tensor([unread], device=self._device)
-                output = self._network(inputs, past_key_values=cache, use_cache=True, logits_to_keep=1)
-                cache, unread = output.past_key_values, []
-                logits = output.logits[0, -1].float().cpu()
-                chosen = [self._choose(logits, request.temperature, grammar)]
+                scores, cache = self._read(unread, cache, grammar)
+                chosen, unread = [self._choose(scores, request.temperature)], []
                 if chosen[0] in self._ends:
                     break
-                tokens.append(self._token(chosen[0], logits))
+                tokens.append(self._token(chosen[0], scores))
             if grammar:
                 grammar.consume_tokens(chosen)
             written += chosen
@@ -100,17 +101,24 @@ class LocalModel:
             raise ModelError(f"{self.name} cannot follow the schema: {grammar.get_error().splitlines()[0]}")
         return grammar
 
-    def _choose(self, logits: Any, temperature: float, grammar: Any) -> int:
+    def _read(self, unread: list[int], cache: Any, grammar: Any) -> tuple[Any, Any]:
+        """The next token's log-probabilities, minus infinity where the schema forbids it, and the cache."""
         torch = self._torch
+        inputs = torch.tensor([unread], device=self._device)
+        output = self._network(inputs, use_cache=True, logits_to_keep=1, **{self._cache_argument: cache})
+        scores = output.logits[0, -1].float().cpu().log_softmax(-1)
         if grammar:
             allowed = torch.frombuffer(bytearray(grammar.compute_logit_bias()), dtype=torch.uint8)
-            logits = logits[: len(allowed)].masked_fill(allowed[: len(logits)] == 0, -torch.inf)
-        if temperature <= 0:
-            return int(logits.argmax())
-        return int(torch.multinomial((logits / temperature).softmax(-1), 1))
+            scores = scores[: len(allowed)].masked_fill(allowed[: len(scores)] == 0, -torch.inf)
+        return scores, output["cache" if "cache" in output else "past_key_values"]
 
-    def _token(self, chosen: int, logits: Any) -> Token:
-        best = logits.log_softmax(-1).topk(_ALTERNATIVES)
+    def _choose(self, scores: Any, temperature: float) -> int:
+        if temperature <= 0:
+            return int(scores.argmax())
+        return int(self._torch.multinomial((scores / temperature).softmax(-1), 1))
+
+    def _token(self, chosen: int, scores: Any) -> Token:
+        best = scores.topk(min(_ALTERNATIVES, int(scores.isfinite().sum())))
         texts = [self._tokenizer.decode([token]) for token in best.indices.tolist()]
         # Reversed, so that the likelier wins where two tokens spell the same text.
         alternatives = dict(reversed(list(zip(texts, best.values.tolist(), strict=True))))

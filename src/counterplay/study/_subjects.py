@@ -1,0 +1,36 @@
+"""Who answers: a language model, or a script with a known result."""
+
+from collections.abc import Callable
+from typing import Any
+
+from counterplay.llm import LanguageModel, Reply, Request, open_model, redact
+from counterplay.study._dataset import Truth
+from counterplay.study._errors import StudyError
+from counterplay.study._prompts import Call
+from counterplay.study._scripted import SCRIPTS, ScriptedSubject
+
+Subject = LanguageModel | ScriptedSubject
+
+
+def check_subject(name: str) -> None:
+    kind, _, model = name.partition(":")
+    if kind == "scripted" and model not in SCRIPTS:
+        raise StudyError(f"there is no scripted subject {model!r}; choose from {', '.join(SCRIPTS)}")
+    if kind not in ("openai", "local", "codex", "cmd", "scripted") or not model.strip():
+        raise StudyError(
+            f"{redact(name)!r} is not a subject: write openai:MODEL, local:MODEL, codex:MODEL, "
+            "cmd:COMMAND or scripted:NAME"
+        )
+
+
+def open_subject(name: str, truths: Callable[[], dict[str, Truth]], seed: str, **options: Any) -> Subject:
+    check_subject(name)
+    kind, _, model = name.partition(":")
+    return ScriptedSubject(model, truths, seed) if kind == "scripted" else open_model(name, **options)
+
+
+def ask(subject: Subject, call: Call, request: Request) -> Reply:
+    """A real model is given the request alone, and never learns which call it is answering."""
+    return (
+        subject.answer(call, request) if isinstance(subject, ScriptedSubject) else subject.complete(request)
+    )
