@@ -52,7 +52,8 @@ def milliseconds(work: Callable[[], object], repeats: int = REPEATS) -> str:
         work()
         walls.append(1000 * (time.perf_counter() - wall))
         cpus.append(1000 * (time.process_time() - cpu))
-    return f"median {median(walls):.1f} ms, worst {max(walls):.1f} (processor: {median(cpus):.1f}, {max(cpus):.1f})"
+    wall_time = f"median {median(walls):.1f} ms, worst {max(walls):.1f}"
+    return f"{wall_time} (processor: {median(cpus):.1f}, {max(cpus):.1f})"
 
 
 def measure(path: Path, size: int, embedder: str) -> None:

@@ -100,7 +100,8 @@ def _parts(text: str) -> Iterable[str]:
 
 def _stems(text: str) -> set[str]:
     # Scripts written without spaces are compared character by character.
-    return {stem for word in words(text) for stem in (word if word >= "\u2e80" else [word[:_STEM_LENGTH]])}
+    split = (word if word >= "\u2e80" else [word.removesuffix("s")[:_STEM_LENGTH]] for word in words(text))
+    return {stem for stems in split for stem in stems}
 
 
 def _grounded(fact: Sequence[str], in_text: set[str], allowed: set[str]) -> bool:

@@ -1,5 +1,6 @@
 """One spelling for each fact, so that it cannot be half replaced."""
 
+import functools
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -24,6 +25,7 @@ _SYNONYMS = {
 _INVERSES = {"contains": "is in", "contain": "is in", "has in it": "is in", "has on it": "is on"}
 
 
+@functools.lru_cache(maxsize=4096)
 def clean_name(text: str) -> str:
     """`text` in lower case, without an article, stray spacing, control characters or a final stop."""
     name = re.sub(r"[\s\x00-\x1f\x7f|]+", " ", unicodedata.normalize("NFKC", text).lower())

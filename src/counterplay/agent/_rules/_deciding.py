@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from counterplay.agent._calls import read_actions
 from counterplay.agent._rules._beliefs import OPPOSITES, Beliefs
 from counterplay.agent._rules._planning import EXPLORE, REVISIT
+from counterplay.agent._rules._reading import COOKINGS
 
 
 class Decision:
@@ -21,7 +22,7 @@ class Decision:
 
     def choose(self) -> tuple[str, str]:
         """A reason and an action."""
-        if sure := self._listed(r"eat meal|take treasure.*"):
+        if sure := self._listed(r"eat meal|take treasure.*|unlock .+"):
             return "This is a sure gain.", sure
         for goal in self._beliefs.plan:
             if action := self._pursue(goal):
@@ -54,7 +55,7 @@ class Decision:
         if verb == "prepare":
             return self._travel("kitchen")
         thing, _, tool = rest.partition(" with ")
-        return self._approach(tool if tool and verb != "unlock" else thing)
+        return self._approach(tool or thing)
 
     def _approach(self, thing: str) -> str | None:
         room = self._beliefs.room_of(thing)
@@ -87,7 +88,7 @@ class Decision:
     def _gathering(self, unfinished: list[str]) -> bool:
         beliefs = self._beliefs
         return any(
-            state in ("fried", "roasted", "grilled") and state not in beliefs.objects(food, "is")
+            state in COOKINGS.values() and state not in beliefs.objects(food, "is")
             for food in unfinished
             for state in beliefs.objects(food, "must be")
         )

@@ -66,7 +66,7 @@ def _decide(sections: _Sections) -> dict[str, Any]:
 
 def _worth_keeping(facts: list[Triplet], most: int) -> list[str]:
     """What notes and recipes said, then the newest of the rest; in their old order."""
-    kept = set(sorted(facts[::-1], key=lambda fact: fact.relation not in _LASTING)[:most])
+    kept = set(sorted(facts, key=lambda fact: fact.relation in _LASTING)[-most:])
     return [str(fact) for fact in facts if fact in kept]
 
 

@@ -44,6 +44,8 @@ def _hunt(beliefs: Beliefs) -> Iterator[tuple[str, str]]:
     for thing in beliefs.placed():
         if {"key", "treasure"} & set(thing.split()) and thing not in beliefs.carried:
             yield f"take {thing}", ""
+        elif beliefs.last_action.startswith(f"unlock {thing} with "):
+            yield f"open {thing}", ""
     key = _newest_key(beliefs)
     locks = beliefs.objects(key, "unlocks")
     if key == "golden key":
@@ -51,12 +53,13 @@ def _hunt(beliefs: Beliefs) -> Iterator[tuple[str, str]]:
     if key and not locks:
         notes = [thing for thing in beliefs.placed() if "note" in thing.split()]
         numbered = [note for note in notes if note.split()[-1] == key.split()[-1]]
-        for note in numbered or notes[-1:]:
-            yield f"examine {note}", f"to learn what {key} unlocks"
+        near = [note for note in notes if beliefs.room_of(note) == beliefs.here]
+        for note in numbered or near[-1:]:
+            if beliefs.last_action != f"examine {note}":
+                yield f"examine {note}", f"to learn what {key} unlocks"
     for lock in locks:
         if beliefs.state(lock, "openness") != "open":
-            yield f"unlock {lock} with {key}", ""
-            yield f"open {lock}", ""
+            yield f"open {lock}", f"{key} unlocks it"
         elif beliefs.room_of(lock) == beliefs.here:
             yield f"empty {lock}", ""
         else:
@@ -75,7 +78,6 @@ def _cook(beliefs: Beliefs) -> Iterator[tuple[str, str]]:
         yield "examine cookbook", "for the recipe"
     else:
         yield from _follow_recipe(beliefs, foods)
-        yield "examine cookbook", "if stuck"
 
 
 def _follow_recipe(beliefs: Beliefs, foods: list[str]) -> Iterator[tuple[str, str]]:
@@ -109,13 +111,14 @@ def _follow_recipe(beliefs: Beliefs, foods: list[str]) -> Iterator[tuple[str, st
     for food in sorted(lying, key=lambda food: (food not in here, not beliefs.room_of(food))):
         yield f"take {food}", ""
         if not beliefs.room_of(food):
-            # A search may never end, so what can be finished now is finished first.
+            # One search will turn up the rest too.
             break
     yield from ((cooking, "") for cooking in cookings)
     if cuttings and not has_knife:
         yield "take knife", ""
     if not (lying or to_cook or to_cut):
         yield "prepare meal", "in the kitchen"
+        yield "examine cookbook", "if that fails"
 
 
 def _loose_things(beliefs: Beliefs) -> list[str]:
