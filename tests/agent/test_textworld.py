@@ -86,18 +86,18 @@ def test_the_memory_does_the_work():
 
 def test_rules_see_only_prompts_and_keep_nothing():
     class Recorder:
-        name, exchanges = "recorder", []
+        name = "recorder"
 
         def complete(self, request):
-            self.exchanges.append((request, brain.complete(request)))
-            return self.exchanges[-1][1]
+            exchanges.append((request, brain.complete(request)))
+            return exchanges[-1][1]
 
-    brain = open_brain("rules")
+    brain, exchanges = open_brain("rules"), []
     with TextWorld("clean:1") as world:
         assert world.task.max_score == 22
         assert with_rules(world, brain=Recorder()).score > 0
     read_observation.cache_clear()
-    assert all(open_brain("rules").complete(request) == reply for request, reply in Recorder.exchanges[::-1])
+    assert all(open_brain("rules").complete(request) == reply for request, reply in exchanges[::-1])
     with pytest.raises(ModelError, match="only plays TextWorld"):
         brain.complete(Request("What is the capital of France?"))
 

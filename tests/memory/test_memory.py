@@ -66,6 +66,7 @@ def test_depth_follows_a_chain_and_width_bounds_each_hop():
         memory.observe("A harbour.", facts=chain + [("zoo", "keeps", f"beast {n}") for n in range(9)])
         for depth in (1, 2, 3):
             assert triplets(memory.recall("Ada", depth=depth).facts) == chain[:depth]
+        assert triplets(memory.recall("Whatever became of Ada's belongings?").facts) == chain[:2]
         assert len(memory.recall("zoo", depth=1, width=4).facts) == 4
         assert len(memory.recall({"ada": 1, "quay": 1}).facts) == 3
 
@@ -134,6 +135,11 @@ def test_facts_that_the_text_does_not_support_are_dropped():
     with opened(reader=ScriptedModel(facts=[{"facts": facts}])) as memory:
         update = memory.observe("The keys are in a drawer. 東京は日本にある。")
     assert triplets(update.added) == [("東京", "is in", "日本"), IN_DRAWER]
+
+
+def test_a_model_may_name_the_one_who_says_i():
+    with opened(reader=ScriptedModel(facts=[{"facts": [["user", "lives in", "Oslo"]]}])) as memory:
+        assert triplets(memory.observe("I moved to Oslo.").added) == [("user", "lives in", "oslo")]
 
 
 def test_a_long_text_is_read_in_parts_and_none_is_lost():

@@ -13,6 +13,7 @@ _CHARACTERS_PER_CALL = 2500
 _CHARACTERS_PER_FACT = 20
 _TOKENS_PER_FACT = 30
 _STEM_LENGTH = 4
+_NAMES_FOR_I = "user speaker author writer narrator"
 
 EXTRACT = "facts"
 REPLACE = Call(
@@ -54,7 +55,7 @@ class ModelReader:
             for part in _parts(text)
         ]
         in_text = _stems(text)
-        allowed = in_text | _stems(self._guidance) | _stems(wording)
+        allowed = in_text | _stems(f"{self._guidance} {wording} {_NAMES_FOR_I}")
         return [fact for reply in replies for fact in reply["facts"] if _grounded(fact, in_text, allowed)]
 
     def outdated(self, text: str, new: Sequence[Triplet], old: Sequence[Triplet]) -> list[Triplet]:

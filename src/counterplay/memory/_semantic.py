@@ -1,5 +1,6 @@
 """Semantic search: a breadth-first walk in which similarity picks the next facts."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -13,6 +14,8 @@ from counterplay.memory._vectors import VectorCache
 _NEVER = np.iinfo(np.int64).max
 _ROWS_PER_LOAD = 4096
 _QUERIES_PER_PRODUCT = 64
+_MOST_WORDS_IN_A_NAME = 6
+_MOST_NAMES_IN_A_QUERY = 4
 # Larger than any difference of cosines. "key 1" and "key 2" embed alike, so exact names go first.
 _NAME_BONUS = 2.0
 
@@ -71,7 +74,10 @@ class SemanticIndex:
             return []
         ranks: dict[int, tuple[int, int, int]] = {}
         searched: dict[str, int] = {}
-        frontier = {name: (0, depth) for name, depth in depths.items()}
+        frontier: dict[str, tuple[int, int]] = {}
+        for query, depth in depths.items():
+            for name in (*self._names_in(query), query):
+                frontier[name] = max(frontier.get(name, (0, 0)), (0, depth))
         level = 0
         while frontier := {name: way for name, way in frontier.items() if way[1] > searched.get(name, 0)}:
             searched.update((name, left) for name, (_, left) in frontier.items())
@@ -87,6 +93,19 @@ class SemanticIndex:
                         further[end] = min(cost, best_cost), max(left - 1, most_left)
             frontier, level = further, level + 1
         return sorted(ranks, key=ranks.__getitem__)
+
+    def _names_in(self, query: str) -> list[str]:
+        """The known names in a sentence, whose own vector may be close to no single fact."""
+        if query in self._as_subject or query in self._as_object:
+            return []
+        said = re.findall(r"\w+(?:[-.]\w+)*", query)
+        phrases = (
+            " ".join(said[start : start + length])
+            for length in range(_MOST_WORDS_IN_A_NAME, 0, -1)
+            for start in range(len(said) - length + 1)
+        )
+        known = (phrase for phrase in phrases if phrase in self._as_subject or phrase in self._as_object)
+        return list(dict.fromkeys(known))[:_MOST_NAMES_IN_A_QUERY]
 
     def _similarities(self, names: Sequence[str]) -> Iterator[tuple[str, NDArray[np.float32]]]:
         # One product for many names reads the matrix once.

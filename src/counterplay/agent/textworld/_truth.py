@@ -44,8 +44,9 @@ class Truth:
 
     def surroundings(self, thing: str) -> list[str]:
         """What holds `thing`, what holds that, and so on out to a room."""
-        chain = []
-        while thing in self.holders:
+        chain: list[str] = []
+        # A thing may share its name with its room.
+        while thing in self.holders and self.holders[thing] not in chain:
             thing = self.holders[thing]
             chain.append(thing)
         return chain

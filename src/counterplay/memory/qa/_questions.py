@@ -12,7 +12,7 @@ from counterplay.memory._wording import storable
 
 _LARGEST_FILE = 1_000_000_000
 _MOST_PARAGRAPHS = 500
-_SPACE = re.compile(r"\s*")
+_NOT_SPACE = re.compile(r"\S")
 
 
 @dataclass(frozen=True)
@@ -54,8 +54,8 @@ def read_questions(path: StrPath) -> list[Question]:
 
 def _records(text: str) -> Iterator[Any]:
     position = 0
-    while (position := _SPACE.match(text, position).end()) < len(text):  # type: ignore[union-attr]
-        value, position = json.JSONDecoder().raw_decode(text, position)
+    while start := _NOT_SPACE.search(text, position):
+        value, position = json.JSONDecoder().raw_decode(text, start.start())
         yield from value if isinstance(value, list) else [value]
 
 
@@ -82,7 +82,7 @@ def _question(record: Any, number: int) -> Question:
 
 def _musique(record: Mapping[str, Any]) -> tuple[list[Paragraph], list[int]]:
     entries = record["paragraphs"]
-    paragraphs = [Paragraph(_text(entry["title"]), _text(entry["paragraph_text"])) for entry in entries]
+    paragraphs = [Paragraph(_title(entry["title"]), _text(entry["paragraph_text"])) for entry in entries]
     return paragraphs, [index for index, entry in enumerate(entries) if _flag(entry, "is_supporting", False)]
 
 
@@ -92,10 +92,10 @@ def _hotpot(record: Mapping[str, Any]) -> tuple[list[Paragraph], list[int]]:
     if isinstance(context, dict):
         context = zip(context["title"], context["sentences"], strict=True)
     titles = {
-        _text(title) for title in (facts["title"] if isinstance(facts, dict) else [t for t, _ in facts])
+        _title(title) for title in (facts["title"] if isinstance(facts, dict) else [t for t, _ in facts])
     }
     paragraphs = [
-        Paragraph(_text(title), _text(text) if isinstance(text, str) else " ".join(map(_text, text)))
+        Paragraph(_title(title), _text(text) if isinstance(text, str) else " ".join(map(_text, text)))
         for title, text in context
     ]
     supporting = [index for index, paragraph in enumerate(paragraphs) if paragraph.title in titles]
@@ -108,6 +108,10 @@ def _text(value: object) -> str:
     if not isinstance(value, str):
         raise TypeError(f"{str(value)[:40]} is not a text")
     return storable(value).strip()
+
+
+def _title(value: object) -> str:
+    return " ".join(_text(value).split())
 
 
 def _flag(record: Mapping[str, Any], key: str, default: bool) -> bool:
