@@ -1,1 +1,66 @@
 """Exact causal models of VGDL games."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from counterplay.errors import (
+    ActionError,
+    CounterplayError,
+    FileError,
+    InterventionError,
+    LimitError,
+    MissingExtraError,
+    PlayError,
+)
+
+if TYPE_CHECKING:
+    from counterplay.causal.actions import Policy
+    from counterplay.causal.batch import Batch
+    from counterplay.causal.episode import Episode
+    from counterplay.causal.model import Model, compile, compile_text
+    from counterplay.causal.state import Sprite, State
+    from counterplay.vgdl import VgdlError, VgdlWarning
+
+# Each is imported on first use, so that the command starts quickly.
+_HOMES = {
+    "Batch": "causal.batch",
+    "Episode": "causal.episode",
+    "Model": "causal.model",
+    "Policy": "causal.actions",
+    "Sprite": "causal.state",
+    "State": "causal.state",
+    "VgdlError": "vgdl",
+    "VgdlWarning": "vgdl",
+    "compile": "causal.model",
+    "compile_text": "causal.model",
+}
+
+__all__ = [
+    "ActionError",
+    "Batch",
+    "CounterplayError",
+    "Episode",
+    "FileError",
+    "InterventionError",
+    "LimitError",
+    "MissingExtraError",
+    "Model",
+    "PlayError",
+    "Policy",
+    "Sprite",
+    "State",
+    "VgdlError",
+    "VgdlWarning",
+    "compile",
+    "compile_text",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -53,7 +53,7 @@ class Sprite(Entity):
     has_seen = Variable(False)
     last_seen = Variable(ORIGIN)
 
-    facing = Variable(0)
+    facing = Variable(0.0)
     facing_direction = Variable(RIGHT)
     last_cast = Variable(0)
     is_copy = Variable(False, causal=False)
@@ -85,7 +85,7 @@ def initial_values(kind: Kind) -> dict[str, object]:
         "on_ground": traits.on_ground,
         "age": kind.own.get("age", 0),
         "product": kind.products[0].id if kind.products else -1,
-        "facing": kind.own.get("facing", 0),
+        "facing": kind.own.get("facing", 0.0),
         "facing_direction": kind.own.get("facing_dir", RIGHT),
         "last_cast": kind.own.get("last_block_time", 0),
         **{f"missile.{slot}": each.id for slot, each in enumerate(kind.own.get("stypeMissile") or ())},

@@ -166,8 +166,10 @@ def _along(step: int) -> Vector:
     return lookup("compass", (*DIRECTIONS, NONE), step)
 
 
-@sprite_class("PathChaser", **_NPC, fleeing=False, maxDistance=-1)
-def path_chaser(world: World, me: Sprite, *, stype: Target, cons: int = 0) -> None:
+@sprite_class("PathChaser", **_NPC, fleeing=False)
+def path_chaser(
+    world: World, me: Sprite, *, stype: Target, cons: int = 0, maxDistance: WholeReal = -1
+) -> None:
     """Follows a shortest route, around the game's `obs`, to the nearest `stype`."""
     passive_move(world, me)
     least, _, goal = _nearest(world, me, _own_group_first(world, stype))

@@ -94,7 +94,7 @@ def bomber_random_missile(
     spawn_point(world, me, prob=prob, total=total, spawnorientation=spawnorientation)
 
 
-@sprite_class("SpawnPointMultiSprite", **_BOMBER, is_static=True, stype="")
+@sprite_class("SpawnPointMultiSprite", **_BOMBER, is_static=True)
 def spawn_point_multi_sprite(
     world: World,
     me: Sprite,

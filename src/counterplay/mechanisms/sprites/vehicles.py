@@ -64,15 +64,15 @@ def bird_avatar(world: World, me: Sprite, keys: Keys) -> None:
     me.rotation = math.atan2(me.orientation.y, me.orientation.x)
 
 
-@avatar("CarAvatar", ARROWS, **ORIENTED, speed=0.0, facing=0)
+@avatar("CarAvatar", ARROWS, **ORIENTED, speed=0.0, facing=0.0)
 def car_avatar(world: World, me: Sprite, keys: Keys, *, angle_diff: float = 0.15) -> None:
     """Never stops. LEFT and RIGHT steer; UP and DOWN choose forward and reverse."""
     drift(world, me)
     _steer(me, keys, angle_diff)
     if keys.pressed("UP"):
-        me.facing = 0
+        me.facing = 0.0
     if keys.pressed("DOWN"):
-        me.facing = 1
+        me.facing = 1.0
     active_move(world, me, _along(me.rotation + me.facing * math.pi), _CAR_SPEED)
 
 

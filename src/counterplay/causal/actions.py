@@ -1,0 +1,47 @@
+"""Actions by name, and policies."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Protocol
+
+from counterplay.errors import ActionError
+from counterplay.mechanisms.kinds import ACTIONS
+
+if TYPE_CHECKING:
+    from counterplay.causal.state import State
+
+Action = str | Sequence[str]
+"""A name, with or without `ACTION_` and in any case; with two players, a pair of names."""
+
+_CODES = {name: code for code, name in enumerate(ACTIONS)}
+
+
+class Policy(Protocol):
+    """Any callable from a state to an action."""
+
+    def __call__(self, state: "State", /) -> Action: ...
+
+
+def action_code(name: object) -> int:
+    code = _CODES.get(name.strip().upper().removeprefix("ACTION_")) if isinstance(name, str) else None
+    if code is None:
+        raise ActionError(f"unknown action {name!r}: the actions are {', '.join(ACTIONS[1:-1])} and NIL")
+    return code
+
+
+def encode_actions(actions: Iterable[Action], players: int) -> bytes:
+    """One code for each tick and player."""
+    if isinstance(actions, str):
+        raise ActionError(f"give a list of actions, such as [{actions!r}], not one string")
+    codes = bytearray()
+    for action in actions:
+        names = tuple(action) if isinstance(action, Iterable) and not isinstance(action, str) else (action,)
+        if len(names) != players:
+            wanted = "one action" if players == 1 else "a pair of actions"
+            raise ActionError(f"this game takes {wanted} a tick, not {action!r}")
+        codes.extend(map(action_code, names))
+    return bytes(codes)
+
+
+def decode_actions(codes: bytes, players: int) -> tuple[Action, ...]:
+    names = [ACTIONS[code] for code in codes]
+    return tuple(names) if players == 1 else tuple(zip(names[::2], names[1::2], strict=True))

@@ -1,0 +1,106 @@
+"""Many worlds of one model, stepped together in native code."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from counterplay.causal.state import State
+from counterplay.causal.timeline import Setting
+from counterplay.errors import ActionError, LimitError
+from counterplay.native.changes import FOREVER
+from counterplay.native.fleet import Fleet
+from counterplay.native.runtime import batch as jobs
+from counterplay.native.runtime import records
+from counterplay.native.worlds import read_word
+
+if TYPE_CHECKING:
+    from counterplay.causal.model import Model
+
+MAX_BYTES = 16 * 2**30
+MAX_THREADS = 256
+
+
+class Batch:
+    """A world whose episode ends starts its next one within the same step."""
+
+    def __init__(
+        self, model: "Model", size: int, setting: Setting, threads: int, max_ticks: int | None
+    ) -> None:
+        most = MAX_BYTES // len(model._arena.template)
+        for name, number, limit in (("worlds", size, most), ("threads", threads, MAX_THREADS)):
+            if not 1 <= number <= limit:
+                raise LimitError(f"a batch of this level has from 1 to {limit:,} {name}, not {number:,}")
+        if max_ticks is not None and max_ticks < 1:
+            raise LimitError(f"max_ticks is at least 1, not {max_ticks}")
+        self.model, self._setting = model, setting
+        self._fleet = fleet = Fleet(model._arena, size, threads)
+        fleet[jobs.SEED], fleet[jobs.USES_STREAM] = setting.seed, setting.uses_stream
+        fleet[jobs.STEP_LIMIT], fleet[jobs.RESETS] = min(max_ticks or FOREVER, FOREVER), True
+        for context in fleet.contexts:
+            context.change(setting.edits, setting.forcings)
+        self.reset()
+
+    def __len__(self) -> int:
+        return len(self._fleet.worlds)
+
+    def reset(self) -> None:
+        """Put every world back at the start of its first episode."""
+        for index in range(len(self)):
+            self._fleet.start_episode(index, 0)
+
+    def step(self, indices: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        """Play one tick in every world, and give the changes in score and which episodes have ended.
+
+        `indices` point into `model.actions`. They and the rewards have the shape [n], or [n, players].
+        """
+        fleet, chosen = self._fleet, np.asarray(indices)
+        if chosen.shape != fleet.actions.shape or chosen.dtype.kind not in "iu":
+            chosen = self._reshaped(chosen)
+        fleet.actions[...] = chosen
+        if not fleet.run(jobs.STEP):
+            counts = " and ".join(str(len(names)) for names in self.model.actions)
+            raise ActionError(f"an index is outside model.actions, which has {counts} entries")
+        return fleet.rewards.copy(), fleet.done.copy()
+
+    def _reshaped(self, chosen: np.ndarray) -> np.ndarray:
+        if chosen.dtype.kind not in "iu":
+            raise ActionError(
+                f"a batch takes ints that index model.actions, not values of type {chosen.dtype}"
+            )
+        if chosen.shape != (len(self), self.model.players):
+            raise ActionError(
+                f"this batch takes actions of shape {self._fleet.actions.shape}, not {chosen.shape}"
+            )
+        return chosen[:, 0]
+
+    @property
+    def truncated(self) -> np.ndarray:
+        """Which of the episodes that the last step ended did so only by a step limit."""
+        return self._fleet.truncated.copy()
+
+    @property
+    def faults(self) -> dict[int, str]:
+        """By world, why the last step stopped where the reference would crash. Such a world counts as done."""
+        fleet, compiled = self._fleet, self.model._compiled
+        return {
+            int(index): compiled.describe_fault(
+                int(fleet.faults[index]), f"in tick {fleet.lengths[index] - 1}"
+            )
+            for index in np.flatnonzero(fleet.faults)
+        }
+
+    @property
+    def outcomes(self) -> np.ndarray:
+        """How each world's last finished episode came out: -1 undecided or none yet, 0 lost, 1 won."""
+        return self._fleet.outcomes.copy()
+
+    @property
+    def seeds(self) -> list[int]:
+        """With these, `model.run` plays each world's present episode."""
+        return [read_word(self._fleet.worlds.view(index), records.SEED) for index in range(len(self))]
+
+    def state(self, index: int) -> State:
+        return State(
+            self.model, self._fleet.worlds.save(index), {**self.model._level_names, **self._setting.names}
+        )

@@ -1,0 +1,120 @@
+"""A game's rules as IR and machine code, and a level of it ready to play."""
+
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from counterplay.errors import PlayError
+from counterplay.ir import nodes as ir
+from counterplay.ir import walk
+from counterplay.ir.noise import level_lineage
+from counterplay.ir.routes import Routes
+from counterplay.mechanisms.kinds import ACTIONS
+from counterplay.mechanisms.level import free_cells, occupants
+from counterplay.mechanisms.rulebook import Rulebook
+from counterplay.native import cache
+from counterplay.native.arena import Arena, Placement, Plan
+from counterplay.native.machine import Build, Machine, wants_checks
+from counterplay.native.runtime import records
+from counterplay.native.worlds import Bytes, read_word, sprite_offsets
+from counterplay.vgdl import Game, Level
+
+
+@dataclass(frozen=True)
+class _Source:
+    """A game, compared by what its code depends on."""
+
+    game: Game
+    key: tuple[object, ...]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Source) and self.key == other.key
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+
+@functools.lru_cache(maxsize=64)
+def _machine(source: _Source, checked: bool) -> Machine:
+    def build() -> Build:
+        from counterplay.mechanisms.program import stage
+
+        return Build.of(stage(Rulebook(source.game)), checked=checked)
+
+    return Machine(cache.cached((source.key, checked), build))
+
+
+class CompiledGame:
+    def __init__(self, game: Game, *, lenient: bool) -> None:
+        self.game, self.lenient, self.book = game, lenient, Rulebook(game)
+        key = game.text, lenient, repr(sorted(game.settings.items()))
+        self.machine = _machine(_Source(game, key), wants_checks())
+
+    @functools.cached_property
+    def _successions(self) -> list[tuple[str, str]]:
+        """Each old and new kind between which a rule hands a player over."""
+        found, heir = [], None
+        for procedure in self.machine.program.tick:
+            for statement in walk.statements(procedure.body):
+                match statement:
+                    case ir.Store(None, field, ir.Load(ir.Local(kind=new))) if field.name.startswith(
+                        "avatar."
+                    ):
+                        heir = new
+                    case ir.Store(ir.Local(kind=old), ir.Field("present")) if heir:
+                        found.append((old, heir))
+                        heir = None
+        return found
+
+    def actions_from(self, starts: list[str]) -> tuple[str, ...]:
+        """The actions of these kinds of avatar and of all that they can become, with NIL last."""
+        kinds = list(starts)
+        for kind in kinds:
+            kinds.extend({new: None for old, new in self._successions if old == kind and new not in kinds})
+        names = [name for kind in kinds for name in self.book.kinds[kind].actions if name != "NIL"]
+        return (*dict.fromkeys(names), "NIL")
+
+    def raise_fault(self, world: Bytes) -> None:
+        """Raise if the world has stopped where the reference would crash or hang."""
+        if code := read_word(world, records.FAULT):
+            tick = read_word(world, records.TIME)
+            raise PlayError(
+                self.describe_fault(code, f"in tick {tick - 1}" if tick else "as the level is built")
+            )
+
+    def describe_fault(self, code: int, when: str) -> str:
+        message, line = self.machine.fault(code)
+        if not line:
+            return f"{self.game.file}: error: {message} ({when})"
+        quoted = self.game.text.replace("\r\n", "\n").replace("\r", "\n").split("\n")[line - 1].strip()
+        return f"{self.game.file}:{line}: error: {message} ({when})\n {line} | {quoted}"
+
+
+class CompiledLevel:
+    def __init__(self, compiled: CompiledGame, level: Level) -> None:
+        book, machine = compiled.book, compiled.machine
+        self.placements = [Placement(*each[:3], level_lineage(*each)) for each in occupants(book, level)]
+        for name in {each.kind for each in self.placements}:
+            if problem := book.kind(name).problem:
+                raise PlayError(f"{level.file}: error: cannot build the level: {problem}")
+        plan = Plan(
+            level.width, level.height, level.block_size, self.placements, compiled.game.logged + level.logged
+        )
+        self.arena = Arena(machine, plan)
+        compiled.raise_fault(self.arena.template)
+        avatars = list(_avatar_kinds(compiled, self.arena.template))
+        self.actions = tuple(compiled.actions_from([kind]) for kind in avatars)
+        self.arena.offer_actions([[ACTIONS.index(name) for name in names] for names in self.actions])
+        if compiled.game.obstacles is not None:
+            # Quirk: an avatar with exactly three actions makes every route run sideways.
+            self.arena.allow_routes(Routes(free_cells(book, level), len(book.kinds[avatars[0]].actions) == 3))
+
+
+def _avatar_kinds(compiled: CompiledGame, world: bytes) -> Iterator[str]:
+    layout, kinds = compiled.machine.layout, compiled.machine.program.kinds
+    by_id = {
+        layout.sprite.read(world, offset, "id"): kind.name
+        for kind in compiled.book.avatars
+        for offset in sprite_offsets(world, kinds[kind.name])
+    }
+    return (by_id[layout.world.read(world, 0, f"avatar.{player}")] for player in compiled.book.players)

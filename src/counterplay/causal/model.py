@@ -1,0 +1,170 @@
+"""A game as a dynamic structural causal model."""
+
+import operator
+import warnings
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any, TypeVar
+
+from counterplay import vgdl
+from counterplay._files import StrPath, read_text
+from counterplay.causal.actions import Action, encode_actions
+from counterplay.causal.batch import Batch
+from counterplay.causal.compiled import CompiledGame, CompiledLevel
+from counterplay.causal.episode import Episode
+from counterplay.causal.names import Names, level_names, with_births
+from counterplay.causal.state import State
+from counterplay.causal.timeline import Cursor, Setting, Timeline
+from counterplay.errors import CounterplayError, PlayError
+from counterplay.mechanisms import vocabulary
+from counterplay.native.arena import Arena
+from counterplay.native.runtime import journal
+from counterplay.vgdl import limits
+
+_T = TypeVar("_T")
+Settings = Mapping[str, bool | int | float | str]
+
+NOISE_MODES = ("keyed", "gvgai")
+
+
+class Model:
+    """Made by `compile` or `compile_text`. Without a level it has a graph and equations, but cannot play."""
+
+    def __init__(self, compiled: CompiledGame, level: vgdl.Level | None) -> None:
+        self.game, self.level, self.players = compiled.game, level, compiled.game.players
+        self._compiled, self._machine, self._program = compiled, compiled.machine, compiled.machine.program
+        self._built = level and CompiledLevel(compiled, level)
+
+    @property
+    def actions(self) -> tuple[tuple[str, ...], ...]:
+        """For each player, the actions of every avatar that it can become, with NIL last."""
+        if self._built:
+            return self._built.actions
+        return (
+            self._compiled.actions_from([kind.name for kind in self._compiled.book.avatars]),
+        ) * self.players
+
+    def with_level(self, level: StrPath | int) -> "Model":
+        """The same rules on another level, given by its path or number. Nothing is compiled again."""
+        path = vgdl.resolve_level(level, self.game.file)
+        return self.with_level_text(read_text(path, max_bytes=limits.MAX_LEVEL_SIZE), file=str(path))
+
+    def with_level_text(self, text: str, *, file: str = "<level>") -> "Model":
+        reading = vgdl.read_level(text, self.game, file=file, lenient=self._compiled.lenient)
+        return Model(self._compiled, _accepted(reading))
+
+    def run(self, actions: Iterable[Action], seed: int = 0, noise: str = "keyed") -> Episode:
+        """Play the actions from the level's start. It stops early when the game ends."""
+        return Episode(self, Timeline(self, _setting(seed, noise), encode_actions(actions, self.players)))
+
+    def step(self, state: State, action: Action) -> State:
+        """One transition: the structural function itself."""
+        self._require_own(state)
+        if state.ended:
+            raise PlayError(f"the game has already ended, in state {state.tick}")
+        cursor = Cursor(self, Setting(0), state)
+        cursor.context.apply_edits(cursor.worlds, 0)
+        cursor.context.keep_journal(journal.BIRTH)
+        cursor.play(encode_actions([action], self.players))
+        return State(
+            self, cursor.save(), with_births(state._names, cursor.context.take_journal(), self._machine.kinds)
+        )
+
+    def batch(
+        self,
+        size: int,
+        seed: int = 0,
+        threads: int = 1,
+        *,
+        noise: str = "keyed",
+        max_ticks: int | None = None,
+    ) -> Batch:
+        """`size` worlds that reset themselves. The results do not depend on `threads`."""
+        return Batch(self, size, _setting(seed, noise), threads, max_ticks)
+
+    @property
+    def _playable(self) -> CompiledLevel:
+        if not self._built:
+            raise CounterplayError("playing needs a level: give one to compile, or call model.with_level")
+        return self._built
+
+    @property
+    def _arena(self) -> Arena:
+        return self._playable.arena
+
+    @cached_property
+    def _level_names(self) -> Names:
+        return level_names(self._playable.placements)
+
+    def _require_own(self, state: State) -> None:
+        other = state._model
+        if other is not self and (other._program, other._arena.template) != (
+            self._program,
+            self._arena.template,
+        ):
+            raise CounterplayError("this state comes from another game or level")
+
+    def __repr__(self) -> str:
+        return f"Model({self.game.file!r}, {self.level.file if self.level else None!r})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _rebuild, (self.game, self.level, self._compiled.lenient)
+
+
+def _rebuild(game: vgdl.Game, level: vgdl.Level | None, lenient: bool) -> Model:
+    return Model(CompiledGame(game, lenient=lenient), level)
+
+
+def _setting(seed: int, noise: str) -> Setting:
+    if noise not in NOISE_MODES:
+        raise CounterplayError(f"unknown noise {noise!r}: choose {' or '.join(NOISE_MODES)}")
+    if not -(2**63) <= operator.index(seed) < 2**64:
+        raise CounterplayError(f"a seed has at most 64 bits, and {seed} has more")
+    return Setting(int(seed), noise == "gvgai")
+
+
+def _accepted(reading: vgdl.Reading[_T]) -> _T:
+    value = reading.unwrap()
+    for diagnostic in reading.warnings:
+        warnings.warn(str(diagnostic), vgdl.VgdlWarning, stacklevel=4)
+    return value
+
+
+def _without_level(text: str, file: str, lenient: bool, settings: Settings | None, seed: int) -> Model:
+    reading = vgdl.read_game(text, vocabulary(), file=file, lenient=lenient, settings=settings, seed=seed)
+    return Model(CompiledGame(_accepted(reading), lenient=lenient), None)
+
+
+def compile(
+    game: StrPath,
+    level: StrPath | int | None = None,
+    *,
+    lenient: bool = False,
+    settings: Settings | None = None,
+    seed: int = 0,
+) -> Model:
+    """Compile a game, given by its path or bundled name, with a level, given by its path or number.
+
+    A bundled game comes with its level 0. `lenient` reads the files exactly as GVGAI does. `settings`
+    fixes the parameters of a GameSpace; the rest are drawn from `seed`, and `model.game.settings` has all.
+    """
+    path = vgdl.resolve_game(game)
+    model = _without_level(
+        read_text(path, max_bytes=limits.MAX_GAME_SIZE), str(path), lenient, settings, seed
+    )
+    if level is None and path.name != str(game) and path.stem == str(game):
+        level = 0
+    return model if level is None else model.with_level(level)
+
+
+def compile_text(
+    game: str,
+    level: str | None = None,
+    *,
+    lenient: bool = False,
+    settings: Settings | None = None,
+    seed: int = 0,
+) -> Model:
+    """As `compile`, from the texts themselves."""
+    model = _without_level(game, "<game>", lenient, settings, seed)
+    return model if level is None else model.with_level_text(level)

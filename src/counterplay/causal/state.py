@@ -1,0 +1,165 @@
+"""One slice of a model: a whole world between two ticks."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from counterplay.causal.names import Names, name_of
+from counterplay.errors import FileError
+from counterplay.ir.evaluator import Snapshot
+from counterplay.mechanisms.tick import LOG_LIMIT
+from counterplay.native.cache import compiler_digest
+from counterplay.native.runtime import records
+from counterplay.native.worlds import decode, read_word, sprite_rows
+
+if TYPE_CHECKING:
+    from counterplay.causal.model import Model
+
+_RESOURCE = "resource."
+
+
+@dataclass(frozen=True, slots=True)
+class Sprite:
+    id: int
+    """The reference engine's number, which can differ between worlds. The name does not."""
+    name: str
+    type: str
+    x: int
+    y: int
+    """The top-left corner, in pixels."""
+    position: tuple[float, float]
+    """The same corner, in cells."""
+    orientation: tuple[float, float]
+    speed: float
+    health: int
+    resources: Mapping[str, int]
+    """Amounts of 0 are left out."""
+    size: tuple[int, int]
+    """In pixels."""
+
+
+class State:
+    """It holds hidden variables and the source of noise too, so `model.step` can go on from it."""
+
+    def __init__(self, model: "Model", data: bytes, names: Names | Callable[[], Names]) -> None:
+        self._model, self._data, self._find_names = model, data, names
+
+    def _read(self, name: str) -> Any:
+        return self._model._machine.layout.world.read(self._data, 0, name)
+
+    def _each(self, name: str, count: int) -> tuple[Any, ...]:
+        return tuple(self._read(f"{name}.{index}") for index in range(count))
+
+    @property
+    def tick(self) -> int:
+        """The number of ticks played, which is this state's index in its episode."""
+        return self._read("time")
+
+    @property
+    def scores(self) -> tuple[float, ...]:
+        return self._each("score", self._model.players)
+
+    @property
+    def outcomes(self) -> tuple[int, ...]:
+        """For each player: -1 undecided, 0 lost, 1 won."""
+        return self._each("outcome", self._model.players)
+
+    @property
+    def counters(self) -> tuple[int, ...]:
+        return self._each("counter", self._model.game.counters)
+
+    @property
+    def ended(self) -> bool:
+        return self._read("ended")
+
+    @property
+    def truncated(self) -> bool:
+        """Whether only the built-in limit of 2,000 ticks has ended the game."""
+        return self._read("truncated")
+
+    @property
+    def reached_limit(self) -> bool:
+        """Whether the reference's limit on sprites or on log messages has acted. The graph leaves both out."""
+        return self._read("crowded") or self._read("log") > LOG_LIMIT
+
+    @property
+    def draws(self) -> int:
+        """Steps of the reference's generator so far. Keyed noise takes none."""
+        return read_word(self._data, records.STREAM_STEPS)
+
+    @cached_property
+    def sprites(self) -> tuple[Sprite, ...]:
+        """The living sprites, by id."""
+        machine, names, block = self._model._machine, self._names, self._read("block")
+        rows = sprite_rows(machine, self._data)
+        rows = rows[rows["alive"]]
+        held: list[dict[str, int]] = [{} for _ in rows]
+        for field in (name for name in machine.layout.sprite.fields if name.startswith(_RESOURCE)):
+            for index in rows[field].nonzero()[0]:
+                held[index][field.removeprefix(_RESOURCE)] = int(rows[field][index])
+        columns = ("id", "kind", "lineage", "position", "orientation", "speed", "health", "size")
+        kinds = [kind.name for kind in machine.kinds]
+        return tuple(
+            Sprite(
+                number,
+                name_of(names, lineage, kinds[kind]),
+                kinds[kind],
+                x,
+                y,
+                (x / block, y / block),
+                (facing_x, facing_y),
+                speed,
+                health,
+                resources,
+                (width, height),
+            )
+            for number, kind, lineage, (x, y), (facing_x, facing_y), speed, health, (
+                width,
+                height,
+            ), resources in zip(*(rows[column].tolist() for column in columns), held, strict=True)
+        )
+
+    @property
+    def avatars(self) -> tuple[Sprite | None, ...]:
+        """Each player's sprite, or None once it is dead."""
+        by_id = {sprite.id: sprite for sprite in self.sprites}
+        return tuple(by_id.get(number) for number in self._each("avatar", self._model.players))
+
+    @cached_property
+    def _names(self) -> Names:
+        return self._find_names() if callable(self._find_names) else self._find_names
+
+    def _snapshot(self) -> Snapshot:
+        """A fresh copy of every variable, for the evaluator."""
+        return decode(self._model._machine, self._data)
+
+    def _contents(self) -> object:
+        snapshot, program = self._snapshot(), self._model._program
+        world = [
+            snapshot.world.values[each.name] for each in program.globals if each.causal and not each.given
+        ]
+        return repr(
+            (world, self.ended, [[each.values for each in group] for group in snapshot.groups.values()])
+        )
+
+    def __eq__(self, other: object) -> bool:
+        """States are equal if all their variables are, hidden ones included."""
+        return isinstance(other, State) and (
+            self._data == other._data or self._contents() == other._contents()
+        )
+
+    def __hash__(self) -> int:
+        return hash(self._contents())
+
+    def __repr__(self) -> str:
+        return f"State(tick={self.tick}, scores={self.scores}, outcomes={self.outcomes}, ended={self.ended})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle, (compiler_digest(), self._model, self._data, self._names)
+
+
+def _unpickle(digest: bytes, model: "Model", data: bytes, names: Names) -> State:
+    if digest != compiler_digest():
+        raise FileError("this state was pickled by another version of Counterplay: save episodes instead")
+    return State(model, data, names)

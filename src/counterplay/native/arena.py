@@ -1,0 +1,183 @@
+"""One level of a compiled game: its first state, and the contexts that play it."""
+
+import ctypes
+import weakref
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from counterplay.errors import LimitError
+from counterplay.ir.routes import Routes
+from counterplay.native.changes import Edit, Forcing, edit_table, forcing_table
+from counterplay.native.layout import pool_offset, rounded_up
+from counterplay.native.lowlevel import Word
+from counterplay.native.machine import Machine
+from counterplay.native.runtime import edits, journal, memory, play
+from counterplay.native.runtime import records as r
+from counterplay.native.text import signed
+from counterplay.native.worlds import Worlds, address_of, write_word
+
+MAX_WORLD_BYTES = 2**30
+_HIT_SLOTS = r.MAX_SPRITES + 64
+
+
+@dataclass(frozen=True)
+class Placement:
+    kind: str
+    column: int
+    row: int
+    lineage: int
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What native code needs to know of a level."""
+
+    columns: int
+    rows: int
+    block: int
+    placements: Sequence[Placement]
+    logged: int
+    """Messages in the reference's log before any sprite is placed."""
+
+
+class Arena:
+    def __init__(self, machine: Machine, plan: Plan) -> None:
+        self.machine, self.plan = machine, plan
+        self.offer_actions([])
+        self.routes: Routes | None = None
+        self.route_map: np.ndarray | None = None
+        self.template, self.still = b"", (0, 0)
+        blank, placements = self._blank_world()
+        worlds, context = Worlds(machine, 1), Context(self)
+        worlds.load(0, blank)
+        machine.runtime[play.build_level](
+            context.address, worlds.address, placements.ctypes.data, len(placements)
+        )
+        self.template = worlds.save(0)
+
+    def _blank_world(self) -> tuple[bytes, np.ndarray]:
+        """Grids and sprites that no rule writes lie together in the middle, where a reset can skip them."""
+        machine, plan, layout = self.machine, self.plan, self.machine.layout
+        stride, grid_size = layout.sprite.size, rounded_up(4 * plan.columns * plan.rows, 64)
+        spare = layout.world.size
+        gridded = sorted(layout.indexed, key=lambda kind: (kind not in layout.changing, kind))
+        grids = {kind: spare + stride + place * grid_size for place, kind in enumerate(gridded)}
+        sprites = spare + stride + len(grids) * grid_size
+        used = sprites + stride * len(plan.placements)
+        if used > MAX_WORLD_BYTES:
+            raise LimitError(
+                f"one world of this level would take more than the limit of {MAX_WORLD_BYTES:,} bytes"
+            )
+
+        indices = np.array(
+            [machine.program.kinds[each.kind].index for each in plan.placements], dtype=np.int64
+        )
+        changing = np.array([kind.name in layout.changing for kind in machine.kinds])[indices]
+        placements = np.zeros((len(indices), 5), dtype=np.int64)
+        for row, index, each in zip(placements, indices, plan.placements, strict=True):
+            row[:4] = index, each.column * plan.block, each.row * plan.block, signed(each.lineage)
+        placements[np.lexsort((indices, changing)), 4] = sprites + stride * np.arange(len(indices))
+        still_grids = len(layout.indexed - layout.changing)
+        self.still = sprites - still_grids * grid_size, sprites + stride * int((~changing).sum())
+
+        world = bytearray(used)
+        measures = {
+            "log": plan.logged,
+            "block": plan.block,
+            "cell": (plan.block, plan.block),
+            "screen": (plan.columns * plan.block, plan.rows * plan.block),
+        }
+        for name, field in layout.world.fields.items():
+            layout.world.write(world, 0, name, measures.get(name, field.default))
+        header = {r.USED: used, r.SPARE: spare, r.COLUMNS: plan.columns, r.ROWS: plan.rows}
+        for word, value in (header | {r.PER_PIXEL: 2**32 // plan.block + 1}).items():
+            write_word(world, word, value)
+        write_word(world, r.IS_DOOMED, True, spare)
+        for kind, offset in grids.items():
+            write_word(world, r.GRID_SPACE, offset, pool_offset(machine.program.kinds[kind]))
+        return bytes(world), placements
+
+    def offer_actions(self, menus: Sequence[Sequence[int]]) -> None:
+        """Give the codes of each player's actions. Call this before making a context."""
+        self.menus = menus
+        self.menu = b"".join(bytes(menu).ljust(r.MENU_ROW, b"\0") for menu in menus)
+
+    def allow_routes(self, routes: Routes) -> None:
+        """Call this before making a context."""
+        free = np.array(routes.free, dtype=np.uint8)
+        tables = np.zeros(free.size, dtype=np.int64)
+        self.routes = routes
+        self.route_map = np.array(
+            [free.ctypes.data, routes.sideways_only, tables.ctypes.data], dtype=np.int64
+        )
+        release = self.machine.runtime[memory.free_blocks]
+        weakref.finalize(self, lambda *kept: release(tables.ctypes.data, len(tables), 0), free).atexit = False
+
+
+class Context:
+    """Plays the worlds of one arena. It belongs to one thread at a time."""
+
+    def __init__(self, arena: Arena) -> None:
+        self.arena, self.machine = arena, arena.machine
+        machine, self._runtime = arena.machine, arena.machine.runtime
+        # The slack keeps two threads' contexts off each other's cache lines.
+        self._words = np.zeros(r.CONTEXT.size // 8 + 16, dtype=np.int64)
+        self.address = self._words.ctypes.data
+        self._hits = np.empty((2, _HIT_SLOTS), dtype=np.uint32)
+        self._tables = b"", b""
+        self[r.HITS], self[r.FIRSTS] = (row.ctypes.data for row in self._hits)
+        self[r.RUN_TICK], self[r.RUN_PLACE], self[r.RUN_START], self[r.RUN_KILL] = (
+            machine.entries[name] for name in ("tick", "place", "start", "kill")
+        )
+        self[r.SITES], self[r.KIND_KEYS] = machine.sites.ctypes.data, machine.kind_keys.ctypes.data
+        self[r.NEWBORNS], self[r.STRIDE] = machine.newborns.ctypes.data, machine.layout.sprite.size
+        self[r.KINDS], self[r.PLAYERS] = sum(kind.is_sprite for kind in machine.kinds), len(arena.menus)
+        self[r.TEMPLATE], self[r.MENU] = address_of(arena.template), address_of(arena.menu)
+        self[r.STILL_FROM], self[r.STILL_TO] = arena.still
+        self[r.ROUTES] = 0 if arena.route_map is None else arena.route_map.ctypes.data
+        for player, menu in enumerate(arena.menus):
+            self._words[r.MENU_SIZES.offset // 8 + player] = len(menu)
+        release = self._runtime[memory.free_blocks]
+        for buffer in (r.OFFERS, r.JOURNAL):
+            data = self.address + buffer.offset
+            weakref.finalize(self, lambda _, slot: release(slot, 1, 0), self._words, data).atexit = False
+
+    def __setitem__(self, word: Word, value: int) -> None:
+        self._words[word.offset // 8] = value
+
+    def change(self, changes: Sequence[Edit] = (), forcings: Sequence[Forcing] = ()) -> None:
+        """Set the edits and forced draws of whatever is played from now on."""
+        self.use_tables(edit_table(self.machine, changes), forcing_table(forcings))
+
+    def use_tables(self, edit_rows: bytes, forcing_rows: bytes) -> None:
+        self._tables = edit_rows, forcing_rows
+        self[r.EDITS], self[r.EDIT_COUNT] = address_of(edit_rows), len(edit_rows) // edits.EDIT.size
+        self[r.FORCED], self[r.FORCED_COUNT] = address_of(forcing_rows), len(forcing_rows) // 32
+
+    def restart(self, worlds: Worlds, index: int, seed: int, *, uses_stream: bool = False) -> None:
+        if not self._runtime[play.restart](self.address, worlds.slot(index), signed(seed), uses_stream):
+            raise MemoryError("there is no room for another world")
+
+    def apply_edits(self, worlds: Worlds, index: int) -> None:
+        """Release what was held, and apply the edits that are in force in the world's present state."""
+        self._runtime[play.apply_edits](self.address, worlds.slot(index))
+
+    def play(self, worlds: Worlds, index: int, script: bytes) -> bytes:
+        """Play action codes, one for each tick and player, until the game ends. Gives those played."""
+        players, record = len(self.arena.menus), ctypes.create_string_buffer(len(script))
+        arguments = address_of(script), len(script) // players, ctypes.addressof(record)
+        ticks = self._runtime[play.play](self.address, worlds.slot(index), *arguments)
+        return record.raw[: players * ticks]
+
+    def keep_journal(self, sorts: int) -> None:
+        """Record the sorts of `runtime.journal` that are in this mask."""
+        self[r.JOURNALING] = sorts
+
+    def take_journal(self) -> np.ndarray:
+        """The rows recorded since this was last called."""
+        place = r.JOURNAL.offset // 8
+        data, length = map(int, self._words[place : place + 2])
+        self._words[place + 1] = 0
+        return np.frombuffer(ctypes.string_at(data, 8 * length), dtype=np.int64).reshape(-1, journal.ROW)

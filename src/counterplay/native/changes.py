@@ -1,0 +1,89 @@
+"""Changes to a run, as the tables that native code reads."""
+
+import struct
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+
+from counterplay.ir import nodes as ir
+from counterplay.native.layout import packed
+from counterplay.native.machine import Machine
+from counterplay.native.runtime import chance, edits
+from counterplay.native.text import signed
+
+FOREVER = 2**31 - 1
+
+
+class Operation(IntEnum):
+    SET_WORLD = edits.SET_WORLD
+    SET_SPRITES = edits.SET_SPRITES
+    KILL = edits.KILL
+    CLEAR_CELL = edits.CLEAR_CELL
+    """Kills the sprites whose centres lie in the cell whose corner is `value`."""
+    PLACE = edits.PLACE
+    """Adds a sprite of `kind` and `lineage` at the pixel `value`."""
+    SET_ACTION = edits.SET_ACTION
+    """Replaces the code in `field` for the ticks that start in states `first` to `last`."""
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Applied to each of the states `first` to `last`, and held against the rules in between."""
+
+    operation: Operation
+    first: int
+    last: int
+    field: str = ""
+    value: ir.Value = None
+    kind: str | None = None
+    lineage: int | None = None
+    """With `kind`, selects the sprites; None stands for all."""
+
+
+@dataclass(frozen=True)
+class Forcing:
+    """Fixes the draw at `address` to the value, or the option with the identity, `choice`.
+
+    With `swapped_with`, the two options exchange their luck instead.
+    """
+
+    address: int
+    choice: int
+    swapped_with: int | None = None
+
+
+def edit_table(machine: Machine, changes: Sequence[Edit]) -> bytes:
+    rows = []
+    for edit in changes:
+        offset = lock = 0
+        if edit.field:
+            record = (
+                machine.layout.sprite if edit.operation is Operation.SET_SPRITES else machine.layout.world
+            )
+            offset, lock = record.offsets[edit.field], record.locks.get(edit.field, 0)
+            value = packed(record.fields[edit.field], edit.value)
+        else:
+            value = struct.pack("=qq", *(edit.value or (0, 0)))
+        kind = edits.EVERY_KIND if edit.kind is None else machine.program.kinds[edit.kind].index
+        who = kind, edit.lineage is not None, signed(edit.lineage or 0)
+        rows.append(
+            struct.pack(
+                "=9q16s", edit.first, edit.last, edit.operation, *who, offset, len(value), lock, value
+            )
+        )
+    return b"".join(rows)
+
+
+def forcing_table(forcings: Sequence[Forcing]) -> bytes:
+    """Of two forcings of one draw, the later holds."""
+    latest = {signed(each.address): each for each in forcings}
+    return b"".join(
+        struct.pack(
+            "=4q",
+            address,
+            chance.SET if each.swapped_with is None else chance.SWAP,
+            signed(each.choice),
+            signed(each.swapped_with or 0),
+        )
+        for address, each in sorted(latest.items())
+    )

@@ -1,0 +1,112 @@
+"""Expressions as LLVM, with the meaning that `ir.arithmetic` gives them."""
+
+import functools
+
+from counterplay.ir import nodes as ir
+from counterplay.native.codegen.frame import SCALARS, Frame, Parts, literal
+from counterplay.native.layout import pool_offset
+from counterplay.native.runtime import records as r
+from counterplay.native.runtime.chance import birth_tag
+from counterplay.native.runtime.routing import first_step
+
+# By operation: the instruction for ints, and for reals.
+_BY_COMPONENT = {
+    "add": ("add {t} {0}, {1}", "fadd {t} {0}, {1}"),
+    "sub": ("sub {t} {0}, {1}", "fsub {t} {0}, {1}"),
+    "mul": ("mul {t} {0}, {1}", "fmul {t} {0}, {1}"),
+    "div": ("", "fdiv {t} {0}, {1}"),
+    "quotient": ("sdiv {t} {0}, {1}", ""),
+    "remainder": ("srem {t} {0}, {1}", "frem {t} {0}, {1}"),
+    "neg": ("sub {t} 0, {0}", "fneg {t} {0}"),
+    "abs": ("call i32 @llvm.abs.i32(i32 {0}, i1 false)", "call double @llvm.fabs.f64(double {0})"),
+    "eq": ("icmp eq {t} {0}, {1}", "fcmp oeq {t} {0}, {1}"),
+    "ne": ("icmp ne {t} {0}, {1}", "fcmp une {t} {0}, {1}"),
+    "lt": ("icmp slt {t} {0}, {1}", "fcmp olt {t} {0}, {1}"),
+    "le": ("icmp sle {t} {0}, {1}", "fcmp ole {t} {0}, {1}"),
+    "gt": ("icmp sgt {t} {0}, {1}", "fcmp ogt {t} {0}, {1}"),
+    "ge": ("icmp sge {t} {0}, {1}", "fcmp oge {t} {0}, {1}"),
+    "and": ("and i1 {0}, {1}", ""),
+    "or": ("or i1 {0}, {1}", ""),
+    "not": ("xor i1 {0}, true", ""),
+    "select": ("select i1 {0}, {t} {1}, {t} {2}",) * 2,
+    "real": ("sitofp i32 {0} to double", ""),
+    "trunc": ("", "call i32 @llvm.fptosi.sat.i32.f64(double {0})"),
+    "sqrt": ("", "call double @llvm.sqrt.f64(double {0})"),
+    "sin": ("", "call double @sin(double {0})"),
+    "cos": ("", "call double @cos(double {0})"),
+    "atan2": ("", "call double @atan2(double {0}, double {1})"),
+}
+
+
+def evaluate(frame: Frame, expression: ir.Expr) -> Parts:
+    if isinstance(expression, ir.Local):
+        return frame.get(expression)
+    if isinstance(expression, ir.Const):
+        return literal(expression.value, expression.type)
+    if isinstance(expression, ir.Load):
+        if expression.sprite is None and expression.field.name in ("block", "cell"):
+            return (frame.block_size,) * (2 if expression.type is ir.Type.POINT else 1)
+        return frame.load(expression.sprite, expression.field)
+    if isinstance(expression, ir.Op):
+        return _operation(frame, expression, [evaluate(frame, each) for each in expression.arguments])
+    if isinstance(expression, ir.Lookup):
+        return _lookup(frame, expression)
+    count = frame.word(None, r.COUNT, pool_offset(frame.module.program.kinds[expression.kind]))
+    return (frame.text.value(f"trunc i64 {count} to i32"),)
+
+
+def _apply(frame: Frame, name: str, scalar: str, *operands: str) -> str:
+    return frame.text.value(_BY_COMPONENT[name][scalar == "double"].format(*operands, t=scalar))
+
+
+def _operation(frame: Frame, operation: ir.Op, arguments: list[Parts]) -> Parts:
+    scalar = SCALARS[operation.arguments[-1].type]
+    match operation.name:
+        case "pair":
+            return arguments[0] + arguments[1]
+        case "x" | "y":
+            return (arguments[0][operation.name == "y"],)
+        case "min" | "max":
+            (left,), (right,) = arguments
+            beats = _apply(frame, "lt" if operation.name == "min" else "gt", scalar, right, left)
+            return (_apply(frame, "select", scalar, beats, right, left),)
+        case "overlap":
+            return (_overlap(frame, *arguments),)
+        case "tag":
+            tag = frame.call(birth_tag, *arguments[0], *arguments[1], frame.wide(arguments[2][0]))
+            return (frame.text.value(f"trunc i64 {tag} to i32"),)
+        case "route":
+            step = frame.call(
+                first_step, "%context", frame.world, *map(frame.wide, arguments[0] + arguments[1])
+            )
+            return (frame.text.value(f"trunc i64 {step} to i32"),)
+    parts = tuple(
+        _apply(frame, operation.name, scalar, *(each[part % len(each)] for each in arguments))
+        for part in range(max(map(len, arguments)))
+    )
+    if len(parts) == 2 and operation.type is ir.Type.BOOL:
+        return (_apply(frame, "and" if operation.name == "eq" else "or", "i1", *parts),)
+    return parts
+
+
+def _overlap(frame: Frame, corner: Parts, size: Parts, other_corner: Parts, other_size: Parts) -> str:
+    tests = [_apply(frame, "gt", "i32", each, "0") for each in size + other_size if each != frame.block_size]
+    for axis in range(2):
+        gap = _apply(frame, "sub", "i64", frame.wide(corner[axis]), frame.wide(other_corner[axis]))
+        tests.append(_apply(frame, "lt", "i64", gap, frame.wide(other_size[axis])))
+        tests.append(_apply(frame, "gt", "i64", gap, _apply(frame, "neg", "i64", frame.wide(size[axis]))))
+    return functools.reduce(lambda left, right: _apply(frame, "and", "i1", left, right), tests)
+
+
+def _lookup(frame: Frame, lookup: ir.Lookup) -> Parts:
+    text, scalar, last = frame.text, SCALARS[lookup.type], str(len(lookup.table) - 1)
+    (index,) = evaluate(frame, lookup.index)
+    inside = text.value(f"icmp ult i32 {index}, {last}")
+    index = _apply(frame, "select", "i32", inside, index, last)
+    parts = []
+    for column in zip(*(literal(entry, lookup.type) for entry in lookup.table), strict=True):
+        entry = text.value(
+            f"getelementptr {scalar}, ptr {frame.module.table(scalar, list(column))}, i32 {index}"
+        )
+        parts.append(text.value(f"load {scalar}, ptr {entry}"))
+    return tuple(parts)

@@ -1,0 +1,179 @@
+"""What generated code knows about memory: the module's constants, and one procedure's view of the world."""
+
+import struct
+from collections import Counter
+from collections.abc import Iterator
+
+from counterplay.ir import nodes as ir
+from counterplay.ir import walk
+from counterplay.native.layout import Layout
+from counterplay.native.lowering import Routine, symbol
+from counterplay.native.lowlevel import Word
+from counterplay.native.runtime.memory import at
+from counterplay.native.text import FunctionText, signed
+
+Parts = tuple[str, ...]
+"""An LLVM value for a scalar, or two for a pair."""
+
+SCALARS = {
+    ir.Type.BOOL: "i1",
+    ir.Type.INT: "i32",
+    ir.Type.POINT: "i32",
+    ir.Type.REAL: "double",
+    ir.Type.VECTOR: "double",
+    ir.Type.KEY: "i64",
+}
+LIKELY, UNLIKELY = ", !prof !1", ", !prof !2"
+_PART_OFFSETS = {ir.Type.POINT: (0, 4), ir.Type.VECTOR: (0, 8)}
+_FIRST_FREE_METADATA = 3
+
+
+def part_offsets(kind: ir.Type) -> tuple[int, ...]:
+    return _PART_OFFSETS.get(kind, (0,))
+
+
+def literal(value: ir.Value, kind: ir.Type) -> Parts:
+    parts = value if isinstance(value, tuple) else (value,)
+    if SCALARS[kind] == "double":
+        return tuple(f"0x{struct.pack('>d', part).hex()}" for part in parts)
+    return tuple(str(signed(int(part))) for part in parts)
+
+
+class Module:
+    def __init__(self, program: ir.Program, layout: Layout, checked: bool) -> None:
+        self.program, self.layout, self.checked = program, layout, checked
+        self.routines: dict[Routine, None] = {}
+        self.sites = {site: index for index, site in enumerate(layout.sites)}
+        self.faults = {fault: index for index, fault in enumerate(layout.faults)}
+        self._tables: dict[str, int] = {}
+        self._aliases: dict[object, int] = {}
+
+    def table(self, scalar: str, entries: list[str]) -> str:
+        text = f"[{len(entries)} x {scalar}] [{', '.join(f'{scalar} {entry}' for entry in entries)}]"
+        return f"@table{self._tables.setdefault(text, len(self._tables))}"
+
+    def alias(self, key: object) -> str:
+        """Tells LLVM that accesses with different keys never touch the same memory."""
+        return f", !tbaa !{self._aliases.setdefault(key, _FIRST_FREE_METADATA + 2 * len(self._aliases)) + 1}"
+
+    def definitions(self) -> Iterator[str]:
+        for text, number in self._tables.items():
+            yield f"@table{number} = private unnamed_addr constant {text}"
+        yield '!0 = !{!"fields"}'
+        yield '!1 = !{!"branch_weights", i32 1000, i32 1}'
+        yield '!2 = !{!"branch_weights", i32 1, i32 1000}'
+        for number in self._aliases.values():
+            yield f'!{number} = !{{!"field{number}", !0}}'
+            yield f"!{number + 1} = !{{!{number}, !{number}, i64 0}}"
+
+
+class Frame:
+    """A sprite is held as its offset in the world, because a birth can move the world."""
+
+    def __init__(self, module: Module, procedure: ir.Procedure) -> None:
+        self.module, self.layout, self.text = module, module.layout, FunctionText()
+        statements = list(walk.statements(procedure.body))
+        self.created = {each.sprite.kind for each in statements if isinstance(each, ir.Create)}
+        assigned = Counter(each.target for each in statements if isinstance(each, ir.Assign))
+        self._variables = {
+            local: [self.text.variable(SCALARS[local.type]) for _ in part_offsets(local.type)]
+            for local, times in assigned.items()
+            if times > 1
+        }
+        self._values: dict[ir.Local, Parts] = {}
+        self._pointers: dict[ir.Local | None, str] = {}
+        self._world = self.text.variable("i64") if self.created else None
+        if self._world:
+            self.move_world("%world")
+        else:
+            self._pointers[None] = self.text.value("inttoptr i64 %world to ptr")
+        self.block_size = self.load(None, self.layout.world.fields["block"])[0]
+
+    @property
+    def world(self) -> str:
+        return self.text.value(f"load i64, ptr {self._world}") if self._world else "%world"
+
+    def move_world(self, address: str) -> None:
+        self.text.emit(f"store i64 {address}, ptr {self._world}")
+
+    def call(self, routine: Routine, *arguments: str | int) -> str:
+        self.module.routines[routine] = None
+        return self.text.value(
+            f"call i64 @{symbol(routine)}({', '.join(f'i64 {each}' for each in arguments)})"
+        )
+
+    def wide(self, value: str) -> str:
+        return self.text.value(f"sext i32 {value} to i64")
+
+    def is_nonzero(self, value: str) -> str:
+        return self.text.value(f"icmp ne i64 {value}, 0")
+
+    def get(self, local: ir.Local) -> Parts:
+        if local in self._variables:
+            return tuple(
+                self.text.value(f"load {SCALARS[local.type]}, ptr {each}") for each in self._variables[local]
+            )
+        return self._values[local]
+
+    def set(self, local: ir.Local, value: Parts) -> None:
+        if local in self._variables:
+            for variable, part in zip(self._variables[local], value, strict=True):
+                self.text.emit(f"store {SCALARS[local.type]} {part}, ptr {variable}")
+            return
+        self._values[local] = value
+        if local.type is ir.Type.SPRITE and not self._world:
+            self._pointers.pop(local, None)
+            self._pointers[local] = self._base(local)
+
+    def offset(self, sprite: ir.Local | None) -> str:
+        return self._values[sprite][0] if sprite else "0"
+
+    def address(self, sprite: ir.Local) -> str:
+        return self.text.value(f"ptrtoint ptr {self._base(sprite)} to i64")
+
+    def _base(self, sprite: ir.Local | None) -> str:
+        if sprite in self._pointers:
+            return self._pointers[sprite]
+        if sprite is None:
+            return self.text.value(f"inttoptr i64 {self.world} to ptr")
+        if self.module.checked:
+            return self.text.value(f"inttoptr i64 {self.call(at, self.world, self.offset(sprite))} to ptr")
+        return self.text.value(f"getelementptr i8, ptr {self._base(None)}, i64 {self.offset(sprite)}")
+
+    def _access(self, sprite: ir.Local | None, offset: int) -> str:
+        pointer = self.text.value(f"getelementptr i8, ptr {self._base(sprite)}, i64 {offset}")
+        return f"ptr {pointer}{self.module.alias((sprite is None, offset))}"
+
+    def word(self, sprite: ir.Local | None, word: Word, base: int = 0) -> str:
+        """An unsigned word of the runtime's, as 64 bits."""
+        value = self.text.value(f"load i{8 * word.size}, {self._access(sprite, base + word.offset)}")
+        return value if word.size == 8 else self.text.value(f"zext i{8 * word.size} {value} to i64")
+
+    def set_word(self, word: Word, value: int) -> None:
+        self.text.emit(f"store i{8 * word.size} {value}, {self._access(None, word.offset)}")
+
+    def context_word(self, word: Word) -> str:
+        base = self.text.value("inttoptr i64 %context to ptr")
+        pointer = self.text.value(f"getelementptr i8, ptr {base}, i64 {word.offset}")
+        return self.text.value(f"load i64, ptr {pointer}{self.module.alias('context')}")
+
+    def load(self, sprite: ir.Local | None, field: ir.Field) -> Parts:
+        start = (self.layout.sprite if sprite else self.layout.world).offsets[field.name]
+        if field.type is ir.Type.BOOL:
+            byte = self.text.value(f"load i8, {self._access(sprite, start)}")
+            return (self.text.value(f"icmp ne i8 {byte}, 0"),)
+        scalar = SCALARS[field.type]
+        return tuple(
+            self.text.value(f"load {scalar}, {self._access(sprite, start + part)}")
+            for part in part_offsets(field.type)
+        )
+
+    def store(self, sprite: ir.Local | None, field: ir.Field, value: Parts) -> None:
+        start, scalar = (
+            (self.layout.sprite if sprite else self.layout.world).offsets[field.name],
+            SCALARS[field.type],
+        )
+        if field.type is ir.Type.BOOL:
+            scalar, value = "i8", (self.text.value(f"zext i1 {value[0]} to i8"),)
+        for offset, part in zip(part_offsets(field.type), value, strict=True):
+            self.text.emit(f"store {scalar} {part}, {self._access(sprite, start + offset)}")

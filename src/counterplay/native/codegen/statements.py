@@ -1,0 +1,128 @@
+"""Statements as LLVM."""
+
+from contextlib import nullcontext
+
+from counterplay.ir import nodes as ir
+from counterplay.ir.noise import flip_threshold
+from counterplay.native.codegen.expressions import evaluate
+from counterplay.native.codegen.frame import LIKELY, UNLIKELY, Frame, Module
+from counterplay.native.codegen.loops import LoopWriter, pool_address
+from counterplay.native.runtime import chance, index, journal, pools
+from counterplay.native.runtime import records as r
+from counterplay.native.text import FunctionText, signed
+
+
+class ProcedureWriter:
+    def __init__(self, module: Module, procedure: ir.Procedure) -> None:
+        self._module, self._procedure = module, procedure
+        self._frame = Frame(module, procedure)
+        self._text = self._frame.text
+        self._loops = LoopWriter(self._frame, self._block)
+
+    def write(self) -> FunctionText:
+        self._block(self._procedure.body)
+        self._text.emit(f"ret i64 {self._frame.world}")
+        return self._text
+
+    def _block(self, block: ir.Block) -> None:
+        for statement in block:
+            self._statement(statement)
+
+    def _statement(self, statement: ir.Statement) -> None:
+        frame, text = self._frame, self._text
+        match statement:
+            case ir.Assign(target, value):
+                frame.set(target, evaluate(frame, value))
+            case ir.Store():
+                self._store(statement)
+            case ir.If(condition, then, otherwise):
+                other, after = text.label(), text.label()
+                text.proceed_if(evaluate(frame, condition)[0], other)
+                self._block(then)
+                text.jump(after)
+                text.start(other)
+                self._block(otherwise)
+                text.enter(after)
+            case ir.While(condition, body):
+                top = text.label()
+                text.enter(top)
+                with text.when(evaluate(frame, condition)[0]):
+                    self._block(body)
+                    text.jump(top)
+                    text.start(text.label())
+            case ir.ForEach():
+                self._loops.for_each(statement)
+            case ir.ForTouching():
+                self._loops.for_touching(statement)
+            case ir.Create():
+                self._create(statement)
+            case ir.Sweep():
+                frame.call(pools.sweep, frame.world)
+            case ir.Draw():
+                self._draw(statement)
+            case ir.Offer(value, None):
+                frame.call(chance.offer, "%context", frame.world, frame.wide(evaluate(frame, value)[0]))
+            case ir.Offer(value, sprite):
+                number = frame.wide(evaluate(frame, value)[0])
+                frame.call(chance.offer_sprite, "%context", frame.world, number, self._lineage(sprite))
+            case ir.Skip(steps):
+                frame.call(chance.skip, frame.world, steps)
+            case ir.Fire(line, first, second):
+                with text.when(frame.is_nonzero(frame.context_word(r.JOURNALING)), UNLIKELY):
+                    sprites = frame.offset(first), frame.offset(second)
+                    frame.call(journal.note_firing, "%context", frame.world, line, *sprites)
+            case ir.Fault(message, line):
+                with text.when(text.value(f"icmp eq i64 {frame.word(None, r.FAULT)}, 0")):
+                    frame.set_word(r.FAULT, self._module.faults[message, line] + 1)
+
+    def _store(self, store: ir.Store) -> None:
+        frame, text, sprite = self._frame, self._text, store.sprite
+        value = evaluate(frame, store.value)
+        lock = (frame.layout.sprite if sprite else frame.layout.world).locks.get(store.field.name)
+        if lock:
+            held = text.value(f"and i64 {frame.word(sprite, r.LOCKS if sprite else r.WORLD_LOCKS)}, {lock}")
+        with text.when(text.value(f"icmp eq i64 {held}, 0"), LIKELY) if lock else nullcontext():
+            frame.store(sprite, store.field, value)
+            if sprite and store.field in (ir.POSITION, ir.SIZE) and sprite.kind in frame.layout.indexed:
+                with text.when(frame.is_nonzero(frame.word(sprite, r.CELL))):
+                    frame.call(
+                        index.refile, frame.world, pool_address(frame, sprite.kind), frame.address(sprite)
+                    )
+            if sprite and store.field == self._module.program.kinds[sprite.kind].presence:
+                with text.when(text.value(f"xor i1 {value[0]}, true")):
+                    frame.call(pools.doom, frame.world, frame.offset(sprite))
+
+    def _create(self, create: ir.Create) -> None:
+        frame, kind = self._frame, self._module.program.kinds[create.sprite.kind]
+        values = [(field, evaluate(frame, value)) for field, value in create.values]
+        (parent,), (tag,) = evaluate(frame, create.parent), evaluate(frame, create.tag)
+        frame.move_world(
+            frame.call(pools.birth, "%context", frame.world, kind.index, parent, frame.wide(tag))
+        )
+        frame.set(create.sprite, (frame.context_word(r.NEWEST),))
+        for field, value in values:
+            frame.store(create.sprite, field, value)
+        frame.call(pools.welcome, "%context", frame.world, frame.offset(create.sprite))
+
+    def _lineage(self, sprite: ir.Local | None) -> str:
+        return self._frame.load(sprite, ir.LINEAGE)[0] if sprite else "0"
+
+    def _draw(self, draw: ir.Draw) -> None:
+        frame, site = self._frame, draw.site
+        who = (
+            "%context",
+            frame.world,
+            self._module.sites[site],
+            self._lineage(draw.owner),
+            self._lineage(draw.partner),
+        )
+        if site.law is ir.Law.OFFERED:
+            value = frame.call(chance.pick, *who)
+        elif site.law is ir.Law.FLIP:
+            value = frame.call(
+                chance.draw, *who, signed(site.key), chance.FLIP, flip_threshold(site.probability, 53)
+            )
+        else:
+            value = frame.call(chance.draw, *who, signed(site.key), chance.UNIFORM, site.options)
+        scalar = "i1" if site.law is ir.Law.FLIP else "i32"
+        frame.set(draw.target, (self._text.value(f"trunc i64 {value} to {scalar}"),))

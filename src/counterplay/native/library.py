@@ -1,0 +1,34 @@
+"""Calling native functions from Python. A call releases the GIL."""
+
+import ctypes
+import functools
+from collections.abc import Callable
+
+from counterplay.native.cache import cached
+from counterplay.native.lowering import Routine, lower, symbol
+from counterplay.native.toolchain import LoadedObject, compile_object
+
+
+class Library:
+    """Some `@native` functions of this package, compiled once for all games."""
+
+    def __init__(self, routines: tuple[Routine, ...], checked: bool) -> None:
+        names = [symbol(each) for each in routines]
+        code = cached(
+            (names, checked),
+            lambda: compile_object(lower(routines, checked=checked, as_library=True), effort=2),
+        )
+        self._object = LoadedObject(code, {})
+        self.addresses = {name: self._object.address(name) for name in names}
+        self._callables = {
+            each: ctypes.CFUNCTYPE(*[ctypes.c_int64] * (each.__code__.co_argcount + 1))(self.addresses[name])
+            for each, name in zip(routines, names, strict=True)
+        }
+
+    def __getitem__(self, routine: Routine) -> Callable[..., int]:
+        return self._callables[routine]
+
+
+@functools.cache
+def library(*routines: Routine, checked: bool = False) -> Library:
+    return Library(routines, checked)

@@ -1,0 +1,113 @@
+"""A tiny language for the runtime, so that it reads as Python and runs as machine code.
+
+A `@native` function is never run by Python. Every value in it is a 64-bit int that wraps, addresses
+included. Comparisons are signed; `>>`, `//` and `%` are unsigned. It may use `if`, `while`,
+`for ... in range`, other native functions, module-level ints, `Word`s and the intrinsics below.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def native(function: Function) -> Function:
+    function.__dict__["linkage"] = "noinline"
+    return function
+
+
+def inline(function: Function) -> Function:
+    function.__dict__["linkage"] = "alwaysinline"
+    return function
+
+
+@dataclass(frozen=True)
+class Word:
+    """An integer in memory, at `offset` from the address that indexes it: `NEXT[sprite]`."""
+
+    offset: int
+    size: int
+    signed: bool = False
+
+    def __getitem__(self, address: int) -> int:
+        raise TypeError("only native functions can read a Word")
+
+    def __setitem__(self, address: int, value: int) -> None:
+        raise TypeError("only native functions can write a Word")
+
+
+U8, U16, U32 = Word(0, 1), Word(0, 2), Word(0, 4)
+I32, I64 = Word(0, 4, signed=True), Word(0, 8, signed=True)
+
+
+class Struct:
+    """Hands out the words of a record, in order and aligned."""
+
+    def __init__(self) -> None:
+        self.size = 0
+
+    def add(self, like: Word = I64) -> Word:
+        offset = -(-self.size // like.size) * like.size
+        self.size = offset + like.size
+        return Word(offset, like.size, like.signed)
+
+
+@dataclass(frozen=True)
+class Intrinsic:
+    """LLVM instructions over the arguments {0}, {1}...; {r} is the result and a stem for temporaries."""
+
+    code: str
+
+    def __call__(self, *arguments: int) -> int:
+        raise TypeError("only native functions can call an intrinsic")
+
+
+_POINTER = "{r}.p = inttoptr i64 {0} to ptr\n"
+_NOTHING = "\n{r} = add i64 0, 0"
+
+copy = Intrinsic(
+    _POINTER + "{r}.s = inttoptr i64 {1} to ptr\n"
+    "call void @llvm.memcpy.p0.p0.i64(ptr {r}.p, ptr {r}.s, i64 {2}, i1 false)" + _NOTHING
+)
+"""copy(target, source, size)"""
+fill = Intrinsic(
+    _POINTER + "{r}.b = trunc i64 {1} to i8\n"
+    "call void @llvm.memset.p0.i64(ptr {r}.p, i8 {r}.b, i64 {2}, i1 false)" + _NOTHING
+)
+"""fill(target, byte, size)"""
+allocate = Intrinsic(
+    "{r}.n = add i64 {0}, 63\n{r}.m = and i64 {r}.n, -64\n"
+    "{r}.p = call ptr @aligned_alloc(i64 64, i64 {r}.m)\n{r} = ptrtoint ptr {r}.p to i64"
+)
+"""allocate(size) gives a block aligned to a cache line, or 0."""
+release = Intrinsic(_POINTER + "call void @free(ptr {r}.p)" + _NOTHING)
+call = Intrinsic(_POINTER + "{r} = call i64 {r}.p(i64 {1}, i64 {2})")
+"""call(function, first, second)"""
+prefetch = Intrinsic(_POINTER + "call void @llvm.prefetch.p0(ptr {r}.p, i32 0, i32 3, i32 1)" + _NOTHING)
+load_shared = Intrinsic(_POINTER + "{r} = load atomic i64, ptr {r}.p acquire, align 8")
+store_shared = Intrinsic(_POINTER + "store atomic i64 {1}, ptr {r}.p release, align 8" + _NOTHING)
+exchange_if = Intrinsic(
+    _POINTER + "{r}.x = cmpxchg ptr {r}.p, i64 {1}, i64 {2} acq_rel acquire\n"
+    "{r}.b = extractvalue {{i64, i1}} {r}.x, 1\n{r} = zext i1 {r}.b to i64"
+)
+"""exchange_if(address, expected, new) says whether it stored."""
+give_way = Intrinsic("{r}.n = call i32 @sched_yield()" + _NOTHING)
+real_difference = Intrinsic(
+    "{r}.a = bitcast i64 {0} to double\n{r}.b = bitcast i64 {1} to double\n"
+    "{r}.d = fsub double {r}.a, {r}.b\n{r} = bitcast double {r}.d to i64"
+)
+"""The bits of the difference of two reals, given their bits."""
+is_checked = Intrinsic("{r} = add i64 0, {checked}")
+"""Whether this is the bounds-checked build."""
+
+DECLARATIONS = """
+declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
+declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
+declare void @llvm.prefetch.p0(ptr, i32, i32, i32)
+declare i64 @llvm.smin.i64(i64, i64)
+declare i64 @llvm.smax.i64(i64, i64)
+declare ptr @aligned_alloc(i64, i64)
+declare void @free(ptr)
+declare i32 @sched_yield()
+"""

@@ -1,0 +1,119 @@
+"""Interventions as data: a table of edits, each in force from one state to another."""
+
+from counterplay.native.lowlevel import I32, Struct, call, copy, inline, native
+from counterplay.native.runtime import records as r
+from counterplay.native.runtime.index import refile
+from counterplay.native.runtime.memory import at, pool_of
+
+SET_WORLD, SET_SPRITES, KILL, CLEAR_CELL, PLACE, SET_ACTION = range(6)
+EVERY_KIND = -1
+
+EDIT = Struct()
+FIRST, LAST, OPERATION, KIND, BY_LINEAGE, LINEAGE, OFFSET, SIZE, LOCK, VALUE, SECOND = (
+    EDIT.add() for _ in range(11)
+)
+"""To set is to copy SIZE bytes from VALUE to OFFSET. For a cell, VALUE and SECOND are its corner."""
+
+
+@inline
+def _selects(world: int, edit: int, sprite: int) -> int:
+    if OPERATION[edit] == CLEAR_CELL:
+        x = r.X[sprite] + (r.WIDTH[sprite] >> 1) - VALUE[edit]
+        y = r.Y[sprite] + (r.HEIGHT[sprite] >> 1) - SECOND[edit]
+        return 0 <= x < r.BLOCK[world] and 0 <= y < r.BLOCK[world]
+    return not BY_LINEAGE[edit] or r.LINEAGE[sprite] == LINEAGE[edit]
+
+
+@native
+def _set(world: int, edit: int, sprite: int) -> None:
+    copy(sprite + OFFSET[edit], edit + VALUE.offset, SIZE[edit])
+    if r.CELL[sprite]:
+        refile(world, pool_of(world, r.KIND[sprite]), sprite)
+    if r.TIME[world] < LAST[edit]:
+        r.LOCKS[sprite] |= LOCK[edit]
+
+
+@native
+def hold_newborn(context: int, world: int, sprite: int) -> None:
+    for edit in range(r.EDITS[context], r.EDITS[context] + r.EDIT_COUNT[context] * EDIT.size, EDIT.size):
+        is_held = FIRST[edit] <= r.TIME[world] < LAST[edit]
+        if (
+            is_held
+            and (KIND[edit] == EVERY_KIND) | (KIND[edit] == r.KIND[sprite])
+            and _selects(world, edit, sprite)
+        ):
+            if OPERATION[edit] == SET_SPRITES:
+                _set(world, edit, sprite)
+            elif OPERATION[edit] == KILL:
+                r.ALIVE[sprite] = False
+
+
+@native
+def _edit_sprites(context: int, world: int, edit: int, kind: int) -> None:
+    offset = r.HEAD[pool_of(world, kind)]
+    while offset:
+        sprite = at(world, offset)
+        offset = r.NEXT[sprite]
+        if not _selects(world, edit, sprite):
+            continue
+        if OPERATION[edit] == SET_SPRITES:
+            _set(world, edit, sprite)
+        else:
+            r.REQUEST_KIND[world], r.REQUEST_LINEAGE[world] = kind, r.LINEAGE[sprite]
+            call(r.RUN_KILL[context], context, world)
+
+
+@native
+def place(context: int, world: int, kind: int, x: int, y: int, lineage: int) -> int:
+    r.REQUEST_KIND[world], r.REQUEST_LINEAGE[world], r.REQUEST_X[world], r.REQUEST_Y[world] = (
+        kind,
+        lineage,
+        x,
+        y,
+    )
+    return call(r.RUN_PLACE[context], context, world)
+
+
+@native
+def unlock(context: int, world: int) -> None:
+    r.HOLDING[world] = r.WORLD_LOCKS[world] = 0
+    for kind in range(r.KINDS[context]):
+        offset = r.HEAD[pool_of(world, kind)]
+        while offset:
+            r.LOCKS[at(world, offset)] = 0
+            offset = r.NEXT[at(world, offset)]
+
+
+@native
+def intervene(context: int, world: int) -> int:
+    """Apply the edits that are in force in the world's present state. Gives the world."""
+    if r.HOLDING[world]:
+        unlock(context, world)
+    holding = 0
+    for edit in range(r.EDITS[context], r.EDITS[context] + r.EDIT_COUNT[context] * EDIT.size, EDIT.size):
+        if not FIRST[edit] <= r.TIME[world] <= LAST[edit] or OPERATION[edit] == SET_ACTION:
+            continue
+        if OPERATION[edit] == SET_WORLD:
+            copy(world + OFFSET[edit], edit + VALUE.offset, SIZE[edit])
+            if r.TIME[world] < LAST[edit] and LOCK[edit]:
+                r.WORLD_LOCKS[world] |= LOCK[edit]
+                holding = True
+            continue
+        r.EDITED[world] = True
+        holding |= r.TIME[world] < LAST[edit]
+        if OPERATION[edit] == PLACE:
+            world = place(context, world, KIND[edit], VALUE[edit], SECOND[edit], LINEAGE[edit])
+        elif KIND[edit] == EVERY_KIND:
+            for kind in range(r.KINDS[context]):
+                _edit_sprites(context, world, edit, kind)
+        else:
+            _edit_sprites(context, world, edit, KIND[edit])
+    r.HOLDING[world] = holding
+    return world
+
+
+@native
+def replace_actions(context: int, world: int) -> None:
+    for edit in range(r.EDITS[context], r.EDITS[context] + r.EDIT_COUNT[context] * EDIT.size, EDIT.size):
+        if OPERATION[edit] == SET_ACTION and FIRST[edit] <= r.TIME[world] <= LAST[edit]:
+            I32[world + OFFSET[edit]] = VALUE[edit]

@@ -1,0 +1,133 @@
+"""Finding the sprites that overlap a box.
+
+A large pool files each sprite under the cell of its top-left corner, and sprites off the screen under
+the nearest cell. A small pool is simply gone through.
+"""
+
+from counterplay.native.lowlevel import U32, inline, is_checked, native
+from counterplay.native.runtime import records as r
+from counterplay.native.runtime.memory import at, pool_of
+
+INDEX_FROM = 6
+_MOST_TO_SORT = 4 * 48
+"""In bytes of hits. Beyond this, going through the pool in order is cheaper than sorting."""
+
+
+@inline
+def _band(world: int, pixel: int, bands: int) -> int:
+    return min(max(pixel, 0) * r.PER_PIXEL[world] >> 32, bands - 1)
+
+
+@inline
+def unfile(world: int, sprite: int) -> None:
+    following = r.NEXT_IN_CELL[sprite]
+    U32[at(world, r.LINK_IN_CELL[sprite])] = following
+    if following:
+        r.LINK_IN_CELL[at(world, following)] = r.LINK_IN_CELL[sprite]
+
+
+@native
+def refile(world: int, pool: int, sprite: int) -> None:
+    """File a sprite of an indexed pool after it is born, moved or resized."""
+    columns, rows = r.COLUMNS[world], r.ROWS[world]
+    column, row = _band(world, r.X[sprite], columns), _band(world, r.Y[sprite], rows)
+    r.SPAN_X[pool] = max(r.SPAN_X[pool], _band(world, r.X[sprite] + r.WIDTH[sprite] - 1, columns) - column)
+    r.SPAN_Y[pool] = max(r.SPAN_Y[pool], _band(world, r.Y[sprite] + r.HEIGHT[sprite] - 1, rows) - row)
+    cell = r.GRID[pool] + 4 * (row * columns + column)
+    if cell != r.CELL[sprite]:
+        if r.CELL[sprite]:
+            unfile(world, sprite)
+        following = U32[at(world, cell)]
+        r.CELL[sprite], r.LINK_IN_CELL[sprite], r.NEXT_IN_CELL[sprite] = cell, cell, following
+        U32[at(world, cell)] = sprite - world
+        if following:
+            r.LINK_IN_CELL[at(world, following)] = sprite - world + r.NEXT_IN_CELL.offset
+
+
+@native
+def admit(world: int, sprite: int) -> None:
+    """Index a newborn, and its whole pool if that has just become worth it."""
+    pool = pool_of(world, r.KIND[sprite])
+    if r.GRID[pool]:
+        refile(world, pool, sprite)
+    elif r.GRID_SPACE[pool] and r.COUNT[pool] >= INDEX_FROM:
+        r.GRID[pool] = r.GRID_SPACE[pool]
+        offset = r.HEAD[pool]
+        while offset:
+            refile(world, pool, at(world, offset))
+            offset = r.NEXT[at(world, offset)]
+
+
+@inline
+def _overlaps(sprite: int, x: int, y: int, width: int, height: int) -> int:
+    across = (r.X[sprite] < x + width) & (x < r.X[sprite] + r.WIDTH[sprite])
+    down = (r.Y[sprite] < y + height) & (y < r.Y[sprite] + r.HEIGHT[sprite])
+    return across & down and min(min(width, height), min(r.WIDTH[sprite], r.HEIGHT[sprite])) > 0
+
+
+@inline
+def _insert(world: int, start: int, end: int, offset: int) -> None:
+    """Put a sprite among the hits from `start` to `end`, keeping them in order of creation."""
+    while end > start and r.ID[at(world, U32[end - 4])] > r.ID[at(world, offset)]:
+        U32[end] = U32[end - 4]
+        end -= 4
+    U32[end] = offset
+
+
+@inline
+def scan(world: int, pool: int, x: int, y: int, width: int, height: int, start: int) -> int:
+    """As `gather`, without the index."""
+    end, offset = start, r.HEAD[pool]
+    while offset:
+        if _overlaps(at(world, offset), x, y, width, height):
+            U32[end] = offset
+            end += 4
+        offset = r.NEXT[at(world, offset)]
+    if is_checked() and end - start > 4 * r.COUNT[pool]:
+        r.FAULT[world] = r.OUT_OF_BOUNDS
+    return end
+
+
+@native
+def gather(world: int, pool: int, x: int, y: int, width: int, height: int, start: int) -> int:
+    """Write the offsets of the pool's sprites that overlap a box, oldest first; return where they end."""
+    if not r.GRID[pool]:
+        return scan(world, pool, x, y, width, height, start)
+    columns, rows = r.COLUMNS[world], r.ROWS[world]
+    left, right = max(_band(world, x, columns) - r.SPAN_X[pool], 0), _band(world, x + width - 1, columns)
+    top, bottom = max(_band(world, y, rows) - r.SPAN_Y[pool], 0), _band(world, y + height - 1, rows)
+    end = start
+    for row in range(r.GRID[pool] + 4 * top * columns, r.GRID[pool] + 4 * bottom * columns + 1, 4 * columns):
+        for cell in range(row + 4 * left, row + 4 * right + 1, 4):
+            offset = U32[at(world, cell)]
+            while offset:
+                if _overlaps(at(world, offset), x, y, width, height):
+                    if end - start >= _MOST_TO_SORT:
+                        return scan(world, pool, x, y, width, height, start)
+                    _insert(world, start, end, offset)
+                    end += 4
+                offset = r.NEXT_IN_CELL[at(world, offset)]
+    return end
+
+
+@native
+def gather_touched(world: int, pool: int, others: int, start: int, end: int) -> int:
+    """Add to the hits from `start` to `end` those of `pool` that touch one of `others`, once each.
+
+    Gives their new end; or 0, here and from then on, if there are too many to be worth it.
+    """
+    offset = r.HEAD[others]
+    while offset and end:
+        other = at(world, offset)
+        found = gather(world, pool, r.X[other], r.Y[other], r.WIDTH[other], r.HEIGHT[other], end)
+        if found - start > _MOST_TO_SORT:
+            return 0
+        for hit in range(end, found, 4):
+            known = start
+            while known < end and U32[known] != U32[hit]:
+                known += 4
+            if known == end:
+                _insert(world, start, end, U32[hit])
+                end += 4
+        offset = r.NEXT[other]
+    return end

@@ -1,0 +1,43 @@
+"""An optional record of what happens in a tick. A row is its sort, the tick, and five words:
+
+DRAW    site, owner's lineage, partner's lineage, value, identity of the option
+OPTION  the same, for each option of the offered draw that follows
+BIRTH   kind, lineage, parent's lineage, tag, 0
+FIRING  line, first's lineage, second's lineage, first's id, second's id (0 and -1 where there is none)
+"""
+
+from counterplay.native.lowlevel import native
+from counterplay.native.runtime import records as r
+from counterplay.native.runtime.memory import has_room, push
+
+DRAW, BIRTH, FIRING, OPTION = 1, 2, 4, 8
+ROW = 7
+
+
+@native
+def note(
+    context: int, world: int, sort: int, subject: int, first: int, second: int, third: int, last: int
+) -> None:
+    journal = context + r.JOURNAL.offset
+    if has_room(world, journal, ROW):
+        push(journal, sort)
+        push(journal, r.TIME[world])
+        push(journal, subject)
+        push(journal, first)
+        push(journal, second)
+        push(journal, third)
+        push(journal, last)
+
+
+@native
+def note_firing(context: int, world: int, line: int, first: int, second: int) -> None:
+    if r.JOURNALING[context] & FIRING:
+        first_lineage, first_id = (
+            r.LINEAGE[world + first] if first else 0,
+            r.ID[world + first] if first else -1,
+        )
+        lineage, second_id = (
+            r.LINEAGE[world + second] if second else 0,
+            r.ID[world + second] if second else -1,
+        )
+        note(context, world, FIRING, line, first_lineage, lineage, first_id, second_id)

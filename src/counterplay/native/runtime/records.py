@@ -1,0 +1,67 @@
+"""The memory that the runtime shares with generated code.
+
+A world is one block: a header, a pool for each kind, the game's own globals, the cell grids, and then
+the sprites, all of one size. Links within it are offsets, so a copy of its bytes is a whole world.
+"""
+
+from counterplay.native.lowlevel import I32, U8, U16, U32, Struct, Word
+
+MAX_SPRITES = 100_000
+
+# A world's header. Its capacity lies before it, and so is never copied.
+PREAMBLE = 64
+CAPACITY = Word(-8, 8)
+WORLD = Struct()
+TIME, ACTION, SECOND_ACTION, BLOCK = (WORLD.add(I32) for _ in range(4))
+SCORE, SECOND_SCORE, SEED_KEY, WORLD_LOCKS = (WORLD.add() for _ in range(4))
+FAULT = WORLD.add(I32)
+"""One more than the index of the first fault met, or one of the negative codes below."""
+DOOMED = WORLD.add(U32)
+"""The first of the sprites that the next sweep drops."""
+ENDED, TRUNCATED, USES_STREAM, HOLDING, EDITED = (WORLD.add(U8) for _ in range(5))
+PER_PIXEL = WORLD.add()
+"""Cells in a pixel, times 2^32."""
+COLUMNS, ROWS, SCREEN_WIDTH, SCREEN_HEIGHT, OUTCOME, SECOND_OUTCOME = (WORLD.add(I32) for _ in range(6))
+USED, FREE, SPRITES, SPARE = (WORLD.add(U32) for _ in range(4))
+"""The block's extent; the first free record; the records in use; the record given out past the limit."""
+SEED, STREAM, STREAM_STEPS, EPISODES = (WORLD.add() for _ in range(4))
+REQUEST_LINEAGE = WORLD.add()
+REQUEST_KIND, REQUEST_X, REQUEST_Y = (WORLD.add(I32) for _ in range(3))
+
+TOO_MANY_SPRITES, OUT_OF_BOUNDS, OUT_OF_MEMORY = -1, -2, -3
+
+# A pool: the sprites of one kind, as a list in order of creation.
+POOLS = 192
+POOL_SIZE = 32
+POOL = Struct()
+HEAD, COUNT, GRID, SPAN_X, SPAN_Y, TAIL, GRID_SPACE = (POOL.add(U32) for _ in range(7))
+"""GRID is 0 until the pool is worth indexing. A span is the most cells that a sprite reaches past its own."""
+
+SPRITE = Struct()
+NEXT = SPRITE.add(U32)
+ID, X, Y, WIDTH, HEIGHT = (SPRITE.add(I32) for _ in range(5))
+LOCKS, LINEAGE = SPRITE.add(), SPRITE.add()
+NEXT_IN_CELL, CELL, LINK_IN_CELL, PREVIOUS, NEXT_DOOMED = (SPRITE.add(U32) for _ in range(5))
+"""LINK_IN_CELL is where the offset of this sprite is kept, in its cell or in its neighbour there."""
+KIND = SPRITE.add(U16)
+ALIVE, IS_DOOMED = SPRITE.add(U8), SPRITE.add(U8)
+
+# A growing list of words.
+BUFFER = Struct()
+DATA, LENGTH, ROOM = (BUFFER.add() for _ in range(3))
+
+# A context: what one thread needs to run worlds of one level.
+CONTEXT = Struct()
+RUN_TICK, RUN_PLACE, RUN_START, RUN_KILL = (CONTEXT.add() for _ in range(4))
+HITS, FIRSTS, JOURNALING, FORCED_COUNT, EDIT_COUNT = (CONTEXT.add() for _ in range(5))
+OFFERS, _, _, JOURNAL, _, _ = (CONTEXT.add() for _ in range(6))
+OFFER_TALLIES, _, _, _ = (CONTEXT.add() for _ in range(4))
+FORCED, EDITS, SITES, ROUTES, NEWEST = (CONTEXT.add() for _ in range(5))
+KINDS, PLAYERS, STRIDE, NEWBORNS, KIND_KEYS = (CONTEXT.add() for _ in range(5))
+"""NEWBORNS holds a starting record for each kind."""
+TEMPLATE, STILL_FROM, STILL_TO = (CONTEXT.add() for _ in range(3))
+"""The level's first state, and the range of it that no rule ever writes."""
+MENU, MENU_SIZES, _ = (CONTEXT.add() for _ in range(3))
+"""The codes of each player's actions, MENU_ROW to a player."""
+MENU_ROW = 8
+BATCH, SHARD_FROM, SHARD_TO, TURN = (CONTEXT.add() for _ in range(4))

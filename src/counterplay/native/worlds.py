@@ -1,0 +1,117 @@
+"""Worlds in native memory, and reading their bytes from Python."""
+
+import ctypes
+import sys
+import weakref
+from collections.abc import Iterator
+
+import numpy as np
+
+from counterplay.ir import nodes as ir
+from counterplay.ir.evaluator import Record, Snapshot
+from counterplay.ir.noise import JavaRandom
+from counterplay.native import layout
+from counterplay.native.lowlevel import Word
+from counterplay.native.machine import Machine
+from counterplay.native.runtime import memory
+from counterplay.native.runtime import records as r
+
+Bytes = bytes | memoryview
+
+
+def read_word(data: Bytes, word: Word, base: int = 0) -> int:
+    start = base + word.offset
+    return int.from_bytes(data[start : start + word.size], sys.byteorder, signed=word.signed)
+
+
+def write_word(data: bytearray | memoryview, word: Word, value: int, base: int = 0) -> None:
+    start = base + word.offset
+    data[start : start + word.size] = (value % 256**word.size).to_bytes(word.size, sys.byteorder)
+
+
+def address_of(data: bytes) -> int:
+    return ctypes.cast(ctypes.c_char_p(data), ctypes.c_void_p).value or 0
+
+
+class Worlds:
+    """A table of slots, each empty or owning one world."""
+
+    def __init__(self, machine: Machine, size: int) -> None:
+        self._copy = machine.runtime[memory.copy_world]
+        self.table = np.zeros(size, dtype=np.int64)
+        self.address = self.table.ctypes.data
+        free = machine.runtime[memory.free_blocks]
+        weakref.finalize(
+            self, lambda table: free(table.ctypes.data, size, r.PREAMBLE), self.table
+        ).atexit = False
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def slot(self, index: int) -> int:
+        return self.address + 8 * range(len(self.table))[index]
+
+    def view(self, index: int) -> memoryview:
+        """The world's own memory. It is valid only until the world next plays or is replaced."""
+        address = int(self.table[index])
+        used = ctypes.c_uint32.from_address(address + r.USED.offset).value
+        return memoryview((ctypes.c_char * used).from_address(address)).cast("B")
+
+    def save(self, index: int) -> bytes:
+        address = int(self.table[index])
+        return ctypes.string_at(address, ctypes.c_uint32.from_address(address + r.USED.offset).value)
+
+    def load(self, index: int, data: bytes) -> None:
+        if not self._copy(self.slot(index), address_of(data)):
+            raise MemoryError("there is no room for another world")
+
+    def allocated_bytes(self) -> int:
+        capacities = (
+            ctypes.c_int64.from_address(int(each) + r.CAPACITY.offset).value for each in self.table if each
+        )
+        return sum(capacity + r.PREAMBLE for capacity in capacities)
+
+
+def sprite_offsets(data: Bytes, kind: ir.KindInfo) -> Iterator[int]:
+    """Where each sprite of a kind lies, oldest first."""
+    words = memoryview(data).cast("I")
+    offset = words[(layout.pool_offset(kind) + r.HEAD.offset) // 4]
+    while offset:
+        yield offset
+        offset = words[(offset + r.NEXT.offset) // 4]
+
+
+def sprite_rows(machine: Machine, data: bytes) -> np.ndarray:
+    """The records of all sprites, dead avatars included, by id, as a structured array."""
+    offsets = [offset for kind in machine.kinds if kind.is_sprite for offset in sprite_offsets(data, kind)]
+    size = machine.layout.sprite.size
+    rows = np.frombuffer(b"".join([data[offset : offset + size] for offset in offsets]), machine.sprite_dtype)
+    return rows[np.argsort(rows["id"])]
+
+
+def decode(machine: Machine, data: Bytes) -> Snapshot:
+    """The same world, for the evaluator."""
+
+    def record(kind: str, shape: layout.Record, names: list[str], base: int, locks: Word) -> Record:
+        held = read_word(data, locks, base)
+        locked = {name for name in names if shape.locks.get(name, 0) & held} if held else set()
+        return Record(kind, {name: shape.read(data, base, name) for name in names}, locked)
+
+    groups = {}
+    for kind in machine.kinds:
+        names = list(
+            dict.fromkeys([*(each.name for each in kind.fields), *(["size"] if kind.is_sprite else [])])
+        )
+        shape = machine.layout.sprite
+        groups[kind.name] = [
+            record(kind.name, shape, names, base, r.LOCKS) for base in sprite_offsets(data, kind)
+        ]
+    fault = read_word(data, r.FAULT)
+    stream = JavaRandom(read_word(data, r.STREAM), read_word(data, r.STREAM_STEPS))
+    return Snapshot(
+        record("", machine.layout.world, list(machine.layout.world.fields), 0, r.WORLD_LOCKS),
+        groups,
+        read_word(data, r.SEED_KEY) % 2**64,
+        stream if read_word(data, r.USES_STREAM) else None,
+        ir.Fault(*machine.fault(fault)) if fault else None,
+    )
