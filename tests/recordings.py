@@ -28,28 +28,30 @@ def episodes(game):
 
 def first_difference(episode, lines):
     """What first differs from a recording, in words, or None."""
-    if len(episode.states) != len(lines):
-        lines = lines[: len(episode.states)] + [None] * (len(episode.states) < len(lines))
-    expected = {}
+    expected, checked = {}, {}
     for state, line in zip(episode.states, lines, strict=False):
-        expected.update({row[0]: tuple(row) for row in line["set"]})
+        for row in line["set"]:
+            expected[row[0]] = row
+            checked.pop(row[0], None)
         for number in line["del"]:
             del expected[number]
-        got = {
-            s.id: (s.id, s.type, s.x, s.y, *s.orientation, s.speed, s.health, s.resources)
-            for s in state.sprites
-        }
-        for number in sorted(got.keys() | expected.keys()) if got != expected else ():
-            if not _close(got.get(number), expected.get(number)):
-                return f"t={line['t']}: {got.get(number)} should be {expected.get(number)}; {line['events']}"
-        summary = list(state.scores), list(state.outcomes), state.ended, state.draws
-        if summary != (wanted := (line["score"], line["winner"], line["ended"], line["draws"])):
+            checked.pop(number, None)
+        # Most sprites are the same object from tick to tick, and need no second look.
+        for s in [s for s in state.sprites if checked.get(s.id) is not s]:
+            got = [s.id, s.type, s.x, s.y, *s.orientation, s.speed, s.health, s.resources]
+            if got != expected.get(s.id) and not _close(got, expected.get(s.id)):
+                return f"t={line['t']}: {got} should be {expected.get(s.id)}; {line['events']}"
+            checked[s.id] = s
+        summary = len(state.sprites), list(state.scores), list(state.outcomes), state.ended, state.draws
+        if summary != (
+            wanted := (len(expected), line["score"], line["winner"], line["ended"], line["draws"])
+        ):
             return f"t={line['t']}: {summary} should be {wanted}; {line['events']}"
-    return "the episode ends early" if lines[-1] is None else None
+    return None if len(episode.states) == len(lines) else "the episode has another length"
 
 
 def _close(got, expected):
-    if got is None or expected is None:
+    if expected is None:
         return False
     return all(
         math.isclose(mine, theirs, rel_tol=0, abs_tol=1e-9) if isinstance(mine, float) else mine == theirs

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from counterplay.causal.batch import Batch
     from counterplay.causal.episode import Episode
     from counterplay.causal.model import Model, compile, compile_text
-    from counterplay.causal.state import Sprite, State
+    from counterplay.causal.sprites import Sprite
+    from counterplay.causal.state import State
     from counterplay.vgdl import VgdlError, VgdlWarning
 
 # Each is imported on first use, so that the command starts quickly.
@@ -27,7 +28,7 @@ _HOMES = {
     "Episode": "causal.episode",
     "Model": "causal.model",
     "Policy": "causal.actions",
-    "Sprite": "causal.state",
+    "Sprite": "causal.sprites",
     "State": "causal.state",
     "VgdlError": "vgdl",
     "VgdlWarning": "vgdl",

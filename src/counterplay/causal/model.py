@@ -13,6 +13,7 @@ from counterplay.causal.batch import Batch
 from counterplay.causal.compiled import CompiledGame, CompiledLevel
 from counterplay.causal.episode import Episode
 from counterplay.causal.names import Names, level_names, with_births
+from counterplay.causal.sprites import SpriteReader
 from counterplay.causal.state import State
 from counterplay.causal.timeline import Cursor, Setting, Timeline
 from counterplay.errors import CounterplayError, PlayError
@@ -95,6 +96,10 @@ class Model:
     @cached_property
     def _level_names(self) -> Names:
         return level_names(self._playable.placements)
+
+    @cached_property
+    def _sprite_reader(self) -> SpriteReader:
+        return SpriteReader(self._arena, self._level_names)
 
     def _require_own(self, state: State) -> None:
         other = state._model

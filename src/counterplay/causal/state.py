@@ -1,42 +1,20 @@
 """One slice of a model: a whole world between two ticks."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from counterplay.causal.names import Names, name_of
+from counterplay.causal.names import Names
+from counterplay.causal.sprites import Sprite
 from counterplay.errors import FileError
 from counterplay.ir.evaluator import Snapshot
 from counterplay.mechanisms.tick import LOG_LIMIT
 from counterplay.native.cache import compiler_digest
 from counterplay.native.runtime import records
-from counterplay.native.worlds import decode, read_word, sprite_rows
+from counterplay.native.worlds import decode, read_word
 
 if TYPE_CHECKING:
     from counterplay.causal.model import Model
-
-_RESOURCE = "resource."
-
-
-@dataclass(frozen=True, slots=True)
-class Sprite:
-    id: int
-    """The reference engine's number, which can differ between worlds. The name does not."""
-    name: str
-    type: str
-    x: int
-    y: int
-    """The top-left corner, in pixels."""
-    position: tuple[float, float]
-    """The same corner, in cells."""
-    orientation: tuple[float, float]
-    speed: float
-    health: int
-    resources: Mapping[str, int]
-    """Amounts of 0 are left out."""
-    size: tuple[int, int]
-    """In pixels."""
 
 
 class State:
@@ -91,34 +69,7 @@ class State:
     @cached_property
     def sprites(self) -> tuple[Sprite, ...]:
         """The living sprites, by id."""
-        machine, names, block = self._model._machine, self._names, self._read("block")
-        rows = sprite_rows(machine, self._data)
-        rows = rows[rows["alive"]]
-        held: list[dict[str, int]] = [{} for _ in rows]
-        for field in (name for name in machine.layout.sprite.fields if name.startswith(_RESOURCE)):
-            for index in rows[field].nonzero()[0]:
-                held[index][field.removeprefix(_RESOURCE)] = int(rows[field][index])
-        columns = ("id", "kind", "lineage", "position", "orientation", "speed", "health", "size")
-        kinds = [kind.name for kind in machine.kinds]
-        return tuple(
-            Sprite(
-                number,
-                name_of(names, lineage, kinds[kind]),
-                kinds[kind],
-                x,
-                y,
-                (x / block, y / block),
-                (facing_x, facing_y),
-                speed,
-                health,
-                resources,
-                (width, height),
-            )
-            for number, kind, lineage, (x, y), (facing_x, facing_y), speed, health, (
-                width,
-                height,
-            ), resources in zip(*(rows[column].tolist() for column in columns), held, strict=True)
-        )
+        return self._model._sprite_reader.read(self._data, self._names)
 
     @property
     def avatars(self) -> tuple[Sprite | None, ...]:

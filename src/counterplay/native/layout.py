@@ -46,6 +46,12 @@ def packed(field: ir.Field, value: ir.Value) -> bytes:
     return FORMATS[field.type].pack(*(value if isinstance(value, tuple) else (value,)))
 
 
+class Reader(struct.Struct):
+    """Reads several fields of a record at once. `places` says where each starts in the result."""
+
+    places: dict[str, int]
+
+
 @dataclass(frozen=True)
 class Record:
     """The layout of the world's header, or of every sprite."""
@@ -72,6 +78,16 @@ class Record:
     def read(self, data: bytes | memoryview, base: int, name: str) -> ir.Value:
         parts = FORMATS[self.fields[name].type].unpack_from(data, base + self.offsets[name])
         return parts if len(parts) == 2 else parts[0]
+
+    def reader(self, names: Iterable[str]) -> Reader:
+        codes, places, end, count = "=", {}, 0, 0
+        for name in sorted(names, key=self.offsets.__getitem__):
+            shape = FORMATS[self.fields[name].type]
+            codes += f"{self.offsets[name] - end}x{shape.format[1:]}"
+            places[name], end, count = count, self.offsets[name] + shape.size, count + len(shape.format) - 1
+        reader = Reader(codes)
+        reader.places = places
+        return reader
 
     def write(self, data: bytearray | memoryview, base: int, name: str, value: ir.Value) -> None:
         raw, start = packed(self.fields[name], value), base + self.offsets[name]

@@ -24,14 +24,6 @@ _RUNTIME = (
 )
 _OPTIMISED_UP_TO = 3_000
 """In statements. LLVM's optimiser would take many seconds over a larger program."""
-_DTYPES = {
-    ir.Type.BOOL: "?",
-    ir.Type.INT: "i4",
-    ir.Type.REAL: "f8",
-    ir.Type.KEY: "u8",
-    ir.Type.POINT: "(2,)i4",
-    ir.Type.VECTOR: "(2,)f8",
-}
 _LAWS = {ir.Law.FLIP: chance.FLIP, ir.Law.UNIFORM: chance.UNIFORM, ir.Law.OFFERED: chance.OFFERED}
 
 
@@ -80,18 +72,6 @@ class Machine:
             for field in kind.fields:
                 record.write(row.data, 0, field.name, kind.start_value(field))
         return records
-
-    @functools.cached_property
-    def sprite_dtype(self) -> np.dtype:
-        record = self.layout.sprite
-        return np.dtype(
-            {
-                "names": ["kind", *record.fields],
-                "formats": ["u2", *(_DTYPES[field.type] for field in record.fields.values())],
-                "offsets": [r.KIND.offset, *(record.offsets[name] for name in record.fields)],
-                "itemsize": record.size,
-            }
-        )
 
     def fault(self, code: int) -> tuple[str, int]:
         """The message and line behind a world's FAULT."""

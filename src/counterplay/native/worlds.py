@@ -81,14 +81,6 @@ def sprite_offsets(data: Bytes, kind: ir.KindInfo) -> Iterator[int]:
         offset = words[(offset + r.NEXT.offset) // 4]
 
 
-def sprite_rows(machine: Machine, data: bytes) -> np.ndarray:
-    """The records of all sprites, dead avatars included, by id, as a structured array."""
-    offsets = [offset for kind in machine.kinds if kind.is_sprite for offset in sprite_offsets(data, kind)]
-    size = machine.layout.sprite.size
-    rows = np.frombuffer(b"".join([data[offset : offset + size] for offset in offsets]), machine.sprite_dtype)
-    return rows[np.argsort(rows["id"])]
-
-
 def decode(machine: Machine, data: Bytes) -> Snapshot:
     """The same world, for the evaluator."""
 
