@@ -50,7 +50,7 @@ def _arms(axes: Any, run: Document, thresholds: Document) -> None:
 def _forest(axes: Any, run: Document, thresholds: Document) -> None:
     _interval_rows(axes, {f"{arm} - A0": contrast for arm, contrast in run["contrasts"].items()})
     axes.axvline(0, **_GUIDE)
-    axes.axvline(thresholds["minimum_gain"], linestyle="--", label="smallest gain that counts", **_GUIDE)
+    axes.axvline(thresholds["minimum_gain"], linestyle="--", label="gain needed", **_GUIDE)
     axes.set_xlabel("Gain over observation, with Holm intervals")
 
 

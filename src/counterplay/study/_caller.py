@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Literal
 
-from counterplay.llm import ModelError, QuotaError, Reply, Request, redact
+from counterplay.llm import ModelError, QuotaError, Reply, Request
 from counterplay.study import _store
 from counterplay.study._parser import chance_of_a
 from counterplay.study._prompts import Call
@@ -150,7 +150,7 @@ def _row(call: Call, request: Request, reply: Reply) -> Stored:
         version=reply.version,
         prompt_sha256=sha256(request.prompt),
         # JSON can carry half a surrogate pair, which SQLite refuses.
-        text=redact(reply.text).encode(errors="replace").decode(),
+        text=reply.text.encode(errors="replace").decode(),
         chance_of_a=chance_of_a(reply.tokens),
         used_tools=int(reply.used_tools),
         prompt_tokens=int(reply.usage.prompt_tokens),

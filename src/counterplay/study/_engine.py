@@ -1,9 +1,9 @@
 """Exact inference in finite causal models over bits."""
 
+import functools
 import itertools
 import math
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
@@ -90,16 +90,25 @@ class FiniteModel:
         drawn = rng.choice(table.size, size=count, p=table.ravel())
         return np.stack(np.unravel_index(drawn, table.shape), axis=1)
 
+    @functools.cached_property
+    def _worlds(self) -> list[tuple[tuple[int, ...], Fraction]]:
+        """Each possible setting of the hidden bits, with its probability."""
+        chances = [enumerate((1 - exact(chance), exact(chance))) for chance in self.hidden.values()]
+        worlds = (
+            (tuple(bit for bit, _ in world), math.prod((chance for _, chance in world), start=Fraction(1)))
+            for world in itertools.product(*chances)
+        )
+        return [(bits, weight) for bits, weight in worlds if weight]
+
     def _enumerate(self, do: Do) -> dict[tuple[int, ...], Fraction]:
-        joint: dict[tuple[int, ...], Fraction] = defaultdict(Fraction)
-        chances = [(1 - exact(chance), exact(chance)) for chance in self.hidden.values()]
-        for bits in itertools.product((0, 1), repeat=len(chances)):
+        joint: dict[tuple[int, ...], Fraction] = {}
+        for bits, weight in self._worlds:
             values = dict(zip(self.hidden, bits, strict=True))
             for equation in self._equations:
-                natural = tuple(values[parent] for parent in equation.parents) in equation.true_for
+                natural = tuple([values[parent] for parent in equation.parents]) in equation.true_for
                 values[equation.variable] = do.get(equation.variable, int(natural))
-            if weight := math.prod(chance[bit] for chance, bit in zip(chances, bits, strict=True)):
-                joint[tuple(values[variable] for variable in self.variables)] += weight
+            row = tuple([values[variable] for variable in self.variables])
+            joint[row] = joint[row] + weight if row in joint else weight
         return joint
 
     def _check(self, values: Do) -> None:
@@ -111,6 +120,7 @@ class FiniteModel:
                 )
 
 
+@functools.lru_cache(maxsize=256)
 def exact(number: float) -> Fraction:
     """The decimal that was written, not the nearest binary fraction."""
     return Fraction(str(number))

@@ -50,7 +50,10 @@ def current_hashes(study: Study) -> dict[str, str]:
 def changes(study: Study, runs: Iterable[Run]) -> list[str]:
     """The names of the parts that no longer match their hashes."""
     store = study._store
-    registration = store.events("registration")[0].body
+    registrations = store.events("registration")
+    if not registrations:
+        raise FileError(f"the log in {store.path} was edited: it has no registration")
+    registration = registrations[0].body
     current = current_hashes(study)
     changed = [part for part, digest in registration["hashes"].items() if current.get(part) != digest]
     if _hash_files([study.folder / _folder.REGISTRATION]) != sha256(registration_text(registration).strip()):

@@ -8,7 +8,7 @@ from counterplay.llm import Reply, Request, Usage, estimate_tokens
 from counterplay.study._bayesian import Candidates, chance_of_a_in_control, nearer_a
 from counterplay.study._dataset import PASSIVE_ARMS, Truth
 from counterplay.study._prompts import Call
-from counterplay.study._reading import Reading, choices, options
+from counterplay.study._reading import Passive, Reading, choices, options
 from counterplay.study._statistics import ROUNDING
 from counterplay.study._store import sha256
 
@@ -26,7 +26,7 @@ class ScriptedSubject:
         self._script = script
         self._truths = functools.cache(truths)
         self._seed = seed
-        self._candidates: dict[str, Candidates] = {}
+        self._candidates: dict[Passive, Candidates] = {}
 
     def answer(self, call: Call, request: Request) -> Reply:
         prompt = request.prompt
@@ -72,10 +72,11 @@ class ScriptedSubject:
         return _ABSTENTION if abs(chance - 0.5) < ROUNDING else _likelier(chance)
 
     def _candidates_of(self, call: Call, reading: Reading) -> Candidates:
-        key = f"{call.environment} {reading.passive.wording}"
-        if key not in self._candidates:
-            self._candidates[key] = Candidates(self._truths()[call.environment].candidates, reading.passive)
-        return self._candidates[key]
+        # Twins share their passive evidence, and so their candidates.
+        passive = reading.passive
+        if passive not in self._candidates:
+            self._candidates[passive] = Candidates(self._truths()[call.environment].candidates, passive)
+        return self._candidates[passive]
 
 
 def _follow_correlation(call: Call, prompt: str) -> _Choice:

@@ -1,6 +1,7 @@
 """Who answers: a language model, or a script with a known result."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from counterplay.llm import LanguageModel, Reply, Request, open_model, redact
@@ -31,6 +32,8 @@ def open_subject(name: str, truths: Callable[[], dict[str, Truth]], seed: str, *
 
 def ask(subject: Subject, call: Call, request: Request) -> Reply:
     """A real model is given the request alone, and never learns which call it is answering."""
-    return (
-        subject.answer(call, request) if isinstance(subject, ScriptedSubject) else subject.complete(request)
-    )
+    if isinstance(subject, ScriptedSubject):
+        return subject.answer(call, request)
+    reply = subject.complete(request)
+    # A command that prints its own environment must not get a key into the store.
+    return replace(reply, text=redact(reply.text))

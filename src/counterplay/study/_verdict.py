@@ -64,8 +64,9 @@ def run_result(
         reasons.append(f"{', '.join(gaining)} gained overall, but not in the held-out families.")
     if not weak:
         reasons.append(
-            f"H0 needs p(A0) of {thresholds.strong_accuracy} overall and held-out (the lower is {lowest:.3f}), "
-            f"and upper bounds on gains below {thresholds.minimum_gain} (the highest is {bound:.3f})."
+            f"H0 needs p(A0) of {thresholds.strong_accuracy} overall and held-out "
+            f"(the lower is {lowest:.3f}), and upper bounds on gains below "
+            f"{thresholds.minimum_gain} (the highest is {bound:.3f})."
         )
     return INSUFFICIENT, reasons
 

@@ -94,7 +94,12 @@ def all_(
         pauses = _collect(study, names, subjects, _Calling(limits, base_url, timeout))
         if obstacle := _chain.unseal_if_ready(study, names, provisional=provisional):
             _say(f"Stopped before unsealing: {obstacle}")
-            undecided: dict[str, Any] = {"run_result": None, "study_verdict": "INSUFFICIENT", "p": {}, "gates": {}}
+            undecided: dict[str, Any] = {
+                "run_result": None,
+                "study_verdict": "INSUFFICIENT",
+                "p": {},
+                "gates": {},
+            }
             _print_status(study, json, {**undecided, "reasons": [f"Not unsealed: {obstacle}"]})
             _exit_after(pauses)
         else:
