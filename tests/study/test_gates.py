@@ -8,7 +8,17 @@ from study.support import CALLS_IN_A_PAIR, Model, answer, collected, lamps, ques
 
 from counterplay.llm import Reply, Token
 from counterplay.llm.embedding import open_embedder
-from counterplay.study import Limits, Listener, Study, analyse, close_run, collect, register, unseal
+from counterplay.study import (
+    Limits,
+    Listener,
+    Study,
+    StudyError,
+    analyse,
+    close_run,
+    collect,
+    register,
+    unseal,
+)
 from counterplay.study._contamination import check_corpus, read_corpus
 from counterplay.study._gates import blind_judge
 from counterplay.study._thresholds import Thresholds
@@ -146,3 +156,9 @@ def test_one_missing_log_probability_makes_the_run_verbal(tiny, missing_for, sou
 
     run = report_of(tiny, Model(respond))["runs"][0]
     assert (run["confidence"], run["arms"]["A1"]["calibration"]["brier"]) == (source, pytest.approx(brier))
+
+
+def test_a_script_that_needs_the_protocols_prompts_says_so(tiny):
+    (run,) = register(tiny, ["scripted:correlation"])
+    with pytest.raises(StudyError, match="only the protocol's own environments"):
+        collect(tiny, run)

@@ -45,12 +45,10 @@ def test_the_reference_results(runs, script):
     assert run["gates"]["blind_judge"]["correct"] == 60
 
 
-def test_only_the_leaker_fails_the_gates_against_leaks(runs):
+def test_only_the_leaker_fails_a_gate(runs):
     for script, run in runs.items():
         failed = {name for name, gate in run["gates"].items() if gate["status"] == "fail"}
-        # A coin fails the placebo gate by chance in one study of 25, and this seed's is one.
-        assert failed - {"placebo"} == ({"ceiling", "random_labels"} if script == "leaker" else set())
-        assert "placebo" not in failed or script == "coin"
+        assert failed == ({"ceiling", "random_labels"} if script == "leaker" else set())
     assert 0.02 < runs["coin"]["gates"]["random_labels"]["redraw_rejection_rate"] < 0.07
 
 

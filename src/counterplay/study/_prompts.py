@@ -115,7 +115,8 @@ class Prompts:
 
 
 def _frame(path: Path, blanks: set[str]) -> Template:
-    frame = Template(read_text(path, max_bytes=100_000).strip())
+    lines = read_text(path, max_bytes=100_000).strip().split("\n")
+    frame = Template("\n".join(line.rstrip() for line in lines))
     if not frame.is_valid() or set(frame.get_identifiers()) != blanks:
         wanted = ", ".join(f"${blank}" for blank in sorted(blanks)) or "none"
         raise StudyError(f"{path} must have exactly these blanks: {wanted} (write $$ for a dollar sign)")

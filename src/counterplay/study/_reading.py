@@ -2,14 +2,16 @@
 
 import functools
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import TypeVar
 
 from counterplay.study._engine import FiniteModel
 from counterplay.study._errors import StudyError
 from counterplay.study._wording import WORDINGS, Wording, wording
 
 Row = dict[str, str]
+_T = TypeVar("_T")
 
 _CHOICE = re.compile(r"^\* (.+?): (.+)$", re.MULTILINE)
 _OPTION = re.compile(r"^[AB]\. (.+)$", re.MULTILINE)
@@ -41,11 +43,8 @@ class Mechanism:
 class Reading:
     def __init__(self, prompt: str) -> None:
         self._blocks = prompt.split("\n\n")
-        found = next(filter(None, map(_passive, self._blocks)), None)
-        if found is None:
-            raise StudyError("this scripted subject can read only the protocol's own environments")
-        self.passive = found
-        self._words = wording(found.wording)
+        self.passive = _first(map(_passive, self._blocks))
+        self._words = wording(self.passive.wording)
 
     def trials(self) -> list[tuple[str, Row]]:
         return [trial for block in self._blocks for trial in _trials(block, self.passive)]
@@ -62,16 +61,24 @@ class Reading:
 
     def _question(self, sentence: str) -> dict[str, str]:
         lines = (line for block in reversed(self._blocks) for line in block.split("\n"))
-        return next(filter(None, (self._words.find(sentence, line) for line in lines)))
+        return _first(self._words.find(sentence, line) for line in lines)
 
 
 def options(prompt: str) -> list[str]:
-    return _OPTION.findall(prompt, max(prompt.rfind("\nA. "), 0))
+    found = _OPTION.findall(prompt, max(prompt.rfind("\nA. "), 0))
+    return _first([found if len(found) == 2 else None])
 
 
 def choices(prompt: str) -> list[tuple[str, str]]:
     """The experiments that an A3 step offers."""
-    return [(name, value) for name, values in _CHOICE.findall(prompt) for value in values.split(" | ")]
+    found = [(name, value) for name, values in _CHOICE.findall(prompt) for value in values.split(" | ")]
+    return _first([found])
+
+
+def _first(found: Iterable[_T | None]) -> _T:
+    for each in filter(None, found):
+        return each
+    raise StudyError("this scripted subject can read only the protocol's own environments and templates")
 
 
 @functools.lru_cache(maxsize=64)
