@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +16,6 @@ _ROWS_PER_LOAD = 4096
 _QUERIES_PER_PRODUCT = 64
 _MOST_WORDS_IN_A_NAME = 6
 _MOST_NAMES_IN_A_QUERY = 4
-# Larger than any difference of cosines. "key 1" and "key 2" embed alike, so exact names go first.
-_NAME_BONUS = 2.0
 
 
 class SemanticIndex:
@@ -69,8 +67,8 @@ class SemanticIndex:
         """Ids of facts believed at step `now`, those most directly about a query first."""
         self._catch_up()
         lifetimes = self._lifetimes[: len(self._facts)]
-        hidden = np.flatnonzero((lifetimes[:, 0] > now) | (lifetimes[:, 1] <= now))
-        if len(hidden) == len(lifetimes):
+        believed = (lifetimes[:, 0] <= now) & (lifetimes[:, 1] > now)
+        if not believed.any():
             return []
         ranks: dict[int, tuple[int, int, int]] = {}
         searched: dict[str, int] = {}
@@ -82,9 +80,10 @@ class SemanticIndex:
         while frontier := {name: way for name, way in frontier.items() if way[1] > searched.get(name, 0)}:
             searched.update((name, left) for name, (_, left) in frontier.items())
             further: dict[str, tuple[int, int]] = {}
-            for order, (name, scores) in enumerate(self._similarities(list(frontier))):
+            nearest = self._nearest(list(frontier), believed, width, threshold)
+            for order, (name, rows) in enumerate(nearest.items()):
                 detours, left = frontier[name]
-                for row in self._best(name, scores, hidden, width, threshold):
+                for row in rows:
                     key, fact = self._facts[row]
                     cost = detours + (0 if fact.subject == name else 1 if fact.object == name else 2)
                     ranks[key] = min(ranks.get(key, (_NEVER, 0, 0)), (cost, level, order))
@@ -107,23 +106,38 @@ class SemanticIndex:
         known = (phrase for phrase in phrases if phrase in self._as_subject or phrase in self._as_object)
         return list(dict.fromkeys(known))[:_MOST_NAMES_IN_A_QUERY]
 
-    def _similarities(self, names: Sequence[str]) -> Iterator[tuple[str, NDArray[np.float32]]]:
+    def _nearest(
+        self, names: Sequence[str], believed: NDArray[np.bool_], width: int, threshold: float
+    ) -> dict[str, list[int]]:
+        """The best rows for each name. "key 1" and "key 2" embed alike, so exact names go first."""
+        queries = dict(zip(names, self._vectors.embed(names), strict=True))
+        best: dict[str, list[int]] = {}
+        for name, query in queries.items():
+            exact: list[int] = []
+            for rows_of in (self._as_subject, self._as_object):
+                rows = np.array(rows_of.get(name, []) if len(exact) < width else [], np.intp)
+                rows = rows[believed[rows]]
+                exact += _top(rows, self._matrix[rows] @ query, width)
+            best[name] = list(dict.fromkeys(exact))[:width]
+        short = [name for name in names if len(best[name]) < width]
         # One product for many names reads the matrix once.
-        for start in range(0, len(names), _QUERIES_PER_PRODUCT):
-            batch = names[start : start + _QUERIES_PER_PRODUCT]
-            scores = self._matrix[: len(self._facts)] @ self._vectors.embed(batch).T
-            yield from zip(batch, np.ascontiguousarray(scores.T), strict=True)
+        for start in range(0, len(short), _QUERIES_PER_PRODUCT):
+            batch = short[start : start + _QUERIES_PER_PRODUCT]
+            cosines = np.array([queries[name] for name in batch]) @ self._matrix[: len(believed)].T
+            for name, scores in zip(batch, cosines, strict=True):
+                similar = believed & (scores >= threshold)
+                similar[best[name]] = False
+                rows = np.flatnonzero(similar)
+                best[name] += _top(rows, scores[rows], width - len(best[name]))
+        return best
 
-    def _best(
-        self, name: str, scores: NDArray[np.float32], hidden: NDArray[np.intp], width: int, threshold: float
-    ) -> list[int]:
-        scores[self._as_subject.get(name, [])] += 2 * _NAME_BONUS
-        scores[self._as_object.get(name, [])] += _NAME_BONUS
-        scores[hidden] = -np.inf
-        rows = np.flatnonzero(scores >= threshold)
-        if len(rows) > width:
-            rows = np.sort(rows[np.argpartition(-scores[rows], width)[:width]])
-        return rows[np.argsort(-scores[rows], kind="stable")].tolist()
+
+def _top(rows: NDArray[np.intp], scores: NDArray[np.float32], count: int) -> list[int]:
+    """The `count` best of `rows`, best first; of equals, the oldest."""
+    if len(rows) > count:
+        contenders = scores >= np.partition(scores, -count)[-count]
+        rows, scores = rows[contenders], scores[contenders]
+    return rows[np.argsort(-scores, kind="stable")[:count]].tolist()
 
 
 def _grown(array: NDArray[np.generic], rows: int, columns: int) -> NDArray:
