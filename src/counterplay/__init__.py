@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from counterplay.causal.actions import Policy
     from counterplay.causal.batch import Batch
     from counterplay.causal.episode import Episode
+    from counterplay.causal.interventions import Intervention
     from counterplay.causal.model import Model, compile, compile_text
     from counterplay.causal.sprites import Sprite
     from counterplay.causal.state import State
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "Batch": "causal.batch",
     "Episode": "causal.episode",
+    "Intervention": "causal.interventions",
     "Model": "causal.model",
     "Policy": "causal.actions",
     "Sprite": "causal.sprites",
@@ -42,6 +44,7 @@ __all__ = [
     "CounterplayError",
     "Episode",
     "FileError",
+    "Intervention",
     "InterventionError",
     "LimitError",
     "MissingExtraError",

@@ -2,25 +2,37 @@
 
 import operator
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from counterplay import vgdl
 from counterplay._files import StrPath, read_text
-from counterplay.causal.actions import Action, encode_actions
+from counterplay.causal import playing
+from counterplay.causal.actions import Action
 from counterplay.causal.batch import Batch
 from counterplay.causal.compiled import CompiledGame, CompiledLevel
+from counterplay.causal.draws import Sites
 from counterplay.causal.episode import Episode
-from counterplay.causal.names import Names, level_names, with_births
+from counterplay.causal.interventions import Do
+from counterplay.causal.names import Names, level_names
+from counterplay.causal.policies import AnyPolicy
 from counterplay.causal.sprites import SpriteReader
 from counterplay.causal.state import State
-from counterplay.causal.timeline import Cursor, Setting, Timeline
+from counterplay.causal.targets import Targets
+from counterplay.causal.timeline import Setting
 from counterplay.errors import CounterplayError, PlayError
 from counterplay.mechanisms import vocabulary
 from counterplay.native.arena import Arena
-from counterplay.native.runtime import journal
 from counterplay.vgdl import limits
+
+if TYPE_CHECKING:
+    import networkx
+
+    from counterplay.causal.structure.dependence import Structure
+    from counterplay.causal.structure.equations import Equations
+    from counterplay.causal.structure.table import Table
+    from counterplay.causal.verification.findings import Verification
 
 _T = TypeVar("_T")
 Settings = Mapping[str, bool | int | float | str]
@@ -54,22 +66,34 @@ class Model:
         reading = vgdl.read_level(text, self.game, file=file, lenient=self._compiled.lenient)
         return Model(self._compiled, _accepted(reading))
 
-    def run(self, actions: Iterable[Action], seed: int = 0, noise: str = "keyed") -> Episode:
-        """Play the actions from the level's start. It stops early when the game ends."""
-        return Episode(self, Timeline(self, _setting(seed, noise), encode_actions(actions, self.players)))
+    def run(
+        self,
+        actions: Iterable[Action] = (),
+        seed: int = 0,
+        noise: str = "keyed",
+        do: Do = (),
+        *,
+        policy: AnyPolicy | None = None,
+        ticks: int | None = None,
+    ) -> Episode:
+        """Play the actions from the level's start. It stops early when the game ends.
 
-    def step(self, state: State, action: Action) -> State:
-        """One transition: the structural function itself."""
+        After the actions, `policy` plays to the end or up to `ticks`. With no policy, NIL fills `ticks`.
+        """
+        return Episode(self, playing.run(self, _setting(seed, noise), actions, do, policy, ticks))
+
+    def step(
+        self, state: State, action: Action, noise: playing.StepNoise | None = None, do: Do = ()
+    ) -> State:
+        """One transition: the structural function itself.
+
+        `noise` is a seed, or draws by name such as `episode.noise`; by default the state's own source goes
+        on. What an episode was holding is let go, unless `do` gives it again, with the episode's ticks.
+        """
         self._require_own(state)
         if state.ended:
             raise PlayError(f"the game has already ended, in state {state.tick}")
-        cursor = Cursor(self, Setting(0), state)
-        cursor.context.apply_edits(cursor.worlds, 0)
-        cursor.context.keep_journal(journal.BIRTH)
-        cursor.play(encode_actions([action], self.players))
-        return State(
-            self, cursor.save(), with_births(state._names, cursor.context.take_journal(), self._machine.kinds)
-        )
+        return playing.step(self, state, action, noise, do)
 
     def batch(
         self,
@@ -79,9 +103,51 @@ class Model:
         *,
         noise: str = "keyed",
         max_ticks: int | None = None,
+        do: Do = (),
     ) -> Batch:
-        """`size` worlds that reset themselves. The results do not depend on `threads`."""
-        return Batch(self, size, _setting(seed, noise), threads, max_ticks)
+        """`size` worlds that reset themselves. The results do not depend on `threads`.
+
+        `do` applies to every episode of every world.
+        """
+        setting = playing.for_every_episode(self, _setting(seed, noise), do, max_ticks)
+        return Batch(self, size, setting, threads, max_ticks)
+
+    def graph(self, view: str = "two-slice") -> "networkx.DiGraph":
+        """The causal graph: `two-slice`, `phased` or `types`. Each edge has the VGDL `lines` behind it."""
+        from counterplay.causal.structure.graphs import graph_of
+
+        return graph_of(self._structure, view)
+
+    def equations(self) -> "Equations":
+        """The structural equations of one tick, in order. Print them, or ask for their `latex()`."""
+        from counterplay.causal.structure.equations import equations_of
+
+        return equations_of(self._structure)
+
+    def table(self) -> "Table":
+        """Each element of the game with its nodes, edges and equations."""
+        from counterplay.causal.structure.table import table_of
+
+        return table_of(self._structure, self.level)
+
+    def verify(
+        self,
+        trials: int = 20_000,
+        seed: int = 0,
+        *,
+        graph: "networkx.DiGraph | None" = None,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> "Verification":
+        """Test the two-slice graph, or another over its nodes, by changing one variable in each trial."""
+        from counterplay.causal.verification.search import verify
+
+        return verify(self, graph, trials, seed, progress)
+
+    @cached_property
+    def _structure(self) -> "Structure":
+        from counterplay.causal.structure.dependence import Structure
+
+        return Structure(self._program, self.game)
 
     @property
     def _playable(self) -> CompiledLevel:
@@ -100,6 +166,14 @@ class Model:
     @cached_property
     def _sprite_reader(self) -> SpriteReader:
         return SpriteReader(self._arena, self._level_names)
+
+    @cached_property
+    def _targets(self) -> Targets:
+        return Targets(self)
+
+    @cached_property
+    def _sites(self) -> Sites:
+        return Sites(self)
 
     def _require_own(self, state: State) -> None:
         other = state._model

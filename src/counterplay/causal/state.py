@@ -4,6 +4,8 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from counterplay.causal.names import Names
 from counterplay.causal.sprites import Sprite
 from counterplay.errors import FileError
@@ -76,6 +78,10 @@ class State:
         """Each player's sprite, or None once it is dead."""
         by_id = {sprite.id: sprite for sprite in self.sprites}
         return tuple(by_id.get(number) for number in self._each("avatar", self._model.players))
+
+    def rng(self) -> "np.random.Generator":
+        """Keyed noise for a policy: it depends only on the seed and the tick, so paired worlds share it."""
+        return np.random.default_rng([read_word(self._data, records.SEED_KEY) % 2**64, self.tick])
 
     @cached_property
     def _names(self) -> Names:

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, overload
 
 import numpy as np
 
+from counterplay.causal.interventions import Intervention
 from counterplay.causal.names import Names, with_births
 from counterplay.causal.state import State
 from counterplay.native.arena import Context
-from counterplay.native.changes import Edit, Forcing
+from counterplay.native.changes import Edit, Forcing, edit_table, forcing_table
 from counterplay.native.runtime import journal
 from counterplay.native.worlds import Worlds
 
@@ -28,6 +29,12 @@ class Setting:
     forcings: tuple[Forcing, ...] = ()
     names: Names = field(default_factory=dict)
     """For the sprites that the edits place."""
+    interventions: tuple[Intervention, ...] = ()
+    """What the edits, and the forcings that set a draw, come from."""
+
+    @cached_property
+    def forcing_rows(self) -> bytes:
+        return forcing_table(self.forcings)
 
 
 class Cursor:
@@ -36,7 +43,7 @@ class Cursor:
     def __init__(self, model: "Model", setting: Setting, start: State | None = None) -> None:
         self._model = model
         self.worlds, self.context = Worlds(model._machine, 1), Context(model._arena)
-        self.context.change(setting.edits, setting.forcings)
+        self.context.use_tables(edit_table(model._machine, setting.edits), setting.forcing_rows)
         if start is None:
             self.context.restart(self.worlds, 0, setting.seed, uses_stream=setting.uses_stream)
         else:

@@ -18,6 +18,7 @@ class Operation(IntEnum):
     SET_WORLD = edits.SET_WORLD
     SET_SPRITES = edits.SET_SPRITES
     KILL = edits.KILL
+    """While it is held, a sprite is killed as it is born."""
     CLEAR_CELL = edits.CLEAR_CELL
     """Kills the sprites whose centres lie in the cell whose corner is `value`."""
     PLACE = edits.PLACE
@@ -44,12 +45,14 @@ class Edit:
 class Forcing:
     """Fixes the draw at `address` to the value, or the option with the identity, `choice`.
 
-    With `swapped_with`, the two options exchange their luck instead.
+    With `swapped_with`, the two options exchange their luck instead. With `rolls`, the first and the number
+    of the 53-bit rolls that give `choice`, the draw keeps its law and takes one of those rolls.
     """
 
     address: int
     choice: int
     swapped_with: int | None = None
+    rolls: tuple[int, int] | None = None
 
 
 def edit_table(machine: Machine, changes: Sequence[Edit]) -> bytes:
@@ -62,6 +65,9 @@ def edit_table(machine: Machine, changes: Sequence[Edit]) -> bytes:
             )
             offset, lock = record.offsets[edit.field], record.locks.get(edit.field, 0)
             value = packed(record.fields[edit.field], edit.value)
+        elif edit.operation is Operation.KILL:
+            offset, value = machine.layout.world.offsets.get("kills", 0), bytes(16)
+            lock = machine.layout.sprite.offsets.get("present", 0)
         else:
             value = struct.pack("=qq", *(edit.value or (0, 0)))
         kind = edits.EVERY_KIND if edit.kind is None else machine.program.kinds[edit.kind].index
@@ -77,13 +83,11 @@ def edit_table(machine: Machine, changes: Sequence[Edit]) -> bytes:
 def forcing_table(forcings: Sequence[Forcing]) -> bytes:
     """Of two forcings of one draw, the later holds."""
     latest = {signed(each.address): each for each in forcings}
-    return b"".join(
-        struct.pack(
-            "=4q",
-            address,
-            chance.SET if each.swapped_with is None else chance.SWAP,
-            signed(each.choice),
-            signed(each.swapped_with or 0),
-        )
-        for address, each in sorted(latest.items())
-    )
+    return b"".join(struct.pack("=4q", address, *_manner(latest[address])) for address in sorted(latest))
+
+
+def _manner(forcing: Forcing) -> tuple[int, int, int]:
+    if forcing.rolls:
+        return chance.CONFINE, *forcing.rolls
+    manner = chance.SET if forcing.swapped_with is None else chance.SWAP
+    return manner, signed(forcing.choice), signed(forcing.swapped_with or 0)

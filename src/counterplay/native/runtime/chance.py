@@ -12,10 +12,11 @@ SITE = Struct()
 KEY, LAW, SEEDED, BOUND, STREAM_BOUND, STREAM_BITS = (SITE.add() for _ in range(6))
 """A bound is a uniform draw's options, or the threshold of a flip."""
 
-SET, SWAP = range(2)
+SET, SWAP, CONFINE = range(3)
 FORCING = Struct()
 ADDRESS, MANNER, FIRST, SECOND = (FORCING.add() for _ in range(4))
-"""SET gives the value, or the option, FIRST. SWAP exchanges the luck of the options FIRST and SECOND."""
+"""SET gives the value, or the option, FIRST. SWAP exchanges the luck of the options FIRST and SECOND.
+CONFINE takes one of the SECOND rolls from FIRST on."""
 
 
 @inline
@@ -70,9 +71,13 @@ def _address(world: int, key: int, owner: int, partner: int) -> int:
 
 
 @inline
-def _keyed(world: int, address: int, law: int, bound: int) -> int:
-    random = mix(address + r.SEED_KEY[world])
+def _outcome(random: int, law: int, bound: int) -> int:
     return random >> 11 < bound if law == FLIP else (random >> 32) * bound >> 32
+
+
+@inline
+def _keyed(world: int, address: int, law: int, bound: int) -> int:
+    return _outcome(mix(address + r.SEED_KEY[world]), law, bound)
 
 
 @inline
@@ -113,7 +118,10 @@ def draw_with_care(context: int, world: int, index: int, owner: int, partner: in
     else:
         value = (_stream_bits(world, 26) << 27) + _stream_bits(world, 27) < STREAM_BOUND[site]
     forcing = _forcing(context, address)
-    if forcing:
+    if forcing and MANNER[forcing] == CONFINE:
+        roll = FIRST[forcing] + mix(address + r.SEED_KEY[world]) % SECOND[forcing]
+        value = _outcome(roll << 11, LAW[site], BOUND[site])
+    elif forcing:
         value = FIRST[forcing]
     if r.JOURNALING[context] & journal.DRAW:
         journal.note(context, world, journal.DRAW, index, owner, partner, value, value)

@@ -1,6 +1,6 @@
 """Interventions as data: a table of edits, each in force from one state to another."""
 
-from counterplay.native.lowlevel import I32, Struct, call, copy, inline, native
+from counterplay.native.lowlevel import I32, U8, Struct, call, copy, inline, native
 from counterplay.native.runtime import records as r
 from counterplay.native.runtime.index import refile
 from counterplay.native.runtime.memory import at, pool_of
@@ -12,7 +12,8 @@ EDIT = Struct()
 FIRST, LAST, OPERATION, KIND, BY_LINEAGE, LINEAGE, OFFSET, SIZE, LOCK, VALUE, SECOND = (
     EDIT.add() for _ in range(11)
 )
-"""To set is to copy SIZE bytes from VALUE to OFFSET. For a cell, VALUE and SECOND are its corner."""
+"""To set is to copy SIZE bytes from VALUE to OFFSET. For a cell, VALUE and SECOND are its corner.
+To kill, OFFSET is that of the world's tally of kills, and LOCK that of an avatar's `present`."""
 
 
 @inline
@@ -34,7 +35,9 @@ def _set(world: int, edit: int, sprite: int) -> None:
 
 
 @native
-def hold_newborn(context: int, world: int, sprite: int) -> None:
+def hold_newborn(context: int, world: int, sprite: int) -> int:
+    """Apply the edits that are being held. Gives whether the next sweep must drop the sprite."""
+    leaves = False
     for edit in range(r.EDITS[context], r.EDITS[context] + r.EDIT_COUNT[context] * EDIT.size, EDIT.size):
         is_held = FIRST[edit] <= r.TIME[world] < LAST[edit]
         if (
@@ -46,6 +49,11 @@ def hold_newborn(context: int, world: int, sprite: int) -> None:
                 _set(world, edit, sprite)
             elif OPERATION[edit] == KILL:
                 r.ALIVE[sprite] = False
+                # An avatar's record stays when it is killed.
+                leaves = not (LOCK[edit] and U8[sprite + LOCK[edit]])
+                if leaves and OFFSET[edit]:
+                    I32[world + OFFSET[edit]] += 1
+    return leaves
 
 
 @native

@@ -53,8 +53,8 @@ def welcome(context: int, world: int, offset: int) -> None:
     """Finish a birth, once the sprite's fields are written."""
     if offset != r.SPARE[world]:
         admit(world, at(world, offset))
-        if r.HOLDING[world]:
-            hold_newborn(context, world, at(world, offset))
+        if r.HOLDING[world] and hold_newborn(context, world, at(world, offset)):
+            doom(world, offset)
 
 
 @inline

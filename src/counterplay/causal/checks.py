@@ -1,0 +1,118 @@
+"""Refusing an intervention that is well formed, but misses the episode that it is aimed at."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from counterplay.causal.domains import outside_domain
+from counterplay.causal.draws import Noise
+from counterplay.causal.resolution import Change
+from counterplay.causal.state import State
+from counterplay.causal.targets import Selection, choices
+from counterplay.causal.timeline import Timeline
+from counterplay.errors import InterventionError
+from counterplay.ir import nodes as ir
+from counterplay.ir.noise import address
+from counterplay.native.machine import Machine
+from counterplay.native.runtime import journal
+from counterplay.native.worlds import Bytes, sprite_offsets
+
+if TYPE_CHECKING:
+    from counterplay.causal.model import Model
+
+
+def values_of(world: Bytes, machine: Machine, sprites: Selection, field: str) -> list[ir.Value]:
+    """A field of each of these sprites, dead avatars included."""
+    read, named = machine.layout.sprite.read, sprites.lineage is not None
+    return [
+        read(world, offset, field)
+        for kind in machine.kinds
+        if kind.is_sprite and (named or kind.name in sprites.kinds)
+        for offset in sprite_offsets(world, kind)
+        if not named or read(world, offset, "lineage") == sprites.lineage
+    ]
+
+
+def require_in_range(changes: Sequence[Change], ticks: int) -> None:
+    for change in changes:
+        given = change.intervention
+        what, last = (
+            (f"{change.sort}s", ticks - 1) if change.sort in ("action", "draw") else ("states", ticks)
+        )
+        if given.first > last:
+            valid = f"{what} 0 to {last}" if last >= 0 else f"no {what}"
+            raise InterventionError(f"{given}: tick {given.first} is out of range: this episode has {valid}")
+
+
+def require_in_domain(
+    model: "Model", changes: Sequence[Change], state_at: Callable[[int], State | None] = lambda _: None
+) -> None:
+    """A value outside the domain is allowed only where play itself has led to it, in `state_at(tick)`."""
+    for change in changes:
+        given, target = change.intervention, change.target
+        if not (target and target.sprites and (reason := outside_domain(model, target, change.value))):
+            continue
+        state = state_at(given.first)
+        if not state or change.value not in values_of(
+            state._data, model._machine, target.sprites, target.field.name
+        ):
+            raise InterventionError(f"{given}: {reason}")
+
+
+def require_met(model: "Model", changes: Sequence[Change], world: Timeline, *others: Timeline) -> None:
+    """Each sprite and draw that is named must be there to be set, in the world played or in another."""
+    for change in changes:
+        given, sprites = change.intervention, change.target and change.target.sprites
+        if given.first >= len(world):
+            continue
+        if change.sort == "draw" and not given.is_held:
+            _require_drawn(model, change, (world, *others))
+        elif sprites and sprites.lineage is not None:
+            _require_born(change, sprites, (world, *others))
+            _require_present(change, sprites, world, others)
+
+
+def _require_born(change: Change, sprites: Selection, worlds: Sequence[Timeline]) -> None:
+    if "/" in sprites.name and all(sprites.lineage not in world.names for world in worlds):
+        born = (name for world in worlds for name in world.names.values() if "/" in name)
+        raise InterventionError(
+            f"{change.intervention}: no {sprites.name} is born in this episode: {choices(sprites.name, born)}"
+        )
+
+
+def _require_present(change: Change, sprites: Selection, world: Timeline, others: Sequence[Timeline]) -> None:
+    given = change.intervention
+    is_life = change.target is not None and change.target.field.name == "alive"
+    born_at = sprites.name.rpartition(":")[2].partition("~")[0] if "/" in sprites.name else "-1"
+    appears = int(born_at) + (not sprites.name.startswith("cell.") or sprites.name.count("/") > 1)
+    if given.last is not None and given.last < appears:
+        raise InterventionError(f"{given}: {sprites.name} first appears in state {appears}")
+    # Without a second world, play may just have gone otherwise: only a revival is then refused.
+    if given.first < appears or not (change.value if is_life else others):
+        return
+    worlds = (world,) if is_life else (world, *others)
+    states = [each[given.first] for each in worlds if given.first < len(each)]
+    if not any(values_of(state._data, state._model._machine, sprites, "id") for state in states):
+        advice = "; to keep it alive, hold alive=true from an earlier state" if is_life else ""
+        raise InterventionError(f"{given}: {sprites.name} is gone by state {given.first}{advice}")
+
+
+def _require_drawn(model: "Model", change: Change, worlds: Sequence[Timeline]) -> None:
+    given, (forcing,), sites = change.intervention, change.forcings, model._sites.all
+    for world in worlds:
+        rows = world.journal(journal.DRAW)
+        options = [
+            identity % 2**64
+            for _, tick, site, owner, partner, _, identity in rows[rows[:, 1] == given.first].tolist()
+            if address(sites[site].key, owner, partner, tick) == forcing.address
+        ]
+        if options and change.site and change.site.law is ir.Law.OFFERED and forcing.choice not in options:
+            words = (
+                str(model._sites.word(change.site, each % 4, world.names.get(each, ""))) for each in options
+            )
+            raise InterventionError(f"{given}: that is not among the options then: {choices('', words)}")
+        if options:
+            return
+    made = choices(given.target, Noise(model, worlds[0]).at(given.first))
+    raise InterventionError(
+        f"{given}: this draw is not made in tick {given.first}; of those that are, {made}"
+    )

@@ -1,0 +1,90 @@
+"""Policies in both forms: one state to an action, or a whole batch to indices of actions."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Literal, Protocol, runtime_checkable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from counterplay.causal.actions import Action, Policy, encode_actions
+from counterplay.causal.state import State
+from counterplay.errors import ActionError
+from counterplay.ir import noise
+from counterplay.mechanisms.kinds import ACTIONS
+from counterplay.native.runtime import records
+from counterplay.native.runtime.play import POLICY_KEY
+from counterplay.native.worlds import read_word
+
+if TYPE_CHECKING:
+    from counterplay.causal.batch import Batch
+    from counterplay.causal.model import Model
+
+
+@runtime_checkable
+class BatchedPolicy(Protocol):
+    """A policy that decides for many worlds at once. It may also be callable, as a plain one is."""
+
+    def act(self, batch: "Batch", /) -> ArrayLike:
+        """What `batch.step` takes: indices into `model.actions`."""
+
+
+AnyPolicy = Policy | BatchedPolicy | Literal["random"]
+
+
+def random_policy(state: State) -> Action:
+    """What `"random"` plays in native code: uniform over `model.actions`, keyed by the seed and the tick."""
+    key = read_word(state._data, records.SEED_KEY)
+    names = [
+        menu[
+            noise.keyed_uniform(noise.mix(noise.address(POLICY_KEY, 0, player, state.tick) + key), len(menu))
+        ]
+        for player, menu in enumerate(state._model.actions)
+    ]
+    return names[0] if len(names) == 1 else names
+
+
+def is_random(policy: object) -> bool:
+    """Whether native code can play the policy by itself. Refuses what is no policy at all."""
+    if policy is random_policy or (isinstance(policy, str) and policy == "random"):
+        return True
+    if not (callable(policy) or isinstance(policy, BatchedPolicy)):
+        raise ActionError(
+            f"{policy!r} is not a policy: give 'random', a function from a state to an action, "
+            "or an object whose act(batch) gives indices"
+        )
+    return False
+
+
+def plain_form(policy: AnyPolicy, model: "Model") -> Policy:
+    if is_random(policy):
+        return random_policy
+    if callable(policy):
+        return policy
+    assert isinstance(policy, BatchedPolicy)
+    batch = model.batch(1)
+
+    def decide(state: State) -> Action:
+        batch._fleet.worlds.load(0, state._data)
+        indices = np.asarray(policy.act(batch)).ravel().tolist()
+        menus = model.actions
+        if len(indices) != len(menus) or not all(
+            isinstance(index, int) and 0 <= index < len(menu)
+            for index, menu in zip(indices, menus, strict=True)
+        ):
+            raise ActionError(f"the policy gave {indices}, and not one index into model.actions a player")
+        return [menu[index] for index, menu in zip(indices, menus, strict=True)]
+
+    return decide
+
+
+def batch_indices(policy: AnyPolicy, batch: "Batch", playing: Iterable[int] | None = None) -> ArrayLike:
+    """A policy's actions for `batch.step`. A plain one is asked only about the worlds in `playing`."""
+    if isinstance(policy, BatchedPolicy):
+        return policy.act(batch)
+    model, decide = batch.model, plain_form(policy, batch.model)
+    indices = np.zeros((len(batch), model.players), dtype=np.int64)
+    for world in range(len(batch)) if playing is None else playing:
+        codes = encode_actions([decide(batch.state(world))], model.players)
+        for player, (code, menu) in enumerate(zip(codes, model.actions, strict=True)):
+            indices[world, player] = menu.index(ACTIONS[code] if ACTIONS[code] in menu else "NIL")
+    return indices
