@@ -105,9 +105,11 @@ class CompiledLevel:
         avatars = list(_avatar_kinds(compiled, self.arena.template))
         self.actions = tuple(compiled.actions_from([kind]) for kind in avatars)
         self.arena.offer_actions([[ACTIONS.index(name) for name in names] for names in self.actions])
+        self.routes: Routes | None = None
         if compiled.game.obstacles is not None:
             # Quirk: an avatar with exactly three actions makes every route run sideways.
-            self.arena.allow_routes(Routes(free_cells(book, level), len(book.kinds[avatars[0]].actions) == 3))
+            self.routes = Routes(free_cells(book, level), len(book.kinds[avatars[0]].actions) == 3)
+            self.arena.allow_routes(self.routes)
 
 
 def _avatar_kinds(compiled: CompiledGame, world: bytes) -> Iterator[str]:

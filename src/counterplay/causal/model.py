@@ -112,11 +112,15 @@ class Model:
         setting = playing.for_every_episode(self, _setting(seed, noise), do, max_ticks)
         return Batch(self, size, setting, threads, max_ticks)
 
-    def graph(self, view: str = "two-slice") -> "networkx.DiGraph":
-        """The causal graph: `two-slice`, `phased` or `types`. Each edge has the VGDL `lines` behind it."""
-        from counterplay.causal.structure.graphs import graph_of
+    def graph(self, view: str = "two-slice", *, do: Do | None = None) -> "networkx.DiGraph":
+        """The causal graph: `two-slice`, `phased` or `types`. Each edge has the VGDL `lines` behind it.
 
-        return graph_of(self._structure, view)
+        With `do`, it is the graph of a tick in which those interventions are in force.
+        """
+        from counterplay.causal.structure.graphs import graph_of
+        from counterplay.causal.structure.surgery import operated
+
+        return graph_of(operated(self, do) if do else self._structure, view)
 
     def equations(self) -> "Equations":
         """The structural equations of one tick, in order. Print them, or ask for their `latex()`."""
