@@ -1,5 +1,6 @@
 """Reading a subject's replies."""
 
+import functools
 import json
 import re
 from collections.abc import Mapping, Sequence
@@ -20,6 +21,7 @@ class Answer:
     confidence: float
 
 
+@functools.lru_cache(maxsize=1024)
 def parse_answer(text: str) -> Answer | None:
     """The reply's last JSON object, if it is an answer with a confidence from 0 to 100."""
     match _final_object(text):

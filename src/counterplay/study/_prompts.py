@@ -55,14 +55,14 @@ class Prompts:
     def __init__(self, folder: Path) -> None:
         self._wording = folder.name
         self._frames = {name: _frame(folder / f"{name}.txt", blanks) for name, blanks in FRAMES.items()}
-        self.reminder = self._frames["reminder"].substitute()
+        self.reminder = self._frames["reminder"].format()
 
     def prompt(self, environment: Environment, call: Call, steps: Sequence[Step] = ()) -> str:
         """The prompt of a first attempt. `steps` are the A3 steps taken so far."""
         text = environment.texts[self._wording]
         evidence = self._evidence(text, call.arm, steps)
         if call.kind == "step":
-            return self._frames["explore"].substitute(
+            return self._frames["explore"].format(
                 evidence=evidence,
                 questions="\n".join(map(_listed, text.queries)),
                 choices="\n".join(
@@ -72,12 +72,12 @@ class Prompts:
                 steps=EXPLORATION_STEPS,
             )
         question = (text.queries if call.kind == "query" else text.states)[call.number]
-        return self._frames["question"].substitute(
+        return self._frames["question"].format(
             evidence=evidence, question=question.text, a=question.a, b=question.b
         )
 
     def canary(self, canary: str) -> str:
-        return self._frames["canary"].substitute(half=canary[: len(canary) // 2])
+        return self._frames["canary"].format(half=canary[: len(canary) // 2])
 
     def schema(self, environment: Environment, call: Call) -> dict[str, Any]:
         if call.kind == "step":
@@ -102,25 +102,27 @@ class Prompts:
         blocks = [text.passive]
         for number, step in enumerate(steps):
             if step is None:
-                blocks.append(self._frames["spent-step"].substitute(step=number + 1))
+                blocks.append(self._frames["spent-step"].format(step=number + 1))
             else:
                 variable, value = step
                 result = text.experiments[variable][value][number]
                 blocks.append(
-                    self._frames["step"].substitute(
+                    self._frames["step"].format(
                         step=number + 1, variable=variable, value=value, result=result
                     )
                 )
         return "\n\n".join(blocks)
 
 
-def _frame(path: Path, blanks: set[str]) -> Template:
+def _frame(path: Path, blanks: set[str]) -> str:
+    """The template as a format string, which is several times quicker to fill."""
     lines = read_text(path, max_bytes=100_000).strip().split("\n")
     frame = Template("\n".join(line.rstrip() for line in lines))
-    if not frame.is_valid() or set(frame.get_identifiers()) != blanks:
+    if "${" in frame.template or not frame.is_valid() or set(frame.get_identifiers()) != blanks:
         wanted = ", ".join(f"${blank}" for blank in sorted(blanks)) or "none"
         raise StudyError(f"{path} must have exactly these blanks: {wanted} (write $$ for a dollar sign)")
-    return frame
+    escaped = Template(frame.template.replace("{", "{{").replace("}", "}}"))
+    return escaped.substitute({blank: f"{{{blank}}}" for blank in blanks})
 
 
 def _listed(question: Question) -> str:
