@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from counterplay.causal.structure.clauses import Birth, descend
 from counterplay.causal.structure.derivation import derive_steps
 from counterplay.causal.structure.tracing import Parent, Tracer
 from counterplay.causal.structure.variables import (
@@ -92,15 +93,19 @@ class Structure:
         for slot, variable in self.slots.items():
             if slot not in self.unused:
                 finals[variable].append(self._versions.current(slot))
-        tracer = Tracer(self.program, self._versions, self._source, {})
-        verdicts = Tracer(self.program, self._versions, self._source, self._stops(finals))
-        parents: dict[Variable, dict[Parent, set[int]]] = {}
-        for variable, versions in finals.items():
-            survives = bool(variable.type) and variable.field not in ("alive", "count")
-            chosen = verdicts if variable.is_verdict else tracer
-            parents[variable] = (
-                {} if variable.is_exogenous or variable in self._cut else chosen.parents(versions, survives)
+        tracers = {
+            is_verdict: Tracer(
+                self.program,
+                self._source,
+                {variable: found for variable, found in finals.items() if variable.is_verdict is is_verdict},
+                self._stops(finals) if is_verdict else {},
             )
+            for is_verdict in (False, True)
+        }
+        parents: dict[Variable, dict[Parent, set[int]]] = {}
+        for variable in finals:
+            is_given = variable.is_exogenous or variable in self._cut
+            parents[variable] = {} if is_given else tracers[variable.is_verdict].parents(variable)
             for (source, _), lines in parents[variable].items():
                 if source == variable or not lines:
                     lines |= self._lines_writing[variable] or {self.line_of(variable)}
@@ -195,6 +200,14 @@ class Structure:
         return tuple(Edge(*ends, tuple(sorted(found or first_line))) for ends, found in sorted(lines.items()))
 
     @cached_property
+    def lines_creating(self) -> dict[str, set[int]]:
+        """By type, the lines on which one of its sprites can be born during play."""
+        lines: dict[str, set[int]] = defaultdict(set)
+        for birth in (part for step in self.steps for part in descend(step.body) if isinstance(part, Birth)):
+            lines[birth.sprite.kinds[0]].add(birth.line)
+        return dict(lines)
+
+    @cached_property
     def lines_among_kin(self) -> dict[str, set[int]]:
         """By type, the lines on which one of its sprites can affect another."""
         lines: dict[str, set[int]] = defaultdict(set)
@@ -225,13 +238,11 @@ def _is_departure(version: Version) -> bool:
     return version.step > 0 and isinstance(version.key, tuple) and version.key[1] == EXISTENCE
 
 
-_ORDER = ("position", "orientation", "speed", "alive", "resource", "health", "time", "score", "counter")
+_FIRST = ("position", "orientation", "speed", "alive", "resource", "health", "score", "counter")
+_LAST = ("time", "terminal", "outcome")
 
 
 def _rank(name: str) -> int:
     family = name.partition(".")[0]
-    return (
-        _ORDER.index(family)
-        if family in _ORDER
-        else len(_ORDER) + {"terminal": 1, "outcome": 2}.get(family, 0)
-    )
+    order = (*_FIRST, "", *_LAST)
+    return order.index(family if family in order else "")

@@ -47,6 +47,10 @@ def derive_steps(
         for procedure in program.tick
     ]
     setting = _Setting(program, rules_off, held, set().union(*stores))
+    # The equations always read who controls which avatar, if the program keeps track of it.
+    setting.bookkeeping = {
+        slot for slot in setting.stored if slot[1].partition(".")[0] in ("avatar", "player")
+    }
     steps = [_Deriver(setting).step(procedure) for procedure in program.tick]
     # Bookkeeping is written out only if some equation turns out to read it.
     while wanted := _bookkeeping_read(steps) - setting.bookkeeping:

@@ -1,6 +1,8 @@
 """How an equation is spelt, in plain text and in LaTeX."""
 
+import re
 from collections.abc import Mapping, Sequence
+from textwrap import fill
 from typing import ClassVar
 
 from counterplay.causal.structure.variables import Variable
@@ -10,6 +12,7 @@ Mark = int | None
 RUNNING = -1
 """The mark of a value that a fold is changing in place."""
 
+_WIDEST = 140
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _LATEX_ESCAPES = str.maketrans(
@@ -89,7 +92,17 @@ class Text:
         ]
 
     def block(self, rows: Sequence[tuple[int, str]]) -> str:
-        return "\n".join("  " * depth + row for depth, row in rows)
+        indented = ("  " * depth + row for depth, row in rows)
+        return "\n".join(
+            fill(
+                row,
+                _WIDEST,
+                subsequent_indent=" " * (len(row) - len(row.lstrip()) + 6),
+                break_long_words=False,
+                break_on_hyphens=False,
+            )
+            for row in indented
+        )
 
 
 class Brief(Text):
@@ -163,7 +176,16 @@ class Latex(Text):
         return "\\begin{aligned}\n" + self.aligned(rows) + "\n\\end{aligned}"
 
     def aligned(self, rows: Sequence[tuple[int, str]]) -> str:
-        return " \\\\\n".join("&" + r"\quad " * depth + row for depth, row in rows)
+        indented = (r"\quad " * depth + row for depth, row in rows)
+        return " \\\\\n".join("&" + (self.fitted(row) if _is_wide(row) else row) for row in indented)
+
+    def fitted(self, row: str) -> str:
+        """The row, shrunk if it is wider than the line. It needs graphicx."""
+        return r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{$" + row + "$}"
+
+
+def _is_wide(row: str) -> bool:
+    return any(len(re.sub(r"\\[a-zA-Z]+|[{}_^ ]", "", part)) > _WIDEST for part in row.split(r"\\"))
 
 
 TEXT, BRIEF, LATEX = Text(), Brief(), Latex()

@@ -31,7 +31,7 @@ class Equation:
     lines: tuple[int, ...]
     text: str
     latex: str
-    """For maths mode, with amsmath."""
+    """For maths mode, with amsmath and graphicx."""
     _passages: Mapping[Text, Passage] = field(repr=False, compare=False)
 
     def __str__(self) -> str:
@@ -94,7 +94,7 @@ class Equations(Sequence[Equation]):
         return str(self)
 
     def latex(self) -> str:
-        """Paragraphs for the body of a document that loads amsmath."""
+        """Paragraphs for the body of a document that loads amsmath and graphicx."""
         sections = [
             f"\\noindent\\textbf{{{escape_latex(title)}}}\n"
             f"\\begin{{align*}}\n{LATEX.aligned(rows)}\n\\end{{align*}}"

@@ -86,7 +86,8 @@ def _add_types(graph: nx.DiGraph, structure: Structure) -> None:
             lines[ends] |= found
             fields[ends][target.field] = None
     for ends, found in lines.items():
-        graph.add_edge(*ends, lines=sorted(found), fields=list(fields[ends]))
+        creates = not found.isdisjoint(structure.lines_creating.get(ends[1], ()))
+        graph.add_edge(*ends, lines=sorted(found), fields=list(fields[ends]), creates=creates)
 
 
 def causes_of(graph: nx.DiGraph, name: str) -> nx.DiGraph:

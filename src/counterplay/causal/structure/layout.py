@@ -231,7 +231,7 @@ class _Layout:
             lengths[term] = _length(term, lengths)
             is_laborious = term.op in ("draw", "unit", "length") and term.size > 2
             recurs = uses[term] > 1 and (is_laborious or lengths[term] >= _WORTH_A_NAME)
-            if (recurs or (term.op == "select" and term in inside)) and self._is_free(term, bound):
+            if (recurs or (term.op in ("select", "least") and term in inside)) and self._is_free(term, bound):
                 chosen[term], lengths[term] = None, 1
         definitions = [term for term in order if term in chosen]
         hints: dict[Term, list[str]] = {}

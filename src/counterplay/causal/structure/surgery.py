@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from counterplay.causal.interventions import Do
 from counterplay.causal.resolution import Change, resolve
-from counterplay.causal.structure.clauses import Birth, descend
 from counterplay.causal.structure.dependence import Structure, Surgery
 from counterplay.causal.structure.variables import NOISE
 from counterplay.ir import nodes as ir
@@ -17,8 +16,7 @@ if TYPE_CHECKING:
 def operated(model: "Model", do: Do) -> Structure:
     """A node stands for all of a type's sprites, so its edges go only if all of them are set."""
     intact = model._structure
-    parts = (part for step in intact.steps for part in descend(step.body))
-    born = {part.sprite.kinds[0] for part in parts if isinstance(part, Birth)}
+    born = set(intact.lines_creating)
     switches: dict[int, bool] = {}
     touched: set[ir.Slot] = set()
     held: set[ir.Slot] = set()
@@ -52,7 +50,7 @@ def _covers_all(model: "Model", change: Change, kind: str, born: set[str]) -> bo
 
 
 def _fixes_value(structure: Structure, change: Change, kind: str, born: set[str]) -> bool:
-    """`alive=true` only stops a killing: it neither creates a sprite nor keeps an avatar from changing type."""
+    """`alive=true` only stops a killing: it creates no sprite, and an avatar may still change type."""
     assert change.target
     if change.target.field.name != "alive" or not change.value:
         return True

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from dataclasses import dataclass
-from enum import Enum
+from enum import StrEnum
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
@@ -47,7 +47,7 @@ class Table(NamedTuple):
     entries: tuple[ir.Value, ...]
 
 
-class Sort(Enum):
+class Sort(StrEnum):
     TRUTH = "truth"
     WHOLE = "whole"  # a whole number, or a pair of them
     REAL = "real"
@@ -87,7 +87,10 @@ _interning = threading.RLock()
 
 def make(op: str, arguments: tuple[Term, ...], detail: Any, sort: Sort) -> Term:
     """The term as written. `algebra` builds simplified ones."""
-    key = (op, arguments, detail, sort.value)
+    # A field's name says which it is, and is much quicker to hash.
+    key = (detail.sprite, detail.field.name, sort) if op == "read" else (op, arguments, detail, sort)
+    if term := _interned.get(key):
+        return term
     with _interning:
         term = _interned.get(key)
         if term is None:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 
 from counterplay.causal.structure.variables import BIRTHS, EXISTENCE, Variable
-from counterplay.causal.structure.versions import Version, Versions
+from counterplay.causal.structure.versions import Version
 from counterplay.ir import nodes as ir
 
 Parent = tuple[Variable, bool]
@@ -17,23 +17,32 @@ class Tracer:
     def __init__(
         self,
         program: ir.Program,
-        versions: Versions,
         variable_of: Callable[[Version], Variable | None],
+        finals: Mapping[Variable, Collection[Version]],
         stops: Mapping[Version, Variable],
     ) -> None:
-        """Tracing ends at the start of the tick, and at `stops`, which are read in slice t+1."""
-        self._kinds, self._stops = program.kinds, stops
+        """Traces from each variable's `finals` to the start of the tick, or to `stops` in slice t+1."""
+        self._kinds, self._finals, self._stops = program.kinds, finals, stops
         self._parents: list[Parent] = []
         self._bits: dict[Parent, int] = {}
         self._sources: dict[_State, int] = defaultdict(int)
         self._links: dict[_State, tuple[list[_State], list[_State]]] = {}
-        for version in versions.all:
-            variable = stops.get(version) or (variable_of(version) if version.step == 0 else None)
-            for state in ((version, False), (version, True)):
-                self._links[state] = self._follow(*state)
-                if variable:
-                    self._sources[state] = self._bit((variable, version in stops))
+        roots = {state for variable in finals for state in self._roots(variable)}
+        pending, seen = list(roots), set(roots)
+        while pending:
+            version, _ = state = pending.pop()
+            if variable := stops.get(version) or (variable_of(version) if version.step == 0 else None):
+                self._sources[state] = self._bit((variable, version in stops))
+            if version.step and (version not in stops or state in roots):
+                read, kept = self._links[state] = self._follow(*state)
+                fresh = {*read, *kept} - seen
+                seen |= fresh
+                pending += fresh
         self._propagate()
+
+    def _roots(self, variable: Variable) -> list[_State]:
+        survives = bool(variable.type) and variable.field not in ("alive", "count")
+        return [(version, survives) for version in self._finals[variable]]
 
     def _bit(self, parent: Parent) -> int:
         if parent not in self._bits:
@@ -61,6 +70,7 @@ class Tracer:
         sources = self._sources
         pending = [(state, [*read, *kept]) for state, (read, kept) in self._links.items()]
         pending = [(state, links) for state, links in pending if links and state[0] not in self._stops]
+        pending.sort(key=lambda entry: entry[0][0].serial)
         has_grown = True
         while has_grown:
             has_grown = False
@@ -71,11 +81,11 @@ class Tracer:
                 if found != before:
                     sources[state], has_grown = found, True
 
-    def parents(self, finals: Collection[Version], survives: bool) -> dict[Parent, set[int]]:
-        """The parents of the variable that these versions make up, each with the lines on its paths."""
+    def parents(self, variable: Variable) -> dict[Parent, set[int]]:
+        """A variable's parents, each with the lines on its paths."""
         found = 0
         by_line: dict[int, int] = defaultdict(int)
-        pending = [(version, survives) for version in finals]
+        finals, pending = self._finals[variable], self._roots(variable)
         seen = set(pending)
         while pending:
             state = pending.pop()

@@ -1,7 +1,7 @@
 """The model's variables, and which stored fields belong to each."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from counterplay.causal.structure.clauses import Assignment, Birth, Step, descend, terms_of
 from counterplay.causal.structure.terms import Term
@@ -27,8 +27,7 @@ _SYMBOLS = {
 _VERDICTS = frozenset({"count", "terminal", "outcome"})
 
 
-@dataclass(frozen=True)
-class Variable:
+class Variable(NamedTuple):
     """A variable of the game, or one variable of each sprite of a type."""
 
     name: str

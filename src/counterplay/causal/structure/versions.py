@@ -36,6 +36,8 @@ class Version:
     step: int
     """0 for the value at the start of the tick."""
     lines: frozenset[int] = frozenset()
+    serial: int = 0
+    """Rises in the order of computation."""
     own: set["Version"] = field(default_factory=set)
     other: set["Version"] = field(default_factory=set)
     kept: set["Version"] = field(default_factory=set)
@@ -74,7 +76,7 @@ class Versions:
         return self.last[key]
 
     def _new(self, key: _Key, lines: Iterable[int] = ()) -> Version:
-        self.all.append(Version(key, self._step.number, frozenset(lines) - {0}))
+        self.all.append(Version(key, self._step.number, frozenset(lines) - {0}, len(self.all)))
         return self.all[-1]
 
     def _field(self, sprite: Binder | None, kind: str, name: str) -> Iterator[_Read]:

@@ -44,9 +44,9 @@ def verify(
     return _Search(model, own, own if graph is None else graph, random.Random(seed)).run(trials, progress)
 
 
-def _reached(model: "Model", chance: random.Random) -> Iterator[Scene]:
+def reached_scenes(model: "Model", chance: random.Random, plays: int = _PLAYS) -> Iterator[Scene]:
     yield Scene(model.run([]).states[0]._snapshot(), {}, (0, 0))
-    for _ in range(_PLAYS):
+    for _ in range(plays):
         seed = chance.getrandbits(31)
         script = [tuple(chance.choice(names) for names in model.actions) for _ in range(_TICKS)]
         with suppress(PlayError):
@@ -63,7 +63,7 @@ class _Search:
         structure = self._structure = model._structure
         self._own, self._tested, self._chance = own, tested, chance
         self._phased = graph_of(structure, "phased")
-        self._reached = list(_reached(model, chance))
+        self._reached = list(reached_scenes(model, chance))
         values = Values(structure, (scene.state for scene in self._reached), chance)
         self._director = Director(structure, self._reached[0].state, values, chance)
         self._stage = Stage(structure, model._playable.routes)

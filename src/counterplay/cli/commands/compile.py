@@ -1,0 +1,116 @@
+"""`counterplay compile`: a game's causal table, equations and graph."""
+
+from __future__ import annotations
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from textwrap import fill
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from counterplay.cli.options import (
+    GameArgument,
+    LenientFlag,
+    OptionalLevelArgument,
+    SetOption,
+    parse_settings,
+)
+from counterplay.cli.output import JsonFlag, print_json, print_table
+
+if TYPE_CHECKING:
+    import networkx
+
+    from counterplay.report.model_files import ModelReport
+
+_WIDTH = 110
+
+
+class _View(StrEnum):
+    TYPES = "types"
+    TWO_SLICE = "two-slice"
+    PHASED = "phased"
+
+
+class _Part(StrEnum):
+    TABLE = "table"
+    EQUATIONS = "equations"
+    GRAPH = "graph"
+
+
+_OUTPUT_HELP = "Write a .svg, .png, .dot, .graphml, .json, .md or .tex file. May be repeated."
+_VIEW_HELP = "Which graph. By default a whole game is shown as types, and data is two-slice."
+_DO_HELP = "Cut the graph's edges as this intervention does. May be repeated."
+
+
+def register(app: typer.Typer) -> None:
+    app.command("compile")(compile_game)
+
+
+def compile_game(
+    game: GameArgument,
+    level: OptionalLevelArgument = None,
+    outputs: Annotated[
+        list[Path] | None, typer.Option("--output", "-o", metavar="FILE", help=_OUTPUT_HELP)
+    ] = None,
+    view: Annotated[_View | None, typer.Option(help=_VIEW_HELP)] = None,
+    focus: Annotated[
+        str | None,
+        typer.Option(metavar="NODE", help="Only the causes of one variable, such as avatar.alive."),
+    ] = None,
+    do: Annotated[list[str] | None, typer.Option(metavar="TARGET=VALUE@WHEN", help=_DO_HELP)] = None,
+    show: Annotated[list[_Part] | None, typer.Option(help="Print only this part. May be repeated.")] = None,
+    lenient: LenientFlag = False,
+    settings: SetOption = None,
+    seed: Annotated[int, typer.Option(help="Draws the GameSpace parameters that are not set.")] = 0,
+    json: JsonFlag = False,
+) -> None:
+    """Show a game's causal model: its table, structural equations and graph.
+
+    Example: counterplay compile paper --focus avatar.alive -o causes.svg
+    """
+    import counterplay
+    from counterplay.report.model_files import ModelReport, format_of
+
+    for path in outputs or ():
+        format_of(path)
+    model = counterplay.compile(game, level, lenient=lenient, settings=parse_settings(settings), seed=seed)
+    report = ModelReport(model, view and view.value, focus, do or ())
+    graph = report.graph(to_be_read=True)
+    for path in outputs or ():
+        report.write(path)
+        print(f"wrote {path}", file=sys.stderr if json else sys.stdout)
+    if json:
+        print_json(report.to_json())
+        return
+    # The table and the equations are those of the game as written.
+    usual = [_Part.GRAPH] if do else [_Part.EQUATIONS, _Part.GRAPH] if focus else list(_Part)
+    for index, part in enumerate(show or ([] if outputs else usual)):
+        print(end="\n" * bool(index))
+        if part is _Part.TABLE:
+            _print_table(report)
+        elif part is _Part.EQUATIONS:
+            print(report.equations)
+        else:
+            _print_graph(graph)
+
+
+def _print_table(report: ModelReport) -> None:
+    from counterplay.causal.structure.table import COLUMNS
+    from counterplay.report.table_formats import LEGEND
+
+    table = report.model.table()
+    print_table(COLUMNS, map(table.cells, table), ruled=True)
+    print(fill(LEGEND, _WIDTH))
+
+
+def _print_graph(graph: networkx.DiGraph) -> None:
+    print(
+        f"Graph ({graph.graph['view']}): {len(graph):,} nodes, {graph.number_of_edges():,} edges, with their lines"
+    )
+    for node, parents in graph.pred.items():
+        causes = [f"{parent}[{','.join(map(str, data['lines']))}]" for parent, data in parents.items()]
+        if causes:
+            row = f"{node} ← {', '.join(causes)}"
+            print(fill(row, _WIDTH, initial_indent="  ", subsequent_indent="      "))

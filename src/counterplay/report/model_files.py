@@ -1,0 +1,114 @@
+"""Writing a model to a file, in the format that its extension names."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import networkx as nx
+
+from counterplay._files import StrPath, replacing
+from counterplay.causal.model import Model
+from counterplay.causal.structure.dialects import escape_latex
+from counterplay.causal.structure.equations import Equations
+from counterplay.causal.structure.graphs import causes_of
+from counterplay.errors import FileError
+from counterplay.report.graph_data import graph_json, graphml
+from counterplay.report.table_formats import LEGEND, escape_markdown, latex_table, markdown_table
+
+PICTURES = ("svg", "png", "dot")
+FORMATS = (*PICTURES, "graphml", "json", "md", "tex")
+_ALIASES = {"gv": "dot", "markdown": "md", "latex": "tex"}
+_PREAMBLE = r"""\documentclass{article}
+\usepackage[landscape,margin=15mm]{geometry}
+\usepackage{amsmath,array,graphicx,longtable}
+\allowdisplaybreaks
+\begin{document}"""
+
+
+def format_of(path: StrPath) -> str:
+    extension = Path(path).suffix.lower().removeprefix(".")
+    if _ALIASES.get(extension, extension) not in FORMATS:
+        raise FileError(f"cannot tell which format {path} is: end its name in .{', .'.join(FORMATS)}")
+    return _ALIASES.get(extension, extension)
+
+
+@dataclass
+class ModelReport:
+    """A model, or the part of it that leads to `focus`."""
+
+    model: Model
+    view: str | None = None
+    """Left out, a picture of a whole game shows `types`, and all else is `two-slice`."""
+    focus: str | None = None
+    do: Sequence[str] = ()
+
+    def graph(self, *, to_be_read: bool = False) -> nx.DiGraph:
+        is_a_type = self.focus in self.model._program.kinds
+        view = self.view or ("types" if is_a_type or (to_be_read and not self.focus) else "two-slice")
+        graph = self.model.graph(view, do=self.do)
+        return causes_of(graph, self.focus) if self.focus else graph
+
+    @cached_property
+    def equations(self) -> Equations:
+        equations = self.model.equations()
+        if not self.focus:
+            return equations
+        graph = self.graph()
+        data = graph.nodes[graph.graph["focus"]]
+        if "variable" in data:
+            return equations.of(data["variable"])
+        return equations.of(*(f"{data['type']}.{name}".removeprefix(".") for name in data["fields"]))
+
+    def to_json(self) -> dict[str, object]:
+        model = self.model
+        return {
+            "game": model.game.file,
+            "level": model.level and model.level.file,
+            **graph_json(self.graph()),
+            "equations": self.equations.to_json(),
+            "glossary": self.equations.glossary,
+            **({} if self.focus else {"table": model.table().to_json()}),
+        }
+
+    def markdown(self) -> str:
+        equations = str(self.equations)
+        fence = "```"
+        while fence in equations:
+            fence += "`"
+        table = [] if self.focus else [markdown_table(self.model.table()), LEGEND]
+        parts = [f"# {escape_markdown(self._title)}", *table, "## Structural equations"]
+        return "\n\n".join([*parts, f"{fence}text\n{equations}\n{fence}\n"])
+
+    def latex(self) -> str:
+        table = (
+            [] if self.focus else [escape_latex(LEGEND), "{\\small\n" + latex_table(self.model.table()) + "}"]
+        )
+        parts = [_PREAMBLE, rf"\section*{{{escape_latex(self._title)}}}", *table]
+        return "\n\n".join(
+            [*parts, r"\section*{Structural equations}", self.equations.latex(), "\\end{document}\n"]
+        )
+
+    @property
+    def _title(self) -> str:
+        name = Path(self.model.game.file).stem
+        return f"{self.focus} in {name}" if self.focus else f"The causal model of {name}"
+
+    def write(self, path: StrPath) -> None:
+        data = self._contents(format_of(path))
+        with replacing(path) as temporary:
+            temporary.write_bytes(data)
+
+    def _contents(self, extension: str) -> bytes:
+        if extension in PICTURES:
+            from counterplay.report.graph_picture import draw
+
+            return draw(self.graph(to_be_read=True), self.model.game, extension)
+        writers = {
+            "graphml": lambda: graphml(self.graph()),
+            "json": lambda: json.dumps(self.to_json(), indent=2, ensure_ascii=False) + "\n",
+            "md": self.markdown,
+            "tex": self.latex,
+        }
+        return writers[extension]().encode()
