@@ -13,7 +13,7 @@ from counterplay.native.changes import Edit, Forcing, edit_table, forcing_table
 from counterplay.native.layout import pool_offset, rounded_up
 from counterplay.native.lowlevel import Word
 from counterplay.native.machine import Machine
-from counterplay.native.runtime import edits, journal, memory, play
+from counterplay.native.runtime import edits, journal, memory, play, squares
 from counterplay.native.runtime import records as r
 from counterplay.native.text import signed
 from counterplay.native.worlds import Worlds, address_of, write_word
@@ -48,7 +48,7 @@ class Arena:
         self.offer_actions([])
         self.routes: Routes | None = None
         self.route_map: np.ndarray | None = None
-        self.template, self.still = b"", (0, 0)
+        self.template, self.still = b"", (0, 0, 0)
         blank, placements = self._blank_world()
         worlds, context = Worlds(machine, 1), Context(self)
         worlds.load(0, blank)
@@ -74,13 +74,15 @@ class Arena:
         indices = np.array(
             [machine.program.kinds[each.kind].index for each in plan.placements], dtype=np.int64
         )
-        changing = np.array([kind.name in layout.changing for kind in machine.kinds])[indices]
+        unrest = [(kind.name in layout.changing) + (kind.name in layout.mobile) for kind in machine.kinds]
+        changing = np.array(unrest)[indices]
         placements = np.zeros((len(indices), 5), dtype=np.int64)
         for row, index, each in zip(placements, indices, plan.placements, strict=True):
             row[:4] = index, each.column * plan.block, each.row * plan.block, signed(each.lineage)
         placements[np.lexsort((indices, changing)), 4] = sprites + stride * np.arange(len(indices))
         still_grids = len(layout.indexed - layout.changing)
-        self.still = sprites - still_grids * grid_size, sprites + stride * int((~changing).sum())
+        ends = [sprites + stride * int((changing <= level).sum()) for level in range(2)]
+        self.still = sprites - still_grids * grid_size, ends[0], ends[1]
 
         world = bytearray(used)
         measures = {
@@ -96,7 +98,12 @@ class Arena:
             write_word(world, word, value)
         write_word(world, r.IS_DOOMED, True, spare)
         for kind, offset in grids.items():
-            write_word(world, r.GRID_SPACE, offset, pool_offset(machine.program.kinds[kind]))
+            pool = pool_offset(machine.program.kinds[kind])
+            write_word(world, r.GRID_SPACE, offset, pool)
+            write_word(world, r.INDEX_FROM, squares.ROSTER_ROOM + 1 if kind in layout.mobile else 1, pool)
+            # A pixel's cell is found by a multiplication, which is exact only so far.
+            if max(plan.columns, plan.rows) * plan.block**2 >= 2**32:
+                write_word(world, r.LAST_TILE, r.NOT_TILED, pool)
         return bytes(world), placements
 
     def offer_actions(self, menus: Sequence[Sequence[int]]) -> None:
@@ -113,7 +120,7 @@ class Arena:
             [free.ctypes.data, routes.sideways_only, tables.ctypes.data], dtype=np.int64
         )
         release = self.machine.runtime[memory.free_blocks]
-        weakref.finalize(self, lambda *kept: release(tables.ctypes.data, len(tables), 0), free).atexit = False
+        weakref.finalize(self, lambda *kept: release(tables.ctypes.data, len(tables)), free).atexit = False
 
 
 class Context:
@@ -128,21 +135,23 @@ class Context:
         self._hits = np.empty((2, _HIT_SLOTS), dtype=np.uint32)
         self._tables = b"", b""
         self[r.HITS], self[r.FIRSTS] = (row.ctypes.data for row in self._hits)
-        self[r.RUN_TICK], self[r.RUN_PLACE], self[r.RUN_START], self[r.RUN_KILL] = (
-            machine.entries[name] for name in ("tick", "place", "start", "kill")
+        self._rosters = np.zeros(len(machine.kinds) * squares.ROSTER.size, dtype=np.uint8)
+        self[r.ROSTERS] = self._rosters.ctypes.data
+        self[r.SWIFT_TICK], self[r.CAREFUL_TICK], self[r.RUN_PLACE], self[r.RUN_START], self[r.RUN_KILL] = (
+            machine.entries[name] for name in ("swift_tick", "careful_tick", "place", "start", "kill")
         )
         self[r.SITES], self[r.KIND_KEYS] = machine.sites.ctypes.data, machine.kind_keys.ctypes.data
         self[r.NEWBORNS], self[r.STRIDE] = machine.newborns.ctypes.data, machine.layout.sprite.size
         self[r.KINDS], self[r.PLAYERS] = sum(kind.is_sprite for kind in machine.kinds), len(arena.menus)
         self[r.TEMPLATE], self[r.MENU] = address_of(arena.template), address_of(arena.menu)
-        self[r.STILL_FROM], self[r.STILL_TO] = arena.still
+        self[r.STILL_FROM], self[r.STILL_TO], self[r.MOBILE_FROM] = arena.still
         self[r.ROUTES] = 0 if arena.route_map is None else arena.route_map.ctypes.data
         for player, menu in enumerate(arena.menus):
             self._words[r.MENU_SIZES.offset // 8 + player] = len(menu)
         release = self._runtime[memory.free_blocks]
         for buffer in (r.OFFERS, r.JOURNAL):
             data = self.address + buffer.offset
-            weakref.finalize(self, lambda _, slot: release(slot, 1, 0), self._words, data).atexit = False
+            weakref.finalize(self, lambda _, slot: release(slot, 1), self._words, data).atexit = False
 
     def __setitem__(self, word: Word, value: int) -> None:
         self._words[word.offset // 8] = value

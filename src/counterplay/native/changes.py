@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 from counterplay.ir import nodes as ir
@@ -55,9 +55,18 @@ class Forcing:
     rolls: tuple[int, int] | None = None
 
 
+def _by_owner(machine: Machine, edit: Edit) -> list[Edit]:
+    """Kinds share bytes, so a field is set only on those that have it."""
+    if edit.operation is not Operation.SET_SPRITES:
+        return [edit]
+    kinds = [kind for kind in machine.kinds if kind.is_sprite and edit.kind in (None, kind.name)]
+    owners = [kind.name for kind in kinds if any(each.name == edit.field for each in kind.fields)]
+    return [edit] if len(owners) == len(kinds) else [replace(edit, kind=name) for name in owners]
+
+
 def edit_table(machine: Machine, changes: Sequence[Edit]) -> bytes:
     rows = []
-    for edit in changes:
+    for edit in (each for change in changes for each in _by_owner(machine, change)):
         offset = lock = 0
         if edit.field:
             record = (

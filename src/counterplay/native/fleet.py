@@ -41,6 +41,7 @@ class Fleet:
         runtime, players = arena.machine.runtime, len(arena.menus)
         shape = (size,) if players == 1 else (size, players)
         self.worlds = Worlds(arena.machine, size)
+        self.worlds.fill(arena.template)
         self.contexts = [Context(arena) for _ in range(min(threads, size))]
         self.actions = np.zeros(shape, dtype=np.int64)
         self.rewards, self.scores = np.zeros(shape), np.zeros(shape)

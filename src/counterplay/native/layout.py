@@ -1,11 +1,17 @@
 """Where a program's fields lie in a world, and which kinds are worth an index."""
 
+import functools
+import itertools
+import operator
 import struct
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from counterplay.ir import nodes as ir
 from counterplay.ir import walk
+from counterplay.native import shapes
+from counterplay.native.lowlevel import Word
 from counterplay.native.runtime import records as r
 
 FORMATS = {
@@ -35,7 +41,7 @@ _WORLD_WORDS = {
     "request_position": r.REQUEST_X,
     "request_lineage": r.REQUEST_LINEAGE,
 }
-_LOCK_BITS = 63
+_STIR_BITS = 63
 
 
 def rounded_up(size: int, unit: int) -> int:
@@ -63,17 +69,17 @@ class Record:
     size: int
 
     @classmethod
-    def of(cls, fields: Iterable[ir.Field], fixed: dict[str, int], start: int) -> "Record":
-        named = {each.name: each for each in fields}
-        offsets = {name: offset for name, offset in fixed.items() if name in named}
-        for each in sorted(named.values(), key=lambda field: -FORMATS[field.type].size):
-            if each.name not in offsets:
-                offsets[each.name] = start
-                start += FORMATS[each.type].size
-        lockable = [each for each in named.values() if each.causal and not (each.given or each.transient)]
+    def of(cls, offsets: dict[ir.Field, int], size: int, locks: Word) -> "Record":
+        lockable = [each for each in offsets if each.causal and not (each.given or each.transient)]
         lockable.sort(key=lambda field: not field.observed)
-        locks = {each.name: 1 << bit for bit, each in enumerate(lockable[:_LOCK_BITS])}
-        return cls(named, offsets, locks, rounded_up(start, 64))
+        return cls(
+            {field.name: field for field in offsets},
+            {field.name: offset for field, offset in offsets.items()},
+            {field.name: 1 << bit for bit, field in enumerate(lockable[: 8 * locks.size - 1])},
+            rounded_up(
+                max(size, *(offset + FORMATS[field.type].size for field, offset in offsets.items())), 64
+            ),
+        )
 
     def read(self, data: bytes | memoryview, base: int, name: str) -> ir.Value:
         parts = FORMATS[self.fields[name].type].unpack_from(data, base + self.offsets[name])
@@ -103,6 +109,11 @@ class Layout:
     changing: frozenset[str]
     """The kinds that a rule can write, create or kill."""
     indexed: frozenset[str]
+    cell_sized: frozenset[str]
+    stirs: dict[tuple[int, str], int]
+    """The bit of STIRRED for the collision loop over a kind, in a procedure of the tick."""
+    stirred_by: dict[str, int]
+    """The bits that a move of each kind sets."""
     sites: tuple[ir.Site, ...]
     faults: tuple[tuple[str, int], ...]
     """Each message, with its line."""
@@ -110,35 +121,17 @@ class Layout:
     @classmethod
     def of(cls, program: ir.Program) -> "Layout":
         in_tick = [statement for procedure in program.tick for statement in walk.statements(procedure.body)]
-        mobile = moved_kinds(in_tick)
-        written = {
-            each.sprite.kind for each in in_tick if isinstance(each, ir.Store | ir.Create) and each.sprite
-        }
-        indexed = set()
-        for loop in (each for each in in_tick if isinstance(each, ir.ForTouching)):
-            first = loop.subject.kind
-            for second in (arm.sprite.kind for arm in loop.arms):
-                # An index costs nothing to keep for what stays put, and pays only against a crowd otherwise.
-                indexed |= {first, second} - mobile
-                if not (program.kinds[first].few or program.kinds[second].few):
-                    indexed.add(second)
         everywhere = list(walk.all_statements(program))
-        sprite_fields = [
-            ir.POSITION,
-            ir.SIZE,
-            *(field for kind in program.kinds.values() for field in kind.fields),
-        ]
-        after_pools = r.POOLS + len(program.kinds) * r.POOL_SIZE
+        mobile = shapes.moved_kinds(in_tick)
+        writes = (each for each in in_tick if isinstance(each, ir.Store | ir.Create))
         return cls(
-            Record.of(
-                program.globals, {name: word.offset for name, word in _WORLD_WORDS.items()}, after_pools
-            ),
-            Record.of(
-                sprite_fields, {name: word.offset for name, word in _SPRITE_WORDS.items()}, r.SPRITE.size
-            ),
+            _world_record(program),
+            _sprite_record(program),
             frozenset(mobile),
-            frozenset(written),
-            frozenset(kind for kind in indexed if not program.kinds[kind].few),
+            frozenset(each.sprite.kind for each in writes if each.sprite),
+            frozenset(_worth_indexing(program, in_tick, mobile)),
+            frozenset(name for name, kind in program.kinds.items() if ir.SIZE not in kind.fields),
+            *_stir_bits(program),
             tuple(dict.fromkeys(each.site for each in everywhere if isinstance(each, ir.Draw))),
             tuple(
                 dict.fromkeys((each.message, each.line) for each in everywhere if isinstance(each, ir.Fault))
@@ -146,12 +139,79 @@ class Layout:
         )
 
 
-def moved_kinds(statements: Iterable[ir.Statement]) -> set[str]:
-    return {
-        each.sprite.kind
-        for each in statements
-        if isinstance(each, ir.Store) and each.sprite and each.field.name in ("position", "size")
-    }
+def _world_record(program: ir.Program) -> Record:
+    offsets, end = {}, r.POOLS + len(program.kinds) * r.POOL_SIZE
+    for field in sorted(program.globals, key=lambda each: -FORMATS[each.type].size):
+        if field.name in _WORLD_WORDS:
+            offsets[field] = _WORLD_WORDS[field.name].offset
+        else:
+            offsets[field], end = end, end + FORMATS[field.type].size
+    return Record.of(offsets, end, r.WORLD_LOCKS)
+
+
+def _sprite_record(program: ir.Program) -> Record:
+    """The fields that updates use most come first, and fields that no kind has together share their bytes."""
+    owners: dict[ir.Field, list[str]] = {ir.POSITION: [], ir.SIZE: []}
+    for name, kind in program.kinds.items():
+        for field in kind.fields:
+            owners.setdefault(field, []).append(name)
+    # An edit that kills reads a presence field without knowing the sprite's kind.
+    owners.update({kind.presence: list(program.kinds) for kind in program.kinds.values()})
+    uses = Counter(
+        access.field
+        for procedure in program.tick
+        for statement in (walk.statements(procedure.body) if procedure.phase == "update" else ())
+        for access in (statement, *walk.leaves(*walk.operands(statement)))
+        if isinstance(access, ir.Load | ir.Store)
+    )
+    runtime_bytes = (1 << r.SPRITE.size) - (1 << r.HOT_ROOM.stop) + (1 << r.HOT_ROOM.start) - 1
+    taken = dict.fromkeys(program.kinds, runtime_bytes)
+    offsets = {}
+    for field in sorted(
+        owners, key=lambda each: (each not in uses, -len(owners[each]), -FORMATS[each.type].size)
+    ):
+        if field.name in _SPRITE_WORDS:
+            offsets[field] = _SPRITE_WORDS[field.name].offset
+            continue
+        shape = FORMATS[field.type]
+        span, busy = (
+            (1 << shape.size) - 1,
+            functools.reduce(operator.or_, map(taken.__getitem__, owners[field])),
+        )
+        aligned = itertools.count(0, struct.calcsize(shape.format[:2]))
+        offsets[field] = next(offset for offset in aligned if not busy & span << offset)
+        for name in owners[field]:
+            taken[name] |= span << offsets[field]
+    return Record.of(offsets, r.SPRITE.size, r.LOCKS)
+
+
+def _worth_indexing(program: ir.Program, statements: list[ir.Statement], mobile: set[str]) -> set[str]:
+    """An index costs nothing to keep for what stays put. For what moves, it pays only against a crowd."""
+    indexed = set()
+    for loop in (each for each in statements if isinstance(each, ir.ForTouching)):
+        first = loop.subject.kind
+        for second in (arm.sprite.kind for arm in loop.arms):
+            indexed |= {first, second} - mobile
+            if not program.kinds[first].few:
+                indexed.add(second)
+    return {kind for kind in indexed if not program.kinds[kind].few}
+
+
+def _stir_bits(program: ir.Program) -> tuple[dict[tuple[int, str], int], dict[str, int]]:
+    stirs: dict[tuple[int, str], int] = {}
+    stirred_by: dict[str, int] = {}
+    for index, procedure in enumerate(program.tick):
+        loops = [each for each in walk.statements(procedure.body) if isinstance(each, ir.ForEach)]
+        searches = [
+            (loop.sprite.kind, partners) for loop in loops if (partners := shapes.only_partners(loop))
+        ]
+        for kind, partners in searches:
+            # A loop that is left without a bit always runs.
+            if len(stirs) < _STIR_BITS and [each for each, _ in searches].count(kind) == 1:
+                stirs[index, kind] = 1 << len(stirs)
+                for each in (kind, *partners):
+                    stirred_by[each] = stirred_by.get(each, 0) | stirs[index, kind]
+    return stirs, stirred_by
 
 
 def pool_offset(kind: ir.KindInfo) -> int:

@@ -98,6 +98,20 @@ real_difference = Intrinsic(
     "{r}.d = fsub double {r}.a, {r}.b\n{r} = bitcast double {r}.d to i64"
 )
 """The bits of the difference of two reals, given their bits."""
+lanes_within = Intrinsic(
+    _POINTER
+    + "{r}.v = load <16 x i32>, ptr {r}.p, align 4\n"
+    + "".join(
+        f"{{r}}.n{end} = trunc i64 {{{end}}} to i32\n"
+        f"{{r}}.i{end} = insertelement <16 x i32> poison, i32 {{r}}.n{end}, i64 0\n"
+        f"{{r}}.s{end} = shufflevector <16 x i32> {{r}}.i{end}, <16 x i32> poison, <16 x i32> zeroinitializer\n"
+        f"{{r}}.t{end} = icmp {test} <16 x i32> {{r}}.v, {{r}}.s{end}\n"
+        for end, test in ((1, "sge"), (2, "sle"))
+    )
+    + "{r}.b = and <16 x i1> {r}.t1, {r}.t2\n{r}.m = bitcast <16 x i1> {r}.b to i16\n{r} = zext i16 {r}.m to i64"
+)
+"""lanes_within(address, low, high) has a bit for each of sixteen 32-bit ints that is in the range."""
+lowest_bit = Intrinsic("{r} = call i64 @llvm.cttz.i64(i64 {0}, i1 false)")
 is_checked = Intrinsic("{r} = add i64 0, {checked}")
 """Whether this is the bounds-checked build."""
 
@@ -105,6 +119,7 @@ DECLARATIONS = """
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
 declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
 declare void @llvm.prefetch.p0(ptr, i32, i32, i32)
+declare i64 @llvm.cttz.i64(i64, i1)
 declare i64 @llvm.smin.i64(i64, i64)
 declare i64 @llvm.smax.i64(i64, i64)
 declare ptr @aligned_alloc(i64, i64)

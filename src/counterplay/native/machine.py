@@ -7,23 +7,43 @@ from dataclasses import dataclass
 import numpy as np
 
 from counterplay.ir import nodes as ir
-from counterplay.ir import walk
 from counterplay.ir.noise import flip_threshold, text_key
+from counterplay.native import codegen
 from counterplay.native.layout import Layout
 from counterplay.native.library import Library, library
-from counterplay.native.runtime import batch, chance, edits, index, journal, memory, play, pools, routing
+from counterplay.native.runtime import (
+    batch,
+    chance,
+    edits,
+    index,
+    journal,
+    memory,
+    play,
+    pools,
+    routing,
+    squares,
+)
 from counterplay.native.runtime import records as r
 from counterplay.native.toolchain import LoadedObject, compile_object
 
 _RUNTIME = (
-    *(memory.copy_world, memory.free_blocks, memory._grow, index.gather, index.gather_touched, index.refile),
-    *(chance.set_seed, chance.draw_with_care, chance.pick, chance._stream_bits, journal.note_firing),
-    *(pools.birth, pools.welcome, pools.drop_doomed, routing.first_step, edits.unlock),
-    *(play.build_level, play.restart, play.apply_edits, play.play),
+    *(memory.copy_world, memory.move_to_slab, memory.free_worlds, memory.free_blocks),
+    *(index.gather, index.gather_touched, index.refile),
+    *(squares.gather_loose, squares.gather_tiles, squares.touched),
+    *(squares.call_roll, squares.relist, squares.gather_listed),
+    *(
+        chance.set_seed,
+        chance.draw,
+        chance.pick,
+        chance.skip,
+        chance.offer,
+        chance.offer_sprite,
+        chance.birth_tag,
+    ),
+    *(pools.birth, pools.welcome, pools.doom, pools.drop_doomed, journal.note_firing, routing.first_step),
+    *(play.build_level, play.restart, play.apply_edits, play.play, edits.unlock),
     *(batch.next_episode, batch.serve, batch.dispatch),
 )
-_OPTIMISED_UP_TO = 3_000
-"""In statements. LLVM's optimiser would take many seconds over a larger program."""
 _LAWS = {ir.Law.FLIP: chance.FLIP, ir.Law.UNIFORM: chance.UNIFORM, ir.Law.OFFERED: chance.OFFERED}
 
 
@@ -38,27 +58,33 @@ class Build:
 
     program: ir.Program
     layout: Layout
-    code: bytes
+    careful: bytes
+    swift: bytes
     checked: bool
 
     @classmethod
     def of(cls, program: ir.Program, *, checked: bool) -> "Build":
-        from counterplay.native.codegen import generate
-
         layout = Layout.of(program)
-        size = sum(1 for procedure in program.tick for _ in walk.statements(procedure.body))
-        effort = 1 if size <= _OPTIMISED_UP_TO and not checked else 0
-        return cls(
-            program, layout, compile_object(generate(program, layout, checked=checked), effort), checked
+        careful = compile_object(codegen.careful_module(program, layout, checked=checked), effort=0)
+        swift = compile_object(
+            codegen.swift_module(program, layout, checked=checked), effort=0 if checked else 1
         )
+        return cls(program, layout, careful, swift, checked)
 
 
 class Machine:
     def __init__(self, build: Build) -> None:
         self.program, self.layout, self.checked = build.program, build.layout, build.checked
         self.runtime: Library = library(*_RUNTIME, checked=build.checked)
-        self._object = LoadedObject(build.code, self.runtime.addresses)
-        self.entries = {name: self._object.address(name) for name in ("tick", *self.program.services)}
+        self._careful = LoadedObject(build.careful, self.runtime.addresses)
+        names = [
+            "careful_tick",
+            *self.program.services,
+            *map(codegen.careful_name, range(len(self.program.tick))),
+        ]
+        self.entries = {name: self._careful.address(name) for name in names}
+        self._swift = LoadedObject(build.swift, self.runtime.addresses | self.entries)
+        self.entries["swift_tick"] = self._swift.address("swift_tick")
         self.kinds = tuple(self.program.kinds.values())
         self.kind_keys = np.array([text_key(kind.name) for kind in self.kinds], dtype=np.uint64)
         self.sites = np.array([_site_row(site) for site in self.layout.sites], dtype=np.uint64)

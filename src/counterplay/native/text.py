@@ -15,6 +15,9 @@ class FunctionText:
         self._lines: list[str] = []
         self._count = 0
 
+    def __len__(self) -> int:
+        return len(self._lines)
+
     def fresh(self, sigil: str = "%v") -> str:
         self._count += 1
         return f"{sigil}{self._count}"
@@ -46,15 +49,15 @@ class FunctionText:
         self.jump(label)
         self.start(label)
 
-    def proceed_if(self, condition: str, otherwise: str, weights: str = "") -> None:
+    def proceed_if(self, condition: str, otherwise: str) -> None:
         onward = self.label()
-        self._lines.append(f"br i1 {condition}, label %{onward}, label %{otherwise}{weights}")
+        self._lines.append(f"br i1 {condition}, label %{onward}, label %{otherwise}")
         self.start(onward)
 
     @contextmanager
-    def when(self, condition: str, weights: str = "") -> Iterator[None]:
+    def when(self, condition: str) -> Iterator[None]:
         after = self.label()
-        self.proceed_if(condition, after, weights)
+        self.proceed_if(condition, after)
         yield
         self.enter(after)
 

@@ -18,6 +18,8 @@ from counterplay.native.runtime import records as r
 
 Bytes = bytes | memoryview
 
+_ROOM_TO_GROW = 6 * 1024
+
 
 def read_word(data: Bytes, word: Word, base: int = 0) -> int:
     start = base + word.offset
@@ -40,10 +42,24 @@ class Worlds:
         self._copy = machine.runtime[memory.copy_world]
         self.table = np.zeros(size, dtype=np.int64)
         self.address = self.table.ctypes.data
-        free = machine.runtime[memory.free_blocks]
-        weakref.finalize(
-            self, lambda table: free(table.ctypes.data, size, r.PREAMBLE), self.table
-        ).atexit = False
+        self._runtime = machine.runtime
+        self._slabs: list[np.ndarray] = []
+        free = machine.runtime[memory.free_worlds]
+        kept = self.table, self._slabs
+        weakref.finalize(self, lambda table, _: free(table.ctypes.data, size), *kept).atexit = False
+
+    def fill(self, data: bytes) -> None:
+        """Put a copy of a world into each slot of a new table.
+
+        They lie in one array, which NumPy asks to have in huge pages, with some room to grow. An odd
+        number of cache lines apart, their headers do not compete for the same cache sets.
+        """
+        size = (r.PREAMBLE + len(data) + _ROOM_TO_GROW) // 64 * 64 | 64
+        slab = np.empty(size * len(self) + 64, dtype=np.uint8)
+        self._slabs.append(slab)
+        start = layout.rounded_up(slab.ctypes.data, 64)
+        for index in range(len(self)):
+            self._runtime[memory.move_to_slab](self.slot(index), start + index * size, size, address_of(data))
 
     def __len__(self) -> int:
         return len(self.table)

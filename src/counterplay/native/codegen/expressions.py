@@ -48,6 +48,8 @@ def evaluate(frame: Frame, expression: ir.Expr) -> Parts:
             return (frame.block_size,) * (2 if expression.type is ir.Type.POINT else 1)
         return frame.load(expression.sprite, expression.field)
     if isinstance(expression, ir.Op):
+        if expression.name == "overlap" and (retest := _overlap_again(frame, expression)):
+            return (retest,)
         return _operation(frame, expression, [evaluate(frame, each) for each in expression.arguments])
     if isinstance(expression, ir.Lookup):
         return _lookup(frame, expression)
@@ -71,7 +73,7 @@ def _operation(frame: Frame, operation: ir.Op, arguments: list[Parts]) -> Parts:
             beats = _apply(frame, "lt" if operation.name == "min" else "gt", scalar, right, left)
             return (_apply(frame, "select", scalar, beats, right, left),)
         case "overlap":
-            return (_overlap(frame, *arguments),)
+            return (overlap(frame, *arguments),)
         case "tag":
             tag = frame.call(birth_tag, *arguments[0], *arguments[1], frame.wide(arguments[2][0]))
             return (frame.text.value(f"trunc i64 {tag} to i32"),)
@@ -89,13 +91,40 @@ def _operation(frame: Frame, operation: ir.Op, arguments: list[Parts]) -> Parts:
     return parts
 
 
-def _overlap(frame: Frame, corner: Parts, size: Parts, other_corner: Parts, other_size: Parts) -> str:
+def overlap(frame: Frame, corner: Parts, size: Parts, other_corner: Parts, other_size: Parts) -> str:
+    if set(size + other_size) == {frame.block_size}:
+        reach = _apply(frame, "sub", "i64", frame.wide(frame.block_size), "1")
+        width = _apply(frame, "add", "i64", reach, reach)
+        starts = [_apply(frame, "add", "i64", frame.wide(part), reach) for part in corner]
+        gaps = [
+            _apply(frame, "sub", "i64", start, frame.wide(part))
+            for start, part in zip(starts, other_corner, strict=True)
+        ]
+        return _apply(frame, "and", "i1", *(frame.text.value(f"icmp ule i64 {gap}, {width}") for gap in gaps))
     tests = [_apply(frame, "gt", "i32", each, "0") for each in size + other_size if each != frame.block_size]
     for axis in range(2):
         gap = _apply(frame, "sub", "i64", frame.wide(corner[axis]), frame.wide(other_corner[axis]))
         tests.append(_apply(frame, "lt", "i64", gap, frame.wide(other_size[axis])))
         tests.append(_apply(frame, "gt", "i64", gap, _apply(frame, "neg", "i64", frame.wide(size[axis]))))
     return functools.reduce(lambda left, right: _apply(frame, "and", "i1", left, right), tests)
+
+
+def _overlap_again(frame: Frame, test: ir.Op) -> str | None:
+    """Retest a hit without fetching the sprite, if the box has not moved since it was found."""
+    match test.arguments:
+        case (moved, ir.Load(None, size), ir.Load(ir.Local() as hit, ir.POSITION), _) if (
+            size.per_level and hit in frame.found_at
+        ):
+            corner, result = evaluate(frame, moved), frame.text.variable("i1")
+            changes = [
+                _apply(frame, "ne", "i32", *pair) for pair in zip(corner, frame.found_at[hit], strict=True)
+            ]
+            frame.text.emit(f"store i1 true, ptr {result}")
+            with frame.text.when(_apply(frame, "or", "i1", *changes)):
+                others = (evaluate(frame, each) for each in test.arguments[1:])
+                frame.text.emit(f"store i1 {overlap(frame, corner, *others)}, ptr {result}")
+            return frame.text.value(f"load i1, ptr {result}")
+    return None
 
 
 def _lookup(frame: Frame, lookup: ir.Lookup) -> Parts:

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 
 from counterplay.ir import nodes as ir
 from counterplay.ir import walk
-from counterplay.native.layout import Layout
+from counterplay.native.layout import Layout, pool_offset
 from counterplay.native.lowering import Routine, symbol
 from counterplay.native.lowlevel import Word
+from counterplay.native.runtime import records as r
 from counterplay.native.runtime.memory import at
 from counterplay.native.text import FunctionText, signed
 
@@ -23,9 +24,8 @@ SCALARS = {
     ir.Type.VECTOR: "double",
     ir.Type.KEY: "i64",
 }
-LIKELY, UNLIKELY = ", !prof !1", ", !prof !2"
 _PART_OFFSETS = {ir.Type.POINT: (0, 4), ir.Type.VECTOR: (0, 8)}
-_FIRST_FREE_METADATA = 3
+_FIRST_FREE_METADATA = 1
 
 
 def part_offsets(kind: ir.Type) -> tuple[int, ...]:
@@ -40,8 +40,9 @@ def literal(value: ir.Value, kind: ir.Type) -> Parts:
 
 
 class Module:
-    def __init__(self, program: ir.Program, layout: Layout, checked: bool) -> None:
-        self.program, self.layout, self.checked = program, layout, checked
+    def __init__(self, program: ir.Program, layout: Layout, *, checked: bool, swift: bool) -> None:
+        self.program, self.layout, self.checked, self.swift = program, layout, checked, swift
+        self.places = {id(procedure): index for index, procedure in enumerate(program.tick)}
         self.routines: dict[Routine, None] = {}
         self.sites = {site: index for index, site in enumerate(layout.sites)}
         self.faults = {fault: index for index, fault in enumerate(layout.faults)}
@@ -60,8 +61,6 @@ class Module:
         for text, number in self._tables.items():
             yield f"@table{number} = private unnamed_addr constant {text}"
         yield '!0 = !{!"fields"}'
-        yield '!1 = !{!"branch_weights", i32 1000, i32 1}'
-        yield '!2 = !{!"branch_weights", i32 1, i32 1000}'
         for number in self._aliases.values():
             yield f'!{number} = !{{!"field{number}", !0}}'
             yield f"!{number + 1} = !{{!{number}, !{number}, i64 0}}"
@@ -72,6 +71,7 @@ class Frame:
 
     def __init__(self, module: Module, procedure: ir.Procedure) -> None:
         self.module, self.layout, self.text = module, module.layout, FunctionText()
+        self.procedure_index = module.places.get(id(procedure), -1)
         statements = list(walk.statements(procedure.body))
         self.created = {each.sprite.kind for each in statements if isinstance(each, ir.Create)}
         assigned = Counter(each.target for each in statements if isinstance(each, ir.Assign))
@@ -81,6 +81,8 @@ class Frame:
             if times > 1
         }
         self._values: dict[ir.Local, Parts] = {}
+        self.found_at: dict[ir.Local, Parts] = {}
+        """For a sprite that stays put, the corner of a cell-sized box that it is known to overlap."""
         self._pointers: dict[ir.Local | None, str] = {}
         self._world = self.text.variable("i64") if self.created else None
         if self._world:
@@ -88,6 +90,24 @@ class Frame:
         else:
             self._pointers[None] = self.text.value("inttoptr i64 %world to ptr")
         self.block_size = self.load(None, self.layout.world.fields["block"])[0]
+        self._still_home = None
+        if module.swift and not self._world:
+            is_edited = self.is_nonzero(self.word(None, r.EDITED))
+            self._still_home = self.text.value(
+                f"select i1 {is_edited}, i64 %world, i64 {self.context_word(r.TEMPLATE)}"
+            )
+
+    def home(self, kind: str) -> str:
+        """The world to read a kind from. What no rule writes is read from the level's first state.
+
+        All the worlds of a batch then share it, and it stays in the processor's cache.
+        """
+        return self._still_home if self._still_home and kind not in self.layout.changing else self.world
+
+    def pool(self, kind: str, world: str | None = None) -> str:
+        return self.text.value(
+            f"add i64 {world or self.world}, {pool_offset(self.module.program.kinds[kind])}"
+        )
 
     @property
     def world(self) -> str:
@@ -137,8 +157,10 @@ class Frame:
         if sprite is None:
             return self.text.value(f"inttoptr i64 {self.world} to ptr")
         if self.module.checked:
-            return self.text.value(f"inttoptr i64 {self.call(at, self.world, self.offset(sprite))} to ptr")
-        return self.text.value(f"getelementptr i8, ptr {self._base(None)}, i64 {self.offset(sprite)}")
+            address = self.call(at, self.home(sprite.kind), self.offset(sprite))
+            return self.text.value(f"inttoptr i64 {address} to ptr")
+        home = self.text.value(f"inttoptr i64 {self.home(sprite.kind)} to ptr")
+        return self.text.value(f"getelementptr i8, ptr {home}, i64 {self.offset(sprite)}")
 
     def _access(self, sprite: ir.Local | None, offset: int) -> str:
         pointer = self.text.value(f"getelementptr i8, ptr {self._base(sprite)}, i64 {offset}")
@@ -149,7 +171,7 @@ class Frame:
         value = self.text.value(f"load i{8 * word.size}, {self._access(sprite, base + word.offset)}")
         return value if word.size == 8 else self.text.value(f"zext i{8 * word.size} {value} to i64")
 
-    def set_word(self, word: Word, value: int) -> None:
+    def set_word(self, word: Word, value: int | str) -> None:
         self.text.emit(f"store i{8 * word.size} {value}, {self._access(None, word.offset)}")
 
     def context_word(self, word: Word) -> str:

@@ -3,11 +3,13 @@
 from contextlib import nullcontext
 
 from counterplay.ir import nodes as ir
+from counterplay.ir import walk
 from counterplay.ir.noise import flip_threshold
+from counterplay.native import shapes
 from counterplay.native.codegen.expressions import evaluate
-from counterplay.native.codegen.frame import LIKELY, UNLIKELY, Frame, Module
-from counterplay.native.codegen.loops import LoopWriter, pool_address
-from counterplay.native.runtime import chance, index, journal, pools
+from counterplay.native.codegen.frame import Frame, Module
+from counterplay.native.codegen.loops import LoopWriter
+from counterplay.native.runtime import chance, journal, pools
 from counterplay.native.runtime import records as r
 from counterplay.native.text import FunctionText, signed
 
@@ -18,6 +20,20 @@ class ProcedureWriter:
         self._frame = Frame(module, procedure)
         self._text = self._frame.text
         self._loops = LoopWriter(self._frame, self._block)
+        self._tallies: list[str] = []
+        offers = [each for each in walk.statements(procedure.body) if isinstance(each, ir.Offer)]
+        if (
+            module.swift
+            and offers
+            and all(isinstance(each.value, ir.Const) and not each.identity for each in offers)
+        ):
+            # Offers of directions are only counted, in registers.
+            self._tallies = [self._text.variable("i64") for _ in range(4)]
+            self._clear_tallies()
+
+    def _clear_tallies(self) -> None:
+        for tally in self._tallies:
+            self._text.emit(f"store i64 0, ptr {tally}")
 
     def write(self) -> FunctionText:
         self._block(self._procedure.body)
@@ -60,6 +76,11 @@ class ProcedureWriter:
                 frame.call(pools.sweep, frame.world)
             case ir.Draw():
                 self._draw(statement)
+            case ir.Skip() | ir.Fire() if self._module.swift:
+                pass
+            case ir.Offer(ir.Const(value)) if self._tallies:
+                count = text.value(f"load i64, ptr {self._tallies[value]}")
+                text.emit(f"store i64 {text.value(f'add i64 {count}, 1')}, ptr {self._tallies[value]}")
             case ir.Offer(value, None):
                 frame.call(chance.offer, "%context", frame.world, frame.wide(evaluate(frame, value)[0]))
             case ir.Offer(value, sprite):
@@ -68,7 +89,7 @@ class ProcedureWriter:
             case ir.Skip(steps):
                 frame.call(chance.skip, frame.world, steps)
             case ir.Fire(line, first, second):
-                with text.when(frame.is_nonzero(frame.context_word(r.JOURNALING)), UNLIKELY):
+                with text.when(frame.is_nonzero(frame.context_word(r.JOURNALING))):
                     sprites = frame.offset(first), frame.offset(second)
                     frame.call(journal.note_firing, "%context", frame.world, line, *sprites)
             case ir.Fault(message, line):
@@ -78,16 +99,14 @@ class ProcedureWriter:
     def _store(self, store: ir.Store) -> None:
         frame, text, sprite = self._frame, self._text, store.sprite
         value = evaluate(frame, store.value)
-        lock = (frame.layout.sprite if sprite else frame.layout.world).locks.get(store.field.name)
+        record = frame.layout.sprite if sprite else frame.layout.world
+        lock = not self._module.swift and record.locks.get(store.field.name)
         if lock:
             held = text.value(f"and i64 {frame.word(sprite, r.LOCKS if sprite else r.WORLD_LOCKS)}, {lock}")
-        with text.when(text.value(f"icmp eq i64 {held}, 0"), LIKELY) if lock else nullcontext():
+        with text.when(text.value(f"icmp eq i64 {held}, 0")) if lock else nullcontext():
             frame.store(sprite, store.field, value)
-            if sprite and store.field in (ir.POSITION, ir.SIZE) and sprite.kind in frame.layout.indexed:
-                with text.when(frame.is_nonzero(frame.word(sprite, r.CELL))):
-                    frame.call(
-                        index.refile, frame.world, pool_address(frame, sprite.kind), frame.address(sprite)
-                    )
+            if moved := shapes.moves(store):
+                self._loops.note_move(moved)
             if sprite and store.field == self._module.program.kinds[sprite.kind].presence:
                 with text.when(text.value(f"xor i1 {value[0]}, true")):
                     frame.call(pools.doom, frame.world, frame.offset(sprite))
@@ -109,20 +128,21 @@ class ProcedureWriter:
 
     def _draw(self, draw: ir.Draw) -> None:
         frame, site = self._frame, draw.site
-        who = (
-            "%context",
-            frame.world,
-            self._module.sites[site],
-            self._lineage(draw.owner),
-            self._lineage(draw.partner),
-        )
-        if site.law is ir.Law.OFFERED:
-            value = frame.call(chance.pick, *who)
-        elif site.law is ir.Law.FLIP:
-            value = frame.call(
-                chance.draw, *who, signed(site.key), chance.FLIP, flip_threshold(site.probability, 53)
-            )
+        who = self._lineage(draw.owner), self._lineage(draw.partner)
+        if site.law is ir.Law.OFFERED and self._tallies:
+            tallies = [self._text.value(f"load i64, ptr {tally}") for tally in self._tallies]
+            value = frame.call(chance.keyed_direction, frame.world, signed(site.key), *who, *tallies)
+            self._clear_tallies()
+        elif site.law is ir.Law.OFFERED or not self._module.swift:
+            routine = chance.pick if site.law is ir.Law.OFFERED else chance.draw
+            value = frame.call(routine, "%context", frame.world, self._module.sites[site], *who)
         else:
-            value = frame.call(chance.draw, *who, signed(site.key), chance.UNIFORM, site.options)
+            is_flip = site.law is ir.Law.FLIP
+            law = (
+                (chance.FLIP, flip_threshold(site.probability, 53))
+                if is_flip
+                else (chance.UNIFORM, site.options)
+            )
+            value = frame.call(chance.keyed_draw, frame.world, signed(site.key), *who, *law)
         scalar = "i1" if site.law is ir.Law.FLIP else "i32"
         frame.set(draw.target, (self._text.value(f"trunc i64 {value} to {scalar}"),))

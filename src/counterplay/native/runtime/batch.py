@@ -31,6 +31,7 @@ REWARDS, DONE, TRUNCATED, FAULTS, OUTCOMES, SCORES, LENGTHS, CONTEXTS, THREADS =
 
 STEP, ROLL_OUT, RESET_DONE = range(3)
 _IDLE, _READY, _CLAIMED = range(3)
+_HEADER_FETCHED, _SPRITES_FETCHED = 768, 12 * 1024
 _SPINS_BEFORE_YIELDING = 20_000
 _YIELDS_BEFORE_SLEEPING = 200
 
@@ -84,14 +85,24 @@ def _move(context: int, batch: int, index: int, job: int) -> None:
         next_episode(context, index, r.EPISODES[world] + 1)
 
 
+@inline
+def _fetch_ahead(context: int, worlds: int, index: int, last: int) -> None:
+    """A batch outgrows the nearer caches, and following a list would wait for each sprite in turn."""
+    later, upcoming = I64[worlds + 8 * min(index + 2, last)], I64[worlds + 8 * min(index + 1, last)]
+    for line in range(0, min(r.STILL_FROM[context], _HEADER_FETCHED), 64):
+        prefetch(later + line)
+    end = min(r.USED[upcoming], r.MOBILE_FROM[context] + _SPRITES_FETCHED)
+    for sprite in range(upcoming + r.MOBILE_FROM[context], upcoming + end, r.STRIDE[context]):
+        prefetch(sprite)
+        prefetch(sprite + 64)
+
+
 @native
 def _work(context: int) -> None:
     batch, last = r.BATCH[context], r.SHARD_TO[context] - 1
     for index in range(r.SHARD_FROM[context], last + 1):
         if JOB[batch] != RESET_DONE:
-            upcoming = I64[WORLDS[batch] + 8 * min(index + 1, last)]
-            for line in range(0, 512, 64):
-                prefetch(upcoming + line)
+            _fetch_ahead(context, WORLDS[batch], index, last)
             _move(context, batch, index, JOB[batch])
         elif U8[DONE[batch] + index]:
             next_episode(context, index, r.EPISODES[I64[WORLDS[batch] + 8 * index]] + 1)

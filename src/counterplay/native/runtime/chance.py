@@ -26,7 +26,7 @@ def mix(value: int) -> int:
     return value ^ value >> 31
 
 
-@inline
+@native
 def birth_tag(site: int, partner: int, occurrence: int) -> int:
     return mix(site + partner * noise.PER_PARTNER + occurrence * noise.PER_OPTION) >> 40
 
@@ -58,7 +58,7 @@ def _stream_below(world: int, bound: int) -> int:
     return roll % bound
 
 
-@inline
+@native
 def skip(world: int, steps: int) -> None:
     if r.USES_STREAM[world]:
         for _ in range(steps):
@@ -81,13 +81,26 @@ def _keyed(world: int, address: int, law: int, bound: int) -> int:
 
 
 @inline
-def draw(
-    context: int, world: int, site: int, owner: int, partner: int, key: int, law: int, bound: int
-) -> int:
-    """A flip or a uniform draw. The last three arguments repeat the site's, so that they fold."""
-    if r.USES_STREAM[world] | r.JOURNALING[context] | r.FORCED_COUNT[context]:
-        return draw_with_care(context, world, site, owner, partner)
+def keyed_draw(world: int, key: int, owner: int, partner: int, law: int, bound: int) -> int:
+    """A flip or a uniform draw, for the swift tick."""
     return _keyed(world, _address(world, key, owner, partner), law, bound)
+
+
+@inline
+def _best(best: int, random: int, value: int, copy: int, tally: int) -> int:
+    """The greater luck, with its value in the two lowest bits, where a tie has no real chance."""
+    luck = mix(random + (value + 4 * copy) * noise.PER_OPTION) >> 3 << 2 | value
+    return max(best, luck | -(copy >= tally))
+
+
+@inline
+def keyed_direction(world: int, key: int, owner: int, partner: int, a: int, b: int, c: int, d: int) -> int:
+    """As `pick`, for the swift tick, given how often each of the values 0 to 3 was offered."""
+    random, best = mix(_address(world, key, owner, partner) + r.SEED_KEY[world]), -1
+    for copy in range(max(max(a, b), max(c, d))):
+        best = _best(_best(best, random, 0, copy, a), random, 1, copy, b)
+        best = _best(_best(best, random, 2, copy, c), random, 3, copy, d)
+    return best & 3 if best >= 0 else -1
 
 
 @native
@@ -106,7 +119,7 @@ def _forcing(context: int, address: int) -> int:
 
 
 @native
-def draw_with_care(context: int, world: int, index: int, owner: int, partner: int) -> int:
+def draw(context: int, world: int, index: int, owner: int, partner: int) -> int:
     site = r.SITES[context] + index * SITE.size
     address = _address(world, KEY[site], owner, partner)
     if not (r.USES_STREAM[world] and SEEDED[site]):
@@ -128,7 +141,7 @@ def draw_with_care(context: int, world: int, index: int, owner: int, partner: in
     return value
 
 
-@inline
+@native
 def offer_sprite(context: int, world: int, value: int, identity: int) -> None:
     offers = context + r.OFFERS.offset
     if has_room(world, offers, 2):
@@ -136,7 +149,7 @@ def offer_sprite(context: int, world: int, value: int, identity: int) -> None:
         push(offers, identity)
 
 
-@inline
+@native
 def offer(context: int, world: int, value: int) -> None:
     tally = context + r.OFFER_TALLIES.offset + 8 * (value & 3)
     offer_sprite(context, world, value, value + 4 * I64[tally])

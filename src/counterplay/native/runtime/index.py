@@ -8,8 +8,7 @@ from counterplay.native.lowlevel import U32, inline, is_checked, native
 from counterplay.native.runtime import records as r
 from counterplay.native.runtime.memory import at, pool_of
 
-INDEX_FROM = 6
-_MOST_TO_SORT = 4 * 48
+MOST_TO_SORT = 4 * 48
 """In bytes of hits. Beyond this, going through the pool in order is cheaper than sorting."""
 
 
@@ -34,6 +33,12 @@ def refile(world: int, pool: int, sprite: int) -> None:
     r.SPAN_X[pool] = max(r.SPAN_X[pool], _band(world, r.X[sprite] + r.WIDTH[sprite] - 1, columns) - column)
     r.SPAN_Y[pool] = max(r.SPAN_Y[pool], _band(world, r.Y[sprite] + r.HEIGHT[sprite] - 1, rows) - row)
     cell = r.GRID[pool] + 4 * (row * columns + column)
+    block = r.BLOCK[world]
+    misfit = r.X[sprite] - column * block | r.Y[sprite] - row * block | r.WIDTH[sprite] - block
+    is_tile = (
+        not misfit and r.HEIGHT[sprite] == block and 0 <= r.LAST_TILE[pool] < cell and not r.CELL[sprite]
+    )
+    r.LAST_TILE[pool] = cell if is_tile else r.NOT_TILED
     if cell != r.CELL[sprite]:
         if r.CELL[sprite]:
             unfile(world, sprite)
@@ -47,10 +52,11 @@ def refile(world: int, pool: int, sprite: int) -> None:
 @native
 def admit(world: int, sprite: int) -> None:
     """Index a newborn, and its whole pool if that has just become worth it."""
+    r.STIRRED[world] = -1
     pool = pool_of(world, r.KIND[sprite])
     if r.GRID[pool]:
         refile(world, pool, sprite)
-    elif r.GRID_SPACE[pool] and r.COUNT[pool] >= INDEX_FROM:
+    elif r.GRID_SPACE[pool] and r.COUNT[pool] >= r.INDEX_FROM[pool]:
         r.GRID[pool] = r.GRID_SPACE[pool]
         offset = r.HEAD[pool]
         while offset:
@@ -75,7 +81,7 @@ def _insert(world: int, start: int, end: int, offset: int) -> None:
 
 
 @inline
-def scan(world: int, pool: int, x: int, y: int, width: int, height: int, start: int) -> int:
+def _scan(world: int, pool: int, x: int, y: int, width: int, height: int, start: int) -> int:
     """As `gather`, without the index."""
     end, offset = start, r.HEAD[pool]
     while offset:
@@ -92,7 +98,7 @@ def scan(world: int, pool: int, x: int, y: int, width: int, height: int, start: 
 def gather(world: int, pool: int, x: int, y: int, width: int, height: int, start: int) -> int:
     """Write the offsets of the pool's sprites that overlap a box, oldest first; return where they end."""
     if not r.GRID[pool]:
-        return scan(world, pool, x, y, width, height, start)
+        return _scan(world, pool, x, y, width, height, start)
     columns, rows = r.COLUMNS[world], r.ROWS[world]
     left, right = max(_band(world, x, columns) - r.SPAN_X[pool], 0), _band(world, x + width - 1, columns)
     top, bottom = max(_band(world, y, rows) - r.SPAN_Y[pool], 0), _band(world, y + height - 1, rows)
@@ -102,8 +108,8 @@ def gather(world: int, pool: int, x: int, y: int, width: int, height: int, start
             offset = U32[at(world, cell)]
             while offset:
                 if _overlaps(at(world, offset), x, y, width, height):
-                    if end - start >= _MOST_TO_SORT:
-                        return scan(world, pool, x, y, width, height, start)
+                    if end - start >= MOST_TO_SORT:
+                        return _scan(world, pool, x, y, width, height, start)
                     _insert(world, start, end, offset)
                     end += 4
                 offset = r.NEXT_IN_CELL[at(world, offset)]
@@ -120,14 +126,20 @@ def gather_touched(world: int, pool: int, others: int, start: int, end: int) -> 
     while offset and end:
         other = at(world, offset)
         found = gather(world, pool, r.X[other], r.Y[other], r.WIDTH[other], r.HEIGHT[other], end)
-        if found - start > _MOST_TO_SORT:
-            return 0
-        for hit in range(end, found, 4):
-            known = start
-            while known < end and U32[known] != U32[hit]:
-                known += 4
-            if known == end:
-                _insert(world, start, end, U32[hit])
-                end += 4
+        if found != end:
+            end = add_hits(world, start, end, found) if found - start <= MOST_TO_SORT else 0
         offset = r.NEXT[other]
+    return end
+
+
+@native
+def add_hits(world: int, start: int, end: int, found: int) -> int:
+    """Merge the hits from `end` to `found` into those before them, and give the new end."""
+    for hit in range(end, found, 4):
+        known = start
+        while known < end and U32[known] != U32[hit]:
+            known += 4
+        if known == end:
+            _insert(world, start, end, U32[hit])
+            end += 4
     return end

@@ -3,6 +3,8 @@
 from counterplay.native.lowlevel import I64, allocate, copy, inline, is_checked, native, release
 from counterplay.native.runtime import records as r
 
+_SLACK = 1024
+
 
 @inline
 def at(world: int, offset: int) -> int:
@@ -18,16 +20,22 @@ def pool_of(world: int, kind: int) -> int:
     return world + r.POOLS + kind * r.POOL_SIZE
 
 
+@inline
+def _free_world(world: int) -> None:
+    if not r.IN_SLAB[world]:
+        release(world - r.PREAMBLE)
+
+
 @native
 def resized(world: int, capacity: int) -> int:
     """A larger block with the contents of `world`, which is freed; 0, and no change, if memory is out."""
     block = allocate(r.PREAMBLE + capacity)
     if not block:
         return 0
-    r.CAPACITY[block + r.PREAMBLE] = capacity
+    r.CAPACITY[block + r.PREAMBLE], r.IN_SLAB[block + r.PREAMBLE] = capacity, False
     if world:
         copy(block + r.PREAMBLE, world, r.USED[world])
-        release(world - r.PREAMBLE)
+        _free_world(world)
     return block + r.PREAMBLE
 
 
@@ -36,7 +44,7 @@ def copy_world(slot: int, source: int) -> int:
     """Make the world whose address is in `slot` a copy of `source`. False if memory is out."""
     world, size = I64[slot], r.USED[source]
     if not world or r.CAPACITY[world] < size:
-        world = resized(world, size + (size >> 3))
+        world = resized(world, size + _SLACK)
         if not world:
             return False
         I64[slot] = world
@@ -46,11 +54,24 @@ def copy_world(slot: int, source: int) -> int:
 
 
 @native
-def free_blocks(table: int, count: int, preamble: int) -> None:
+def free_worlds(table: int, count: int) -> None:
     for slot in range(table, table + 8 * count, 8):
         if I64[slot]:
-            release(I64[slot] - preamble)
-            I64[slot] = 0
+            _free_world(I64[slot])
+
+
+@native
+def move_to_slab(slot: int, block: int, size: int, source: int) -> None:
+    """Fill an empty slot with a copy of `source`, in a block that the caller owns."""
+    world = I64[slot] = block + r.PREAMBLE
+    r.CAPACITY[world], r.IN_SLAB[world] = size - r.PREAMBLE, True
+    copy(world, source, r.USED[source])
+
+
+@native
+def free_blocks(table: int, count: int) -> None:
+    for slot in range(table, table + 8 * count, 8):
+        release(I64[slot])
 
 
 @inline

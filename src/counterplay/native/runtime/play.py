@@ -51,10 +51,12 @@ def is_over(world: int) -> int:
 @inline
 def advance(context: int, world: int) -> int:
     """One tick, with the actions that are in the world. Gives the world."""
+    needs_care = r.USES_STREAM[world] | r.HOLDING[world] | r.JOURNALING[context] | r.FORCED_COUNT[context]
+    tick = r.CAREFUL_TICK[context] if needs_care else r.SWIFT_TICK[context]
     if not r.EDIT_COUNT[context]:
-        return call(r.RUN_TICK[context], context, world)
+        return call(tick, context, world)
     replace_actions(context, world)
-    return intervene(context, call(r.RUN_TICK[context], context, world))
+    return intervene(context, call(tick, context, world))
 
 
 @inline

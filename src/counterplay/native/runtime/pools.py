@@ -24,7 +24,7 @@ def birth(context: int, world: int, kind: int, parent: int, tag: int) -> int:
     else:
         offset = r.USED[world]
         if offset + stride > r.CAPACITY[world]:
-            larger = resized(world, offset + stride + (offset >> 2))
+            larger = resized(world, offset + stride + (offset >> 3))
             if not larger:
                 r.FAULT[world] = r.OUT_OF_MEMORY
                 return world
@@ -57,7 +57,7 @@ def welcome(context: int, world: int, offset: int) -> None:
             doom(world, offset)
 
 
-@inline
+@native
 def doom(world: int, offset: int) -> None:
     sprite = at(world, offset)
     if not r.IS_DOOMED[sprite]:

@@ -10,10 +10,13 @@ MAX_SPRITES = 100_000
 
 # A world's header. Its capacity lies before it, and so is never copied.
 PREAMBLE = 64
-CAPACITY = Word(-8, 8)
+CAPACITY, IN_SLAB = Word(-8, 8), Word(-16, 8)
+"""A world in a slab is not freed on its own."""
 WORLD = Struct()
 TIME, ACTION, SECOND_ACTION, BLOCK = (WORLD.add(I32) for _ in range(4))
-SCORE, SECOND_SCORE, SEED_KEY, WORLD_LOCKS = (WORLD.add() for _ in range(4))
+SCORE, SECOND_SCORE, SEED_KEY, STIRRED = (WORLD.add() for _ in range(4))
+"""STIRRED has a bit for each collision loop that may find something: one is clear only while the loop
+found nothing when it last ran, and none of its kinds has moved or been born since."""
 FAULT = WORLD.add(I32)
 """One more than the index of the first fault met, or one of the negative codes below."""
 DOOMED = WORLD.add(U32)
@@ -24,7 +27,7 @@ PER_PIXEL = WORLD.add()
 COLUMNS, ROWS, SCREEN_WIDTH, SCREEN_HEIGHT, OUTCOME, SECOND_OUTCOME = (WORLD.add(I32) for _ in range(6))
 USED, FREE, SPRITES, SPARE = (WORLD.add(U32) for _ in range(4))
 """The block's extent; the first free record; the records in use; the record given out past the limit."""
-SEED, STREAM, STREAM_STEPS, EPISODES = (WORLD.add() for _ in range(4))
+SEED, STREAM, STREAM_STEPS, EPISODES, WORLD_LOCKS = (WORLD.add() for _ in range(5))
 REQUEST_LINEAGE = WORLD.add()
 REQUEST_KIND, REQUEST_X, REQUEST_Y = (WORLD.add(I32) for _ in range(3))
 
@@ -34,17 +37,30 @@ TOO_MANY_SPRITES, OUT_OF_BOUNDS, OUT_OF_MEMORY = -1, -2, -3
 POOLS = 192
 POOL_SIZE = 32
 POOL = Struct()
-HEAD, COUNT, GRID, SPAN_X, SPAN_Y, TAIL, GRID_SPACE = (POOL.add(U32) for _ in range(7))
-"""GRID is 0 until the pool is worth indexing. A span is the most cells that a sprite reaches past its own."""
+HEAD, COUNT, GRID, TAIL, GRID_SPACE, INDEX_FROM = (POOL.add(U32) for _ in range(6))
+"""GRID is 0 until the pool has INDEX_FROM sprites, and then GRID_SPACE."""
+SPAN_X, SPAN_Y = POOL.add(U16), POOL.add(U16)
+"""The most cells that a sprite reaches past the one that it is filed under."""
+LAST_TILE = POOL.add(I32)
+"""Positive while each sprite exactly fills a cell, later in reading order than those before it."""
+NOT_TILED = -1
 
+# A sprite. The first cache line leaves room for the fields that its game uses most.
 SPRITE = Struct()
-NEXT = SPRITE.add(U32)
-ID, X, Y, WIDTH, HEIGHT = (SPRITE.add(I32) for _ in range(5))
-LOCKS, LINEAGE = SPRITE.add(), SPRITE.add()
-NEXT_IN_CELL, CELL, LINK_IN_CELL, PREVIOUS, NEXT_DOOMED = (SPRITE.add(U32) for _ in range(5))
+NEXT, CELL = SPRITE.add(U32), SPRITE.add(U32)
+X, Y, KIND, ALIVE, IS_DOOMED = (
+    SPRITE.add(I32),
+    SPRITE.add(I32),
+    SPRITE.add(U16),
+    SPRITE.add(U8),
+    SPRITE.add(U8),
+)
+HOT_ROOM = range(SPRITE.size, 64)
+SPRITE.size = HOT_ROOM.stop
+LINEAGE = SPRITE.add()
+ID, WIDTH, HEIGHT = (SPRITE.add(I32) for _ in range(3))
+LOCKS, NEXT_IN_CELL, LINK_IN_CELL, PREVIOUS, NEXT_DOOMED = (SPRITE.add(U32) for _ in range(5))
 """LINK_IN_CELL is where the offset of this sprite is kept, in its cell or in its neighbour there."""
-KIND = SPRITE.add(U16)
-ALIVE, IS_DOOMED = SPRITE.add(U8), SPRITE.add(U8)
 
 # A growing list of words.
 BUFFER = Struct()
@@ -52,15 +68,15 @@ DATA, LENGTH, ROOM = (BUFFER.add() for _ in range(3))
 
 # A context: what one thread needs to run worlds of one level.
 CONTEXT = Struct()
-RUN_TICK, RUN_PLACE, RUN_START, RUN_KILL = (CONTEXT.add() for _ in range(4))
+SWIFT_TICK, CAREFUL_TICK, RUN_PLACE, RUN_START, RUN_KILL, ROSTERS = (CONTEXT.add() for _ in range(6))
 HITS, FIRSTS, JOURNALING, FORCED_COUNT, EDIT_COUNT = (CONTEXT.add() for _ in range(5))
 OFFERS, _, _, JOURNAL, _, _ = (CONTEXT.add() for _ in range(6))
 OFFER_TALLIES, _, _, _ = (CONTEXT.add() for _ in range(4))
 FORCED, EDITS, SITES, ROUTES, NEWEST = (CONTEXT.add() for _ in range(5))
 KINDS, PLAYERS, STRIDE, NEWBORNS, KIND_KEYS = (CONTEXT.add() for _ in range(5))
 """NEWBORNS holds a starting record for each kind."""
-TEMPLATE, STILL_FROM, STILL_TO = (CONTEXT.add() for _ in range(3))
-"""The level's first state, and the range of it that no rule ever writes."""
+TEMPLATE, STILL_FROM, STILL_TO, MOBILE_FROM = (CONTEXT.add() for _ in range(4))
+"""The level's first state; the range of it that no rule writes; and where the sprites that move start."""
 MENU, MENU_SIZES, _ = (CONTEXT.add() for _ in range(3))
 """The codes of each player's actions, MENU_ROW to a player."""
 MENU_ROW = 8
