@@ -17,16 +17,20 @@ if TYPE_CHECKING:
     from counterplay.causal.actions import Policy
     from counterplay.causal.batch import Batch
     from counterplay.causal.episode import Episode
+    from counterplay.causal.episode_file import load_episode
+    from counterplay.causal.explain.answers import Explanation
     from counterplay.causal.interventions import Intervention
     from counterplay.causal.model import Model, compile, compile_text
     from counterplay.causal.sprites import Sprite
     from counterplay.causal.state import State
+    from counterplay.report.frames import draw_state
     from counterplay.vgdl import VgdlError, VgdlWarning
 
 # Each is imported on first use, so that the command starts quickly.
 _HOMES = {
     "Batch": "causal.batch",
     "Episode": "causal.episode",
+    "Explanation": "causal.explain.answers",
     "Intervention": "causal.interventions",
     "Model": "causal.model",
     "Policy": "causal.actions",
@@ -36,6 +40,8 @@ _HOMES = {
     "VgdlWarning": "vgdl",
     "compile": "causal.model",
     "compile_text": "causal.model",
+    "draw_state": "report.frames",
+    "load_episode": "causal.episode_file",
 }
 
 __all__ = [
@@ -43,6 +49,7 @@ __all__ = [
     "Batch",
     "CounterplayError",
     "Episode",
+    "Explanation",
     "FileError",
     "Intervention",
     "InterventionError",
@@ -57,6 +64,8 @@ __all__ = [
     "VgdlWarning",
     "compile",
     "compile_text",
+    "draw_state",
+    "load_episode",
 ]
 
 

@@ -1,9 +1,10 @@
 """One play of a level."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from counterplay._files import StrPath
 from counterplay.causal import playing
 from counterplay.causal.actions import Action, decode_actions
 from counterplay.causal.conditioning import keyed_setting
@@ -14,6 +15,11 @@ from counterplay.causal.state import State
 from counterplay.causal.timeline import Setting, Timeline
 
 if TYPE_CHECKING:
+    import networkx
+
+    from counterplay.causal.explain.answers import Divergence, Explanation
+    from counterplay.causal.explain.history import History
+    from counterplay.causal.explain.masks import Masks
     from counterplay.causal.model import Model
 
 
@@ -58,6 +64,73 @@ class Episode:
         in the first state that differs, and plays to the end if this episode did.
         """
         return Episode(self.model, playing.counterfactual(self, do, actions, policy, ticks))
+
+    def save(self, path: StrPath) -> None:
+        """Write an episode file, which holds the game and the level too. `load_episode` reads it."""
+        from counterplay.causal.episode_file import save_episode
+
+        save_episode(self, path)
+
+    def why(self, question: str = "outcome", tick: int | None = None) -> "Explanation":
+        """How a variable came by its value in a state, by default the last, and what made a difference."""
+        from counterplay.causal.explain.why import why
+
+        return why(self._history(), question, tick)
+
+    def why_not(self, question: str = "win", tick: int | None = None) -> "Explanation":
+        """What kept a variable from a value, as in `goal#0.alive=false`, and what would have brought it."""
+        from counterplay.causal.explain.why import why_not
+
+        return why_not(self._history(), question, tick)
+
+    def divergence(self, other: "Episode", variable: str | None = None) -> "Divergence":
+        """The first state in which `other` differs, and the variables that carried the difference.
+
+        The chain ends in `variable` or, by default, in the outcome, the score or whatever else differs last.
+        """
+        from counterplay.causal.explain.divergence import divergence
+
+        return divergence(self._history(), other._history(), variable)
+
+    def graph(
+        self,
+        start: int = 0,
+        stop: int | None = None,
+        *,
+        possible: bool = False,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> "networkx.DiGraph":
+        """The instance-level graph of states `start` to `stop`, with nodes such as `enemy#0.position@3`.
+
+        `possible` adds the edges of collisions that did not happen, so that it holds under any intervention.
+        """
+        from counterplay.causal.explain.instances import instance_graph
+
+        history = self._history()
+        return instance_graph(history, history.span(start, stop), possible=possible, progress=progress)
+
+    def masks(
+        self,
+        start: int = 0,
+        stop: int | None = None,
+        *,
+        by: str = "type",
+        exact: bool = True,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> "Masks":
+        """For each transition from state `start` to `stop`, what acted on what, by type, sprite or variable.
+
+        `exact=False` goes by the rules that fired, and is far quicker.
+        """
+        from counterplay.causal.explain.masks import masks
+
+        history = self._history()
+        return masks(history, history.span(start, stop), by, exact, progress)
+
+    def _history(self) -> "History":
+        from counterplay.causal.explain.history import History
+
+        return History(self)
 
     @cached_property
     def _keyed_setting(self) -> Setting:

@@ -1,0 +1,112 @@
+"""What the questions give back. Each prints as text, and `to_dict` gives it as JSON."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Step:
+    """One link of a chain."""
+
+    tick: int
+    """The first state that shows it."""
+    text: str
+    lines: tuple[int, ...] = ()
+    """Of the game's VGDL."""
+    sprites: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        cited = (
+            f" (line{'s' * (len(self.lines) > 1)} {', '.join(map(str, self.lines))})" if self.lines else ""
+        )
+        return f"tick {self.tick}: {self.text}{cited}"
+
+
+@dataclass(frozen=True)
+class Cause:
+    """Something that made a difference. `episode.counterfactual([*do, *given])` shows it."""
+
+    text: str
+    subject: str
+    """The sprite, action, draw, rule or variable that `do` changes."""
+    role: str
+    """`but-for`, `joint` (others acted in the same tick), `pre-empting` (others would have acted later),
+    `preventing` (it stopped what would have come between) or `remedy` (it brings what was missing)."""
+    do: tuple[str, ...]
+    given: tuple[str, ...]
+    """The contingency: alone, these interventions make no difference."""
+    result: str
+    """What comes about instead."""
+
+    def __str__(self) -> str:
+        given = f", given {' '.join(self.given)}" if self.given else ""
+        return f"{self.text}: with {' '.join(self.do)}{given}: {self.result}"
+
+
+@dataclass(frozen=True)
+class Explanation:
+    headline: str
+    variable: str
+    tick: int
+    """The state that was asked about."""
+    value: Any
+    """What the variable is there."""
+    chain: tuple[Step, ...]
+    """What led up to it, latest first; for `why_not`, what stood in the way, nearest first."""
+    fed: tuple[str, ...] = ()
+    """The variables that the deciding writes read, as nodes of the instance graph."""
+    causes: tuple[Cause, ...] = ()
+    """Each confirmed by a counterfactual."""
+    idle: tuple[str, ...] = ()
+    """What took part, but made no difference in any counterfactual that was tried."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def __str__(self) -> str:
+        remedies = any(each.role == "remedy" for each in self.causes)
+        sections = (
+            ("", self.chain),
+            ("It would have, had this been so:" if remedies else "Made a difference:", self.causes),
+            ("Took part, but no difference was found:", self.idle),
+        )
+        lines = [self.headline]
+        for title, items in sections:
+            lines += [title] * bool(title and items) + [f"  {each}" for each in items]
+        return "\n".join(lines)
+
+    __repr__ = __str__
+
+
+@dataclass(frozen=True)
+class Link:
+    """A variable that differs between two worlds from `tick` on, because the link before it did."""
+
+    tick: int
+    variable: str
+    factual: str
+    counterfactual: str
+    lines: tuple[int, ...] = ()
+    intervened: bool = False
+
+    def __str__(self) -> str:
+        text = f"{self.variable} is {self.counterfactual}, not {self.factual}"
+        return str(Step(self.tick, text + ", by intervention" * self.intervened, self.lines))
+
+
+@dataclass(frozen=True)
+class Divergence:
+    tick: int | None
+    """The first state that differs, or None if the worlds agree for as long as both last."""
+    chain: tuple[Link, ...] = ()
+    """From where the difference came in to the variable in which it ends, earliest first."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def __str__(self) -> str:
+        if self.tick is None:
+            return "The worlds never part."
+        return "\n".join([f"The worlds part at tick {self.tick}.", *(f"  {each}" for each in self.chain)])
+
+    __repr__ = __str__

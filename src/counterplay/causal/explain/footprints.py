@@ -1,0 +1,62 @@
+"""What a block of the IR could change if it ran."""
+
+from dataclasses import dataclass
+
+from counterplay.ir import nodes as ir
+from counterplay.ir import walk
+
+
+@dataclass(frozen=True)
+class Footprint:
+    stores: tuple[tuple[ir.Local | None, ir.Field], ...]
+    """To the world, and to sprites that are chosen outside the block."""
+    sweeping: tuple[ir.Slot, ...]
+    """To sprites that the block's own loops choose."""
+    created: tuple[str, ...]
+    assigned: tuple[ir.Local, ...]
+    offers: bool
+    transforms: bool
+    """Whether a newborn can take over its parent's lineage."""
+
+    @property
+    def only_looks(self) -> bool:
+        return not (self.stores or self.sweeping or self.created)
+
+
+def footprint(block: ir.Block) -> Footprint:
+    statements = list(walk.statements(block))
+    creations = [each for each in statements if isinstance(each, ir.Create)]
+    newborn = {each.sprite for each in creations}
+    chosen = {each.sprite for each in statements if isinstance(each, ir.ForEach)}
+    chosen |= {arm.sprite for each in statements if isinstance(each, ir.ForTouching) for arm in each.arms}
+    stores = [
+        each
+        for each in statements
+        if isinstance(each, ir.Store) and each.field.causal and each.sprite not in newborn
+    ]
+    return Footprint(
+        tuple({(each.sprite, each.field): None for each in stores if each.sprite not in chosen}),
+        tuple({ir.slot_of(each): None for each in stores if each.sprite in chosen}),
+        tuple({each.sprite.kind: None for each in creations}),
+        tuple({each.target: None for each in statements if isinstance(each, ir.Assign | ir.Draw)}),
+        any(isinstance(each, ir.Offer) for each in statements),
+        any(_may_keep_lineage(each.tag) for each in creations),
+    )
+
+
+def _may_keep_lineage(tag: ir.Expr) -> bool:
+    if isinstance(tag, ir.Const):
+        return tag.value < 0
+    return not (isinstance(tag, ir.Op) and tag.name == "tag")
+
+
+class Footprints:
+    """Those of one program's blocks, each worked out once."""
+
+    def __init__(self) -> None:
+        self._known: dict[int, tuple[ir.Block, Footprint]] = {}
+
+    def __getitem__(self, block: ir.Block) -> Footprint:
+        if id(block) not in self._known:
+            self._known[id(block)] = block, footprint(block)
+        return self._known[id(block)][1]

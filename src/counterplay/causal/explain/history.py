@@ -1,0 +1,259 @@
+"""An episode as explanations read it: values by variable and state, the journal, and traced ticks."""
+
+import functools
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from counterplay.causal.explain.footprints import Footprints
+from counterplay.causal.explain.tracer import Replay, Tracer
+from counterplay.causal.explain.versions import WORLD, Firing, Variable, count_of
+from counterplay.causal.names import name_of
+from counterplay.causal.state import State
+from counterplay.causal.structure.variables import variable_of
+from counterplay.errors import InterventionError
+from counterplay.ir import nodes as ir
+from counterplay.ir.evaluator import Record
+from counterplay.mechanisms.kinds import ACTIONS
+from counterplay.native.changes import Edit, Operation
+from counterplay.native.runtime import journal
+from counterplay.native.worlds import sprite_offsets
+
+if TYPE_CHECKING:
+    from counterplay.causal.episode import Episode
+
+_STATES_IN_A_RUN = 64
+_RUNS_KEPT = 8
+_TRACES_KEPT = 32
+
+
+class History:
+    """State `t` is `episode.states[t]`, and tick `t` leads from it to state `t + 1`."""
+
+    def __init__(self, episode: "Episode") -> None:
+        self.episode, self.model, self._timeline = episode, episode.model, episode._timeline
+        self.program, self._machine = self.model._program, self.model._machine
+        self.last = len(self._timeline) - 1
+        self.block = self.model._arena.plan.block
+        self._footprints = Footprints()
+        self._run = functools.lru_cache(_RUNS_KEPT)(self._read_run)
+        self.trace = functools.lru_cache(_TRACES_KEPT)(self._trace)
+
+    def state(self, tick: int) -> State:
+        if tick >= self.last:
+            return self._timeline[-1]
+        return self._run(tick // _STATES_IN_A_RUN)[tick % _STATES_IN_A_RUN]
+
+    def _read_run(self, index: int) -> list[State]:
+        return self._timeline[index * _STATES_IN_A_RUN : (index + 1) * _STATES_IN_A_RUN]
+
+    def actions(self, tick: int) -> bytes:
+        players = self.model.players
+        return self._timeline.script[tick * players : (tick + 1) * players]
+
+    @cached_property
+    def _journal(self) -> np.ndarray:
+        return self._timeline.journal(journal.DRAW | journal.BIRTH | journal.FIRING)
+
+    def rows(self, sort: int) -> np.ndarray:
+        """The journal's rows of one sort, without that column, as unsigned numbers."""
+        return self._journal[self._journal[:, 0] == sort, 1:].view(np.uint64)
+
+    def rows_at(self, sort: int, tick: int) -> list[list[int]]:
+        first, last = np.searchsorted(self._journal[:, 1], (tick, tick + 1))
+        rows = self._journal[first:last]
+        return rows[rows[:, 0] == sort, 1:].view(np.uint64).tolist()
+
+    @cached_property
+    def firings(self) -> list[tuple[int, Firing]]:
+        """Each with its tick."""
+        return [(tick, Firing(*rest)) for tick, *rest in self.rows(journal.FIRING)[:, :4].tolist()]
+
+    @cached_property
+    def _draws(self) -> np.ndarray:
+        return self.rows(journal.DRAW)
+
+    def last_draw(self, owner: int, before: int) -> int | None:
+        """The last tick before state `before` in which the sprite drew."""
+        ticks = self._draws[(self._draws[:, 2] == owner) & (self._draws[:, 0] < before), 0]
+        return int(ticks[-1]) if len(ticks) else None
+
+    @cached_property
+    def kinds(self) -> dict[int, list[str]]:
+        """For every sprite of the episode, the kinds that it ever has."""
+        found: dict[int, list[str]] = defaultdict(list)
+        for kind in self._machine.kinds:
+            for lineage in self.members(kind.name, 0, living=False):
+                found[lineage].append(kind.name)
+        for index, lineage in self.rows(journal.BIRTH)[:, 1:3].tolist():
+            if self._machine.kinds[index].name not in found[lineage]:
+                found[lineage].append(self._machine.kinds[index].name)
+        return dict(found)
+
+    @cached_property
+    def parents(self) -> dict[int, int]:
+        births = self.rows(journal.BIRTH)[:, 2:4].tolist()
+        return {child: parent for child, parent in births if parent not in (child, WORLD)}
+
+    def name(self, sprite: int) -> str:
+        return self._timeline.names.get(sprite) or name_of({}, sprite, self.kinds.get(sprite, [""])[0])
+
+    def is_avatar(self, sprite: int) -> bool:
+        types = self.model.game.types
+        return any(kind in types and types[kind].is_avatar for kind in self.kinds.get(sprite, ()))
+
+    def can_move(self, sprite: int) -> bool:
+        return not self._machine.layout.mobile.isdisjoint(self.kinds.get(sprite, ()))
+
+    def is_sprite(self, owner: int) -> bool:
+        return any(self.program.kinds[kind].is_sprite for kind in self.kinds.get(owner, ()))
+
+    def label(self, variable: Variable) -> str:
+        """Such as `enemy#0.position`, `goal.count` or `score`."""
+        if variable.owner == WORLD:
+            return variable_of(("", variable.field), self.model.players).name
+        return f"{self.name(variable.owner)}.{variable.field}"
+
+    def is_observed(self, variable: Variable) -> bool:
+        layout = self._machine.layout
+        field = (layout.world if variable.owner == WORLD else layout.sprite).fields.get(variable.field)
+        return variable.family in ("type", "count", "action") or bool(field and field.observed)
+
+    def members(self, kind: str, tick: int, *, living: bool = True) -> list[int]:
+        data, read = self.state(tick)._data, self._machine.layout.sprite.read
+        offsets = sprite_offsets(data, self.program.kinds[kind])
+        return [read(data, at, "lineage") for at in offsets if not living or read(data, at, "alive")]
+
+    def value(self, variable: Variable, tick: int) -> ir.Value:
+        """In a state, or in the last if that comes sooner. An absent sprite has None, and is not alive."""
+        layout, name = self._machine.layout, variable.field
+        if variable.owner == WORLD:
+            if variable.family == "count":
+                return len(self.members(variable.key, tick))
+            if variable.family == "action":
+                return self.actions(tick)[int(variable.key)] if tick < self.last else None
+            return layout.world.read(self.state(tick)._data, 0, name)
+        data = self.state(tick)._data
+        for kind, offset in self._records(data, variable.owner):
+            if name == "type":
+                return kind.name
+            if any(each.name == name for each in kind.fields):
+                return layout.sprite.read(data, offset, name)
+        return False if name == "alive" else None
+
+    def values(self, tick: int) -> dict[Variable, ir.Value]:
+        """Every variable that carries something out of a state, with the actions taken there."""
+        snapshot = self.state(tick)._snapshot()
+        found = {
+            Variable(WORLD, each.name): self.value(Variable(WORLD, each.name), tick)
+            for each in self.program.globals
+            if each.causal and not (each.per_level or each.transient)
+        }
+        for kind, group in snapshot.groups.items():
+            found[count_of(kind)] = sum(each.values["alive"] for each in group)
+            fields = self.program.kinds[kind].fields
+            names = [each.name for each in fields if each.causal and not each.transient]
+            for sprite in group:
+                owner = sprite.values["lineage"]
+                found[Variable(owner, "type")] = kind
+                found.update(
+                    {Variable(owner, name): sprite.values[name] for name in names if name != "present"}
+                )
+        return found
+
+    def shown(self, variable: Variable, value: ir.Value) -> ir.Value:
+        """As users write it: places in cells, and actions by name."""
+        if value is None:
+            return None
+        if variable.family == "action":
+            return ACTIONS[value]
+        field = self._machine.layout.sprite.fields.get(variable.field) if variable.owner != WORLD else None
+        is_point = field and field.type is ir.Type.POINT
+        return (value[0] / self.block, value[1] / self.block) if is_point else value
+
+    def _records(self, data: bytes, sprite: int) -> Iterator[tuple[ir.KindInfo, int]]:
+        read = self._machine.layout.sprite.read
+        for kind in (self.program.kinds[name] for name in self.kinds.get(sprite, ())):
+            yield from (
+                (kind, at) for at in sprite_offsets(data, kind) if read(data, at, "lineage") == sprite
+            )
+
+    def last_change(self, variable: Variable, tick: int) -> int:
+        """The first state of the run, up to `tick`, in which the variable has its value there."""
+        value = repr(self.value(variable, tick))
+        while tick and repr(self.value(variable, tick - 1)) == value:
+            tick -= 1
+        return tick
+
+    def span(self, start: int, stop: int | None) -> range:
+        """The ticks that lead from state `start` to state `stop`."""
+        stop = self.last if stop is None else stop
+        if not 0 <= start <= stop <= self.last:
+            raise InterventionError(f"this episode has states 0 to {self.last}, not {start} to {stop}")
+        return range(start, stop)
+
+    def replay(self, tick: int) -> Replay:
+        sites = self._machine.layout.sites
+        pending: dict[tuple[ir.Site, int, int], deque[int]] = defaultdict(deque)
+        for _, site, owner, partner, value, _ in self.rows_at(journal.DRAW, tick):
+            pending[sites[site], owner, partner].append(
+                bool(value) if sites[site].law is ir.Law.FLIP else value
+            )
+        return Replay(
+            self.program,
+            self._footprints,
+            self.state(tick)._snapshot(),
+            self.model._arena.routes,
+            self.actions(tick),
+            lambda *draw: pending[draw].popleft(),
+            functools.partial(self._welcome, tick),
+        )
+
+    def _welcome(self, tick: int, sprite: Record) -> None:
+        for edit in self._timeline.setting.edits:
+            selects = edit.kind in (None, sprite.kind) and edit.lineage in (None, sprite.values["lineage"])
+            if not (selects and edit.first <= tick < edit.last):
+                continue
+            if edit.operation is Operation.SET_SPRITES:
+                sprite.values[edit.field] = edit.value
+                sprite.locked.add(edit.field)
+            elif edit.operation is Operation.KILL:
+                sprite.values["alive"] = False
+
+    def _trace(self, tick: int, possible: bool = False) -> Tracer:
+        return Tracer(self.replay(tick), possible=possible).follow()
+
+    def is_set(self, variable: Variable, tick: int) -> bool:
+        """Whether an intervention gives the variable its value in this state."""
+        for edit in self._timeline.setting.edits:
+            if not edit.first <= tick <= edit.last:
+                continue
+            if edit.operation in (Operation.SET_WORLD, Operation.SET_ACTION):
+                if variable == (WORLD, edit.field):
+                    return True
+            elif variable.owner != WORLD and self._edits_sprite(edit, variable, tick):
+                return True
+        return False
+
+    def _edits_sprite(self, edit: Edit, variable: Variable, tick: int) -> bool:
+        if edit.operation is Operation.CLEAR_CELL:
+            return variable.field == "alive" and self._is_cleared(variable.owner, tick)
+        if edit.lineage not in (None, variable.owner):
+            return False
+        if edit.kind is not None and edit.kind not in self.kinds.get(variable.owner, (edit.kind,)):
+            return False
+        return edit.operation is Operation.PLACE or variable.field == (edit.field or "alive")
+
+    def _is_cleared(self, sprite: int, tick: int) -> bool:
+        """Whether the sprite is missing from a state, though the rules or the level left it alive."""
+        if self.value(Variable(sprite, "alive"), tick):
+            return False
+        if not tick:
+            return sprite in self.model._level_names
+        groups = self.trace(tick - 1).state.groups.values()
+        return any(
+            each.values["lineage"] == sprite and each.values["alive"] for group in groups for each in group
+        )

@@ -1,0 +1,340 @@
+"""What kept a variable from a value: guards that failed, and sprites that never met or never were."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from counterplay.causal.explain import wording
+from counterplay.causal.explain.answers import Step
+from counterplay.causal.explain.history import History
+from counterplay.causal.explain.story import MAX_STEPS, Story, other_actions
+from counterplay.causal.explain.versions import WORLD, Firing, Variable
+from counterplay.causal.explain.ways import GuardWatcher, Unmet, Way, ways
+from counterplay.causal.interventions import spell
+from counterplay.ir import nodes as ir
+from counterplay.native.text import signed
+from counterplay.native.worlds import sprite_offsets
+
+_SPRITES_NAMED = 3
+_Side = tuple[Sequence[str], int | None]
+"""Some kinds, and perhaps the one sprite among them that counts."""
+
+
+@dataclass(frozen=True)
+class _Miss:
+    distance: float
+    tick: int
+    sprites: tuple[int, int]
+
+
+class Obstacles:
+    def __init__(self, history: History, variable: Variable, wanted: ir.Value, tick: int) -> None:
+        self._history, self._tick = history, min(tick, history.last)
+        self._steps: dict[Step, None] = {}
+        self.remedies: list[tuple[str, str, tuple[str, ...]]] = []
+        """What might remove an obstacle: words, a subject, and interventions to try one at a time."""
+        self._seen: set[object] = set()
+        self._places: dict[str, list[np.ndarray]] = {}
+        if variable.family in ("outcome", "count") or not self._was_undone(variable, wanted):
+            self._wish(variable, wanted)
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return tuple(self._steps)[:MAX_STEPS]
+
+    @cached_property
+    def _ways(self) -> list[Way]:
+        return list(ways(self._history.program))
+
+    def _say(self, tick: int, text: str, line: int = 0, sprites: Sequence[int] = ()) -> None:
+        names = tuple(self._history.name(each) for each in sprites if each != WORLD)
+        self._steps[Step(tick, text, (line,) if line else (), names)] = None
+
+    def _wish(self, variable: Variable, wanted: ir.Value) -> None:
+        if variable in self._seen or len(self._steps) >= MAX_STEPS:
+            return
+        self._seen.add(variable)
+        history = self._history
+        if variable.owner == WORLD and variable.family == "count":
+            self._wish_count(variable.key, wanted - history.value(variable, self._tick))
+        elif variable.owner == WORLD and variable.family == "outcome":
+            self._wish_outcome(variable, wanted)
+        elif history.is_set(variable, self._tick):
+            self._say(self._tick, f"an intervention set {history.label(variable)}")
+        elif variable.field == "position":
+            self._wish_position(variable, wanted)
+        elif variable.field == "type":
+            self._wish_birth(wanted)
+        else:
+            self._try_ways([way for way in self._ways if self._could_give(way, variable, wanted)], variable)
+
+    def _was_undone(self, variable: Variable, wanted: ir.Value) -> bool:
+        """Tell what took the value away, if the variable had it or its sprite is gone."""
+        history, tick = self._history, self._tick
+        if variable.field == "alive" and not wanted:
+            return False
+        if history.value(variable, tick) is not None:
+            held = (each for each in range(tick - 1, -1, -1) if history.value(variable, each) == wanted)
+            if (last := next(held, None)) is None:
+                return False
+            tick = last + 1
+        story = Story(history, variable, tick, limit=3)
+        self._steps.update(dict.fromkeys(story.steps))
+        self.remedies += [
+            (f"{'without' if each.sprite else 'a change to'} {each.text}", each.subject, each.trials)
+            for each in story.suspects.values()
+        ]
+        return bool(story.steps)
+
+    def _wish_outcome(self, outcome: Variable, wanted: int) -> None:
+        history = self._history
+        if history.value(outcome, self._tick) != -1:
+            self._steps.update(dict.fromkeys(Story(history, outcome, self._tick, limit=2).steps))
+        tests = [
+            Variable(WORLD, guard.condition.field.name)
+            for way in self._ways
+            if self._could_give(way, outcome, wanted)
+            for guard, block in way.around
+            if isinstance(guard, ir.If) and block is guard.then and isinstance(guard.condition, ir.Load)
+        ]
+        for terminal in (each for each in tests if each.family == "terminal"):
+            if history.value(terminal, self._tick):
+                line = history.model.game.terminations[int(terminal.key)].location.line
+                self._say(
+                    self._tick, f"{wording.source_line(history, line)} held, but did not decide it", line
+                )
+            else:
+                self._wish(terminal, True)
+        if not tests and wanted != -1:
+            self._say(self._tick, "no termination gives this outcome")
+
+    def _wish_count(self, kind: str, change: int) -> None:
+        if change > 0:
+            self._wish_birth(kind)
+            return
+        for sprite in self._history.members(kind, self._tick)[: min(-change, _SPRITES_NAMED)]:
+            self._wish(Variable(sprite, "alive"), False)
+
+    def _wish_birth(self, kind: str) -> None:
+        if kind in self._seen:
+            return
+        self._seen.add(kind)
+        found = [
+            way
+            for way in self._ways
+            if isinstance(way.statement, ir.Create) and way.statement.sprite.kind == kind
+        ]
+        self._try_ways(found, Variable(WORLD, f"count.{kind}"))
+
+    def _wish_position(self, variable: Variable, wanted: tuple[int, int]) -> None:
+        history, sprite = self._history, variable.owner
+        places = {tick: history.value(variable, tick) for tick in range(self._tick + 1)}
+        gaps = {tick: abs(at[0] - wanted[0]) + abs(at[1] - wanted[1]) for tick, at in places.items() if at}
+        if not gaps:
+            self._say(self._tick, f"{history.name(sprite)} did not exist yet")
+            return
+        nearest = min(gaps, key=lambda tick: (gaps[tick], -tick))
+        where, gap = wording.value_text(history, variable, places[nearest]), self._cells(gaps[nearest])
+        self._say(
+            nearest, f"{history.name(sprite)} came no nearer than {where}, {gap} away", sprites=[sprite]
+        )
+        bumps = [tick for tick, firing in history.firings if tick < self._tick and sprite in firing.sprites]
+        for tick in [each for each in dict.fromkeys(reversed(bumps)) if gaps.get(each) == gaps[nearest]][:8]:
+            writes = history.trace(tick).writes(variable)
+            for write in (
+                each for each in writes if each.firing and each.previous and each.previous.value == wanted
+            ):
+                assert write.firing is not None
+                text = f"{wording.meeting(history, write.firing)}: {wording.change(history, write, write)}"
+                self._say(tick + 1, text, write.line, write.firing.sprites)
+                name = f"rule.{write.line}"
+                self.remedies.append(
+                    (f"without the rule on line {write.line}", name, (f"{name}=off@{tick}..",))
+                )
+                return
+        self._suggest_actions(min(nearest, self._tick - 1))
+
+    def _could_give(self, way: Way, variable: Variable, wanted: ir.Value) -> bool:
+        store = way.statement
+        if not isinstance(store, ir.Store) or (
+            isinstance(store.value, ir.Const) and store.value.value != wanted
+        ):
+            return False
+        kind, name = ir.slot_of(store)
+        kinds = [""] if variable.owner == WORLD else self._history.kinds.get(variable.owner, [])
+        return name == variable.field and kind in kinds
+
+    def _try_ways(self, found: Sequence[Way], variable: Variable) -> None:
+        by_line: dict[int, list[Way]] = {}
+        for way in found:
+            by_line.setdefault(way.statement.line, []).append(way)
+        if not by_line:
+            self._say(self._tick, f"no rule can make that change to {self._history.label(variable)}")
+        for line, group in by_line.items():
+            if len(self._steps) < MAX_STEPS:
+                self._try_line(line, group, variable.owner)
+
+    def _try_line(self, line: int, group: Sequence[Way], owner: int) -> None:
+        history, way = self._history, group[0]
+        if way.procedure.phase not in ("collision", "edge", "timed"):
+            if self._tick and not self._watch(self._tick - 1, group, owner, ""):
+                self._say(self._tick, f"{wording.source_line(history, line)} did not bring it about", line)
+            return
+        takes_part = owner != WORLD and (way.pair is None or way.statement.sprite in way.pair)
+        fired = [
+            (tick, firing)
+            for tick, firing in history.firings
+            if firing.line == line and tick < self._tick and (not takes_part or owner in firing.sprites)
+        ]
+        if fired:
+            tick, firing = fired[-1]
+            if not self._watch(tick, group, owner, f"{wording.meeting(history, firing)}, but "):
+                times = "once" if len(fired) == 1 else f"{len(fired):,} times"
+                self._say(
+                    tick + 1,
+                    f"the rule fired {times}, last when {wording.meeting(history, firing)}",
+                    line,
+                    firing.sprites,
+                )
+        if way.pair:
+            self._find_miss(line, group, owner, {firing for _, firing in fired})
+        elif not fired:
+            self._say(self._tick, f"{wording.source_line(history, line)} never fired", line)
+
+    def _watch(self, tick: int, group: Sequence[Way], owner: int, lead: str) -> bool:
+        """Tell of the guards that failed in a tick, if any did."""
+        history, line = self._history, group[0].statement.line
+        unmet = list(GuardWatcher(history, tick, group, owner).unmet)[:_SPRITES_NAMED]
+        if unmet:
+            self._say(tick + 1, lead + wording.listed([each.text for each in unmet]), line, [owner])
+        for each in unmet:
+            self._pursue(each, tick)
+        return bool(unmet)
+
+    def _pursue(self, unmet: Unmet, tick: int) -> None:
+        history = self._history
+        for variable in unmet.variables if unmet.wanted is not None else ():
+            label = history.label(variable)
+            if variable.owner == WORLD and variable.family == "count":
+                self._wish(variable, history.value(variable, self._tick) + unmet.wanted - unmet.actual)
+            elif variable.field not in ("time", "alive"):
+                value = spell(history.shown(variable, unmet.wanted))
+                self.remedies.append(
+                    (f"{label} = {value} at tick {tick}", label, (f"{label}={value}@{tick}",))
+                )
+                if history.is_observed(variable) and variable.family != "action":
+                    self._wish(variable, unmet.wanted)
+
+    def _find_miss(self, line: int, group: Sequence[Way], owner: int, fired: set[Firing]) -> None:
+        history, pairs = self._history, [(way, way.pair) for way in group if way.pair]
+        (way, pair), rule = pairs[0], wording.source_line(history, line)
+        sides: list[_Side] = [
+            (
+                list(dict.fromkeys(each[side].kind for _, each in pairs)),
+                owner if way.statement.sprite is pair[side] else None,
+            )
+            for side in (0, 1)
+        ]
+        for kinds, _ in sides:
+            if not any(len(rows) for kind in kinds for rows in self._placed(kind)):
+                self._say(
+                    self._tick,
+                    f"{rule} needs a {wording.listed(kinds, 'or')}, and there never was one",
+                    line,
+                )
+                for kind in kinds:
+                    self._wish_birth(kind)
+                return
+        miss = self._nearest(sides, {(each.first, each.second) for each in fired})
+        if not miss:
+            if not fired:
+                self._say(
+                    self._tick,
+                    f"the sprites of {rule} were never there together",
+                    line,
+                )
+            return
+        first, second = map(history.name, miss.sprites)
+        tick = min(miss.tick, self._tick - 1)
+        if tick >= 0 and self._watch(tick, group, owner, f"for {second} and {first}, "):
+            return
+        self._say(
+            miss.tick,
+            f"{second} never touched {first}; they came no nearer than {self._cells(miss.distance)}",
+            line,
+            miss.sprites,
+        )
+        others = [
+            (at, each)
+            for at, each in history.firings
+            if at < self._tick and set(each.sprites) == set(miss.sprites)
+        ]
+        for at, firing in others[-1:]:
+            self._say(
+                at + 1,
+                f"they did meet, under {wording.source_line(history, firing.line)}",
+                firing.line,
+                miss.sprites,
+            )
+        if tick >= 0:
+            self._suggest_meeting(miss, tick)
+
+    def _suggest_meeting(self, miss: _Miss, tick: int) -> None:
+        history = self._history
+        mover, target = sorted(
+            miss.sprites, key=lambda each: (not history.is_avatar(each), not history.can_move(each))
+        )
+        if history.is_avatar(mover):
+            self._suggest_actions(tick)
+        place = Variable(target, "position")
+        if at := history.value(place, tick + 1) or history.value(place, tick):
+            name, cell = (
+                f"{history.name(mover)}.position",
+                ",".join(map(wording.number, history.shown(place, at))),
+            )
+            text = f"{history.name(mover)} on {history.name(target)} at tick {tick}"
+            self.remedies.append((text, name, (f"{name}={cell}@{tick}..{tick + 1}",)))
+
+    def _suggest_actions(self, tick: int) -> None:
+        for player in range(self._history.model.players if tick >= 0 else 0):
+            suspect = other_actions(self._history, player, tick)
+            self.remedies.append((f"another action at tick {tick}", suspect.subject, suspect.trials))
+
+    def _placed(self, kind: str) -> list[np.ndarray]:
+        """For each state, the lineage, x and y of a kind's living sprites."""
+        if kind not in self._places:
+            history, info = self._history, self._history.program.kinds[kind]
+            reader = history.model._machine.layout.sprite.reader(["lineage", "position", "alive"])
+            lineage, x, alive = (reader.places[name] for name in ("lineage", "position", "alive"))
+            self._places[kind] = []
+            for data in (history.state(tick)._data for tick in range(self._tick + 1)):
+                rows = (reader.unpack_from(data, at) for at in sprite_offsets(data, info))
+                living = [(signed(row[lineage]), row[x], row[x + 1]) for row in rows if row[alive]]
+                self._places[kind].append(np.array(living, dtype=np.int64).reshape(-1, 3))
+        return self._places[kind]
+
+    def _nearest(self, sides: Sequence[_Side], left_out: set[tuple[int, int]]) -> _Miss | None:
+        """The closest approach, by the distance along x plus that along y. Of equals, the earliest."""
+        best: _Miss | None = None
+        met = {sprite for pair in left_out for sprite in pair}
+        for tick in range(self._tick + 1):
+            groups = []
+            for kinds, only in sides:
+                rows = np.concatenate([self._placed(kind)[tick] for kind in kinds])
+                groups.append(rows if only is None else rows[rows[:, 0].view(np.uint64) == only])
+            first, second = groups
+            gaps = np.abs(first[:, None, 1:] - second[None, :, 1:]).sum(axis=2).astype(float)
+            gaps[first[:, None, 0] == second[None, :, 0]] = np.inf
+            names = first[:, 0].view(np.uint64).tolist(), second[:, 0].view(np.uint64).tolist()
+            if met:
+                gaps[np.ix_(*([each in met for each in side] for side in names))] = np.inf
+            if gaps.size and gaps.min() < (best.distance if best else np.inf):
+                row, column = divmod(int(gaps.argmin()), len(second))
+                best = _Miss(float(gaps.min()), tick, (names[0][row], names[1][column]))
+        return best
+
+    def _cells(self, pixels: float) -> str:
+        cells = pixels / self._history.block
+        return f"{wording.number(cells)} cell{'s' * (cells != 1)}"

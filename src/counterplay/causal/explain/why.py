@@ -1,0 +1,103 @@
+"""`why` and `why_not`."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from counterplay.causal.explain import wording
+from counterplay.causal.explain.answers import Cause, Explanation
+from counterplay.causal.explain.causes import Inquiry
+from counterplay.causal.explain.history import History
+from counterplay.causal.explain.obstacles import Obstacles
+from counterplay.causal.explain.questions import Question, read_question
+from counterplay.causal.explain.story import Story
+from counterplay.causal.explain.trials import Trials
+from counterplay.errors import InterventionError
+from counterplay.ir import nodes as ir
+
+MAX_REPAIRS = 3
+"""The most interventions in one remedy."""
+_REMEDIES_SHOWN = 2
+_REMEDIES_EXTENDED = 2
+
+
+def why(history: History, text: str, tick: int | None) -> Explanation:
+    question = read_question(history, text, tick)
+    variable, value = question.variable, history.value(question.variable, question.tick)
+    if question.value not in (None, value):
+        raise InterventionError(f"{text}: {_so(history, question, value)}, so ask why not")
+    story = Story(history, variable, question.tick)
+    inquiry = Inquiry(Trials(history, question), story)
+    fact = wording.fact(history, variable, value)
+    if variable.family == "outcome" and value == -1:
+        headline = f"{fact} at tick {question.tick}: no termination has held"
+    elif story.since or story.steps:
+        headline = f"{fact} {'at' if story.since == question.tick else 'since'} tick {story.since}"
+    else:
+        headline = f"{fact} at tick {question.tick}, as it has been from the start"
+    return Explanation(
+        headline,
+        history.label(variable),
+        question.tick,
+        history.shown(variable, value),
+        story.steps,
+        tuple(story.fed),
+        tuple(inquiry.causes),
+        tuple(inquiry.idle),
+    )
+
+
+def why_not(history: History, text: str, tick: int | None) -> Explanation:
+    question = read_question(history, text, tick)
+    variable, value = question.variable, history.value(question.variable, question.tick)
+    wanted = question.value
+    if wanted is None and variable.family == "outcome":
+        wanted = 1
+    elif wanted is None and isinstance(value, bool):
+        wanted = not value
+    elif wanted is None:
+        raise InterventionError(
+            f"{text}: say which value you expected, as in {history.label(variable)}=VALUE"
+        )
+    if wanted == value:
+        raise InterventionError(f"{text}: {_so(history, question, value)}, so ask why")
+    obstacles = Obstacles(history, variable, wanted, question.tick)
+    trials = Trials(history, question)
+    return Explanation(
+        f"why not {wording.fact(history, variable, wanted)}: {_so(history, question, value)}",
+        history.label(variable),
+        question.tick,
+        history.shown(variable, value),
+        obstacles.steps,
+        causes=tuple(islice(_remedies(trials, obstacles, wanted, (), ()), _REMEDIES_SHOWN)),
+    )
+
+
+def _so(history: History, question: Question, value: ir.Value) -> str:
+    variable = question.variable
+    return (
+        f"{history.label(variable)} is {wording.value_text(history, variable, value)} at tick {question.tick}"
+    )
+
+
+def _remedies(
+    trials: Trials, obstacles: Obstacles, wanted: ir.Value, done: tuple[str, ...], told: tuple[str, ...]
+) -> Iterator[Cause]:
+    """Remove an obstacle and, if that is not enough, look for the next in the world that follows."""
+    found = False
+    for text, subject, options in obstacles.remedies:
+        for do in islice(((*done, each) for each in options if trials.value((*done, each)) == wanted), 1):
+            found = True
+            if any(trials.value(do[:index] + do[index + 1 :]) == wanted for index in range(len(done))):
+                continue
+            yield trials.cause(", then ".join((*told, text)), subject, "remedy", do)
+    if found or len(done) + 1 >= MAX_REPAIRS:
+        return
+    sure = [
+        (text, options[0])
+        for text, _, options in obstacles.remedies
+        if len(options) == 1 and options[0] not in done
+    ]
+    for text, step in sure[:_REMEDIES_EXTENDED]:
+        if world := trials.world((*done, step)):
+            further = Obstacles(world, trials.question.variable, wanted, trials.question.tick)
+            yield from islice(_remedies(trials, further, wanted, (*done, step), (*told, text)), 1)

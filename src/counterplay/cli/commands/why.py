@@ -1,0 +1,68 @@
+"""`counterplay why` and `counterplay why-not`: explain a value in an episode, or its absence."""
+
+from collections.abc import Callable
+from typing import Annotated
+
+import typer
+
+from counterplay.cli import episodes
+from counterplay.cli.options import LenientFlag, OptionalLevelArgument, SetOption
+from counterplay.cli.output import JsonFlag, print_json
+from counterplay.cli.policies import PolicyOption
+
+_WHY = """Explain the outcome, the score or any variable: what led to it, and what made a difference.
+
+Example: counterplay why heist 0 --policy random --seed 1 --about outcome
+"""
+_WHY_NOT = """Explain what did not happen: what stood in the way, and what would have brought it about.
+
+Example: counterplay why-not heist 0 --policy random --seed 1 --about van#0.alive=false
+"""
+_ABOUT_HELP = "Such as outcome, win, score, enemy#0.position or goal#0.alive=false. [default: the outcome]"
+
+
+def register(app: typer.Typer) -> None:
+    app.command("why", help=_WHY)(_command(is_absence=False))
+    app.command("why-not", help=_WHY_NOT)(_command(is_absence=True))
+
+
+def _command(*, is_absence: bool) -> Callable[..., None]:
+    def ask(
+        game: episodes.SourceArgument,
+        level: OptionalLevelArgument = None,
+        about: Annotated[
+            str, typer.Option("--about", metavar="VARIABLE[=VALUE]", help=_ABOUT_HELP, show_default=False)
+        ] = "outcome",
+        tick: Annotated[
+            int | None,
+            typer.Option("--at", min=0, metavar="TICK", help="The state in question. [default: the last]"),
+        ] = None,
+        actions: episodes.ActionsOption = None,
+        policy: PolicyOption = None,
+        seed: episodes.SeedOption = None,
+        noise: episodes.NoiseOption = None,
+        ticks: episodes.TicksOption = None,
+        do: episodes.DoOption = None,
+        lenient: LenientFlag = False,
+        settings: SetOption = None,
+        json: JsonFlag = False,
+    ) -> None:
+        episode = episodes.play(
+            game,
+            level,
+            actions=actions,
+            policy=policy,
+            seed=seed,
+            noise=noise,
+            ticks=ticks,
+            do=do,
+            lenient=lenient,
+            settings=settings,
+        ).episode
+        answer = episode.why_not(about, tick) if is_absence else episode.why(about, tick)
+        if json:
+            print_json(answer.to_dict())
+        else:
+            print(answer)
+
+    return ask
