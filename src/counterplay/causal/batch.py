@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
+from counterplay.causal.observation.observers import Observer, observer_of
 from counterplay.causal.state import State
 from counterplay.causal.timeline import Setting
 from counterplay.errors import ActionError, LimitError
@@ -34,6 +35,7 @@ class Batch:
         if max_ticks is not None and max_ticks < 1:
             raise LimitError(f"max_ticks is at least 1, not {max_ticks}")
         self.model, self._setting = model, setting
+        self._observers: dict[str, Observer] = {}
         self._fleet = fleet = Fleet(model._arena, size, threads)
         fleet[jobs.SEED], fleet[jobs.USES_STREAM] = setting.seed, setting.uses_stream
         fleet[jobs.STEP_LIMIT], fleet[jobs.RESETS] = min(max_ticks or FOREVER, FOREVER), True
@@ -63,6 +65,16 @@ class Batch:
             raise ActionError(f"an index is outside model.actions, which has {counts} entries")
         return fleet.rewards.copy(), fleet.done.copy()
 
+    def observe(self, kind: str, out: np.ndarray | None = None) -> np.ndarray:
+        """Every world as a `grid`, as `objects` or as the causal `variables`, in `out` if it is given."""
+        return self.observer(kind).of_worlds(self._fleet.worlds, 0, out)
+
+    def observer(self, kind: str) -> Observer:
+        """The `shape`, `dtype` and `names` of one world's observation."""
+        if kind not in self._observers:
+            self._observers[kind] = observer_of(kind, [self.model])
+        return self._observers[kind]
+
     def _reshaped(self, chosen: np.ndarray) -> np.ndarray:
         if chosen.dtype.kind not in "iu":
             raise ActionError(
@@ -81,7 +93,7 @@ class Batch:
 
     @property
     def faults(self) -> dict[int, str]:
-        """By world, why the last step stopped where the reference would crash. Such a world counts as done."""
+        """By world, why the last step stopped where the reference would crash. Such a world is done."""
         fleet, compiled = self._fleet, self.model._compiled
         return {
             int(index): compiled.describe_fault(
