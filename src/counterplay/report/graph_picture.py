@@ -152,7 +152,7 @@ def _set_in_columns(picture: pygraphviz.AGraph, graph: nx.DiGraph) -> None:
     """Slice t on the left, slice t+1 on the right, and then the counts, the terminals and the outcome."""
     rows: dict[str, float] = {}
     height, last_type = 0.0, None
-    for node, data in graph.nodes(data=True):
+    for data in graph.nodes.values():
         if data["slice"] == "t":
             height += 3 if data["field"].startswith("outcome") else 1.5 if data["type"] != last_type else 1
             rows[data["variable"]], last_type = height, data["type"]

@@ -12,10 +12,11 @@ from counterplay.ir.evaluator import Record, Snapshot
 from counterplay.ir.expressions import COMPARISONS
 from counterplay.mechanisms.kinds import ACTIONS, DIRECTIONS
 
-_MOST_SEEN = 12
+_MOST_SEEN, _LARGEST_COMPARED = 12, 40
 _ARROWS = tuple((each.x, each.y) for each in DIRECTIONS)
+_DIRECTIONS = (*_ARROWS, *_ARROWS, (0.0, 0.0))
 _USUAL: dict[str, tuple[ir.Value, ...]] = {
-    "speed": (0.0, 0.5, 1.0, 1.0, 2.0),
+    "speed": (0.0, 0.001, 0.5, 1.0, 1.0, 1.0, 2.0, 2.0),
     "outcome": (-1, 0, 1),
     "action": tuple(code for code, name in enumerate(ACTIONS) if name != "ESCAPE"),
 }
@@ -48,7 +49,7 @@ class Values:
         if field.type is ir.Type.POINT:
             return self.near(record.values.get("position") or now)
         pools: list[Sequence[ir.Value] | None] = [
-            _ARROWS if field.type is ir.Type.VECTOR else _USUAL.get(family)
+            _DIRECTIONS if field.type is ir.Type.VECTOR else _USUAL.get(family)
         ]
         if family not in ("action", "outcome"):
             pools += [self._thresholds.get(slot)] * 2
@@ -86,7 +87,11 @@ def _thresholds(structure: Structure) -> dict[ir.Slot, list[float]]:
         pending += term.arguments
         if term.op in COMPARISONS or term.op in ("remainder", "min"):
             for constant, other in (term.arguments, term.arguments[::-1]):
-                if constant.op == "const" and isinstance(constant.detail, int | float) and other.size <= 12:
+                if (
+                    constant.op == "const"
+                    and isinstance(constant.detail, int | float)
+                    and other.size <= _LARGEST_COMPARED
+                ):
                     around = {constant.detail + step for step in (-1, 0, 1) if abs(constant.detail) < 1e6}
                     for atom in (each for each in other.atoms if each.op == "read"):
                         for slot in (

@@ -106,9 +106,8 @@ def _print_table(report: ModelReport) -> None:
 
 
 def _print_graph(graph: networkx.DiGraph) -> None:
-    print(
-        f"Graph ({graph.graph['view']}): {len(graph):,} nodes, {graph.number_of_edges():,} edges, with their lines"
-    )
+    size = f"{len(graph):,} nodes and {graph.number_of_edges():,} edges"
+    print(f"Graph ({graph.graph['view']}): {size}, each with its [lines]")
     for node, parents in graph.pred.items():
         causes = [f"{parent}[{','.join(map(str, data['lines']))}]" for parent, data in parents.items()]
         if causes:
