@@ -1,7 +1,7 @@
 """The tables of docs/agent.md: the rule-based brain on generated games and on any given as files.
 
 python benchmarks/agent_games.py scores --seeds 5 ../shared/arigraph/games/{hunt,cook*,clean*}.json
-python benchmarks/agent_games.py ablations --seeds 2 ../shared/arigraph/games/{hunt,cook*,clean*}.json
+python benchmarks/agent_games.py ablations --seeds 1 ../shared/arigraph/games/{hunt,cook*,clean*}.json
 """
 
 import argparse

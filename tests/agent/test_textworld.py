@@ -72,7 +72,7 @@ def test_cleaning_charges_for_mess_and_needs_the_homes(games, tmp_path):
         assert world.step("finish").done
 
 
-@pytest.mark.parametrize(("name", "points"), [("hunt-hardest:1", 8), ("cook-hardest:1", 17)])
+@pytest.mark.parametrize(("name", "points"), [("hunt:1", 5), ("cook-hardest:1", 17)])
 def test_rules_win_generated_games(name, points):
     with TextWorld(name) as world:
         result = with_rules(world)

@@ -75,9 +75,13 @@ def test_a_shared_name_finds_the_second_hop_without_the_labels():
     assert summarise([blind])["recall_at_5"] == {}
 
 
-@pytest.mark.parametrize("file", ["hotpot_dev_distractor_100.json", "musique_ans_dev_100.jsonl"])
-def test_mentions_beat_both_baselines_on_real_questions(shared, minilm, file):
-    recall = summarise(evaluate(read_questions(shared / "qa" / file)[-8:], embedder=minilm))["recall_at_5"]
+@pytest.mark.parametrize(
+    ("file", "count"), [("hotpot_dev_distractor_100.json", 12), ("musique_ans_dev_100.jsonl", 8)]
+)
+def test_mentions_beat_both_baselines_on_real_questions(shared, minilm, file, count):
+    recall = summarise(evaluate(read_questions(shared / "qa" / file)[-count:], embedder=minilm))[
+        "recall_at_5"
+    ]
     assert recall["mentions"] >= max(recall["bm25"], recall["dense"]) + 0.05
 
 
