@@ -45,5 +45,6 @@ def test_native_code_and_the_evaluator_agree_on_generated_games(seed, codes):
     generator = random.Random(seed)
     rules = cp.compile_text(random_game(generator), lenient=True)
     verify(rules._program)
+    rules._machine.optimise()
     for uses_stream in (False, True):
         assert_agreement(rules.with_level_text(random_level(generator)), seed, uses_stream, codes)

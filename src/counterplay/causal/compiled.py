@@ -12,9 +12,8 @@ from counterplay.ir.routes import Routes
 from counterplay.mechanisms.kinds import ACTIONS
 from counterplay.mechanisms.level import free_cells, occupants
 from counterplay.mechanisms.rulebook import Rulebook
-from counterplay.native import cache
 from counterplay.native.arena import Arena, Placement, Plan
-from counterplay.native.machine import Build, Machine, wants_checks
+from counterplay.native.machine import Machine, wants_checks
 from counterplay.native.runtime import records
 from counterplay.native.worlds import Bytes, read_word, sprite_offsets
 from counterplay.vgdl import Game, Level
@@ -36,12 +35,12 @@ class _Source:
 
 @functools.lru_cache(maxsize=64)
 def _machine(source: _Source, checked: bool) -> Machine:
-    def build() -> Build:
-        from counterplay.mechanisms.program import stage
+    def stage() -> ir.Program:
+        from counterplay.mechanisms import program
 
-        return Build.of(stage(Rulebook(source.game)), checked=checked)
+        return program.stage(Rulebook(source.game))
 
-    return Machine(cache.cached((source.key, checked), build))
+    return Machine(source.key, stage, checked=checked)
 
 
 class CompiledGame:

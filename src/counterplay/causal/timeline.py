@@ -42,7 +42,7 @@ class Cursor:
 
     def __init__(self, model: "Model", setting: Setting, start: State | None = None) -> None:
         self._model = model
-        self.worlds, self.context = Worlds(model._machine, 1), Context(model._arena)
+        self.worlds, self.context = Worlds(model._machine, 1), Context(model._arena, long_work=False)
         self.context.use_tables(edit_table(model._machine, setting.edits), setting.forcing_rows)
         if start is None:
             self.context.restart(self.worlds, 0, setting.seed, uses_stream=setting.uses_stream)

@@ -50,7 +50,7 @@ class Arena:
         self.route_map: np.ndarray | None = None
         self.template, self.still = b"", (0, 0, 0)
         blank, placements = self._blank_world()
-        worlds, context = Worlds(machine, 1), Context(self)
+        worlds, context = Worlds(machine, 1), Context(self, long_work=False)
         worlds.load(0, blank)
         machine.runtime[play.build_level](
             context.address, worlds.address, placements.ctypes.data, len(placements)
@@ -126,7 +126,9 @@ class Arena:
 class Context:
     """Plays the worlds of one arena. It belongs to one thread at a time."""
 
-    def __init__(self, arena: Arena) -> None:
+    def __init__(self, arena: Arena, *, long_work: bool = True) -> None:
+        if long_work:
+            arena.machine.optimise()
         self.arena, self.machine = arena, arena.machine
         machine, self._runtime = arena.machine, arena.machine.runtime
         # The slack keeps two threads' contexts off each other's cache lines.

@@ -16,7 +16,7 @@ class Library:
         names = [symbol(each) for each in routines]
         code = cached(
             (names, checked),
-            lambda: compile_object(lower(routines, checked=checked, as_library=True), effort=2),
+            lambda: compile_object(lower(routines, checked=checked, as_library=True), effort=1),
         )
         self._object = LoadedObject(code, {})
         self.addresses = {name: self._object.address(name) for name in names}

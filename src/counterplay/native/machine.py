@@ -2,13 +2,13 @@
 
 import functools
 import os
-from dataclasses import dataclass
+from collections.abc import Callable
 
 import numpy as np
 
 from counterplay.ir import nodes as ir
 from counterplay.ir.noise import flip_threshold, text_key
-from counterplay.native import codegen
+from counterplay.native.cache import cached
 from counterplay.native.layout import Layout
 from counterplay.native.library import Library, library
 from counterplay.native.runtime import (
@@ -52,42 +52,45 @@ def wants_checks() -> bool:
     return os.environ.get("COUNTERPLAY_CHECKED", "0") not in ("", "0")
 
 
-@dataclass(frozen=True)
-class Build:
-    """What the cache keeps of a game."""
+def _build(stage: Callable[[], ir.Program], checked: bool) -> tuple[ir.Program, Layout, bytes]:
+    from counterplay.native import codegen
 
-    program: ir.Program
-    layout: Layout
-    careful: bytes
-    swift: bytes
-    checked: bool
-
-    @classmethod
-    def of(cls, program: ir.Program, *, checked: bool) -> "Build":
-        layout = Layout.of(program)
-        careful = compile_object(codegen.careful_module(program, layout, checked=checked), effort=0)
-        swift = compile_object(
-            codegen.swift_module(program, layout, checked=checked), effort=0 if checked else 1
-        )
-        return cls(program, layout, careful, swift, checked)
+    program = stage()
+    layout = Layout.of(program)
+    return program, layout, compile_object(codegen.careful_module(program, layout, checked=checked), effort=0)
 
 
 class Machine:
-    def __init__(self, build: Build) -> None:
-        self.program, self.layout, self.checked = build.program, build.layout, build.checked
-        self.runtime: Library = library(*_RUNTIME, checked=build.checked)
-        self._careful = LoadedObject(build.careful, self.runtime.addresses)
-        names = [
-            "careful_tick",
-            *self.program.services,
-            *map(codegen.careful_name, range(len(self.program.tick))),
-        ]
-        self.entries = {name: self._careful.address(name) for name in names}
-        self._swift = LoadedObject(build.swift, self.runtime.addresses | self.entries)
-        self.entries["swift_tick"] = self._swift.address("swift_tick")
+    def __init__(self, key: object, stage: Callable[[], ir.Program], *, checked: bool) -> None:
+        """`stage` is called only if the cache has nothing under `key`."""
+        self._key, self.checked = (key, checked), checked
+        self.program, self.layout, code = cached(self._key, lambda: _build(stage, checked))
+        self.runtime: Library = library(*_RUNTIME, checked=checked)
+        self._careful = LoadedObject(code, self.runtime.addresses)
+        self._swift: list[LoadedObject] = []
+        self.entries = {
+            name: self._careful.address(name) for name in ("careful_tick", *self.program.services)
+        }
+        self.entries["swift_tick"] = self.entries["careful_tick"]
         self.kinds = tuple(self.program.kinds.values())
         self.kind_keys = np.array([text_key(kind.name) for kind in self.kinds], dtype=np.uint64)
         self.sites = np.array([_site_row(site) for site in self.layout.sites], dtype=np.uint64)
+
+    def optimise(self) -> None:
+        """Load the swift tick, for contexts made from now on. A few episodes are not worth its compile time."""
+        if self._swift:
+            return
+        from counterplay.native import codegen
+
+        def build() -> bytes:
+            text = codegen.swift_module(self.program, self.layout, checked=self.checked)
+            return compile_object(text, effort=0 if self.checked else 1)
+
+        names = map(codegen.careful_name, range(len(self.program.tick)))
+        imports = self.runtime.addresses | {name: self._careful.address(name) for name in names}
+        swift = LoadedObject(cached((self._key, "swift"), build), imports)
+        self._swift.append(swift)
+        self.entries["swift_tick"] = swift.address("swift_tick")
 
     @functools.cached_property
     def newborns(self) -> np.ndarray:

@@ -14,6 +14,7 @@ _LOCK = threading.RLock()
 def _target() -> llvm.Target:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
+    llvm.initialize_native_asmparser()
     # Generated code calls these, and they are not always visible to the loader by name.
     process = ctypes.CDLL(None)
     for name in ("sin", "cos", "atan2", "fmod", "aligned_alloc", "free", "memcpy", "memset", "sched_yield"):

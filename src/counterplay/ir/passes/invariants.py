@@ -13,8 +13,9 @@ _VARIES = None
 class Invariants:
     """Follows values through copies. Whatever is computed is taken to vary."""
 
-    def __init__(self, program: ir.Program) -> None:
-        self._program = program
+    def __init__(self, program: ir.Program, *, undisturbed: bool = False) -> None:
+        """If `undisturbed`, nothing but the rules writes a sprite's observed variables."""
+        self._program, self._undisturbed = program, undisturbed
         self._copies: dict[_Holder, list[_Holder]] = defaultdict(list)
         self._held: dict[_Holder, ir.Expr | None] = {}
         self._pending: list[_Holder] = []
@@ -51,7 +52,8 @@ class Invariants:
         slot = (kind, field.name)
         if slot not in self._declared:
             self._declared.add(slot)
-            if field.observed or field.given:
+            is_open = field.observed and not (self._undisturbed and kind and field.causal)
+            if is_open or field.given:
                 self._meet(slot, _VARIES)
             elif field.name not in self._passed.get(kind, ()):
                 start = self._program.kinds[kind].start_value(field) if kind else field.default

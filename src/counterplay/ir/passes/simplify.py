@@ -12,7 +12,11 @@ _Facts = dict[ir.Local | tuple[ir.Local | None, str], ir.Expr]
 
 
 def simplify(program: ir.Program, invariants: Invariants) -> ir.Program:
-    return walk.with_bodies(program, lambda body: _Simplifier(body, invariants).block(body))
+    return walk.with_bodies(program, lambda body: simplify_block(body, invariants))
+
+
+def simplify_block(body: ir.Block, invariants: Invariants) -> ir.Block:
+    return _Simplifier(body, invariants).block(body)
 
 
 class _Simplifier:

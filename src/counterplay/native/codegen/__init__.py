@@ -1,12 +1,17 @@
 """From IR to LLVM text. Each procedure is a function from a context and a world to the world.
 
 A tick is generated twice. The careful one honours held values, forced draws, the journal and the
-reference's stream, and is compiled quickly. The swift one runs when none of those is in use, and is
-optimised. In a large game it calls the careful procedures for whatever is over its budget.
+reference's stream, and is compiled quickly. The swift one runs when none of those is in use and no
+intervention has set a sprite's speed or the like, so it takes what no rule writes as constant. It is
+optimised, and in a large game it calls the careful procedures for whatever is over its budget.
 """
+
+from dataclasses import replace
 
 from counterplay.ir import nodes as ir
 from counterplay.ir import walk
+from counterplay.ir.passes.invariants import Invariants
+from counterplay.ir.passes.simplify import simplify_block
 from counterplay.native.codegen.frame import Module
 from counterplay.native.codegen.statements import ProcedureWriter
 from counterplay.native.layout import Layout
@@ -14,6 +19,7 @@ from counterplay.native.lowering import lower
 
 _DECLARATIONS = """
 declare i32 @llvm.fptosi.sat.i32.f64(double)
+declare i32 @llvm.x86.sse2.cvttsd2si(<2 x double>)
 declare double @llvm.sqrt.f64(double)
 declare double @llvm.fabs.f64(double)
 declare i32 @llvm.abs.i32(i32, i1)
@@ -43,6 +49,9 @@ def careful_module(program: ir.Program, layout: Layout, *, checked: bool) -> str
 
 
 def swift_module(program: ir.Program, layout: Layout, *, checked: bool) -> str:
+    invariants = Invariants(program, undisturbed=True)
+    tick = tuple(replace(each, body=simplify_block(each.body, invariants)) for each in program.tick)
+    program = replace(program, tick=tick)
     module = Module(program, layout, checked=checked, swift=True)
     chosen, names, functions = _within_budget(program), [], []
     for index, procedure in enumerate(program.tick):

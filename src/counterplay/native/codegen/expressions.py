@@ -1,13 +1,17 @@
 """Expressions as LLVM, with the meaning that `ir.arithmetic` gives them."""
 
 import functools
+import platform
 
 from counterplay.ir import nodes as ir
+from counterplay.ir.arithmetic import INT_MIN
 from counterplay.native.codegen.frame import SCALARS, Frame, Parts, literal
 from counterplay.native.layout import pool_offset
 from counterplay.native.runtime import records as r
 from counterplay.native.runtime.chance import birth_tag
 from counterplay.native.runtime.routing import first_step
+
+_IS_X86 = platform.machine() == "x86_64"
 
 # By operation: the instruction for ints, and for reals.
 _BY_COMPONENT = {
@@ -72,6 +76,8 @@ def _operation(frame: Frame, operation: ir.Op, arguments: list[Parts]) -> Parts:
             (left,), (right,) = arguments
             beats = _apply(frame, "lt" if operation.name == "min" else "gt", scalar, right, left)
             return (_apply(frame, "select", scalar, beats, right, left),)
+        case "trunc" if _IS_X86 and frame.module.swift and _varies_by_sprite(operation):
+            return tuple(_quick_trunc(frame, part) for part in arguments[0])
         case "overlap":
             return (overlap(frame, *arguments),)
         case "tag":
@@ -89,6 +95,27 @@ def _operation(frame: Frame, operation: ir.Op, arguments: list[Parts]) -> Parts:
     if len(parts) == 2 and operation.type is ir.Type.BOOL:
         return (_apply(frame, "and" if operation.name == "eq" else "or", "i1", *parts),)
     return parts
+
+
+def _varies_by_sprite(trunc: ir.Op) -> bool:
+    """Whether this scales a direction that is not constant. What is constant is better hoisted."""
+    match trunc.arguments:
+        case (ir.Op("mul", (direction, _), ir.Type.VECTOR),):
+            return not isinstance(direction, ir.Const)
+    return False
+
+
+def _quick_trunc(frame: Frame, real: str) -> str:
+    """The processor's own conversion gives the least int for whatever is out of range."""
+    text, result = frame.text, frame.text.variable("i32")
+    vector = text.value(f"insertelement <2 x double> poison, double {real}, i64 0")
+    quick = text.value(f"call i32 @llvm.x86.sse2.cvttsd2si(<2 x double> {vector})")
+    text.emit(f"store i32 {quick}, ptr {result}")
+    with text.when(_apply(frame, "eq", "i32", quick, str(INT_MIN))):
+        # An empty assembly statement stops LLVM from making this branch unconditional.
+        text.emit('call void asm sideeffect "", ""() nounwind cold memory(inaccessiblemem: readwrite)')
+        text.emit(f"store i32 {_apply(frame, 'trunc', 'double', real)}, ptr {result}")
+    return text.value(f"load i32, ptr {result}")
 
 
 def overlap(frame: Frame, corner: Parts, size: Parts, other_corner: Parts, other_size: Parts) -> str:

@@ -58,12 +58,13 @@ class LoopWriter:
         offset = text.value(f"load i64, ptr {current}")
         text.proceed_if(frame.is_nonzero(offset), done)
         frame.set(sprite, (offset,))
+        # Reading the link first lets the processor start on the next sprite while it works on this one.
+        text.emit(f"store i64 {frame.word(sprite, r.NEXT)}, ptr {current}")
         self._skip_if_young(sprite, before, onward)
         write_body(onward)
         text.enter(onward)
         if last:
             text.proceed_if(text.value(f"icmp ne i64 {offset}, {last}"), done)
-        text.emit(f"store i64 {frame.word(sprite, r.NEXT)}, ptr {current}")
         if shortlist:
             self._take_next(shortlist, current)
         text.jump(top)

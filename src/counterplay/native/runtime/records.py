@@ -21,7 +21,8 @@ FAULT = WORLD.add(I32)
 """One more than the index of the first fault met, or one of the negative codes below."""
 DOOMED = WORLD.add(U32)
 """The first of the sprites that the next sweep drops."""
-ENDED, TRUNCATED, USES_STREAM, HOLDING, EDITED = (WORLD.add(U8) for _ in range(5))
+ENDED, TRUNCATED, USES_STREAM, HOLDING, EDITED, DISTURBED = (WORLD.add(U8) for _ in range(6))
+"""EDITED: an edit has touched some sprite. DISTURBED: it has set something other than a position."""
 PER_PIXEL = WORLD.add()
 """Cells in a pixel, times 2^32."""
 COLUMNS, ROWS, SCREEN_WIDTH, SCREEN_HEIGHT, OUTCOME, SECOND_OUTCOME = (WORLD.add(I32) for _ in range(6))
