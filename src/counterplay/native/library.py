@@ -10,12 +10,15 @@ from counterplay.native.toolchain import LoadedObject, compile_object
 
 
 class Library:
-    """Some `@native` functions of this package, compiled once for all games."""
+    """Some `@native` functions of this package, compiled once for all games.
 
-    def __init__(self, routines: tuple[Routine, ...], checked: bool) -> None:
+    Functions from outside this package come with their `source`, which the cache would not otherwise watch.
+    """
+
+    def __init__(self, routines: tuple[Routine, ...], checked: bool, source: bytes = b"") -> None:
         names = [symbol(each) for each in routines]
         code = cached(
-            (names, checked),
+            (names, checked, source),
             lambda: compile_object(lower(routines, checked=checked, as_library=True), effort=1),
         )
         self._object = LoadedObject(code, {})

@@ -66,6 +66,7 @@ class Machine:
         self._key, self.checked = (key, checked), checked
         self.program, self.layout, code = cached(self._key, lambda: _build(stage, checked))
         self.runtime: Library = library(*_RUNTIME, checked=checked)
+        self._careful_code = code
         self._careful = LoadedObject(code, self.runtime.addresses)
         self._swift: list[LoadedObject] = []
         self.entries = {
@@ -101,6 +102,10 @@ class Machine:
             for field in kind.fields:
                 record.write(row.data, 0, field.name, kind.start_value(field))
         return records
+
+    def relinked(self, routines: dict[str, int]) -> LoadedObject:
+        """A copy of the careful code that calls other addresses for some of the runtime's routines."""
+        return LoadedObject(self._careful_code, self.runtime.addresses | routines)
 
     def fault(self, code: int) -> tuple[str, int]:
         """The message and line behind a world's FAULT."""
