@@ -1,10 +1,11 @@
 """Drawing a causal graph with Graphviz. Each view has a layout of its own."""
 
 import html
+import math
 import sys
 import warnings
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from textwrap import wrap
 from typing import Any
@@ -20,6 +21,7 @@ _FONT_FOLDERS = ("/usr/share/fonts", "/usr/local/share/fonts", "~/.local/share/f
 _INKS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#b8860b", "#56a0d3", "#7b4fa3", "#8c564b")
 _GREY, _SPRITE, _EXOGENOUS, _OF_THE_GAME = "#707070", "#eef3f8", "#fff3d6", "#eeeeee"
 _EFFECTS = {"moves": "#0072b2", "kills": "#d55e00", "creates": "#009e73", "other": _GREY}
+_Place = tuple[float, float]
 _ROW, _COLUMN = 30, 230
 _MOST_EDGES_TO_ROUTE = 400
 """Beyond this, `dot` takes minutes to route curves."""
@@ -38,7 +40,7 @@ def draw(graph: nx.DiGraph, game: Game, extension: str) -> bytes:
     if graph.graph["view"] == "two-slice" and "focus" not in graph.graph:
         _set_in_columns(picture, graph)
     elif picture.number_of_edges() > _MOST_EDGES_TO_ROUTE:
-        picture.graph_attr.update(layout="sfdp", overlap="scale", splines="false")
+        _pin(picture, _circle(picture.nodes()) if graph.graph["view"] == "types" else _grid(graph))
     if extension == "dot":
         return picture.to_string().encode()
     if extension == "png":
@@ -158,6 +160,7 @@ def _set_in_columns(picture: pygraphviz.AGraph, graph: nx.DiGraph) -> None:
             rows[data["variable"]], last_type = height, data["type"]
     gap = max(2 * _COLUMN, height * _ROW / 2)
     depths: dict[str, int] = {}
+    places: dict[str, _Place] = {}
     taken: set[tuple[int, int]] = set()
     for node in nx.topological_sort(graph):
         data = graph.nodes[node]
@@ -171,7 +174,28 @@ def _set_in_columns(picture: pygraphviz.AGraph, graph: nx.DiGraph) -> None:
             taken.add((depth, round(row)))
             rows[data["variable"]] = row
         x = 0 if data["slice"] == "t" else gap + depth * _COLUMN
-        picture.get_node(_plain(node)).attr.update(
-            pos=f"{x / 72},{-rows[data['variable']] * _ROW / 72}!", width=2.4
-        )
-    picture.graph_attr.update(layout="neato", splines="false")
+        places[_plain(node)] = x, rows[data["variable"]] * _ROW
+    picture.node_attr.update(width=2.4)
+    _pin(picture, places)
+
+
+def _circle(nodes: Sequence[str]) -> dict[str, _Place]:
+    radius = len(nodes) * _COLUMN / math.tau
+    angles = {node: math.tau * index / len(nodes) for index, node in enumerate(nodes)}
+    return {node: (radius * math.cos(angle), radius * math.sin(angle)) for node, angle in angles.items()}
+
+
+def _grid(graph: nx.DiGraph) -> dict[str, _Place]:
+    """A row for each variable, and a column for each step."""
+    names = dict.fromkeys(name for _, name in graph.nodes(data="variable"))
+    rows = {name: index * 1.5 * _ROW for index, name in enumerate(names)}
+    return {
+        _plain(node): (data.get("step", node.endswith("@t+1")) * _COLUMN, rows[data["variable"]])
+        for node, data in graph.nodes(data=True)
+    }
+
+
+def _pin(picture: pygraphviz.AGraph, places: Mapping[str, _Place]) -> None:
+    for node, (x, y) in places.items():
+        picture.get_node(node).attr["pos"] = f"{x:.0f},{-y:.0f}"
+    picture.graph_attr.update(layout="nop", splines="false")

@@ -7,9 +7,9 @@ from counterplay.causal.structure.equations import rows_of
 from counterplay.causal.structure.table import COLUMNS, Row, Table
 
 LEGEND = (
-    "P position, O orientation, Vel speed, A alive, R resource, H health, T time, U noise; "
-    "a prime means t+1. An edge is live if both the paper's template and the exact graph have it, inert if only the template "
-    "does, and added if only the exact graph does."
+    "P position, O orientation, Vel speed, A alive, R resource, H health, T time, U noise; a prime means "
+    "t+1. An edge is live if both the paper's template and the exact graph have it, inert if only the "
+    "template does, and added if only the exact graph does."
 )
 _MOST_ROWS_IN_A_CELL = 12
 """A table's row cannot break across pages."""

@@ -34,7 +34,7 @@ from counterplay.ir import walk
 
 # The model holds below the reference's limits on sprites and on its log, and while nobody quits.
 _AT_REST = frozenset({"total", "log", "escaped"})
-_CORNER, _EXTENT = ir.Local("position", ir.Type.POINT), ir.Local("size", ir.Type.POINT)
+_CORNER, _EXTENT = ir.Local("old_position", ir.Type.POINT), ir.Local("old_size", ir.Type.POINT)
 _Unit = ir.Statement | Visit
 
 

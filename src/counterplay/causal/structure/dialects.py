@@ -12,7 +12,7 @@ Mark = int | None
 RUNNING = -1
 """The mark of a value that a fold is changing in place."""
 
-_WIDEST = 140
+_WIDEST, _USUAL_INDENT = 140, 10
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _LATEX_ESCAPES = str.maketrans(
@@ -30,6 +30,14 @@ _LATEX_ESCAPES = str.maketrans(
 
 def escape_latex(text: str) -> str:
     return text.translate(_LATEX_ESCAPES)
+
+
+def _provided(test: str) -> str:
+    return f"if {test}" if test else "otherwise"
+
+
+def _stacked(lead: str, cases: Sequence[tuple[str, str]], gap: str) -> list[str]:
+    return [lead, *(f"  {value}{gap}{_provided(test)}" for value, test in cases)]
 
 
 class Text:
@@ -86,10 +94,11 @@ class Text:
     def cases(self, lead: str, cases: Sequence[tuple[str, str]]) -> list[str]:
         """The rows of a definition by cases. The last case has no condition."""
         width = max(len(value) for value, _ in cases)
-        return [
-            f"{' ' * len(lead) if index else lead} {value:{width}}   {f'if {test}' if test else 'otherwise'}"
+        rows = [
+            f"{' ' * len(lead) if index else lead} {value:{width}}   {_provided(test)}"
             for index, (value, test) in enumerate(cases)
         ]
+        return rows if max(map(len, rows)) <= _WIDEST - _USUAL_INDENT else _stacked(lead, cases, "   ")
 
     def block(self, rows: Sequence[tuple[int, str]]) -> str:
         indented = ("  " * depth + row for depth, row in rows)
@@ -112,8 +121,7 @@ class Brief(Text):
         return super().variable(Variable("", "", variable.short_field), owner, mark)
 
     def cases(self, lead: str, cases: Sequence[tuple[str, str]]) -> list[str]:
-        rows = [f"  {value} {f'if {test}' if test else 'otherwise'}" for value, test in cases]
-        return [lead, *rows]
+        return _stacked(lead, cases, " ")
 
 
 class Latex(Text):

@@ -37,6 +37,7 @@ _WORDS = {
     "quotient": ("quotient(a, b)", "a / b, rounded towards zero."),
     "route": ("route(c, d)", "the first move of a shortest route from cell c to d: 0 to 3, or 4 if none."),
     "pick": ("pick(list, noise)", "an entry of the list, each as likely as another; -1 if it is empty."),
+    "gather": ("Lists", "are in brackets, and a plus inside a cup joins them."),
     "count": ("#{...}", "the number of such sprites."),
     ".last_position": ("last_position", "where a sprite was when its latest update began."),
     ".since_move": ("since_move", "the updates since a sprite last moved."),

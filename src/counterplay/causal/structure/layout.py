@@ -1,7 +1,7 @@
 """Setting one step out as rows: cases, `where` lines, and the headings of its loops."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from math import inf
 from typing import NamedTuple
@@ -73,7 +73,7 @@ class _Layout:
                 speller.leave(item.sprite)
                 continue
             known, taken = dict(speller.named), speller.taken.copy()
-            definitions = self._definitions(terms_of(item))
+            definitions = self._definitions(terms_of(item), _case_hints(item))
             rows = [*self._item(item, 0), *self._where(definitions, terms_of(item))]
             depth = headings[-1][0] + 1 if headings else 0
             yield Passage(headings, tuple((depth + inset, row) for inset, row in rows), (item,))
@@ -203,7 +203,9 @@ class _Layout:
 
     # Naming subterms
 
-    def _definitions(self, roots: Sequence[Term]) -> list[Term]:
+    def _definitions(
+        self, roots: Sequence[Term], known: Mapping[Term, list[str]] | None = None
+    ) -> list[Term]:
         """Name, inner first, the subterms that recur, choose in mid-formula or make a row too long."""
         speller, uses = self._speller, Counter[Term]()
         order: list[Term] = []
@@ -234,7 +236,7 @@ class _Layout:
             if (recurs or (term.op in ("select", "least") and term in inside)) and self._is_free(term, bound):
                 chosen[term], lengths[term] = None, 1
         definitions = [term for term in order if term in chosen]
-        hints: dict[Term, list[str]] = {}
+        hints = dict(known or {})
         for pair in (term for term in order if term.op == "pair"):
             for axis, part in zip("xy", pair.arguments, strict=True):
                 hints[part] = [
@@ -284,6 +286,14 @@ class _Layout:
                 law = f"{function('Uniform')}(0, {self._words('...')}, {site.options - 1})"
             laws.add(f"{self._speller.noise(draw)} {self._dialect.signs['drawn']} {law}")
         return ((depth, law) for law in sorted(laws))
+
+
+def _case_hints(item: Item) -> dict[Term, list[str]]:
+    """A case of a variable's equation can be named after the variable."""
+    if not isinstance(item, Assignment) or item.value.op != "select":
+        return {}
+    name = item.target.detail.field.name.partition(".")[0]
+    return {case: [f"new_{name}"] for case in item.value.arguments[1:]}
 
 
 def _splits(choice: Term) -> bool:

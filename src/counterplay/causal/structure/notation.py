@@ -8,7 +8,7 @@ from itertools import count
 from counterplay.causal.structure.clauses import Assignment, Step, descend
 from counterplay.causal.structure.dependence import Structure
 from counterplay.causal.structure.dialects import RUNNING, Mark, Text
-from counterplay.causal.structure.terms import NO_OPTIONS, TRUE, Binder, Sort, Table, Term
+from counterplay.causal.structure.terms import NO_OPTIONS, TRUE, Binder, Sort, Table, Term, read
 from counterplay.causal.structure.variables import NOISE, Variable, variable_of
 from counterplay.ir import nodes as ir
 from counterplay.mechanisms.kinds import ACTIONS
@@ -262,6 +262,9 @@ class Speller:
 
     def _option_list(self, term: Term) -> str:
         if term.op == "sum":
+            condition, entry = term.arguments
+            if condition is TRUE and entry.op == "option" and entry.arguments == (read(term.detail, ir.ID),):
+                return f"[{self._dialect.words('every ' + ', then every '.join(term.detail.kinds))}]"
             return self._quantified(term)[0]
         test, then, otherwise = (self.spell(each, 1) for each in term.arguments)
         return f"({then}{self._dialect.words(' if ')}{test}{self._dialect.words(' else ')}{otherwise})"

@@ -67,6 +67,7 @@ class Versions:
         self._rivals: dict[_Key, tuple[Binder, Version]] = {}
         self._homes: dict[Term, Binder | None] = {}
         for self._step in steps:
+            self._homes.clear()
             self._clauses(self._step.body, _Scope())
 
     def current(self, key: _Key) -> Version:

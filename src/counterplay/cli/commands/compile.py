@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from counterplay.report.model_files import ModelReport
 
 _WIDTH = 110
+_COLUMN_WIDTHS = (20, 22, 36, 69)
 
 
 class _View(StrEnum):
@@ -100,8 +101,12 @@ def _print_table(report: ModelReport) -> None:
     from counterplay.causal.structure.table import COLUMNS
     from counterplay.report.table_formats import LEGEND
 
+    def narrowed(cell: str, width: int) -> str:
+        rows = (fill(row, width, subsequent_indent="  ", break_long_words=False) for row in cell.split("\n"))
+        return "\n".join(rows)
+
     table = report.model.table()
-    print_table(COLUMNS, map(table.cells, table), ruled=True)
+    print_table(COLUMNS, (list(map(narrowed, table.cells(row), _COLUMN_WIDTHS)) for row in table), ruled=True)
     print(fill(LEGEND, _WIDTH))
 
 
