@@ -3,6 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from counterplay.causal.display import Displayed
 from counterplay.errors import (
     ActionError,
     CounterplayError,
@@ -67,6 +68,15 @@ __all__ = [
     "draw_state",
     "load_episode",
 ]
+
+
+def _to_html(shown: object) -> str:
+    from counterplay.report.notebook import html_of
+
+    return html_of(shown)
+
+
+Displayed._to_html = _to_html
 
 
 def __getattr__(name: str) -> Any:

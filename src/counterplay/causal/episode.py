@@ -8,6 +8,7 @@ from counterplay._files import StrPath
 from counterplay.causal import playing
 from counterplay.causal.actions import Action, decode_actions
 from counterplay.causal.conditioning import keyed_setting
+from counterplay.causal.display import Displayed
 from counterplay.causal.draws import Noise
 from counterplay.causal.interventions import Do, Intervention
 from counterplay.causal.policies import AnyPolicy
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from counterplay.causal.model import Model
 
 
-class Episode:
+class Episode(Displayed):
     """`states[0]` is the start, and `actions[t]` leads to `states[t + 1]`."""
 
     def __init__(self, model: "Model", timeline: Timeline) -> None:

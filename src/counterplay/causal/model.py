@@ -12,6 +12,7 @@ from counterplay.causal import playing
 from counterplay.causal.actions import Action
 from counterplay.causal.batch import Batch
 from counterplay.causal.compiled import CompiledGame, CompiledLevel
+from counterplay.causal.display import Displayed
 from counterplay.causal.draws import Sites
 from counterplay.causal.episode import Episode
 from counterplay.causal.interventions import Do
@@ -40,7 +41,7 @@ Settings = Mapping[str, bool | int | float | str]
 NOISE_MODES = ("keyed", "gvgai")
 
 
-class Model:
+class Model(Displayed):
     """Made by `compile` or `compile_text`. Without a level it has a graph and equations, but cannot play."""
 
     def __init__(self, compiled: CompiledGame, level: vgdl.Level | None) -> None:

@@ -1,0 +1,69 @@
+"""Episodes as animated GIFs, one world or several side by side."""
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING
+
+from PIL import Image, ImageDraw, ImageFont
+
+from counterplay._files import StrPath, replacing
+from counterplay.report.frames import BACKGROUND, cell_size, draw_state
+
+if TYPE_CHECKING:
+    from counterplay.causal.episode import Episode
+    from counterplay.causal.state import State
+
+MAX_FRAMES = 600
+"""A longer episode is shown at every second tick, or third, and so on."""
+
+_MARGIN, _CAPTION, _NARROWEST = 8, 36, 230
+_MILLISECONDS, _LAST_MILLISECONDS = 100, 2000
+_OUTCOMES = {-1: "undecided", 0: "lost", 1: "won"}
+
+
+def side_by_side(states: Mapping[str, "State"]) -> Image.Image:
+    """Each state under its title, tick and score."""
+    pictures = []
+    for state in states.values():
+        model = state._model
+        pictures.append(
+            draw_state(state, max(cell_size(model), min(56, _NARROWEST // model._arena.plan.columns)))
+        )
+    width = max(_NARROWEST, *(picture.width for picture in pictures)) + 2 * _MARGIN
+    sheet = Image.new("RGB", (width * len(pictures), _CAPTION + pictures[0].height + 2 * _MARGIN), BACKGROUND)
+    pen, font = ImageDraw.Draw(sheet), ImageFont.load_default(13)
+    for place, ((title, state), picture) in enumerate(zip(states.items(), pictures, strict=True)):
+        left = place * width + _MARGIN
+        pen.text((left, _MARGIN - 2), title, font=font, fill=(238, 240, 244))
+        pen.text((left, _MARGIN + 15), _status(state), font=font, fill=(160, 166, 178))
+        sheet.paste(picture, (left, _CAPTION + _MARGIN))
+    return sheet
+
+
+def _status(state: "State") -> str:
+    outcomes = " / ".join(_OUTCOMES[each] for each in state.outcomes) if state.ended else ""
+    return f"tick {state.tick}   score {' / '.join(f'{score:g}' for score in state.scores)}   {outcomes}"
+
+
+def save_gif(
+    path: StrPath, episodes: Mapping[str, "Episode"], progress: Callable[[int, int], None] | None = None
+) -> None:
+    """The episodes by title. One that ends first stays at its last state."""
+    last = max(len(episode.states) for episode in episodes.values()) - 1
+    ticks = [*range(0, last, last // MAX_FRAMES + 1), last]
+    frames = []
+    for tick in ticks:
+        states = {title: each.states[min(tick, len(each.states) - 1)] for title, each in episodes.items()}
+        frames.append(side_by_side(states).quantize(method=Image.Quantize.FASTOCTREE))
+        if progress:
+            progress(len(frames), len(ticks))
+    durations = [*[_MILLISECONDS] * (len(frames) - 1), _LAST_MILLISECONDS]
+    with replacing(path) as temporary:
+        frames[0].save(
+            temporary,
+            "GIF",
+            save_all=True,
+            append_images=frames[1:],
+            duration=durations,
+            loop=0,
+            optimize=False,
+        )
