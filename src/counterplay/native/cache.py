@@ -39,7 +39,9 @@ def compiler_digest() -> bytes:
 
 
 def cached(key: object, build: Callable[[], T]) -> T:
-    """What `build` gives, kept under `key`, the compiler's own source and the processor."""
+    """What `build` gives, kept under `key`, the compiler's own source and the processor. None keeps nothing."""
+    if key is None:
+        return build()
     everything = ascii((key, compiler_digest(), llvmlite.__version__, sys.version_info[:2], host()))
     path = folder() / f"{hashlib.sha256(everything.encode()).hexdigest()}.code"
     with contextlib.suppress(OSError):

@@ -63,7 +63,7 @@ def _build(stage: Callable[[], ir.Program], checked: bool) -> tuple[ir.Program, 
 class Machine:
     def __init__(self, key: object, stage: Callable[[], ir.Program], *, checked: bool) -> None:
         """`stage` is called only if the cache has nothing under `key`."""
-        self._key, self.checked = (key, checked), checked
+        self._key, self.checked = key and (key, checked), checked
         self.program, self.layout, code = cached(self._key, lambda: _build(stage, checked))
         self.runtime: Library = library(*_RUNTIME, checked=checked)
         self._careful_code = code
@@ -89,7 +89,7 @@ class Machine:
 
         names = map(codegen.careful_name, range(len(self.program.tick)))
         imports = self.runtime.addresses | {name: self._careful.address(name) for name in names}
-        swift = LoadedObject(cached((self._key, "swift"), build), imports)
+        swift = LoadedObject(cached(self._key and (self._key, "swift"), build), imports)
         self._swift.append(swift)
         self.entries["swift_tick"] = swift.address("swift_tick")
 

@@ -1,0 +1,98 @@
+"""`counterplay bench`."""
+
+import dataclasses
+import itertools
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from counterplay.cli.options import (
+    GameArgument,
+    LenientFlag,
+    OptionalLevelArgument,
+    SetOption,
+    parse_settings,
+)
+from counterplay.cli.output import JsonFlag, print_json, print_table, progress
+
+
+class Observation(StrEnum):
+    NONE = "none"
+    GRID = "grid"
+    OBJECTS = "objects"
+    VARIABLES = "variables"
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(bench)
+
+
+def bench(
+    game: GameArgument,
+    level: OptionalLevelArgument = None,
+    worlds: Annotated[
+        list[int] | None, typer.Option(min=1, help="Worlds in the batch.  [default: 256]")
+    ] = None,
+    threads: Annotated[list[int] | None, typer.Option(min=1, help="Threads.  [default: 1]")] = None,
+    scale: Annotated[
+        list[int] | None, typer.Option(min=1, max=100, help="Copies of the level.  [default: 1]")
+    ] = None,
+    observe: Annotated[list[Observation] | None, typer.Option(help="Also write observations.")] = None,
+    sweep: Annotated[bool, typer.Option("--sweep", help="Vary each of those four in turn.")] = False,
+    seconds: Annotated[float, typer.Option(min=0.001, max=600, help="How long to time each row.")] = 1.0,
+    lenient: LenientFlag = False,
+    settings: SetOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Measure ticks a second, memory a world and compile time.
+
+    Repeat --worlds, --threads, --scale or --observe to get a row for each combination.
+
+    Example: counterplay bench paper 0 --worlds 1 --worlds 256
+    """
+    from counterplay.causal import timing
+    from counterplay.causal.model import compile
+
+    model = compile(game, 0 if level is None else level, lenient=lenient, settings=parse_settings(settings))
+    cases = list(
+        itertools.product(worlds or [256], threads or [1], scale or [1], observe or [Observation.NONE])
+    )
+    if sweep:
+        size, workers, copies, seen = cases[0]
+        cases += [(each, workers, copies, seen) for each in (1, 16, 256, 1024)]
+        cases += [(size, 2, copies, seen), (size, workers, 4, seen), (size, workers, 10, seen)]
+        cases += [(size, workers, copies, each) for each in Observation]
+    cases, speeds = list(dict.fromkeys(cases)), []
+    with progress("timing") as report:
+        compiling = timing.time_compile(model)
+        for size, workers, copies, seen in cases:
+            report(len(speeds), len(cases))
+            kind = None if seen is Observation.NONE else seen.value
+            speeds.append(
+                timing.time_steps(
+                    model, worlds=size, threads=workers, scale=copies, observation=kind, seconds=seconds
+                )
+            )
+    if as_json:
+        print_json(
+            {
+                "ticks_per_second": speeds[0].ticks_per_second,
+                "bytes_per_world": speeds[0].bytes_per_world,
+                "compile_seconds": compiling.to_batch,
+                "compile_seconds_to_run": compiling.to_run,
+                "rows": [dataclasses.asdict(speed) for speed in speeds],
+            }
+        )
+        return
+    print_table(
+        ["worlds", "threads", "level copies", "sprites", "observation", "ticks a second", "memory a world"],
+        [
+            (
+                *(each.worlds, each.threads, each.scale, each.sprites, each.observation or "none"),
+                *(f"{each.ticks_per_second:,.0f}", f"{each.bytes_per_world / 1000:,.0f} kB"),
+            )
+            for each in speeds
+        ],
+    )
+    print(f"Cold compile time: {compiling.to_run:.2f} s to run, {compiling.to_batch:.2f} s to step a batch.")

@@ -1,0 +1,68 @@
+import pickle
+
+import numpy as np
+import pytest
+from scenes import scene
+
+import counterplay as cp
+from counterplay.causal import compiled
+from counterplay.native import cache
+
+
+def history(batch, steps=200):
+    random = np.random.default_rng(0)
+    rows = [batch.step(random.integers(len(batch.model.actions[0]), size=len(batch))) for _ in range(steps)]
+    return np.array(rows).tolist(), batch.seeds, [batch.state(index) for index in range(len(batch))]
+
+
+@pytest.mark.parametrize("noise", ["keyed", "gvgai"])
+def test_threads_change_nothing(noise):
+    model = cp.compile("paper")
+    alone, *shared = (history(model.batch(7, 3, threads, noise=noise)) for threads in (1, 2, 5, 9))
+    assert all(each == alone for each in shared)
+    assert np.array(alone[0])[:, 1].sum() > 7
+
+
+def test_worlds_that_outgrow_their_slab_stay_exact():
+    model = scene(
+        "Aa", "b EOS > killSprite", a="SpawnPoint stype=b prob=0.9", b="RandomNPC speed=0.1 cooldown=50"
+    )
+    batch = model.batch(3, threads=2)
+    for _ in range(400):
+        batch.step(np.full(3, model.actions[0].index("NIL")))
+    for index, seed in enumerate(batch.seeds):
+        assert len(batch.state(index).sprites) > 60
+        assert batch.state(index) == model.run(["NIL"] * 400, seed).states[-1]
+
+
+@pytest.mark.parametrize("indices", [[0], [0, 5], [0, -1], [0.0, 1.0], ["UP", "UP"], [[0, 0], [0, 0]]])
+def test_bad_indices_are_refused_and_move_nothing(indices):
+    batch = cp.compile("paper").batch(2)
+    with pytest.raises(cp.ActionError):
+        batch.step(indices)
+    assert batch.state(0).tick == 0
+
+
+def test_results_are_not_overwritten_by_the_next_step():
+    batch = cp.compile("paper").batch(2)
+    assert not np.shares_memory(batch.step([0, 0])[0], batch.step([0, 0])[0])
+
+
+def test_a_model_and_its_states_pickle():
+    state = cp.compile("paper").run(["NIL"], seed=4).states[-1]
+    copy = pickle.loads(pickle.dumps(state))
+    assert (copy, copy.sprites) == (state, state.sprites)
+
+
+def test_a_warm_start_skips_staging_and_a_damaged_entry_is_rebuilt(tmp_path, monkeypatch):
+    monkeypatch.setenv("COUNTERPLAY_CACHE", str(tmp_path))
+    compiled._machine.cache_clear()
+    expected = cp.compile("paper").run(["UP"]).states[-1].sprites
+    with monkeypatch.context() as patch:
+        compiled._machine.cache_clear()
+        patch.setattr("counterplay.mechanisms.program.stage", None)
+        assert cp.compile("paper").run(["UP"]).states[-1].sprites == expected
+    for entry in cache.folder().iterdir():
+        entry.write_bytes(entry.read_bytes()[:-20])
+    compiled._machine.cache_clear()
+    assert cp.compile("paper").run(["UP"]).states[-1].sprites == expected

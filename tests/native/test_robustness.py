@@ -1,0 +1,71 @@
+"""No game text may crash or hang native code."""
+
+import contextlib
+
+import numpy as np
+import pytest
+from mutation import mutate_game, mutate_level
+from recordings import GVGAI
+from scenes import play, scene
+
+import counterplay as cp
+
+pytestmark = pytest.mark.filterwarnings("ignore::counterplay.VgdlWarning")
+
+VICTIMS = [
+    "gridphysics/aliens",
+    "gridphysics/zelda",
+    "gridphysics/pacman",
+    "contphysics/mario",
+    "2player/tron",
+    "gridphysics/portals",
+]
+
+
+@pytest.fixture(params=["0", "1"], ids=["plain", "bounds-checked"])
+def build(request, monkeypatch):
+    monkeypatch.setenv("COUNTERPLAY_CHECKED", request.param)
+
+
+@pytest.mark.usefixtures("shared", "build")
+@pytest.mark.parametrize("game", VICTIMS)
+def test_mutated_games_play_or_are_refused(game):
+    text, level = ((GVGAI / "games" / f"{game}{end}.txt").read_text() for end in ("", "_lvl0"))
+    played = 0
+    for seed in range(6):
+        with contextlib.suppress(cp.CounterplayError):
+            mutant = mutate_game(text, seed) if seed % 3 else text
+            model = cp.compile_text(mutant, mutate_level(level, seed), lenient=True)
+            batch, random = model.batch(2), np.random.default_rng(seed)
+            for _ in range(80):
+                batch.step(random.integers(list(map(len, model.actions)), size=(2, model.players)))
+                assert all("error" in message for message in batch.faults.values())
+            model.run(seed=seed, noise="gvgai", ticks=80)
+            played += 1
+    assert played
+
+
+@pytest.mark.usefixtures("build")
+def test_a_world_grows_to_the_references_limit_and_says_so():
+    last = play(scene("Aa", "a avatar > cloneSprite"), "R" + "." * 20)
+    assert (len(last.sprites), last.ended, last.reached_limit) == (10_001, True, True)
+
+
+@pytest.mark.usefixtures("build")
+@pytest.mark.parametrize("speed", ["1e300", "-1e300", "NaN", "Infinity", "3e8"])
+def test_absurd_speeds_saturate_and_wrap_as_in_java(speed):
+    model = scene(
+        "Aaaaaaaa;bbbbbbbb", "a a > halfSpeed; a b > halfSpeed", a=f"Missile orientation=LEFT speed={speed}"
+    )
+    step = {"NaN": 0, "-1e300": 2**31 - 1}.get(speed, -(2**31 - 1))
+    batch = model.batch(1)
+    for _ in range(2):
+        batch.step([model.actions[0].index("NIL")])
+    assert batch.state(0).sprites[1].x == (10 + step + 2**31) % 2**32 - 2**31
+    assert batch.state(0) == play(model, "..")
+
+
+def test_rules_that_expand_too_far_are_refused(monkeypatch):
+    monkeypatch.setattr("counterplay.ir.builder.MAX_STATEMENTS", 500)
+    with pytest.raises(cp.LimitError, match="lower repeat"):
+        scene("Aa", "a avatar > transformTo stype=b repeat=99")

@@ -1,0 +1,83 @@
+"""Write docs/vgdl.md from the mechanisms' signatures and docstrings.
+
+python tools/make_reference.py
+"""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from counterplay.mechanisms import kinds, registry, rules
+from counterplay.mechanisms.registry import Declared, Mechanism
+
+PAGE = Path(__file__).parents[1] / "docs" / "vgdl.md"
+
+_DIRECTIONS = {getattr(kinds, name): name for name in ("UP", "LEFT", "DOWN", "RIGHT", "NONE", "NIL")}
+_INTRODUCTION = """\
+# VGDL reference
+
+Every name that a game may use, in GVGAI's dialect. `tools/make_reference.py` generates this page from
+the mechanisms. A parameter is shown with its kind and default; one in **bold** is required.
+
+    BasicGame square_size=40
+        SpriteSet
+            name > Class parameter=value ...
+        InteractionSet
+            first second ... > effect parameter=value ...
+        TerminationSet
+            Termination parameter=value ...
+        LevelMapping
+            character > name ...
+
+- A type indented under another inherits its parameters and its class. A type's *family* is its
+  ancestors, itself and its descendants, and a name in a rule or termination stands for its family.
+- A rule's second name may be `EOS`, the edge of the screen, or `TIME`, with `timer` and `repeating`.
+- The first line may set `square_size` (pixels to a cell), `no_players`, `no_counters`, and `obs`, the
+  types that routes go round. `GameSpace` in place of `BasicGame` allows a `ParameterSet`.
+- In a tick, avatars act, the other sprites update, and then come timed rules, edge rules, collision
+  rules and terminations. A game that reaches tick 2,000 is lost.
+"""
+
+
+def _shown(parameter: Declared) -> str:
+    if parameter.required:
+        return f"**`{parameter.name}`** ({parameter.kind.value})"
+    default = parameter.default
+    if parameter.name == "physicstype":
+        default = "CONT" if default == kinds.CONT else "GRID"
+    has_default = default not in (None, "", ())
+    return (
+        f"`{parameter.name}` ({parameter.kind.value}{f', {_DIRECTIONS.get(default, default)}' * has_default})"
+    )
+
+
+def _section(
+    title: str, mechanisms: Mapping[str, Mechanism], common: type, *, with_common: bool
+) -> Iterator[str]:
+    shared = registry.declared_by(common)
+    yield f"## {title}\n"
+    if with_common:
+        yield f"All of them take {', '.join(map(_shown, shared.values()))}.\n"
+    yield "| Name | What it does | Own parameters and changed defaults |\n| --- | --- | --- |"
+    for name, mechanism in sorted(mechanisms.items()):
+        own = [each for key, each in mechanism.parameters(common).items() if each != shared.get(key)]
+        actions = f" Actions: {', '.join(mechanism.actions)}." if mechanism.actions else ""
+        yield f"| `{name}` | {mechanism.summary}{actions} | {', '.join(map(_shown, own))} |"
+    yield ""
+
+
+def reference() -> str:
+    avatars = {name: each for name, each in registry.SPRITE_CLASSES.items() if each.actions}
+    others = {name: each for name, each in registry.SPRITE_CLASSES.items() if not each.actions}
+    return "\n".join(
+        [
+            _INTRODUCTION,
+            *_section("Sprite classes", others, kinds.Traits, with_common=True),
+            *_section("Avatars", avatars, kinds.Traits, with_common=False),
+            *_section("Effects", registry.EFFECTS, rules.RuleTraits, with_common=True),
+            *_section("Terminations", registry.TERMINATIONS, rules.EndingTraits, with_common=True),
+        ]
+    )
+
+
+if __name__ == "__main__":
+    PAGE.write_text(reference(), encoding="utf-8")
