@@ -14,7 +14,7 @@ from counterplay.agent._working_memory import Moment, within_budget
 from counterplay.errors import FileError
 from counterplay.llm import OutageError, estimate_tokens
 from counterplay.memory import Episode, Fact, Memory
-from counterplay.memory._asking import read_sections
+from counterplay.memory.asking import read_sections
 
 SAMPLES = Path(__file__).with_name("samples")
 WINNING = ("climb", "climb", "ring BELL")

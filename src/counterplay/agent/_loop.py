@@ -20,7 +20,7 @@ from counterplay.agent._working_memory import Moment, write_steps
 from counterplay.llm import LanguageModel
 from counterplay.llm.embedding import DEFAULT_EMBEDDER, Embedder, open_embedder
 from counterplay.memory import Memory, ModelReader
-from counterplay.memory._asking import TEXT, Meter, record
+from counterplay.memory.asking import TEXT, Meter, record
 
 _PAPER_BASELINE_TEMPERATURE = 1.0
 

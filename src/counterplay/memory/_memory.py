@@ -11,13 +11,13 @@ from counterplay.errors import FileError, LimitError
 from counterplay.llm import LanguageModel, open_model
 from counterplay.llm.embedding import Embedder
 from counterplay.memory._episodic import best_episodes
-from counterplay.memory._reader import ModelReader, Reader
 from counterplay.memory._records import Episode, Fact, MemoryUseError, Recall, Triplet, Update
 from counterplay.memory._replacement import candidates
 from counterplay.memory._semantic import SemanticIndex
 from counterplay.memory._store import Store
 from counterplay.memory._vectors import VectorCache
-from counterplay.memory._wording import clean_name, clean_triplets, storable
+from counterplay.memory.reader import ModelReader, Reader
+from counterplay.memory.wording import clean_name, clean_triplets, storable
 
 if TYPE_CHECKING:
     import networkx as nx

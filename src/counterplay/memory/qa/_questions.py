@@ -8,7 +8,7 @@ from typing import Any
 
 from counterplay._files import StrPath, read_text
 from counterplay.errors import FileError, LimitError
-from counterplay.memory._wording import storable
+from counterplay.memory.wording import storable
 
 _LARGEST_FILE = 1_000_000_000
 _MOST_PARAGRAPHS = 500

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from typing import Protocol, runtime_checkable
 
 from counterplay.llm import LanguageModel
-from counterplay.memory._asking import TEXT, Call, listing, record
 from counterplay.memory._records import Triplet
-from counterplay.memory._wording import LONGEST_NAME, clean_name, words
+from counterplay.memory.asking import TEXT, Call, listing, record
+from counterplay.memory.wording import LONGEST_NAME, clean_name, words
 
 _CHARACTERS_PER_CALL = 2500
 _CHARACTERS_PER_FACT = 20
