@@ -13,7 +13,7 @@ BENCHMARK_GAMES = [
 
 
 def recorded_games():
-    """Names such as `gridphysics/aliens`; one that does not exist if the folder is missing, so that tests skip."""
+    """Names such as `gridphysics/aliens`. Without the folder there is one, so that a skip is shown."""
     paths = sorted(GVGAI.glob("traces/*/*.jsonl.xz"))
     return [f"{path.parent.name}/{path.name.removesuffix('.jsonl.xz')}" for path in paths] or ["missing"]
 

@@ -9,6 +9,10 @@ from recordings import GVGAI
 from scenes import play, scene
 
 import counterplay as cp
+from counterplay.causal.actions import encode_actions
+from counterplay.causal.timeline import Cursor, Setting
+from counterplay.native.runtime import records
+from counterplay.native.worlds import write_word
 
 pytestmark = pytest.mark.filterwarnings("ignore::counterplay.VgdlWarning")
 
@@ -69,3 +73,16 @@ def test_rules_that_expand_too_far_are_refused(monkeypatch):
     monkeypatch.setattr("counterplay.ir.builder.MAX_STATEMENTS", 500)
     with pytest.raises(cp.LimitError, match="lower repeat"):
         scene("Aa", "a avatar > transformTo stype=b repeat=99")
+
+
+def test_rules_that_would_take_hours_stop_with_a_fault():
+    model = scene("Aa", "a avatar > cloneSprite; a a > increaseSpeedToAll stype=a")
+    cursor = Cursor(model, Setting(0))
+    write_word(cursor.worlds.view(0), records.WORK, records.MAX_WORK - 1_000_000)
+    with pytest.raises(cp.PlayError, match="pairs of sprites"):
+        cursor.play(encode_actions(["RIGHT"] + ["NIL"] * 20, 1))
+
+
+def test_the_longest_timer_does_not_wrap_round():
+    model = scene("Aa", f"a avatar > addTimer ftype=killAll stype=a timer={2**31 - 1} repeating=True")
+    assert len(play(model, ".R..").sprites) == 2

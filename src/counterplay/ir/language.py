@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast, overload
 
 from counterplay.ir import expressions
 from counterplay.ir import nodes as ir
+from counterplay.ir.arithmetic import wrap
 
 T = TypeVar("T")
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -76,7 +77,7 @@ LIFTABLE = (bool, int, float, Point, Vector, ir.Local, ir.Const, ir.Load, ir.Op,
 def lift(value: Any) -> ir.Expr:
     """The expression for a compile-time number, or for a value that is already one."""
     if type(value) in _SCALAR_TYPES:
-        return ir.Const(value, _SCALAR_TYPES[type(value)])
+        return ir.Const(wrap(value) if type(value) is int else value, _SCALAR_TYPES[type(value)])
     if isinstance(value, Point | Vector):
         pair = expressions.op("pair", lift(value.x), lift(value.y))
         return expressions.widen(pair) if isinstance(value, Vector) else pair

@@ -1,5 +1,7 @@
 """What makes a program valid. Native code relies on all of it."""
 
+from collections.abc import Sequence
+
 from counterplay.ir import expressions, walk
 from counterplay.ir import nodes as ir
 from counterplay.ir.nodes import Type
@@ -9,29 +11,30 @@ class InvalidProgram(Exception):
     """A fault of a mechanism or a pass, never of the user's game."""
 
 
-_NUMBERS = (Type.INT, Type.REAL)
-_SAME = [(each, each) for each in (*_NUMBERS, Type.POINT, Type.VECTOR)]
-_SCALED = [*_SAME, (Type.POINT, Type.INT), (Type.VECTOR, Type.REAL)]
-_OPERANDS: dict[str, list[tuple[Type, ...]]] = {
-    **dict.fromkeys(["add", "sub"], list(_SAME)),
-    "mul": list(_SCALED),
-    "div": [(Type.REAL, Type.REAL), (Type.VECTOR, Type.REAL)],
-    "quotient": [(Type.INT, Type.INT)],
-    **dict.fromkeys(["remainder", "min", "max", "lt", "le", "gt", "ge", "pair"], list(_SAME[:2])),
-    **dict.fromkeys(["eq", "ne"], [*_SAME, (Type.KEY, Type.KEY), (Type.BOOL, Type.BOOL)]),
-    **dict.fromkeys(["neg", "abs"], [pair[:1] for pair in _SAME]),
-    **dict.fromkeys(["and", "or"], [(Type.BOOL, Type.BOOL)]),
-    "not": [(Type.BOOL,)],
-    "select": [(Type.BOOL, each, each) for each in Type if each is not Type.SPRITE],
-    "real": [(Type.INT,), (Type.POINT,)],
-    "trunc": [(Type.REAL,), (Type.VECTOR,)],
-    **dict.fromkeys(["sqrt", "sin", "cos"], [(Type.REAL,)]),
-    "atan2": [(Type.REAL, Type.REAL)],
-    **dict.fromkeys(["x", "y"], [(Type.POINT,), (Type.VECTOR,)]),
-    "overlap": [(Type.POINT,) * 4],
-    "tag": [(Type.KEY, Type.KEY, Type.INT)],
-    "route": [(Type.POINT, Type.POINT)],
+_INT, _REAL, _BOOL, _POINT, _VECTOR, _KEY = Type.INT, Type.REAL, Type.BOOL, Type.POINT, Type.VECTOR, Type.KEY
+_NUMBERS = [(_INT, _INT), (_REAL, _REAL)]
+_ALIKE = [*_NUMBERS, (_POINT, _POINT), (_VECTOR, _VECTOR)]
+_SIGNATURES: dict[str, Sequence[tuple[Type, ...]]] = {
+    "add sub": _ALIKE,
+    "mul": [*_ALIKE, (_POINT, _INT), (_VECTOR, _REAL)],
+    "div": [(_REAL, _REAL), (_VECTOR, _REAL)],
+    "quotient": [(_INT, _INT)],
+    "remainder min max lt le gt ge pair": _NUMBERS,
+    "eq ne": [*_ALIKE, (_KEY, _KEY), (_BOOL, _BOOL)],
+    "neg abs": [pair[:1] for pair in _ALIKE],
+    "and or": [(_BOOL, _BOOL)],
+    "not": [(_BOOL,)],
+    "select": [(_BOOL, each, each) for each in Type if each is not Type.SPRITE],
+    "real": [(_INT,), (_POINT,)],
+    "trunc": [(_REAL,), (_VECTOR,)],
+    "sqrt sin cos": [(_REAL,)],
+    "atan2": [(_REAL, _REAL)],
+    "x y": [(_POINT,), (_VECTOR,)],
+    "overlap": [(_POINT,) * 4],
+    "tag": [(_KEY, _KEY, _INT)],
+    "route": [(_POINT, _POINT)],
 }
+_OPERANDS = {name: operands for names, operands in _SIGNATURES.items() for name in names.split()}
 
 
 def verify(program: ir.Program) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from counterplay.ir.language import Point, overlap, staged
 from counterplay.mechanisms.effects.bounces import merged_wall
-from counterplay.mechanisms.effects.scheduling import shield_name
+from counterplay.mechanisms.effects.scheduling import due_after, shield_name
 from counterplay.mechanisms.kinds import Kind
 from counterplay.mechanisms.life import is_active, is_marked, require_avatars, warn
 from counterplay.mechanisms.physics import falls_onto, overlapping, step_back
@@ -101,7 +101,7 @@ def _fire_timer(world: World, rule: Rule) -> None:
 @staged
 def _requeue(world: World, rule: Rule, timer: Sprite) -> None:
     if rule.traits.repeating and rule.traits.timer > 0:
-        timer.due = world.time + rule.traits.timer
+        timer.due = due_after(world, rule.traits.timer)
         timer.id = world.next_timer
         world.next_timer += 1
     else:

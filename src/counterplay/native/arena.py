@@ -2,6 +2,7 @@
 
 import ctypes
 import weakref
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -96,6 +97,7 @@ class Arena:
         header = {r.USED: used, r.SPARE: spare, r.COLUMNS: plan.columns, r.ROWS: plan.rows}
         for word, value in (header | {r.PER_PIXEL: 2**32 // plan.block + 1}).items():
             write_word(world, word, value)
+        write_word(world, r.LEVEL_KEY, zlib.crc32(placements.tobytes(), zlib.crc32(world)))
         write_word(world, r.IS_DOOMED, True, spare)
         for kind, offset in grids.items():
             pool = pool_offset(machine.program.kinds[kind])

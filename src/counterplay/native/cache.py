@@ -39,7 +39,7 @@ def compiler_digest() -> bytes:
 
 
 def cached(key: object, build: Callable[[], T]) -> T:
-    """What `build` gives, kept under `key`, the compiler's own source and the processor. None keeps nothing."""
+    """What `build` gives, kept under `key`, the compiler's source and the processor, unless `key` is None."""
     if key is None:
         return build()
     everything = ascii((key, compiler_digest(), llvmlite.__version__, sys.version_info[:2], host()))

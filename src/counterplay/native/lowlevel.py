@@ -47,9 +47,10 @@ class Struct:
     def __init__(self) -> None:
         self.size = 0
 
-    def add(self, like: Word = I64) -> Word:
+    def add(self, like: Word = I64, count: int = 1) -> Word:
+        """The next word, or the first of `count` of them."""
         offset = -(-self.size // like.size) * like.size
-        self.size = offset + like.size
+        self.size = offset + count * like.size
         return Word(offset, like.size, like.signed)
 
 
@@ -98,17 +99,19 @@ real_difference = Intrinsic(
     "{r}.d = fsub double {r}.a, {r}.b\n{r} = bitcast double {r}.d to i64"
 )
 """The bits of the difference of two reals, given their bits."""
+_LANE_TEST = """
+{r}.nEND = trunc i64 {END} to i32
+{r}.iEND = insertelement <16 x i32> poison, i32 {r}.nEND, i64 0
+{r}.sEND = shufflevector <16 x i32> {r}.iEND, <16 x i32> poison, <16 x i32> zeroinitializer
+{r}.tEND = icmp TEST <16 x i32> {r}.v, {r}.sEND
+"""
 lanes_within = Intrinsic(
     _POINTER
-    + "{r}.v = load <16 x i32>, ptr {r}.p, align 4\n"
-    + "".join(
-        f"{{r}}.n{end} = trunc i64 {{{end}}} to i32\n"
-        f"{{r}}.i{end} = insertelement <16 x i32> poison, i32 {{r}}.n{end}, i64 0\n"
-        f"{{r}}.s{end} = shufflevector <16 x i32> {{r}}.i{end}, <16 x i32> poison, <16 x i32> zeroinitializer\n"
-        f"{{r}}.t{end} = icmp {test} <16 x i32> {{r}}.v, {{r}}.s{end}\n"
-        for end, test in ((1, "sge"), (2, "sle"))
-    )
-    + "{r}.b = and <16 x i1> {r}.t1, {r}.t2\n{r}.m = bitcast <16 x i1> {r}.b to i16\n{r} = zext i16 {r}.m to i64"
+    + "{r}.v = load <16 x i32>, ptr {r}.p, align 4"
+    + _LANE_TEST.replace("END", "1").replace("TEST", "sge")
+    + _LANE_TEST.replace("END", "2").replace("TEST", "sle")
+    + "{r}.b = and <16 x i1> {r}.t1, {r}.t2\n{r}.m = bitcast <16 x i1> {r}.b to i16\n"
+    + "{r} = zext i16 {r}.m to i64"
 )
 """lanes_within(address, low, high) has a bit for each of sixteen 32-bit ints that is in the range."""
 lowest_bit = Intrinsic("{r} = call i64 @llvm.cttz.i64(i64 {0}, i1 false)")

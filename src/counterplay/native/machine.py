@@ -78,7 +78,7 @@ class Machine:
         self.sites = np.array([_site_row(site) for site in self.layout.sites], dtype=np.uint64)
 
     def optimise(self) -> None:
-        """Load the swift tick, for contexts made from now on. A few episodes are not worth its compile time."""
+        """Load the swift tick, for contexts made from now on. A few episodes are not worth compiling it."""
         if self._swift:
             return
         from counterplay.native import codegen
@@ -115,6 +115,8 @@ class Machine:
             raise MemoryError("a world could not grow")
         if code == r.TOO_MANY_SPRITES:
             return f"there are more than the limit of {r.MAX_SPRITES:,} sprites at once", 0
+        if code == r.TOO_MUCH_WORK:
+            return f"the rules compare more than the limit of {r.MAX_WORK:,} pairs of sprites", 0
         return self.layout.faults[code - 1]
 
 

@@ -45,8 +45,9 @@ class Worlds:
         self._runtime = machine.runtime
         self._slabs: list[np.ndarray] = []
         free = machine.runtime[memory.free_worlds]
-        kept = self.table, self._slabs
-        weakref.finalize(self, lambda table, _: free(table.ctypes.data, size), *kept).atexit = False
+        # The finaliser keeps the table and the slabs alive until it has run.
+        kept, address = (self.table, self._slabs), self.address
+        weakref.finalize(self, lambda _: free(address, size), kept).atexit = False
 
     def fill(self, data: bytes) -> None:
         """Put a copy of a world into each slot of a new table.

@@ -39,6 +39,10 @@ class Agreement:
     ticks: int = 0
 
 
+def _rounded(row: Row) -> list[Any]:
+    return [*row[:4], *(round(real, _DECIMALS) + 0.0 for real in row[4:7]), row[7], sorted(row[8].items())]
+
+
 class StateHash:
     """A hash of an episode's states, fed with what changes in each tick. Reals count to six decimals."""
 
@@ -48,11 +52,7 @@ class StateHash:
 
     def add(self, rows: Iterable[Row], gone: Iterable[int], summary: Sequence[Any]) -> None:
         """`rows` may hold sprites that have not changed. The summary is scores, outcomes, ended and draws."""
-        plain = (
-            [*row[:4], *(round(real, _DECIMALS) + 0.0 for real in row[4:7]), row[7], sorted(row[8].items())]
-            for row in rows
-        )
-        changed = sorted(row for row in plain if self._rows.get(row[0]) != row)
+        changed = sorted(row for row in map(_rounded, rows) if self._rows.get(row[0]) != row)
         self._rows.update((row[0], row) for row in changed)
         self._hash.update(json.dumps([changed, sorted(gone), summary]).encode())
 

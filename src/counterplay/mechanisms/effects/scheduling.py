@@ -20,6 +20,12 @@ def shield_from(world: World, first: Sprite, *, stype: Target, ftype: EffectName
 
 
 @staged
+def due_after(world: World, ticks: int) -> int:
+    """The reference counts these in 64 bits, so a long wait must not wrap round into the past."""
+    return world.time + min(ticks, 2**30)
+
+
+@staged
 def enqueue(world: World, queue: Kind, due: int) -> None:
     parent = world.scene.actor.lineage if world.scene.actor else None
     world.allocate(queue, parent, world.birth_tag(0), id=world.next_timer, due=due)
@@ -35,4 +41,4 @@ def add_timer(world: World, *, ftype: EffectName, timer: int = -1) -> None:
         return
     if world.population(delayed.queue) >= MAX_TIMERS:
         world.fault(f"more than the limit of {MAX_TIMERS} timers are waiting")
-    enqueue(world, delayed.queue, world.time + timer)
+    enqueue(world, delayed.queue, due_after(world, timer))

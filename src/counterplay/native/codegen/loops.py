@@ -10,7 +10,7 @@ from counterplay.native.codegen.expressions import evaluate, overlap
 from counterplay.native.codegen.frame import Frame, Parts
 from counterplay.native.layout import pool_offset
 from counterplay.native.lowlevel import Word
-from counterplay.native.runtime import index, squares
+from counterplay.native.runtime import index, memory, squares
 from counterplay.native.runtime import records as r
 
 
@@ -19,7 +19,7 @@ class LoopWriter:
         self._frame, self._text, self._write_block = frame, frame.text, write_block
         self._kinds, self._layout = frame.module.program.kinds, frame.layout
         self._rosters: dict[str, str] = {}
-        self._stir = 0
+        self._stir = self._depth = 0
 
     def for_each(self, loop: ir.ForEach) -> None:
         frame, text, kind = self._frame, self._text, loop.sprite.kind
@@ -33,12 +33,17 @@ class LoopWriter:
         if partners:
             text.proceed_if(frame.is_nonzero(first), done)
             text.proceed_if(frame.is_nonzero(self._population(partners)), done)
+        if self._depth and not self._kinds[kind].few:
+            allowed = frame.call(memory.may_visit, frame.world, self._population([kind]))
+            text.proceed_if(frame.is_nonzero(allowed), done)
         current = self._variable(first)
         if partners and self._may_ask_from_the_other_side(loop, partners):
             shortlist = self._shortlist(kind, partners, current)
         elif partners:
             self._rosters = self._call_rolls(kind, partners)
+        self._depth += 1
         self._walk(loop.sprite, current, loop.before, lambda _: self._write_block(loop.body), shortlist)
+        self._depth -= 1
         text.enter(done)
         self._rosters, self._stir = outer
 

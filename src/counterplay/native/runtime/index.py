@@ -6,7 +6,7 @@ the nearest cell. A small pool is simply gone through.
 
 from counterplay.native.lowlevel import U32, inline, is_checked, native
 from counterplay.native.runtime import records as r
-from counterplay.native.runtime.memory import at, pool_of
+from counterplay.native.runtime.memory import at, may_visit, pool_of
 
 MOST_TO_SORT = 4 * 48
 """In bytes of hits. Beyond this, going through the pool in order is cheaper than sorting."""
@@ -95,6 +95,11 @@ def _scan(world: int, pool: int, x: int, y: int, width: int, height: int, start:
 
 
 @native
+def _scan_crowd(world: int, pool: int, x: int, y: int, width: int, height: int, start: int) -> int:
+    return _scan(world, pool, x, y, width, height, start) if may_visit(world, r.COUNT[pool]) else start
+
+
+@native
 def gather(world: int, pool: int, x: int, y: int, width: int, height: int, start: int) -> int:
     """Write the offsets of the pool's sprites that overlap a box, oldest first; return where they end."""
     if not r.GRID[pool]:
@@ -109,7 +114,7 @@ def gather(world: int, pool: int, x: int, y: int, width: int, height: int, start
             while offset:
                 if _overlaps(at(world, offset), x, y, width, height):
                     if end - start >= MOST_TO_SORT:
-                        return _scan(world, pool, x, y, width, height, start)
+                        return _scan_crowd(world, pool, x, y, width, height, start)
                     _insert(world, start, end, offset)
                     end += 4
                 offset = r.NEXT_IN_CELL[at(world, offset)]

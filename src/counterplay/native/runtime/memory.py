@@ -16,6 +16,16 @@ def at(world: int, offset: int) -> int:
 
 
 @inline
+def may_visit(world: int, sprites: int) -> int:
+    """Stops an episode that would take hours, as when thousands of sprites share one cell."""
+    r.WORK[world] += sprites
+    if r.WORK[world] <= r.MAX_WORK:
+        return True
+    r.FAULT[world] = r.FAULT[world] or r.TOO_MUCH_WORK
+    return False
+
+
+@inline
 def pool_of(world: int, kind: int) -> int:
     return world + r.POOLS + kind * r.POOL_SIZE
 

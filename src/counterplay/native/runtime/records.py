@@ -7,6 +7,7 @@ the sprites, all of one size. Links within it are offsets, so a copy of its byte
 from counterplay.native.lowlevel import I32, U8, U16, U32, Struct, Word
 
 MAX_SPRITES = 100_000
+MAX_WORK = 4_000_000_000
 
 # A world's header. Its capacity lies before it, and so is never copied.
 PREAMBLE = 64
@@ -32,10 +33,15 @@ SEED, STREAM, STREAM_STEPS, EPISODES, WORLD_LOCKS = (WORLD.add() for _ in range(
 REQUEST_LINEAGE = WORLD.add()
 REQUEST_KIND, REQUEST_X, REQUEST_Y = (WORLD.add(I32) for _ in range(3))
 
-TOO_MANY_SPRITES, OUT_OF_BOUNDS, OUT_OF_MEMORY = -1, -2, -3
+LEVEL_KEY = WORLD.add(U32)
+WORK = WORLD.add()
+"""The sprites that loops within loops have visited in this episode."""
+
+TOO_MANY_SPRITES, OUT_OF_BOUNDS, OUT_OF_MEMORY, TOO_MUCH_WORK = -1, -2, -3, -4
 
 # A pool: the sprites of one kind, as a list in order of creation.
 POOLS = 192
+assert WORLD.size <= POOLS
 POOL_SIZE = 32
 POOL = Struct()
 HEAD, COUNT, GRID, TAIL, GRID_SPACE, INDEX_FROM = (POOL.add(U32) for _ in range(6))
@@ -71,14 +77,14 @@ DATA, LENGTH, ROOM = (BUFFER.add() for _ in range(3))
 CONTEXT = Struct()
 SWIFT_TICK, CAREFUL_TICK, RUN_PLACE, RUN_START, RUN_KILL, ROSTERS = (CONTEXT.add() for _ in range(6))
 HITS, FIRSTS, JOURNALING, FORCED_COUNT, EDIT_COUNT = (CONTEXT.add() for _ in range(5))
-OFFERS, _, _, JOURNAL, _, _ = (CONTEXT.add() for _ in range(6))
-OFFER_TALLIES, _, _, _ = (CONTEXT.add() for _ in range(4))
+OFFERS, JOURNAL = (CONTEXT.add(count=BUFFER.size // 8) for _ in range(2))
+OFFER_TALLIES = CONTEXT.add(count=4)
 FORCED, EDITS, SITES, ROUTES, NEWEST = (CONTEXT.add() for _ in range(5))
 KINDS, PLAYERS, STRIDE, NEWBORNS, KIND_KEYS = (CONTEXT.add() for _ in range(5))
 """NEWBORNS holds a starting record for each kind."""
 TEMPLATE, STILL_FROM, STILL_TO, MOBILE_FROM = (CONTEXT.add() for _ in range(4))
 """The level's first state; the range of it that no rule writes; and where the sprites that move start."""
-MENU, MENU_SIZES, _ = (CONTEXT.add() for _ in range(3))
+MENU, MENU_SIZES = CONTEXT.add(), CONTEXT.add(count=2)
 """The codes of each player's actions, MENU_ROW to a player."""
 MENU_ROW = 8
 BATCH, SHARD_FROM, SHARD_TO, TURN = (CONTEXT.add() for _ in range(4))

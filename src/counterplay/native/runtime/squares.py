@@ -9,7 +9,7 @@ from counterplay.native.runtime.memory import at
 LANES = 16
 ROSTER_ROOM = 64
 ROSTER = Struct()
-XS, YS, OFFSETS = ([ROSTER.add(I32) for _ in range(ROSTER_ROOM)][0] for _ in range(3))
+XS, YS, OFFSETS = (ROSTER.add(I32, ROSTER_ROOM) for _ in range(3))
 LISTED, POOL_OFFSET = ROSTER.add(), ROSTER.add()
 """A roster holds a pool's corners side by side. LISTED is 0 if it was not worth filling."""
 _WORTH_A_ROSTER = 5
