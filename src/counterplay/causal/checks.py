@@ -27,6 +27,7 @@ def values_of(world: Bytes, machine: Machine, sprites: Selection, field: str) ->
         read(world, offset, field)
         for kind in machine.kinds
         if kind.is_sprite and (named or kind.name in sprites.kinds)
+        if machine.layout.sprite.fields[field].observed or any(each.name == field for each in kind.fields)
         for offset in sprite_offsets(world, kind)
         if not named or read(world, offset, "lineage") == sprites.lineage
     ]

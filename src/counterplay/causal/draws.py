@@ -89,6 +89,16 @@ class Sites:
             Forcing(address(site.key, owner.lineage or 0, partner or 0, tick), choice) for tick in ticks
         ]
 
+    def choices(self, timeline: "Timeline") -> Iterator[tuple[int, int]]:
+        """The address and choice of each draw, in the terms of a `Forcing`."""
+        for sort, tick, site, owner, partner, _, choice in timeline.journal(journal.DRAW).tolist():
+            if sort == journal.DRAW:
+                is_direction = self.all[site] in self._directions
+                yield (
+                    address(self.all[site].key, owner, partner, tick),
+                    choice & (3 if is_direction else MASK),
+                )
+
     def _choice(self, site: ir.Site, value: Value) -> int:
         if site.law is ir.Law.FLIP:
             return truth(value)

@@ -28,8 +28,12 @@ from counterplay.native.arena import Arena
 from counterplay.vgdl import limits
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
     import networkx
 
+    from counterplay.causal.abduction.posterior import Observed, Posterior
+    from counterplay.causal.effects import Effect
     from counterplay.causal.structure.dependence import Structure
     from counterplay.causal.structure.equations import Equations
     from counterplay.causal.structure.table import Table
@@ -112,6 +116,43 @@ class Model(Displayed):
         """
         setting = playing.for_every_episode(self, _setting(seed, noise), do, max_ticks)
         return Batch(self, size, setting, threads, max_ticks)
+
+    def effect(
+        self,
+        do: Do,
+        on: str = "win",
+        policy: AnyPolicy = "random",
+        episodes: int = 10_000,
+        *,
+        seed: int = 0,
+        ticks: int | None = None,
+        given: Do | bool = (),
+        player: int = 0,
+        executor: "Executor | None" = None,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> "Effect":
+        """The average effect on `win`, `loss`, `score`, `length`, a variable or a condition.
+
+        `given` adds the mean where these conditions merely happen; True stands for `do` itself. The result
+        does not depend on `executor`, which is a pool of threads by default.
+        """
+        from counterplay.causal.effects import effect
+
+        return effect(
+            self, do, on, policy, episodes,
+            seed=seed, ticks=ticks, given=given, player=player, executor=executor, progress=progress,
+        )  # fmt: skip
+
+    def abduct(
+        self, observed: "Observed", *, episode: int = 0, progress: Callable[[int, int], None] | None = None
+    ) -> "Posterior":
+        """Infer the noise from states and actions alone: `(states, actions)`, an episode, or a file.
+
+        `episode` picks one from a trace file. What the rules cannot produce is refused at its first tick.
+        """
+        from counterplay.causal.abduction.posterior import Posterior
+
+        return Posterior(self, observed, episode, progress)
 
     def graph(self, view: str = "two-slice", *, do: Do | None = None) -> "networkx.DiGraph":
         """The causal graph: `two-slice`, `phased` or `types`. Each edge has the VGDL `lines` behind it.

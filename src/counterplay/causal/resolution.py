@@ -149,6 +149,14 @@ def _variable(model: "Model", given: Intervention) -> Change:
         edits = (_edit(Operation.SET_WORLD, given, name, value),)
     elif name == "alive" and not value:
         edits = _for_each(target.sprites, _edit(Operation.KILL, given))
+    elif not target.field.observed:
+        # Kinds share the room of the hidden fields that they do not have in common.
+        lineage, edit = target.sprites.lineage, _edit(Operation.SET_SPRITES, given, name, value)
+        edits = tuple(
+            replace(edit, kind=kind.name, lineage=lineage)
+            for kind in model._machine.kinds
+            if target.field in kind.fields and (lineage is not None or kind.name in target.sprites.kinds)
+        )
     else:
         edits = _for_each(target.sprites, _edit(Operation.SET_SPRITES, given, name, value))
     return Change(given, "variable", target, value, edits=edits)

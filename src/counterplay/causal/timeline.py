@@ -1,7 +1,7 @@
 """An episode's states. Replaying is cheaper than storing, so they are made when they are asked for."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, overload
 
@@ -36,6 +36,9 @@ class Setting:
     def forcing_rows(self) -> bytes:
         return forcing_table(self.forcings)
 
+    def with_seed(self, seed: int) -> "Setting":
+        return replace(self, seed=seed)
+
 
 class Cursor:
     """One world, played on from the start of an episode or from a state."""
@@ -60,9 +63,10 @@ class Cursor:
 
 
 class Timeline(Sequence[State]):
-    def __init__(self, model: "Model", setting: Setting, script: bytes) -> None:
+    def __init__(self, model: "Model", setting: Setting, script: bytes, cursor: Cursor | None = None) -> None:
+        """A `cursor` that stands at the setting's start saves making one."""
         self._model, self.setting = model, setting
-        cursor = Cursor(model, setting)
+        cursor = cursor or Cursor(model, setting)
         self.script = cursor.play(script)
         """The codes of the actions, after any intervention, up to the end of the game."""
         self._last = self._recent = self._state(cursor)

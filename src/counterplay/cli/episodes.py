@@ -65,6 +65,18 @@ class Played:
     """The actions that were typed, with any that the game's end cut off."""
     record: "ActionFile | None" = None
 
+    @property
+    def differences(self) -> list[str]:
+        from counterplay.causal.replays import differences
+
+        return differences(self.episode, self.record) if self.record else []
+
+    def require_as_recorded(self) -> None:
+        if wrong := self.differences:
+            raise CounterplayError(
+                f"the action file does not give its result on this level: {'; '.join(wrong)}"
+            )
+
 
 def open_model(
     game: str, level: str | None, lenient: bool, settings: list[str] | None, seed: int = 0

@@ -44,7 +44,11 @@ def _search(model: "Model") -> "AnyPolicy":
 
 
 def _saved(path: Path, model: "Model") -> "AnyPolicy":
-    raise ActionError(f"{path} is not a saved policy")
+    from counterplay.rl.learner.policy_file import load_policy
+
+    policy = load_policy(path)
+    policy.require_fit(model)
+    return policy
 
 
 def _imported(name: str) -> "AnyPolicy":

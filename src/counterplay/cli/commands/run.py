@@ -9,12 +9,11 @@ from counterplay.cli import episodes
 from counterplay.cli.options import LenientFlag, OptionalLevelArgument, SetOption
 from counterplay.cli.output import JsonFlag, print_json
 from counterplay.cli.policies import PolicyOption
-from counterplay.errors import CounterplayError
 
 _FORMATS = (".json", ".gif", ".png", ".txt", ".jsonl")
 _OUTPUT_HELP = (
-    "Save an episode file (.json), an animation (.gif), the last state (.png), a GVGAI action file (.txt) "
-    "or a trace of states (.jsonl). May be repeated."
+    "Save an episode file (.json), an animation (.gif), the last state (.png), a GVGAI action file (.txt, "
+    "which makes gvgai the default noise) or a trace of states (.jsonl). May be repeated."
 )
 
 
@@ -42,8 +41,6 @@ def run(
 
     Example: counterplay run paper 1 --policy random --seed 3 -o episode.json -o episode.gif
     """
-    from counterplay.causal.replays import differences
-
     paths = output or []
     episodes.require_formats(paths, _FORMATS, game, level, actions)
     if any(path.suffix.lower() == ".txt" for path in paths) and not episodes.is_episode_file(game):
@@ -63,11 +60,10 @@ def run(
     episode, model = played.episode, played.episode.model
     for path in paths:
         episodes.save(path, {Path(model.game.file).stem: episode})
-    wrong = differences(episode, played.record) if played.record else []
+    wrong = played.differences
     if json:
         checked = {"matches_record": not wrong} if played.record else {}
         print_json(episodes.summary(episode) | {"settings": dict(model.game.settings)} | checked)
     else:
         print(episodes.in_words(episode) + (", as recorded" if played.record and not wrong else ""))
-    if wrong:
-        raise CounterplayError(f"{actions} does not replay to its result on this level: {'; '.join(wrong)}")
+    played.require_as_recorded()
