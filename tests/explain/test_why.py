@@ -34,7 +34,7 @@ def test_a_loss_is_told_with_its_lines_and_its_draw():
 @pytest.mark.parametrize("game", BUNDLED)
 def test_every_named_cause_is_confirmed_by_its_counterfactual(game, noise):
     episode = cp.compile(game).run(policy="random", seed=5, noise=noise, ticks=150)
-    last, confirmed = episode.states[-1], 0
+    confirmed = 0
     position = episode.why(f"{episode.states[0].avatars[0].name}.position")
     for answer, read in (
         (episode.why("outcome"), lambda state: state.outcomes),
@@ -42,8 +42,9 @@ def test_every_named_cause_is_confirmed_by_its_counterfactual(game, noise):
         (position, lambda state: state._snapshot().groups["avatar"][0].values["position"]),
     ):
         for cause in answer.causes:
-            assert read(episode.counterfactual(cause.do + cause.given).states[-1]) != read(last)
-            assert read(episode.counterfactual(cause.given).states[-1]) == read(last)
+            really = read(episode.states[cause.tick])
+            assert read(episode.counterfactual(cause.do + cause.given, ticks=cause.tick).states[-1]) != really
+            assert read(episode.counterfactual(cause.given, ticks=cause.tick).states[-1]) == really
             confirmed += 1
     assert confirmed
 

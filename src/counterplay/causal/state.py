@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from counterplay.causal.display import Displayed
 from counterplay.causal.names import Names
 from counterplay.causal.sprites import Sprite
 from counterplay.errors import FileError
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from counterplay.causal.model import Model
 
 
-class State:
+class State(Displayed):
     """It holds hidden variables and the source of noise too, so `model.step` can go on from it."""
 
     def __init__(self, model: "Model", data: bytes, names: Names | Callable[[], Names]) -> None:

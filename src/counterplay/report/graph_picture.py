@@ -62,6 +62,11 @@ def _plain(text: str) -> str:
     return text.replace("\\", "\\\\")
 
 
+def _id(name: str) -> str:
+    """Graphviz copies what looks like an entity into an SVG as it is, which could make it ill-formed."""
+    return _plain(name).replace("&", "&amp;")
+
+
 def _label(rows: Iterable[str]) -> str:
     return f"<{'<br/>'.join(rows)}>"
 
@@ -94,7 +99,7 @@ def _draw_types(picture: pygraphviz.AGraph, graph: nx.DiGraph, game: Game) -> No
             notes = wrap(game.text.split("\n")[endings[node].location.line - 1].partition("#")[0].strip(), 30)
         members = [_text(row, 9) for row in wrap(", ".join(data.get("members", ())), 30)]
         rows = [f"<b>{_text(node)}</b>", *members, *(_text(" ".join(row.split()), 8, _GREY) for row in notes)]
-        picture.add_node(_plain(node), label=_label(rows), **_node_style(data))
+        picture.add_node(_id(node), label=_label(rows), **_node_style(data))
     for source, target, data in graph.edges(data=True):
         is_of_sprite = bool(graph.nodes[target]["type"])
         colour = _EFFECTS[_effect_of(data) if is_of_sprite else "other"]
@@ -108,8 +113,8 @@ def _draw_types(picture: pygraphviz.AGraph, graph: nx.DiGraph, game: Game) -> No
         label = "" if is_evident else _label(_text(row, colour=colour) for row in rows)
         style = {"color": colour, "label": label, "tooltip": _lines(data["lines"])}
         picture.add_edge(
-            _plain(source),
-            _plain(target),
+            _id(source),
+            _id(target),
             **style,
             weight=3 if is_of_sprite else 1,
             style="solid" if is_of_sprite else "dotted",
@@ -137,14 +142,14 @@ def _draw_variables(picture: pygraphviz.AGraph, graph: nx.DiGraph) -> None:
         rows = [_text(node), *([_text(data["mechanism"], 8, _GREY)] if data.get("mechanism") else [])]
         width = 2.5 if node == focus else 1
         picture.add_node(
-            _plain(node), label=_label(rows), color=inks[data["type"]], penwidth=width, **_node_style(data)
+            _id(node), label=_label(rows), color=inks[data["type"]], penwidth=width, **_node_style(data)
         )
     for source, target, lines in graph.edges(data="lines"):
         ink = inks[graph.nodes[source]["type"]]
         ports = {"tailport": "e"} | ({} if focus else {"headport": "w"})
-        picture.add_edge(_plain(source), _plain(target), color=f"{ink}b0", tooltip=_lines(lines), **ports)
+        picture.add_edge(_id(source), _id(target), color=f"{ink}b0", tooltip=_lines(lines), **ports)
         if target == focus and graph.graph["view"] == "two-slice":
-            picture.get_node(_plain(source)).attr["label"] = _label(
+            picture.get_node(_id(source)).attr["label"] = _label(
                 [f"{_text(source)}  {_text(_lines(lines), 8, _GREY)}"]
             )
     picture.graph_attr.update(nodesep=0.08, ranksep=1.6 if focus else 0.6)
@@ -174,7 +179,7 @@ def _set_in_columns(picture: pygraphviz.AGraph, graph: nx.DiGraph) -> None:
             taken.add((depth, round(row)))
             rows[data["variable"]] = row
         x = 0 if data["slice"] == "t" else gap + depth * _COLUMN
-        places[_plain(node)] = x, rows[data["variable"]] * _ROW
+        places[_id(node)] = x, rows[data["variable"]] * _ROW
     picture.node_attr.update(width=2.4)
     _pin(picture, places)
 
@@ -190,7 +195,7 @@ def _grid(graph: nx.DiGraph) -> dict[str, _Place]:
     names = dict.fromkeys(name for _, name in graph.nodes(data="variable"))
     rows = {name: index * 1.5 * _ROW for index, name in enumerate(names)}
     return {
-        _plain(node): (data.get("step", node.endswith("@t+1")) * _COLUMN, rows[data["variable"]])
+        _id(node): (data.get("step", node.endswith("@t+1")) * _COLUMN, rows[data["variable"]])
         for node, data in graph.nodes(data=True)
     }
 

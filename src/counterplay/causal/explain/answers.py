@@ -1,7 +1,12 @@
 """What the questions give back. Each prints as text, and `to_dict` gives it as JSON."""
 
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import asdict, dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+from counterplay.causal.display import Displayed
+
+if TYPE_CHECKING:
+    from counterplay.causal.episode import Episode
 
 
 @dataclass(frozen=True)
@@ -35,16 +40,18 @@ class Cause:
     do: tuple[str, ...]
     given: tuple[str, ...]
     """The contingency: alone, these interventions make no difference."""
+    tick: int
+    """The state in which the two worlds are compared."""
     result: str
-    """What comes about instead."""
+    """What comes about there instead."""
 
     def __str__(self) -> str:
         given = f", given {' '.join(self.given)}" if self.given else ""
-        return f"{self.text}: with {' '.join(self.do)}{given}: {self.result}"
+        return f"{self.text}: with {' '.join(self.do)}{given}, {self.result} at tick {self.tick}"
 
 
 @dataclass(frozen=True)
-class Explanation:
+class Explanation(Displayed):
     headline: str
     variable: str
     tick: int
@@ -59,9 +66,12 @@ class Explanation:
     """Each confirmed by a counterfactual."""
     idle: tuple[str, ...] = ()
     """What took part, but made no difference in any counterfactual that was tried."""
+    _episode: "Episode | None" = field(default=None, compare=False)
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        document = asdict(replace(self, _episode=None))
+        del document["_episode"]
+        return document
 
     def __str__(self) -> str:
         remedies = any(each.role == "remedy" for each in self.causes)
@@ -89,9 +99,15 @@ class Link:
     lines: tuple[int, ...] = ()
     intervened: bool = False
 
+    @property
+    def text(self) -> str:
+        return (
+            f"{self.variable} is {self.counterfactual}, not {self.factual}"
+            + ", by intervention" * self.intervened
+        )
+
     def __str__(self) -> str:
-        text = f"{self.variable} is {self.counterfactual}, not {self.factual}"
-        return str(Step(self.tick, text + ", by intervention" * self.intervened, self.lines))
+        return str(Step(self.tick, self.text, self.lines))
 
 
 @dataclass(frozen=True)

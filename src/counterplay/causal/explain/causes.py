@@ -10,7 +10,9 @@ from counterplay.causal.explain.story import Story, Suspect, removal
 from counterplay.causal.explain.trials import Trials
 from counterplay.causal.explain.versions import Firing, Variable
 
-MAX_CONTINGENCY = 3
+MAX_CONTINGENCY = 5
+MAX_SEARCHES = 30
+"""The most counterfactual worlds that one question searches for a backup."""
 MAX_BYSTANDERS = 40
 _MAX_PREVENTERS = 2
 
@@ -20,6 +22,7 @@ class Inquiry:
         self._trials, self._history, self._story = trials, trials.history, story
         self.causes: list[Cause] = []
         self.idle: list[str] = []
+        self._searches_left = MAX_SEARCHES
         self._contingencies: list[list[Suspect]] = []
         # Sprites come first, since they find the contingencies under which draws and actions are tried.
         suspects = sorted(story.suspects.values(), key=lambda each: each.sprite is None)
@@ -54,15 +57,15 @@ class Inquiry:
         """Remove, one by one, the sprites that bring the value about without the suspect."""
         backups: list[Suspect] = []
         question = self._trials.question
-        while len(backups) < MAX_CONTINGENCY:
+        while len(backups) < MAX_CONTINGENCY and self._searches_left:
             world = self._trials.world([*suspect.trials, *_removals(backups)])
             if not world:
                 return
-            story = Story(world, question.variable, min(question.tick, world.last), limit=4)
-            culprits = [each for each in story.suspects.values() if each.sprite is not None]
-            if not culprits:
+            self._searches_left -= 1
+            tick = min(question.tick, world.last)
+            if not (culprit := Story(world, question.variable, tick, limit=4, up_to_culprit=True).culprit):
                 return
-            backups.append(culprits[0])
+            backups.append(culprit)
             parts = (part for size in range(len(backups)) for part in combinations(backups[:-1], size))
             if any(self._trials.changes(_removals([*part, backups[-1]])) for part in parts):
                 return
@@ -87,7 +90,7 @@ class Inquiry:
             exists = history.value(Variable(sprite, "alive"), tick)
             do = removal(history, sprite, tick).trials if exists else (f"rule.{firing.line}=off@{tick}..",)
             world = self._trials.world(do) if self._trials.changes(do) else None
-            threat = world and self._threat(world, self._stopped_by(sprite, tick, firing))
+            threat = world and self._threat(world, tick, firing)
             if world and threat:
                 text = (
                     f"{wording.meeting(history, firing)} at tick {tick + 1} (line {firing.line}), or else "
@@ -98,19 +101,18 @@ class Inquiry:
     def _was_fatal(self, tick: int, firing: Firing) -> bool:
         return not all(self._history.value(Variable(each, "alive"), tick + 1) for each in firing.sprites)
 
-    def _stopped_by(self, sprite: int, tick: int, firing: Firing) -> set[int]:
-        """The other sprite of a firing, and any that it kills from afar."""
-        writes = (each for each in self._history.trace(tick).versions if each.firing == firing)
-        struck = {each.variable.owner for each in writes if each.variable.field == "alive"}
-        return (struck | set(firing.sprites)) - {sprite} - self._story.cast
+    def _threat(self, world: History, tick: int, stop: Firing) -> tuple[int, Firing] | None:
+        """The cast's first new meeting, if it is with a sprite that `stop` held or killed, or its child."""
+        factual, cast = set(self._history.firings), self._story.cast
 
-    def _threat(self, world: History, stopped: set[int]) -> tuple[int, Firing] | None:
-        """The first new meeting of one of the cast, if it is with a stopped sprite or its offspring."""
-        factual = set(self._history.firings)
-        for tick, firing in world.firings:
-            if (tick, firing) not in factual and not self._story.cast.isdisjoint(firing.sprites):
-                involved = {*firing.sprites, *(world.parents.get(each) for each in firing.sprites)}
-                return None if stopped.isdisjoint(involved) else (tick, firing)
+        def was_stopped(sprite: int) -> bool:
+            lives = [self._history.value(Variable(sprite, "alive"), each) for each in (tick, tick + 1)]
+            return sprite not in cast and (sprite in stop.sprites or lives == [True, False])
+
+        for at, firing in world.firings:
+            if (at, firing) not in factual and not cast.isdisjoint(firing.sprites):
+                involved = {*firing.sprites, *(world.parents.get(each, each) for each in firing.sprites)}
+                return (at, firing) if any(map(was_stopped, involved)) else None
         return None
 
 

@@ -1,6 +1,6 @@
 """Where two episodes of one level part, and which variables carry the difference."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 
 from counterplay.causal.explain.answers import Divergence, Link
 from counterplay.causal.explain.history import History
@@ -21,8 +21,8 @@ def divergence(factual: History, other: History, variable: str | None) -> Diverg
     )
 
 
-def _carried(fields: Mapping[str, ir.Field]) -> list[str]:
-    return [name for name, field in fields.items() if field.causal and not (field.given or field.transient)]
+def _carried(fields: Iterable[ir.Field]) -> list[str]:
+    return [field.name for field in fields if field.causal and not (field.given or field.transient)]
 
 
 class _Worlds:
@@ -31,8 +31,11 @@ class _Worlds:
         self._both = factual, other
         self._last = min(factual.last, other.last)
         layout = factual.model._machine.layout
-        self._read_world = layout.world.reader(_carried(layout.world.fields)).unpack_from
-        self._read_sprite = layout.sprite.reader(["lineage", *_carried(layout.sprite.fields)]).unpack_from
+        self._read_world = layout.world.reader(_carried(factual.program.globals)).unpack_from
+        self._read_sprites = [
+            (kind, layout.sprite.reader(["lineage", *_carried(kind.fields)]).unpack_from)
+            for kind in factual.program.kinds.values()
+        ]
 
     def divergence(self, variable: Variable | None) -> Divergence:
         first = next((tick for tick in range(self._last + 1) if self._part(tick)), None)
@@ -56,9 +59,8 @@ class _Worlds:
 
     def _contents(self, data: bytes) -> list[object]:
         """Without ids, slots and the generator, which can differ between worlds that are the same."""
-        machine = self._both[0].model._machine
         sprites = [
-            sorted(self._read_sprite(data, at) for at in sprite_offsets(data, kind)) for kind in machine.kinds
+            sorted(read(data, at) for at in sprite_offsets(data, kind)) for kind, read in self._read_sprites
         ]
         return [self._read_world(data, 0), *sprites]
 
@@ -116,6 +118,7 @@ class _Worlds:
             node, lines = (None, frozenset[int]()) if is_source else self._carrier(variable, tick)
             factual, other = self._texts((variable, tick))
             is_set = self._is_set((variable, tick))
+            lines = frozenset() if variable.family == "count" else lines
             yield Link(tick, self._label(variable), factual, other, tuple(sorted(lines)), is_set)
 
     def _is_set(self, node: _Node) -> bool:

@@ -153,7 +153,8 @@ def _across(graph: nx.DiGraph, rules: set[int], fired: set[int] | None = None) -
         needs_a_rule = bool(lines) and len(lines) == len(graph.edges[source, target]["lines"])
         return fired is None or keeps_value or not needs_a_rule or not fired.isdisjoint(lines)
 
-    live = nx.subgraph_view(graph, filter_edge=is_live)
+    live = nx.DiGraph([edge for edge in graph.edges if is_live(*edge)])
+    live.add_nodes_from(graph)
     return {
         (data["variable"], graph.nodes[target]["variable"])
         for source, data in graph.nodes(data=True)

@@ -173,14 +173,15 @@ class Obstacles:
         if not by_line:
             self._say(self._tick, f"no rule can make that change to {self._history.label(variable)}")
         for line, group in by_line.items():
-            if len(self._steps) < MAX_STEPS:
+            if len(self._steps) < MAX_STEPS and (line, variable.owner) not in self._seen:
+                self._seen.add((line, variable.owner))
                 self._try_line(line, group, variable.owner)
 
     def _try_line(self, line: int, group: Sequence[Way], owner: int) -> None:
         history, way = self._history, group[0]
         if way.procedure.phase not in ("collision", "edge", "timed"):
             if self._tick and not self._watch(self._tick - 1, group, owner, ""):
-                self._say(self._tick, f"{wording.source_line(history, line)} did not bring it about", line)
+                self._miss_actor(line, way)
             return
         takes_part = owner != WORLD and (way.pair is None or way.statement.sprite in way.pair)
         fired = [
@@ -203,10 +204,21 @@ class Obstacles:
         elif not fired:
             self._say(self._tick, f"{wording.source_line(history, line)} never fired", line)
 
+    def _miss_actor(self, line: int, way: Way) -> None:
+        """A sprite's own rule was not held back by a guard, so perhaps there was no sprite to follow it."""
+        history, rule = self._history, wording.source_line(self._history, line)
+        kind = next((each.sprite.kind for each, _ in way.around if isinstance(each, ir.ForEach)), None)
+        if kind is None or history.members(kind, self._tick):
+            self._say(self._tick, f"{rule} did not bring it about", line)
+            return
+        self._say(self._tick, f"{rule} needs a {kind}, and there was none", line)
+        self._wish_birth(kind)
+
     def _watch(self, tick: int, group: Sequence[Way], owner: int, lead: str) -> bool:
         """Tell of the guards that failed in a tick, if any did."""
         history, line = self._history, group[0].statement.line
-        unmet = list(GuardWatcher(history, tick, group, owner).unmet)[:_SPRITES_NAMED]
+        failed = GuardWatcher(history, tick, group, owner).unmet
+        unmet = list({each.variables or each.text: each for each in failed}.values())[:_SPRITES_NAMED]
         if unmet:
             self._say(tick + 1, lead + wording.listed([each.text for each in unmet]), line, [owner])
         for each in unmet:

@@ -1,8 +1,9 @@
 """Walking back from a value through the writes that fed it."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from counterplay.causal.domains import COMPASS
 from counterplay.causal.explain import wording
@@ -51,7 +52,15 @@ def other_actions(history: History, player: int, tick: int, *, took_part: bool =
 class Story:
     """Breadth first, so that the nearest events are the ones that fit into a short chain."""
 
-    def __init__(self, history: History, variable: Variable, tick: int, limit: int = MAX_STEPS) -> None:
+    def __init__(
+        self,
+        history: History,
+        variable: Variable,
+        tick: int,
+        limit: int = MAX_STEPS,
+        *,
+        up_to_culprit: bool = False,
+    ) -> None:
         self._history = history
         self._steps: dict[object, Step] = {}
         self.suspects: dict[tuple[str, int | None], Suspect] = {}
@@ -61,11 +70,16 @@ class Story:
         self.events: set[tuple[int, Firing]] = set()
         self._victims = {variable.owner}
         self._seen: set[object] = set()
-        self._pending: deque[tuple[Version, int, bool]] = deque()
+        self._pending: deque[Callable[[], object]] = deque()
         self.since = self._follow(variable, tick, deciding=True)
         """The state in which the variable took its value."""
-        while self._pending and len(self._steps) < limit:
-            self._visit(*self._pending.popleft())
+        while self._pending and len(self._steps) < limit and not (up_to_culprit and self.culprit):
+            self._pending.popleft()()
+
+    @property
+    def culprit(self) -> Suspect | None:
+        """The sprite that took part last."""
+        return next((each for each in self.suspects.values() if each.sprite is not None), None)
 
     @property
     def steps(self) -> tuple[Step, ...]:
@@ -92,7 +106,7 @@ class Story:
         elif since:
             self._victims.update([variable.owner] if variable.field == "alive" else [])
             writes = reversed(history.trace(since - 1).writes(variable))
-            self._pending.extend((each, since - 1, deciding) for each in writes)
+            self._pending.extend(partial(self._visit, each, since - 1, deciding) for each in writes)
         return since
 
     def _visit(self, write: Version, tick: int, deciding: bool) -> None:
@@ -115,10 +129,10 @@ class Story:
         for source in self._reads(write):
             means += self._go_on(write, source, tick)
         if write.variable.field == "position" and write.previous and not write.previous.actual.is_input:
-            self._pending.append((write.previous.actual, tick, False))
+            self._pending.append(partial(self._visit, write.previous.actual, tick, False))
         event = tick, write.firing or (write.variable.owner, write.line)
-        if event not in self._steps:
-            self._steps[event] = self._step(write, tick, list(dict.fromkeys(means)))
+        if event not in self._steps and (step := self._step(write, tick, list(dict.fromkeys(means)))):
+            self._steps[event] = step
 
     def _visit_verdict(self, write: Version, tick: int) -> None:
         history = self._history
@@ -170,9 +184,9 @@ class Story:
         elif not self._is_of_interest(write, variable):
             return
         elif source.origin is Origin.START:
-            self._follow(variable, tick)
+            self._pending.append(partial(self._follow, variable, tick))
         else:
-            self._pending.append((source, tick, False))
+            self._pending.append(partial(self._visit, source, tick, False))
 
     def _is_of_interest(self, write: Version, variable: Variable) -> bool:
         if variable.field == "position" and write.firing:
@@ -244,7 +258,7 @@ class Story:
             self.suspects.setdefault((history.name(sprite), None), removal(history, sprite, tick))
         return True
 
-    def _step(self, write: Version, tick: int, means: list[str]) -> Step:
+    def _step(self, write: Version, tick: int, means: list[str]) -> Step | None:
         history, owner = self._history, write.variable.owner
         versions = history.trace(tick).versions
         if write.firing:
@@ -260,7 +274,8 @@ class Story:
         text = wording.listed([each for each in phrases if each])
         if write.firing:
             text = wording.meeting(history, write.firing) + (f": {text}" if text else "")
-        text = text or f"{history.label(write.variable)} was written, unchanged"
+        if not text:
+            return None
         sprites = self._names(*(write.firing.sprites if write.firing else (owner,)))
         return Step(tick + 1, ", ".join([text, *means]), (write.line,) if write.line else (), sprites)
 

@@ -1,5 +1,6 @@
 """One tick, replayed so that every value remembers what decided it."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -54,6 +55,7 @@ class Tracer(Evaluator):
         self._control = self._offered = _NOTHING
         self._existence: dict[Record, Sources] = {}
         self._firing: Firing | None = None
+        self._columns: tuple[int, int] | None = None
         self._procedure = replay.program.tick[0]
 
     def follow(self) -> "Tracer":
@@ -162,6 +164,25 @@ class Tracer(Evaluator):
             self.locals[arm.sprite] = sprite
             self._under(box | place, arm.body)
             self._skip_misses(misses, box)
+
+    def touching(self, loop: ir.ForTouching) -> list[tuple[ir.Arm, Record]]:
+        """Most sprites are in other columns, and are quickly ruled out."""
+        (left, _), (width, _) = self.value(loop.position), self.value(loop.size)
+        self._columns = left, left + width
+        hits = super().touching(loop)
+        self._columns = None
+        return hits
+
+    def members(self, kind: str, before: ir.Expr | None) -> list[Record]:
+        if self._columns is None:
+            return super().members(kind, before)
+        (left, right), bound = self._columns, math.inf if before is None else self.value(before)
+        return [
+            each
+            for each in self.state.groups[kind]
+            if left - (values := each.values)["size"][0] < values["position"][0] < right
+            and values["id"] < bound
+        ]
 
     def _skip_misses(self, misses: list[tuple[ir.Arm, dict[Record, Sources]]], box: Sources) -> None:
         for arm, places in misses:

@@ -37,4 +37,4 @@ class Trials:
         self, text: str, subject: str, role: str, do: Sequence[str], given: Sequence[str] = ()
     ) -> Cause:
         result = fact(self.history, self.question.variable, self.value((*do, *given)))
-        return Cause(text, subject, role, tuple(do), tuple(given), f"{result} at tick {self.question.tick}")
+        return Cause(text, subject, role, tuple(do), tuple(given), self.question.tick, result)

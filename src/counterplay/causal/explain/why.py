@@ -1,6 +1,7 @@
 """`why` and `why_not`."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 from counterplay.causal.explain import wording
@@ -18,6 +19,8 @@ MAX_REPAIRS = 3
 """The most interventions in one remedy."""
 _REMEDIES_SHOWN = 2
 _REMEDIES_EXTENDED = 2
+_LASTING = ("outcome", "terminal", "count", "alive", "type")
+"""To put one of these off is not to prevent it. Any other variable is judged where it changed."""
 
 
 def why(history: History, text: str, tick: int | None) -> Explanation:
@@ -26,7 +29,8 @@ def why(history: History, text: str, tick: int | None) -> Explanation:
     if question.value not in (None, value):
         raise InterventionError(f"{text}: {_so(history, question, value)}, so ask why not")
     story = Story(history, variable, question.tick)
-    inquiry = Inquiry(Trials(history, question), story)
+    judged = question if variable.family in _LASTING else replace(question, tick=story.since)
+    inquiry = Inquiry(Trials(history, judged), story)
     fact = wording.fact(history, variable, value)
     if variable.family == "outcome" and value == -1:
         headline = f"{fact} at tick {question.tick}: no termination has held"
@@ -43,6 +47,7 @@ def why(history: History, text: str, tick: int | None) -> Explanation:
         tuple(story.fed),
         tuple(inquiry.causes),
         tuple(inquiry.idle),
+        history.episode,
     )
 
 
@@ -69,6 +74,7 @@ def why_not(history: History, text: str, tick: int | None) -> Explanation:
         history.shown(variable, value),
         obstacles.steps,
         causes=tuple(islice(_remedies(trials, obstacles, wanted, (), ()), _REMEDIES_SHOWN)),
+        _episode=history.episode,
     )
 
 
@@ -100,4 +106,6 @@ def _remedies(
     for text, step in sure[:_REMEDIES_EXTENDED]:
         if world := trials.world((*done, step)):
             further = Obstacles(world, trials.question.variable, wanted, trials.question.tick)
-            yield from islice(_remedies(trials, further, wanted, (*done, step), (*told, text)), 1)
+            if cause := next(_remedies(trials, further, wanted, (*done, step), (*told, text)), None):
+                yield cause
+                return

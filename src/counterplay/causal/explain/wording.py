@@ -6,7 +6,7 @@ from counterplay.causal.explain.history import History
 from counterplay.causal.explain.versions import WORLD, Firing, Origin, Variable, Version
 from counterplay.ir import nodes as ir
 
-_OUTCOMES = {-1: "undecided", 0: "lost", 1: "won"}
+OUTCOMES = {-1: "undecided", 0: "lost", 1: "won"}
 
 
 def number(value: ir.Value) -> str:
@@ -20,7 +20,7 @@ def number(value: ir.Value) -> str:
 def value_text(history: History, variable: Variable, value: ir.Value) -> str:
     if value is None:
         return "absent"
-    return _OUTCOMES[value] if variable.family == "outcome" else number(history.shown(variable, value))
+    return OUTCOMES[value] if variable.family == "outcome" else number(history.shown(variable, value))
 
 
 def listed(items: Sequence[str], conjunction: str = "and") -> str:
@@ -36,7 +36,7 @@ def source_line(history: History, line: int) -> str:
 def fact(history: History, variable: Variable, value: ir.Value) -> str:
     """That a variable has a value, with no verb's tense: `lost`, `enemy#0 dead`, `score = 3`."""
     if variable.family == "outcome":
-        return ("" if history.model.players == 1 else f"player {variable.key} ") + _OUTCOMES[value]
+        return ("" if history.model.players == 1 else f"player {variable.key} ") + OUTCOMES[value]
     if variable.field == "alive":
         return f"{history.name(variable.owner)} {'alive' if value else 'not alive'}"
     return f"{history.label(variable)} = {value_text(history, variable, value)}"

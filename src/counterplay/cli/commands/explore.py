@@ -1,0 +1,98 @@
+"""`counterplay explore`: a game and an episode in one page."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from counterplay._files import write_text
+from counterplay.cli import episodes
+from counterplay.cli.options import LenientFlag, OptionalLevelArgument, SetOption
+from counterplay.cli.output import JsonFlag, print_json, progress
+from counterplay.cli.policies import PolicyOption
+
+if TYPE_CHECKING:
+    from counterplay.causal.episode import Episode
+
+_DO_HELP = "What the counterfactual world changes, such as enemy#0.alive=false@0. May be repeated."
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(explore)
+
+
+def explore(
+    game: episodes.SourceArgument,
+    level: OptionalLevelArgument = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE.html", help="Write a page that opens offline."),
+    ] = None,
+    serve: Annotated[bool, typer.Option("--serve", help="Play and intervene live, on 127.0.0.1.")] = False,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, metavar="N", help="For --serve; 0 takes a free one.")
+    ] = 0,
+    do: Annotated[list[str] | None, typer.Option("--do", metavar="TARGET=VALUE@WHEN", help=_DO_HELP)] = None,
+    actions: episodes.ActionsOption = None,
+    policy: PolicyOption = None,
+    seed: episodes.SeedOption = None,
+    noise: episodes.NoiseOption = None,
+    ticks: episodes.TicksOption = None,
+    lenient: LenientFlag = False,
+    settings: SetOption = None,
+    json: JsonFlag = False,
+) -> None:
+    """Show a game's source, graph and equations beside an episode, a counterfactual and explanations.
+
+    With no actions or policy, a file shows the random policy, and a served game starts at its first tick.
+
+    Example: counterplay explore heist 0 --seed 1 -o heist.html
+    """
+    from counterplay.report.explorer.page import offline_page
+
+    if output is None and not serve:
+        raise typer.BadParameter("give -o FILE.html, or --serve")
+    episodes.require_formats([output] if output else [], (".html", ".htm"), game, level, actions)
+    if actions is None and policy is None and not episodes.is_episode_file(game):
+        policy, ticks = ("random", ticks) if output else (None, ticks or 0)
+    played = episodes.play(
+        game,
+        level,
+        actions=actions,
+        policy=policy,
+        seed=seed,
+        noise=noise,
+        ticks=ticks,
+        lenient=lenient,
+        settings=settings,
+    )
+    episode = played.episode
+    other = episode.counterfactual(do, actions=played.plan, ticks=ticks) if do else None
+    document = episodes.summary(episode) | {"file": output and str(output)}
+    if output:
+        with progress("explaining key events") as report:
+            write_text(output, offline_page(episode, other, report))
+        print(f"wrote {output}", file=sys.stderr)
+    if serve:
+        _serve(episode, other, port, document if json else None)
+    elif json:
+        print_json(document)
+
+
+def _serve(
+    episode: "Episode", other: "Episode | None", port: int, document: dict[str, object] | None
+) -> None:
+    from counterplay.report.explorer.server import Server
+    from counterplay.report.explorer.session import Session
+
+    with Server(Session(episode, other), port) as server:
+        if document is None:
+            print(f"Open {server.url} and play with the arrow keys. Ctrl+C stops the server.")
+        else:
+            print_json(document | {"url": server.url})
+        sys.stdout.flush()
+        try:
+            server.serve_forever()
+        except KeyboardInterrupt:
+            print("stopped", file=sys.stderr)

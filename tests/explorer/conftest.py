@@ -1,0 +1,69 @@
+import json
+import os
+import shutil
+import threading
+
+import pytest
+
+from counterplay.report.explorer.server import Server
+from counterplay.report.explorer.session import Session
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    from selenium import webdriver
+
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    driver = shutil.which("chromedriver")
+    if not (program and driver):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs chromium and chromedriver")
+    options = webdriver.ChromeOptions()
+    options.binary_location = program
+    for flag in ("--headless=new", "--disable-gpu", "--disable-dev-shm-usage", "--no-proxy-server"):
+        options.add_argument(flag)
+    # The browser's own background traffic goes nowhere. A page's requests are still logged.
+    options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        options.add_argument("--no-sandbox")
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as browser:
+        laptop = {"width": 1366, "height": 680, "deviceScaleFactor": 1, "mobile": False}
+        browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", laptop)
+        yield browser
+
+
+@pytest.fixture
+def visit(chromium):
+    """Open a page. Afterwards, it must have logged nothing and asked for nothing beyond itself."""
+    visited = []
+
+    def open_page(address):
+        chromium.get("about:blank")
+        chromium.get_log("performance")
+        chromium.get(address)
+        visited.append(address)
+        return chromium
+
+    yield open_page
+    assert chromium.get_log("browser") == []
+    events = (json.loads(entry["message"])["message"] for entry in chromium.get_log("performance"))
+    asked = [
+        each["params"]["request"]["url"] for each in events if each["method"] == "Network.requestWillBeSent"
+    ]
+    assert visited[-1] in asked
+    assert all(url.startswith(("data:", *visited)) for url in asked)
+
+
+@pytest.fixture
+def serve():
+    servers = []
+
+    def start(episode):
+        servers.append(Server(Session(episode)))
+        threading.Thread(target=servers[-1].serve_forever, args=(0.02,), daemon=True).start()
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.shutdown()
+        server.server_close()
