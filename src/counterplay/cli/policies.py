@@ -40,7 +40,9 @@ def open_policy(name: str, model: "Model") -> "AnyPolicy":
 
 
 def _search(model: "Model") -> "AnyPolicy":
-    raise ActionError("this version has no search policy")
+    from counterplay.validate import SearchPolicy
+
+    return SearchPolicy()
 
 
 def _saved(path: Path, model: "Model") -> "AnyPolicy":

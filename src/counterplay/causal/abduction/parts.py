@@ -16,8 +16,8 @@ from counterplay.errors import LimitError
 
 MAX_TRIALS = 20_000
 """For one part of one tick."""
-_ALL_AT_ONCE = 16
-"""A tick with no more cases than this is gone through whole."""
+_ALL_AT_ONCE = 64
+"""A tick with no more cases than this is also gone through whole."""
 
 Keys = frozenset[Key]
 
@@ -136,12 +136,7 @@ class Division:
     def _units(self) -> list[Keys]:
         doubted = [doubt.keys for doubt in self._doubts]
         owners = dict.fromkeys(draw.owner for draw in self.base.draws if len(draw.options) > 1)
-        units = doubted + [frozenset([key]) for key in owners if not any(key in each for each in doubted)]
-        sizes = [
-            *(len(each.options) for each in self._doubts),
-            *(len(each.options) for each in self.base.draws),
-        ]
-        return [frozenset().union(*units)] if units and math.prod(sizes) <= _ALL_AT_ONCE else units
+        return doubted + [frozenset([key]) for key in owners if not any(key in each for each in doubted)]
 
     def _are_near(self, one: Part, other: Part) -> bool:
         return one.is_near(other, self._meeting, self._tick.bench.model._arena.plan.block)
@@ -184,6 +179,10 @@ class Division:
                     return True
         return False
 
+    def _are_independent(self, parts: Sequence[Part]) -> bool:
+        united = {frozenset().union(*each) for each in product(*(part.effects() for part in parts))}
+        return self._part(key for part in parts for key in part.keys).effects() == united
+
     def independent_parts(self) -> list[Part]:
         """Call this once a fit is found."""
         parts, apart = list(map(self._part, self._units())), set()
@@ -191,11 +190,13 @@ class Division:
             grown = next((reach for part in parts if (reach := part.reach(part.fits)) != part.keys), None)
             for one, other in () if grown else combinations(parts, 2):
                 if (one.keys, other.keys) not in apart and self._are_near(one, other):
-                    united = {mine | theirs for mine, theirs in product(one.effects(), other.effects())}
-                    if self._part(one.keys | other.keys).effects() != united:
+                    if not self._are_independent([one, other]):
                         grown = set(one.keys | other.keys)
                         break
                 apart.add((one.keys, other.keys))
+            is_small = len(parts) > 1 and math.prod(len(part.cases) for part in parts) <= _ALL_AT_ONCE
+            if not grown and is_small and not self._are_independent(parts):
+                grown = set().union(*(part.keys for part in parts))
             if not grown:
                 return parts
             joined = self._part(grown.union(*(part.keys for part in parts if part.keys & grown)))

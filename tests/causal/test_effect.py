@@ -1,0 +1,44 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import counterplay as cp
+
+
+def test_a_known_effect_with_its_necessity_and_sufficiency():
+    # The enemy steps onto the waiting avatar with chance 1/4.
+    found = cp.compile("paper", 0).effect("enemy.alive=false@0", "loss", lambda _: "NIL", 600, ticks=1)
+    assert found.difference.low < -0.25 < found.difference.high
+    assert found.treated.value == found.sufficiency.value == 0
+    found = cp.compile("paper", 0).effect(
+        "enemy#0.noise.direction=LEFT@0", "loss", lambda _: "NIL", 600, ticks=1
+    )
+    assert found.necessity.low < 0.75 < found.necessity.high
+    assert found.sufficiency.value == 1
+
+
+def test_seeing_differs_from_doing():
+    found = cp.compile("paper", 0).effect("enemy.position=1,1@1", "loss", ticks=1, episodes=2000, given=True)
+    assert found.seen.low > 0.7 > 0.35 > found.treated.high
+
+
+@pytest.mark.parametrize(
+    ("on", "value"),
+    [("avatar#0.position.x@1", 3), ("avatar.position=3,1@1", 1), ("enemy.count", 0), ("score>=2", 0)],
+)
+def test_any_variable_can_be_measured(on, value):
+    do = ["enemy.alive=false@0", "avatar.position=3,1@1"]
+    assert cp.compile("paper", 1).effect(do, on, episodes=20, ticks=2).treated.value == value
+
+
+def test_the_result_does_not_depend_on_the_executor(cli):
+    distributed = pytest.importorskip("distributed")
+    with ThreadPoolExecutor(1) as one:
+        alone = cp.compile("paper", 1).effect("enemy.alive=false@0", episodes=600, ticks=30, executor=one)
+    command = "effect", "paper", 1, "--do", "enemy.alive=false@0", "--episodes", 600, "--ticks", 30, "--json"
+    assert json.loads(cli(*command).out) == alone.to_dict()
+    with distributed.LocalCluster(
+        n_workers=1, processes=False, host="127.0.0.1", protocol="tcp", dashboard_address=None
+    ) as cluster:
+        assert json.loads(cli(*command, "--scheduler", cluster.scheduler_address).out) == alone.to_dict()
