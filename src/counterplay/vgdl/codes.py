@@ -66,6 +66,18 @@ class Code(StrEnum):
     AVATAR_COUNT = "avatar-count"
     SPRITE_LIMIT = "sprite-limit"
 
+    # Findings from the causal model
+    NO_WIN = "no-win"
+    NO_INFLUENCE = "no-influence"
+    UNREACHABLE_LIMIT = "unreachable-limit"
+    ENDS_AT_ONCE = "ends-at-once"
+    NIL_WINS = "nil-wins"
+    DEAD_RULE = "dead-rule"
+    NEVER_APPEARS = "never-appears"
+    NEVER_GIVEN = "never-given"
+    WALLED_OFF = "walled-off"
+    FAULT_IN_PLAY = "fault-in-play"
+
     # Action files
     BAD_HEADER = "bad-header"
     UNKNOWN_ACTION = "unknown-action"

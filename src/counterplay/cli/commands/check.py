@@ -1,18 +1,26 @@
-"""`counterplay check`: what is wrong with a game and its levels."""
+"""`counterplay check`: what is wrong with a game, and whether its levels can be won."""
 
 from __future__ import annotations
 
 import sys
+import textwrap
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from counterplay.cli.options import GameArgument, LenientFlag, LevelsArgument, SetOption, parse_settings
-from counterplay.cli.output import JsonFlag, print_json
-from counterplay.errors import FileError, LimitError
+from counterplay.cli.options import GameArgument, LenientFlag, SetOption, parse_settings
+from counterplay.cli.output import JsonFlag, print_json, progress
+from counterplay.errors import CounterplayError
 
 if TYPE_CHECKING:
-    from counterplay.vgdl import Diagnostic, Game, Level, Reading
+    from collections.abc import Iterable, Iterator
+
+    from counterplay.validate import Verdict
+    from counterplay.vgdl import Diagnostic, Game, Reading
+
+_MOST_TOLD_IN_FULL = 10
+_LEVELS_HELP = "A level file, a folder of them, a glob, or the number N of the game's own NAME_lvlN.txt."
 
 
 def register(app: typer.Typer) -> None:
@@ -21,93 +29,180 @@ def register(app: typer.Typer) -> None:
 
 def check(
     game: GameArgument,
-    levels: LevelsArgument = None,
+    levels: Annotated[list[str] | None, typer.Argument(metavar="[LEVEL]...", help=_LEVELS_HELP)] = None,
+    seconds: Annotated[
+        float | None,
+        typer.Option(help="Processor time for each level's search. [default: 5, without --steps]"),
+    ] = None,
+    steps: Annotated[
+        int | None, typer.Option(min=1, help="Simulated ticks for each level's search: repeatable.")
+    ] = None,
+    measure: Annotated[
+        bool, typer.Option(help="Also find the win rates, and the rules that fired and were needed.")
+    ] = True,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="A .csv or .jsonl file. Rows that it has are kept.")
+    ] = None,
+    plot: Annotated[
+        Path | None, typer.Option(help="A summary as .png or .svg. [default: OUTPUT.summary.png]")
+    ] = None,
+    threads: Annotated[int | None, typer.Option(min=1, help="Levels at a time. [default: the cores]")] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Check the levels on this Dask cluster.")
+    ] = None,
     lenient: LenientFlag = False,
     settings: SetOption = None,
-    seed: Annotated[int, typer.Option(help="Draws the GameSpace parameters that are not set.")] = 0,
+    seed: Annotated[
+        int, typer.Option(help="Seeds the search, and GameSpace parameters that are not set.")
+    ] = 0,
     json: JsonFlag = False,
 ) -> None:
-    """Report every fault of a game and its levels. Exits with 1 if any is an error.
+    """Report every fault of a game, and whether each level can be won: yes, no or unknown.
+
+    Exits with 1 if there is an error, or a level is proved unwinnable.
 
     Example: counterplay check heist 0 1
     """
-    from counterplay.vgdl import Severity
+    from counterplay.causal.compiled import CompiledGame
+    from counterplay.causal.executors import open_executor
+    from counterplay.causal.model import Model
+    from counterplay.report.screening import check_plot_path, plot_screening, tally
+    from counterplay.validate import Budget, check_game, screen
+    from counterplay.validate._level_files import level_texts
+    from counterplay.validate._screening import read_level, unchecked, unreadable
+    from counterplay.vgdl import Reading, Severity
 
+    try:
+        budget = Budget(seconds, steps)
+    except CounterplayError as error:
+        raise typer.BadParameter(str(error), param_hint="--seconds") from error
+    if (output or plot) and not levels:
+        raise typer.BadParameter("give some levels to write about", param_hint="--output or --plot")
+    plot = plot or (output.parent / f"{output.stem}.summary.png" if output else None)
     reading = _read_game(game, lenient, parse_settings(settings), seed)
-    level_readings = [(level, _read_level(level, game, reading.value, lenient)) for level in levels or ()]
-    diagnostics = _merged([reading, *(found for _, found in level_readings)])
-    errors = sum(found.severity is Severity.ERROR for found in diagnostics)
+    rules, found, verdicts = reading.value, list(reading.diagnostics), []
+    findings: tuple[Diagnostic, ...] = ()
+    if rules is None:
+        verdicts = [unchecked(name, Reading(None, ()), "the game cannot be read") for name in levels or ()]
+    elif reading.errors:
+        texts = level_texts(levels or (), Path(rules.file)).items()
+        verdicts = [
+            unchecked(n, read_level(rules, n, text, lenient), "the game has errors") for n, text in texts
+        ]
+    else:
+        try:
+            model = Model(CompiledGame(rules, lenient=lenient), None)
+            findings = check_game(model)
+            if plot:
+                check_plot_path(plot)
+            if levels:
+                with open_executor(scheduler, threads) as pool, progress("levels") as report:
+                    verdicts = screen(
+                        model,
+                        level_texts(levels, Path(rules.file)),
+                        budget,
+                        seed=seed,
+                        measure=measure,
+                        executor=pool,
+                        output=output,
+                        progress=report,
+                    )
+            if plot:
+                plot_screening(verdicts, Path(rules.file).stem, plot)
+        except CounterplayError as error:
+            found.append(unreadable(game, error))
+    faults = (fault for each in verdicts for fault in each.diagnostics if fault.severity is Severity.ERROR)
+    # What follows from an error in the game is no news.
+    if rules and all(fault.location.file != rules.file for fault in faults):
+        found += findings
+    diagnostics = _merged([found, *(each.diagnostics for each in verdicts)])
+    errors = sum(each.severity is Severity.ERROR for each in diagnostics)
+    is_ok = not errors and all(each.winnable != "no" for each in verdicts)
     if json:
         print_json(
             {
-                "ok": not errors,
-                "diagnostics": [found.to_json() for found in diagnostics],
-                "settings": dict(reading.value.settings) if reading.value else {},
-                "levels": [_level_entry(level, found) for level, found in level_readings],
+                "ok": is_ok,
+                "diagnostics": [each.to_json() for each in diagnostics],
+                "settings": dict(rules.settings) if rules else {},
+                "summary": tally(verdicts),
+                "levels": [each.to_json() for each in verdicts],
             }
         )
     else:
-        for found in diagnostics:
-            print(found, end="\n\n", file=sys.stderr)
+        _print_diagnostics(
+            diagnostics, len(found) + _MOST_TOLD_IN_FULL if len(verdicts) > _MOST_TOLD_IN_FULL else None
+        )
+        _print_verdicts(verdicts, tally(verdicts))
         print(f"{game}: {_counted(errors, 'error')}, {_counted(len(diagnostics) - errors, 'warning')}")
-    if errors:
+    if not is_ok:
         raise typer.Exit(1)
 
 
 def _read_game(game: str, lenient: bool, settings: dict[str, str], seed: int) -> Reading[Game]:
     from counterplay._files import read_text
     from counterplay.mechanisms import vocabulary
+    from counterplay.validate._screening import unreadable
     from counterplay.vgdl import Reading, read_game, resolve_game
     from counterplay.vgdl.limits import MAX_GAME_SIZE
 
     try:
         path = resolve_game(game)
         text = read_text(path, max_bytes=MAX_GAME_SIZE)
-    except (FileError, LimitError) as error:
-        return Reading(None, (_unreadable(game, error),))
+    except CounterplayError as error:
+        return Reading(None, (unreadable(game, error),))
     return read_game(text, vocabulary(), file=str(path), lenient=lenient, settings=settings, seed=seed)
 
 
-def _read_level(level: str, game_name: str, game: Game | None, lenient: bool) -> Reading[Level]:
-    from counterplay._files import read_text
-    from counterplay.vgdl import Reading, read_level, resolve_level
-    from counterplay.vgdl.limits import MAX_LEVEL_SIZE
-
-    if game is None:
-        return Reading(None, ())
-    try:
-        path = resolve_level(level, game_name)
-        text = read_text(path, max_bytes=MAX_LEVEL_SIZE)
-    except (FileError, LimitError) as error:
-        return Reading(None, (_unreadable(level, error),))
-    return read_level(text, game, file=str(path), lenient=lenient)
-
-
-def _unreadable(file: str, error: FileError | LimitError) -> Diagnostic:
-    from counterplay.vgdl import Code, Diagnostic, Location, Severity
-
-    code = Code.PAST_LIMIT if isinstance(error, LimitError) else Code.UNREADABLE_FILE
-    return Diagnostic(Severity.ERROR, code, str(error), Location(file, 0))
-
-
-def _merged(readings: list[Reading[Game] | Reading[Level]]) -> list[Diagnostic]:
+def _merged(groups: Iterable[Iterable[Diagnostic]]) -> list[Diagnostic]:
     """Each fault once: a level that meets a fault of the game turns the warning about it into an error."""
     merged: dict[object, Diagnostic] = {}
-    for reading in readings:
-        earlier = {(found.code, found.location): key for key, found in merged.items() if not found.repeats}
-        for found in reading.diagnostics:
-            merged[earlier.get((found.code, found.location), found)] = found
+    earlier: dict[object, object] = {}
+    for group in groups:
+        keys = {(found, earlier.get((found.code, found.location), found)): None for found in group}
+        for found, key in keys:
+            if key not in merged or found.severity == "error":
+                merged[key] = found
+        earlier |= {(found.code, found.location): key for found, key in keys if not found.repeats}
     return list(merged.values())
 
 
-def _level_entry(name: str, reading: Reading[Level]) -> dict[str, object]:
-    level = reading.value
-    return {
-        "level": name,
-        "ok": level is not None and not reading.errors,
-        "width": level.width if level else None,
-        "height": level.height if level else None,
+def _print_diagnostics(diagnostics: list[Diagnostic], most: int | None) -> None:
+    for found in diagnostics[:most]:
+        print(found, end="\n\n", file=sys.stderr)
+    if most is not None and len(diagnostics) > most:
+        print(f"and {len(diagnostics) - most:,} more: see --json or --output\n", file=sys.stderr)
+
+
+def _print_verdicts(verdicts: list[Verdict], counts: dict[str, int]) -> None:
+    is_brief = len(verdicts) > _MOST_TOLD_IN_FULL
+    told = [each for each in verdicts if each.winnable != "yes"] if is_brief else verdicts
+    for verdict in told[:_MOST_TOLD_IN_FULL]:
+        line = f"{verdict.level}: winnable: {verdict.winnable}: {verdict.reason}"
+        print("".join(each if each.isprintable() else "?" for each in line))
+        for detail in () if is_brief else _details(verdict):
+            print(textwrap.fill(detail, 100, initial_indent="  ", subsequent_indent="    "))
+    if len(told) > _MOST_TOLD_IN_FULL:
+        print(f"and {len(told) - _MOST_TOLD_IN_FULL:,} more without a win: see --json or --output")
+    if len(verdicts) > 1:
+        print(
+            f"{len(verdicts):,} levels: " + ", ".join(f"{count:,} {name}" for name, count in counts.items())
+        )
+
+
+def _details(verdict: Verdict) -> Iterator[str]:
+    if witness := verdict.witness:
+        moves = (each if isinstance(each, str) else ",".join(each) for each in witness.actions)
+        yield f"witness: seed {witness.seed}, actions {' '.join(moves)}"
+    players = {
+        "this plan": verdict.plan,
+        "a replanning player": verdict.replanning,
+        "a random player": verdict.random,
     }
+    if rates := [f"{player} {rate}" for player, rate in players.items() if rate]:
+        yield f"wins on fresh seeds: {'; '.join(rates)}"
+    for name, lines in (("fired", verdict.rules_fired), ("it needs", verdict.rules_needed)):
+        if lines:
+            yield f"lines of the rules that {name}: {', '.join(map(str, lines))}"
 
 
 def _counted(count: int, noun: str) -> str:

@@ -1,0 +1,1 @@
+"""The solver's inner loops, in the language of `native.lowlevel`."""

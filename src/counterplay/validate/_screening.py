@@ -1,0 +1,130 @@
+"""Checking many levels of one game."""
+
+import itertools
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from contextlib import nullcontext
+from dataclasses import replace
+
+from counterplay import vgdl
+from counterplay._files import StrPath
+from counterplay.causal.executors import open_executor
+from counterplay.causal.model import Model
+from counterplay.errors import CounterplayError, LimitError
+from counterplay.validate._budget import Budget
+from counterplay.validate._level import check_level, require_seed
+from counterplay.validate._results import ResultsFile, fingerprint
+from counterplay.validate._verdict import Verdict
+from counterplay.vgdl import Code, Diagnostic, Location, Severity
+
+_MOST_IN_FLIGHT = 512
+
+
+def screen(
+    model: Model,
+    levels: Iterable[str] | Mapping[str, str | CounterplayError],
+    budget: Budget | None = None,
+    *,
+    seed: int = 0,
+    measure: bool = True,
+    executor: Executor | None = None,
+    output: StrPath | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> list[Verdict]:
+    """A verdict for each level's text, in order. A mapping gives the levels names.
+
+    A broken level gives `unknown`, with its diagnostics. With `output`, a .csv or .jsonl file, each verdict
+    is written as it comes, and those that the file already holds are not worked out again.
+    """
+    if isinstance(levels, str | bytes | os.PathLike):
+        raise CounterplayError("screen takes a list of level texts: put a single level in a list")
+    require_seed(seed)
+    texts = (
+        dict(levels)
+        if isinstance(levels, Mapping)
+        else {f"<level {n}>": each for n, each in enumerate(levels)}
+    )
+    for name, text in texts.items():
+        if not isinstance(text, str | CounterplayError):
+            raise CounterplayError(f"{name} is a {type(text).__name__}, and screen takes the levels' texts")
+    budget, game = budget or Budget(), Model(model._compiled, None)
+    setting = (
+        game.game.text,
+        sorted(game.game.settings.items()),
+        game._compiled.lenient,
+        budget,
+        seed,
+        measure,
+    )
+    keys = {name: fingerprint(setting, name, text) for name, text in texts.items()}
+    results = ResultsFile(output, game.game.file) if output is not None else None
+    verdicts = {name: known for name, key in keys.items() if results and (known := results.find(key, name))}
+    jobs = {
+        name: (game, name, text, budget, seed, measure)
+        for name, text in texts.items()
+        if name not in verdicts
+    }
+    with nullcontext(executor) if executor else open_executor() as pool:
+        for verdict in _completed(pool, jobs.values()):
+            verdicts[verdict.level] = verdict
+            if results:
+                results.add(keys[verdict.level], verdict)
+            if progress:
+                progress(len(verdicts), len(texts))
+    if results:
+        results.tidy(keys.values())
+    return [verdicts[name] for name in texts]
+
+
+def _completed(pool: Executor, jobs: Iterable[tuple[object, ...]]) -> Iterator[Verdict]:
+    waiting, running = iter(jobs), set[Future[Verdict]]()
+    check: Callable[..., Verdict] = _check_text
+    try:
+        while True:
+            running |= {
+                pool.submit(check, *job) for job in itertools.islice(waiting, _MOST_IN_FLIGHT - len(running))
+            }
+            if not running:
+                return
+            done, running = wait(running, return_when=FIRST_COMPLETED)
+            yield from (each.result() for each in done)
+    finally:
+        for each in running:
+            each.cancel()
+
+
+def unreadable(file: str, error: CounterplayError) -> Diagnostic:
+    code = Code.PAST_LIMIT if isinstance(error, LimitError) else Code.UNREADABLE_FILE
+    return Diagnostic(Severity.ERROR, code, str(error), Location(file, 0))
+
+
+def unchecked(name: str, reading: vgdl.Reading[vgdl.Level], cause: str = "") -> Verdict:
+    """The verdict on a level that cannot be played."""
+    reason = f"not checked: {reading.errors[0].message if reading.errors else cause}"
+    width, height = (reading.value.width, reading.value.height) if reading.value else (None, None)
+    return Verdict(name, "unknown", reason, diagnostics=reading.diagnostics, width=width, height=height)
+
+
+def read_level(
+    game: vgdl.Game, name: str, text: str | CounterplayError, lenient: bool
+) -> vgdl.Reading[vgdl.Level]:
+    if isinstance(text, CounterplayError):
+        return vgdl.Reading(None, (unreadable(name, text),))
+    return vgdl.read_level(text, game, file=name, lenient=lenient)
+
+
+def _check_text(
+    game: Model, name: str, text: str | CounterplayError, budget: Budget, seed: int, measure: bool
+) -> Verdict:
+    reading = read_level(game.game, name, text, game._compiled.lenient)
+    if reading.value is None or reading.errors:
+        return unchecked(name, reading)
+    try:
+        verdict = check_level(Model(game._compiled, reading.value), budget, seed=seed, measure=measure)
+    except (CounterplayError, MemoryError) as error:
+        code = Code.PAST_LIMIT if isinstance(error, LimitError | MemoryError) else Code.FAULT_IN_PLAY
+        message = str(error).partition("\n")[0].replace(": error: ", ": ") or "memory ran out"
+        fault = Diagnostic(Severity.ERROR, code, message, Location(name, 0))
+        return unchecked(name, replace(reading, diagnostics=(*reading.diagnostics, fault)))
+    return replace(verdict, diagnostics=(*reading.diagnostics, *verdict.diagnostics))
