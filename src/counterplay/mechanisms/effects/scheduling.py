@@ -7,6 +7,7 @@ from counterplay.mechanisms.state import Sprite
 from counterplay.mechanisms.world import World
 
 MAX_TIMERS = 5_000
+_LONGEST_WAIT = 2**30
 
 
 def shield_name(first: Kind, second: Kind, effect_name: str) -> str:
@@ -22,7 +23,7 @@ def shield_from(world: World, first: Sprite, *, stype: Target, ftype: EffectName
 @staged
 def due_after(world: World, ticks: int) -> int:
     """The reference counts these in 64 bits, so a long wait must not wrap round into the past."""
-    return world.time + min(ticks, 2**30)
+    return world.time + min(ticks, _LONGEST_WAIT)
 
 
 @staged
