@@ -1,0 +1,117 @@
+"""`counterplay dataset`: transitions as Parquet, with the true graph."""
+
+import hashlib
+import os
+from contextlib import nullcontext
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from counterplay.cli.episodes import DoOption
+from counterplay.cli.options import GameArgument, LenientFlag, LevelArgument, SetOption, parse_settings
+from counterplay.cli.output import JsonFlag, print_json, progress
+from counterplay.cli.policies import PolicyOption, open_policy
+
+_Kind = StrEnum("_Kind", ["observational", "interventional", "counterfactual"])
+_Masks = StrEnum("_Masks", ["quick", "exact", "none"])
+_Tool = StrEnum("_Tool", ["dowhy", "pgmpy", "tigramite", "causal-learn", "coda"])
+
+_KIND_HELP = "Without --do, the last two draw an intervention for each row. [default: by --do]"
+_VARIABLES_HELP = "The table's variables, types or patterns, with commas. [default: all that can vary]"
+_ROOM_HELP = "The table's slots for spawned sprites: N for each type, or TYPE=N. May be repeated."
+_EXPORT_HELP = "Also write FOLDER/exports/TOOL. May be repeated."
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(dataset)
+
+
+def dataset(
+    game: GameArgument,
+    level: LevelArgument,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FOLDER", help="Where to write.")],
+    rows: Annotated[int, typer.Option(min=1, help="Transitions, or counterfactual pairs.")] = 10_000,
+    kind: Annotated[_Kind | None, typer.Option(help=_KIND_HELP)] = None,
+    do: DoOption = None,
+    policy: PolicyOption = "random",
+    seed: Annotated[int, typer.Option(help="Seeds play, and GameSpace parameters that are not set.")] = 0,
+    ticks: Annotated[int | None, typer.Option(min=1, help="Cut each episode off after so many.")] = None,
+    variables: Annotated[list[str] | None, typer.Option(metavar="NAMES", help=_VARIABLES_HELP)] = None,
+    room: Annotated[list[str] | None, typer.Option(metavar="N", help=_ROOM_HELP)] = None,
+    masks: Annotated[_Masks, typer.Option(help="From the rules that fired, or traced.")] = _Masks.quick,
+    export: Annotated[list[_Tool] | None, typer.Option(help=_EXPORT_HELP)] = None,
+    shard_rows: Annotated[int, typer.Option(min=1, help="Rows in each file.")] = 5_000,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
+    threads: Annotated[int, typer.Option(min=1, max=256, help="Shards made at once on this machine.")] = 1,
+    lenient: LenientFlag = False,
+    settings: SetOption = None,
+    json: JsonFlag = False,
+) -> None:
+    """Write transitions as Parquet, with masks and the true graph. The same command resumes or extends them.
+
+    Example: counterplay dataset orchard 0 -o data --rows 2000 --kind counterfactual --export dowhy
+    """
+    import counterplay
+    from counterplay.causal.executors import open_executor
+    from counterplay.rl.dataset import write_dataset
+
+    slots, policy = _parse_room(room), policy or "random"
+    model = counterplay.compile(game, level, lenient=lenient, settings=parse_settings(settings), seed=seed)
+    player = open_policy(policy, model)
+    workers = open_executor(scheduler, threads) if scheduler is not None or threads > 1 else nullcontext()
+    with workers as executor, progress("rows") as report:
+        written = write_dataset(
+            model,
+            output,
+            rows,
+            kind=kind and kind.value,
+            do=do or (),
+            policy=player,
+            policy_name=_identity(policy),
+            seed=seed,
+            ticks=ticks,
+            variables=variables and [name for text in variables for name in text.split(",") if name.strip()],
+            room=slots,
+            masks=masks.value,
+            shard_rows=shard_rows,
+            executor=executor,
+            progress=report,
+        )
+    exports: list[Path] = []
+    for tool in dict.fromkeys(export or ()):
+        with progress(f"shards for {tool}") as report:
+            exports += written.export(tool.value, progress=report)
+    summary = written.summary()
+    if json:
+        print_json(summary | {"exports": [str(path) for path in exports]})
+        return
+    print(
+        f"{output}: {summary['rows']:,} {summary['kind']} transitions in {summary['shards']:,} "
+        f"shard{'s' * (summary['shards'] != 1)}. The table has {summary['columns']:,} columns, "
+        f"and its true graph {summary['edges']:,} edges.",
+        *exports,
+        sep="\n",
+    )
+
+
+def _identity(policy: str) -> str:
+    """A saved policy is known by its contents, so that a retrained one cannot extend a dataset unnoticed."""
+    if not os.path.isfile(policy):  # noqa: PTH113 (Path.is_file raises on a long name)
+        return policy
+    return f"sha256:{hashlib.sha256(Path(policy).read_bytes()).hexdigest()}"
+
+
+def _parse_room(texts: list[str] | None) -> int | dict[str, int] | None:
+    if not texts:
+        return None
+    pairs = [entry.rpartition("=") for text in texts for entry in text.split(",")]
+    counts = {name.strip(): count.strip() for name, _, count in pairs}
+    if not all(count.isdecimal() and len(count) < 10 for count in counts.values()) or (
+        "" in counts and len(pairs) > 1
+    ):
+        raise typer.BadParameter("give one number, or TYPE=N for each type", param_hint="--room")
+    return int(counts[""]) if "" in counts else {name: int(count) for name, count in counts.items()}

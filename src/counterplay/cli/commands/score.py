@@ -1,0 +1,150 @@
+"""`counterplay score`: grade a learned graph against the true one."""
+
+import os
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from counterplay.cli.options import LenientFlag, SetOption, parse_settings
+from counterplay.cli.output import JsonFlag, print_json, print_table, progress
+
+if TYPE_CHECKING:
+    from counterplay.causal.model import Model
+    from counterplay.rl.dataset import Dataset
+    from counterplay.rl.scoring import Mistake, Score
+
+_Unknown = StrEnum("_Unknown", ["error", "wrong"])
+
+_SOURCES_HELP = "A game or a dataset's folder, and the learned graph as CSV, JSON, GraphML or DOT."
+_VARIABLES_HELP = "What the learner could see: variables, types or patterns with commas, or a file of them."
+_NAMED_HELP = "Take it that the learner saw only the variables that its graph names."
+_MAP_HELP = "The game's name for one of the learner's, or a CSV or JSON file of them. May be repeated."
+_TRIALS_HELP = "Trials of `verify`, to tell witnessed true edges from the rest. 0 skips it."
+_MOST_SHOWN = 20
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(score)
+
+
+def score(
+    sources: Annotated[list[str], typer.Argument(metavar="GAME [LEVEL] GRAPH", help=_SOURCES_HELP)],
+    variables: Annotated[list[str] | None, typer.Option(metavar="NAMES", help=_VARIABLES_HELP)] = None,
+    only_named: Annotated[bool, typer.Option("--only-named", help=_NAMED_HELP)] = False,
+    maps: Annotated[list[str] | None, typer.Option("--map", metavar="NAME=VARIABLE", help=_MAP_HELP)] = None,
+    unknown: Annotated[_Unknown, typer.Option(help="What a name that the game lacks is.")] = _Unknown.error,
+    trials: Annotated[int, typer.Option(min=0, help=_TRIALS_HELP)] = 5_000,
+    every: Annotated[bool, typer.Option("--all", help=f"List every wrong edge, not {_MOST_SHOWN}.")] = False,
+    lenient: LenientFlag = False,
+    settings: SetOption = None,
+    json: JsonFlag = False,
+) -> None:
+    """Grade a learned causal graph: structural Hamming distance, precision, recall, F1 and the wrong edges.
+
+    Example: counterplay score vigil learned.csv --map avatar_hp=avatar.health --variables avatar,ghost,action
+    """
+    if len(sources) not in (2, 3):
+        raise typer.BadParameter("give a game or a dataset, perhaps a level, and then the learned graph")
+    from counterplay.rl.scoring import score_graph
+
+    aliases, chosen = _aliases(maps or []), _variables(variables)
+    truth = _truth(sources[0], sources[1] if len(sources) == 3 else None, lenient, parse_settings(settings))
+    with progress("trials") as report:
+        result = score_graph(
+            sources[-1],
+            truth,
+            variables=chosen,
+            only_named=only_named,
+            aliases=aliases,
+            unknown=unknown.value,
+            trials=trials,
+            progress=report,
+        )
+    if json:
+        print_json(result.to_json())
+    else:
+        _print(result, None if every else _MOST_SHOWN)
+
+
+def _truth(game: str, level: str | None, lenient: bool, settings: dict[str, str]) -> "Model | Dataset":
+    if _is_file(f"{game}/dataset.json"):
+        from counterplay.rl.dataset import open_dataset
+
+        if level or lenient or settings:
+            raise typer.BadParameter("a dataset brings its own level and settings")
+        return open_dataset(game)
+    import counterplay
+
+    return counterplay.compile(game, level, lenient=lenient, settings=settings)
+
+
+def _is_file(text: str) -> bool:
+    return os.path.isfile(text)  # noqa: PTH113 (Path.is_file raises on a long list of names)
+
+
+def _aliases(texts: list[str]) -> dict[str, str]:
+    from counterplay.rl.scoring._files import read_aliases
+
+    aliases: dict[str, str] = {}
+    for text in texts:
+        if "=" not in text or _is_file(text):
+            aliases |= read_aliases(text)
+            continue
+        for name, _, meant in (pair.rpartition("=") for pair in text.split(",")):
+            if not name.strip():
+                raise typer.BadParameter(f"write NAME=VARIABLE, not {text!r}", param_hint="--map")
+            aliases[name.strip()] = meant.strip()
+    return aliases
+
+
+def _variables(texts: list[str] | None) -> list[str] | None:
+    from counterplay.rl.scoring._files import read_names
+
+    lists = (read_names(text) if _is_file(text) else text.split(",") for text in texts or ())
+    return [name for names in lists for name in names if name.strip()] if texts else None
+
+
+def _print(result: "Score", most: int | None) -> None:
+    print(f"Graded over {result.grain}, {'in two slices' if result.has_slices else 'without slices'}.\n")
+    figures = {
+        "with self-edges": result.with_self_edges,
+        "without self-edges": result.without_self_edges,
+        "witnessed only": result.witnessed_only,
+    }
+    print_table(
+        ("Edges", "SHD", "Precision", "Recall", "F1", "Correct", "Learned", "True"),
+        (
+            (name, f.shd, *(f"{x:.3f}" for x in (f.precision, f.recall, f.f1)), f.correct, f.learned, f.true)
+            for name, f in figures.items()
+            if f
+        ),
+    )
+    groups = {
+        "Extra": result.extra,
+        "Reversed": result.reversed,
+        "Missing": result.missing,
+        "Missing, but never witnessed": result.missing_unwitnessed,
+    }
+    for title, mistakes in groups.items():
+        _print_mistakes(title, mistakes, most)
+    if result.unknown_names:
+        print("\nUnknown names:")
+        for name, guess in list(result.unknown_names.items())[:most]:
+            print(f"  {name}" + (f" (did you mean {guess}?)" if guess else ""))
+    if cited := {line for mistakes in groups.values() for each in mistakes[:most] for line in each.lines}:
+        print("\nLines:", *(f"  {n:>3} | {text}" for n, text in result.lines.items() if n in cited), sep="\n")
+    if result.unwitnessed is None:
+        print("\nNo witnesses were sought: that needs a level, and --trials above 0.")
+
+
+def _print_mistakes(title: str, mistakes: Sequence["Mistake"], most: int | None) -> None:
+    if mistakes:
+        print(f"\n{title} ({len(mistakes):,}):")
+    for each in mistakes[:most]:
+        lines = each.lines and f"line{'s' * (len(each.lines) > 1)} {', '.join(map(str, each.lines))}"
+        details = "; ".join(part for part in (each.note, lines) if part)
+        print(f"  {each.source} → {each.target}" + (f"  ({details})" if details else ""))
+    if most and len(mistakes) > most:
+        print(f"  and {len(mistakes) - most:,} more: --all lists them")

@@ -1,0 +1,186 @@
+"""A dataset on disk."""
+
+import json
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import networkx as nx
+import numpy as np
+
+from counterplay._extras import require
+from counterplay._files import StrPath, read_text
+from counterplay.causal.model import Model, _without_level
+from counterplay.errors import FileError
+from counterplay.rl.dataset._arrow import pa, pq
+from counterplay.rl.dataset._shards import FACTS, PARTS
+
+if TYPE_CHECKING:
+    import pandas
+
+FORMAT, VERSION = "counterplay-dataset", 1
+MANIFEST, GRAPH, LEVEL = "dataset.json", "graph.parquet", "level.parquet"
+_SHAPE = {"rows": int, "recipe": dict, "columns": dict, "actions": list, "mask_names": list}
+_RECIPE_SHAPE = {"game": str, "level": str, "lenient": bool, "settings": dict, "kind": str, "shard_rows": int}
+_RESUME = "run the command that made the dataset again, and it will write what is missing"
+
+
+class Dataset:
+    """Made by `write_dataset` or `open_dataset`. Its tables list the transitions in the same order."""
+
+    def __init__(self, path: Path, manifest: dict[str, Any]) -> None:
+        self.path, self._manifest = path, manifest
+
+    @property
+    def kind(self) -> str:
+        return self._manifest["recipe"]["kind"]
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """The columns of `table()`, each with its variable in the two-slice graph."""
+        return dict(self._manifest["columns"])
+
+    @property
+    def actions(self) -> list[list[str]]:
+        """For each player, the names of the table's action numbers."""
+        return self._manifest["actions"]
+
+    @property
+    def mask_names(self) -> list[str]:
+        return self._manifest["mask_names"]
+
+    @cached_property
+    def model(self) -> Model:
+        recipe = self._manifest["recipe"]
+        rules = _without_level(recipe["game"], "<game>", recipe["lenient"], recipe["settings"] or None, 0)
+        return rules.with_level_text(recipe["level"])
+
+    def table(self) -> "pandas.DataFrame":
+        """One row of numbers for each transition. `graph()` is over exactly its columns."""
+        return self._frame("table")
+
+    def transitions(self) -> "pandas.DataFrame":
+        """Each transition's episode, action, reward, interventions and contacts."""
+        return self._frame("transitions")
+
+    def sprites(self) -> "pandas.DataFrame":
+        """One row for each transition and sprite that can change."""
+        return self._frame("sprites")
+
+    def masks(self) -> np.ndarray:
+        """`[row, i, j]` is true if `mask_names[i]` at t acted on `mask_names[j]` at t + 1."""
+        return np.concatenate([self._unpacked(shard["mask"]) for shard in self._mask_shards()])
+
+    def graph(self) -> nx.DiGraph:
+        """The true graph over the table's columns. Each edge has the VGDL `lines` behind it."""
+        graph = nx.DiGraph(view="columns")
+        for name, variable in self.columns.items():
+            graph.add_node(name, variable=variable, slice=name.rpartition("@")[2])
+        edges = _read(self.path / GRAPH).to_pydict()
+        lines = {text: [int(line) for line in text.split(",") if line] for text in set(edges["lines"])}
+        graph.add_edges_from(
+            (source, target, {"lines": lines[text]})
+            for source, target, text in zip(*edges.values(), strict=True)
+        )
+        return graph
+
+    def export(
+        self, tool: str, folder: StrPath | None = None, *, progress: Callable[[int, int], None] | None = None
+    ) -> list[Path]:
+        """Write the table and its graph as dowhy, pgmpy, tigramite, causal-learn or coda takes them."""
+        from counterplay.rl.dataset._exports import export
+
+        return export(self, tool, Path(folder or self.path / "exports" / tool), progress)
+
+    def summary(self) -> dict[str, Any]:
+        """How many rows there are, how many lack a sprite for want of room, and how many ticks faulted."""
+        totals = dict.fromkeys(("rows", "crowded", "faults"), 0)
+        for index in self._complete_shards():
+            facts = self._facts(index) or {}
+            totals = {key: total + facts[key] for key, total in totals.items()}
+        return {
+            "path": str(self.path),
+            "kind": self.kind,
+            "shards": self._shard_count,
+            "columns": len(self.columns),
+            "edges": self._manifest.get("edges"),
+            **totals,
+        }
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} dataset at {self.path}>"
+
+    @property
+    def _shard_count(self) -> int:
+        return -(-self._manifest["rows"] // self._manifest["recipe"]["shard_rows"])
+
+    def _steps(self, index: int) -> range:
+        size = self._manifest["recipe"]["shard_rows"]
+        return range(index * size, min((index + 1) * size, self._manifest["rows"]))
+
+    def _file(self, part: str, index: int) -> Path:
+        return self.path / part / f"part-{index:06}.parquet"
+
+    def _facts(self, index: int) -> dict[str, int] | None:
+        """None unless all of the shard's files are there, whole and of the present size."""
+        try:
+            found = [
+                json.loads(pq.read_metadata(self._file(part, index)).metadata[FACTS.encode()])
+                for part in PARTS
+            ]
+        except (OSError, ValueError, KeyError, TypeError):
+            return None
+        return found[0] if all(facts["steps"] == len(self._steps(index)) for facts in found) else None
+
+    def _complete_shards(self) -> Iterator[int]:
+        for index in range(self._shard_count):
+            if not self._facts(index):
+                raise FileError(f"shard {index} of {self.path} is missing or damaged: {_RESUME}")
+            yield index
+
+    def _shards(self, part: str, columns: list[str] | None = None) -> Iterator[pa.Table]:
+        return (_read(self._file(part, index), columns) for index in self._complete_shards())
+
+    def _frame(self, part: str) -> "pandas.DataFrame":
+        require("pandas", "data")
+        return pa.concat_tables(self._shards(part)).to_pandas()
+
+    def _mask_shards(self) -> Iterator[pa.Table]:
+        if not self.mask_names:
+            raise FileError(f"{self.path} was written without masks (--masks none)")
+        return self._shards("transitions", ["mask"])
+
+    def _unpacked(self, masks: pa.ChunkedArray) -> np.ndarray:
+        size, packed = len(self.mask_names), np.frombuffer(b"".join(masks.to_pylist()), np.uint8)
+        bits = np.unpackbits(packed.reshape(len(masks), -1), axis=1, count=size * size)
+        return bits.view(bool).reshape(-1, size, size)
+
+
+def _read(path: Path, columns: list[str] | None = None) -> pa.Table:
+    try:
+        with pq.ParquetFile(path) as file:
+            return file.read(columns)
+    except (OSError, ValueError) as error:
+        raise FileError(f"cannot read {path} ({error}): delete it, {_RESUME}") from error
+
+
+def open_dataset(path: StrPath) -> Dataset:
+    file = Path(path) / MANIFEST
+    if not file.is_file():
+        raise FileError(f"{path} is not a dataset: it has no {MANIFEST}")
+    try:
+        manifest = json.loads(read_text(file))
+    except (ValueError, RecursionError) as error:
+        raise FileError(f"{file} is not valid JSON: {error}") from error
+    if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
+        raise FileError(f"{file} does not describe a Counterplay dataset")
+    if manifest.get("version") != VERSION:
+        raise FileError(
+            f"{file} has format version {manifest.get('version')}, and this Counterplay reads {VERSION}"
+        )
+    for document, shape in ((manifest, _SHAPE), (manifest.get("recipe", {}), _RECIPE_SHAPE)):
+        for key, sort in shape.items():
+            if not isinstance(document.get(key), sort) or (sort is int and document[key] < 1):
+                raise FileError(f"{file} is damaged: its {key!r} is missing or wrong")
+    return Dataset(Path(path), manifest)
