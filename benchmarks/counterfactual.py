@@ -25,11 +25,13 @@ def main() -> None:
         for _ in range(50):
             # A fresh episode, so that conditioning the noise is timed too.
             fresh = model.run(episode.actions, episode.seed, noise)
-            start = time.perf_counter()
+            start = time.process_time()
             other = fresh.counterfactual([f"{mover.name}.alive=false@10"])
-            seconds.append(time.perf_counter() - start)
+            seconds.append(time.process_time() - start)
         median = 1000 * statistics.median(seconds)
-        print(f"{noise}: {median:.2f} ms for {len(other.actions)} ticks without {mover.name} (median of 50)")
+        print(
+            f"{noise}: {median:.2f} ms for {len(other.actions)} ticks without {mover.name} (median CPU time of 50)"
+        )
 
 
 if __name__ == "__main__":

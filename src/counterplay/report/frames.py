@@ -141,7 +141,7 @@ def _eighths(orientation: tuple[float, float]) -> int | None:
 @lru_cache(maxsize=1024)
 def _stamp(look: Look, size: tuple[int, int], eighths: int | None) -> Image.Image:
     if look.shape == "ground":
-        return Image.blend(*(Image.new("RGBA", size, each) for each in (BACKGROUND, look.colour)), 0.12)
+        return Image.blend(Image.new("RGBA", size, BACKGROUND), Image.new("RGBA", size, look.colour), 0.12)
     side, colour = max(size) * _SMOOTHING, look.colour
     stamp = Image.new("RGBA", (side, side), (*colour, 0))
     pen = ImageDraw.Draw(stamp)

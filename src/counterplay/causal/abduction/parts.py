@@ -189,10 +189,10 @@ class Division:
         while True:
             grown = next((reach for part in parts if (reach := part.reach(part.fits)) != part.keys), None)
             for one, other in () if grown else combinations(parts, 2):
-                if (one.keys, other.keys) not in apart and self._are_near(one, other):
-                    if not self._are_independent([one, other]):
-                        grown = set(one.keys | other.keys)
-                        break
+                is_suspect = (one.keys, other.keys) not in apart and self._are_near(one, other)
+                if is_suspect and not self._are_independent([one, other]):
+                    grown = set(one.keys | other.keys)
+                    break
                 apart.add((one.keys, other.keys))
             is_small = len(parts) > 1 and math.prod(len(part.cases) for part in parts) <= _ALL_AT_ONCE
             if not grown and is_small and not self._are_independent(parts):

@@ -103,13 +103,14 @@ def _lines(path: StrPath) -> Iterator[tuple[int, dict[str, Any]]]:
 
 def write_trace(episode: "Episode", path: StrPath) -> None:
     """The states and actions, without the seed."""
-    model, before = episode.model, {}
+    model = episode.model
+    before: dict[int, Look] = {}
     assert model.level is not None
     names = {"game": Path(model.game.file).name, "level": Path(model.level.file).name}
     lines: list[object] = [names | {"players": model.players, "ticks": len(episode.actions)}]
     played: Iterable[Any] = (None, *([each] if isinstance(each, str) else each for each in episode.actions))
     for state, actions in zip(episode.states, played, strict=True):
-        now: dict[int, Look] = Sight.of(state).sprites
+        now = Sight.of(state).sprites
         changed = [[key, *look[:-1], dict(look[-1])] for key, look in now.items() if before.get(key) != look]
         lines.append(
             {"t": state.tick, "actions": actions and [f"ACTION_{name}" for name in actions]}

@@ -143,7 +143,10 @@ class Tick:
                 (layout.world if isinstance(key, str) else layout.sprite).write(
                     data, offsets.get(key, 0), name, value
                 )
-            owners = {layout.sprite.read(data, offset, "lineage"): key for key, offset in offsets.items()}
+            owners = {
+                layout.sprite.read(memoryview(data), offset, "lineage"): key
+                for key, offset in offsets.items()
+            }
             self._patched[patch] = bytes(data), owners
         return self._patched[patch]
 
@@ -168,7 +171,7 @@ class Tick:
         return Trial(after, patch, draws, rows, frozenset(misfits), met)
 
     def _journal(self, owners: dict[int, Key]) -> tuple[tuple[Draw, ...], frozenset[Key]]:
-        draws, offered, met = [], [], set()
+        draws, offered, met = [], [], set[int]()
         for sort, tick, index, first, second, _, last in self.bench.cursor.context.take_journal().tolist():
             if sort == journal.FIRING:
                 met.update((first, second))
