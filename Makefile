@@ -11,6 +11,16 @@ install: .venv/installed
 	$(BIN)/pip install --quiet --editable '.[$(EXTRAS)]'
 	touch $@
 
+demo: install
+	$(BIN)/counterplay compile paper 0
+	$(BIN)/counterplay compile paper 0 -o out/paper.svg
+	$(BIN)/counterplay run heist 0 --policy random --seed 1 -o out/episode.json -o out/episode.gif
+	$(BIN)/counterplay why out/episode.json
+	$(BIN)/counterplay whatif out/episode.json --do 'pacer.speed=0.1@0..' -o out/whatif.gif
+	$(BIN)/counterplay explore out/episode.json -o out/explorer.html
+	$(BIN)/counterplay bench heist 0
+	@echo "The graph, the animations and the explorer are in out/."
+
 test: install
 	$(BIN)/pytest --numprocesses auto
 
