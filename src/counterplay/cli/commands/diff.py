@@ -1,0 +1,59 @@
+"""`counterplay diff`: are two rule sets the same game?"""
+
+from typing import Annotated
+
+import typer
+
+from counterplay.cli.options import GameArgument, LenientFlag, LevelArgument, SetOption, parse_settings
+from counterplay.cli.output import JsonFlag, print_json, progress
+
+_MAP_HELP = "Pair a sprite type of the first game with one of the second. May be repeated."
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(diff)
+
+
+def diff(
+    game: GameArgument,
+    other: Annotated[str, typer.Argument(metavar="OTHER", help="The game to compare it with.")],
+    level: LevelArgument,
+    pairs: Annotated[list[str] | None, typer.Option("--map", metavar="NAME=OTHER", help=_MAP_HELP)] = None,
+    budget: Annotated[int, typer.Option(min=1, help="The most pairs of states to compare.")] = 12_000,
+    seed: Annotated[
+        int, typer.Option(help="Seeds the search, and GameSpace parameters that are not set.")
+    ] = 0,
+    lenient: LenientFlag = False,
+    settings: SetOption = None,
+    json: JsonFlag = False,
+) -> None:
+    """Show the edges and equations that differ, and a short play that tells the games apart.
+
+    Exits with 0 whatever the verdict.
+
+    Example: counterplay diff paper my_paper.txt 0 --map enemy=ghost
+    """
+    import counterplay
+    from counterplay import validate
+
+    names, fixed = _names(pairs or []), parse_settings(settings)
+    first = counterplay.compile(game, level, lenient=lenient, settings=fixed, seed=seed)
+    assert first.level is not None
+    second = counterplay.compile(other, first.level.file, lenient=lenient, settings=fixed, seed=seed)
+    with progress("states compared") as report:
+        found = validate.diff(first, second, names=names, budget=budget, seed=seed, progress=report)
+    if json:
+        print_json(found.to_json())
+    else:
+        print(found)
+
+
+def _names(options: list[str]) -> dict[str, str]:
+    names: dict[str, str] = {}
+    for pair in (pair for option in options for pair in option.split(",")):
+        ours, _, theirs = (part.strip() for part in pair.partition("="))
+        if not ours or not theirs:
+            raise typer.BadParameter(f"write NAME=OTHER, not {pair!r}", param_hint="--map")
+        if names.setdefault(ours, theirs) != theirs:
+            raise typer.BadParameter(f"{ours} is paired twice", param_hint="--map")
+    return names

@@ -1,0 +1,18 @@
+"""Some variables and kinds are named after a rule's line, which a comment can move."""
+
+import re
+from collections.abc import Callable
+
+from counterplay.vgdl import Game
+
+_LINE = re.compile(r"\b(rule\.|interrupted\.|timer:|delay:|gate_flipped\.(?:pay|count|countElse):)([0-9]+)\b")
+
+
+def line_free(game: Game) -> Callable[[str], str]:
+    """A function that puts each rule's place among the rules for its line, in any text."""
+    places = {str(rule.location.line): place for place, rule in enumerate(game.rules, 1)}
+
+    def spell(found: re.Match[str]) -> str:
+        return f"{found[1]}#{places[found[2]]}" if found[2] in places else found[0]
+
+    return lambda text: _LINE.sub(spell, text)
