@@ -5,5 +5,5 @@ from counterplay.llm import LanguageModel, open_model
 
 
 def open_brain(name: str, *, base_url: str | None = None) -> LanguageModel:
-    """Open `rules`, the rule-based stand-in for TextWorld, or any model that `open_model` knows."""
+    """Open `rules`, the rule-based stand-in, or any model that `open_model` knows."""
     return RulesModel() if name.strip().lower() == "rules" else open_model(name, base_url=base_url)

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from counterplay._files import StrPath
 from counterplay.agent._environment import Environment
-from counterplay.agent._loop import play
+from counterplay.agent._loop import Measure, play
 from counterplay.agent._run import Run
 from counterplay.agent._settings import AGENTS, AgentError, Settings
 from counterplay.llm import LanguageModel
@@ -46,9 +46,13 @@ def compare(
     log: StrPath | None = None,
     embedder: Embedder | str = DEFAULT_EMBEDDER,
     count_tokens: Callable[[str], int] | None = None,
+    measures: Mapping[str, Measure] | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> list[Standing]:
-    """Play each game `runs` times with each agent. With a `log` folder, a stopped comparison resumes."""
+    """Play each game `runs` times with each agent. With a `log` folder, a stopped comparison resumes.
+
+    `measures` holds, by game, the `measure` of `play`.
+    """
     if runs < 1:
         raise AgentError("a comparison needs at least one run")
     each_agent = [replace(settings or Settings(), agent=agent) for agent in dict.fromkeys(agents)]
@@ -71,6 +75,7 @@ def compare(
                     log=log and Path(log, quote(name, safe=""), own.agent, str(number + 1)),
                     embedder=embedder,
                     count_tokens=count_tokens,
+                    measure=(measures or {}).get(name),
                     progress=report,
                 )
                 played.append(run)

@@ -6,12 +6,18 @@ from typing import Protocol
 
 @dataclass(frozen=True)
 class Task:
-    """`goal` is the briefing. `guidance` tells the extractor what to remember, and in which words."""
+    """`goal` is the briefing. `guidance` tells the extractor what to remember, and in which words.
+
+    `facts` are triplets that the graph starts with and never loses. `allowance` is added to the token
+    budget, for a world whose briefing and views would fill it by themselves.
+    """
 
     goal: str
     max_score: float = 1.0
     step_limit: int = 150
     guidance: str = ""
+    facts: tuple[tuple[str, str, str], ...] = ()
+    allowance: int = 0
 
 
 @dataclass(frozen=True)

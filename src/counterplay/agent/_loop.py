@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -131,7 +131,8 @@ class _Player:
         # An observation is stored before its step is logged.
         memory.rewind(len(self._log.steps))
         self._memory = memory
-        return GraphRecollection(memory, self._asker, self.settings)
+        budget = self.settings.token_budget + self.environment.task.allowance
+        return GraphRecollection(memory, self._asker, replace(self.settings, token_budget=budget))
 
     def _observation(self) -> str:
         view = self._navigator.view

@@ -18,7 +18,7 @@ class Navigator:
         self._go_to = go_to
         self._exits: dict[str, dict[str, Exit]] = {}
         self._leads_to: dict[tuple[str, str], str] = {}
-        self.passages: list[Triplet] = []
+        self.passages = [Triplet(*fact) for fact in environment.task.facts]
         self.view = self._note(environment.reset())
 
     def _note(self, view: View) -> View:

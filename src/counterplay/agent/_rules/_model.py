@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from counterplay.agent import _calls
+from counterplay.agent._rules._arcade import ArcadeRules
 from counterplay.agent._rules._beliefs import Beliefs, read_facts
 from counterplay.agent._rules._deciding import Decision
 from counterplay.agent._rules._planning import search_goals, strategy_for
@@ -23,12 +24,19 @@ _FACTS_IN_THREE_PARAGRAPHS = 40
 class RulesModel:
     name = "rules (rule-based, not a language model)"
 
+    def __init__(self) -> None:
+        self._arcade = ArcadeRules()
+
     def complete(self, request: Request) -> Reply:
-        answer = _ANSWERS.get((request.schema or {}).get("title", ""))
+        schema = request.schema or {}
+        answer = _ANSWERS.get(schema.get("title", ""))
         if answer is None:
-            raise ModelError("the rules brain only plays TextWorld: name a language model for this")
-        question = request.history[0].text if request.history else request.prompt
-        text = json.dumps(answer(read_sections(question)))
+            raise ModelError(
+                "the rules brain only plays TextWorld and VGDL games: name a language model for this"
+            )
+        sections = read_sections(request.history[0].text if request.history else request.prompt)
+        in_arcade = self._arcade.recognises(sections)
+        text = json.dumps(self._arcade.answer(schema, sections) if in_arcade else answer(sections))
         return Reply(
             text, Usage(estimate_tokens(whole_prompt(request)), estimate_tokens(text), True), "rules"
         )

@@ -1,48 +1,29 @@
-"""`counterplay agent`: Ariadne and its baselines in TextWorld."""
+"""`counterplay agent`: Ariadne and its baselines, in TextWorld and in VGDL games."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
+from statistics import fmean
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from counterplay.cli.agent_mechanics import COUNTS, mechanics_document, print_mechanics, summarise_mechanics
+from counterplay.cli.agent_options import AgentOptions, is_textworld, with_agent_options
+from counterplay.cli.options import OptionalLevelArgument
 from counterplay.cli.output import JsonFlag, print_json, print_table, progress
 
 if TYPE_CHECKING:
-    from counterplay.agent import Run
+    from counterplay.agent import Run, Standing
 
-_GAME_HELP = (
+_TEXTWORLD_HELP = (
     "A .z8 or .json file, or hunt, cook or clean, with an optional -hard or -hardest and :SEED (cook-hard:3)."
 )
+_GAME_HELP = f"VGDL: a file, or a name from `counterplay games`. TextWorld: {_TEXTWORLD_HELP}"
 _AGENT_HELP = (
     "ariadne, no-episodes, no-exploration, no-retrieval, full-history, summary, rag, simulacra or reflexion."
 )
-
-_Game = Annotated[str, typer.Argument(help=_GAME_HELP)]
-_Brain = Annotated[str, typer.Option(help="rules, openai:MODEL, local:MODEL, codex:MODEL or cmd:COMMAND.")]
-_Task = Annotated[
-    str | None, typer.Option(help="hunt, cook or clean: briefing and scoring. [default: detect]")
-]
-_Briefing = Annotated[
-    str | None, typer.Option(help="Tell the agent this text in place of the task's briefing.")
-]
-_Homes = Annotated[Path | None, typer.Option(help="For Cleaning: a JSON file of misplaced things' homes.")]
-_Steps = Annotated[int | None, typer.Option(min=1, help="The step limit. [default: the paper's]")]
-_Budget = Annotated[int, typer.Option(help="Tokens of working memory.")]
-_Paper = Annotated[
-    bool, typer.Option("--paper-setup", help="Baselines get no go-to or exits, and act at temperature 1.")
-]
-_Drop = Annotated[float, typer.Option(help="Lose this share of the extracted facts.")]
-_Garble = Annotated[float, typer.Option(help="Garble a name in this share of the extracted facts.")]
-_Seed = Annotated[int, typer.Option(help="Seeds --drop and --garble. A game's seed is part of its name.")]
-_Log = Annotated[Path | None, typer.Option(help="Keep every step in this folder, and resume from it.")]
-_Embedder = Annotated[str | None, typer.Option(help="An embedding model other than all-MiniLM.")]
-_Tokenizer = Annotated[
-    str | None, typer.Option(help="Count tokens with this Hugging Face tokenizer, not the brain's own count.")
-]
-_BaseUrl = Annotated[str | None, typer.Option(help="The server of an openai: brain.")]
 
 
 def register(app: typer.Typer) -> None:
@@ -56,78 +37,50 @@ def register(app: typer.Typer) -> None:
     app.add_typer(agent, name="agent")
 
 
+@with_agent_options
 def play(
-    game: _Game,
-    brain: _Brain,
-    task: _Task = None,
+    *,
+    game: Annotated[str, typer.Argument(help=_GAME_HELP)],
+    level: OptionalLevelArgument = None,
+    options: AgentOptions,
     agent: Annotated[str, typer.Option(help=_AGENT_HELP)] = "ariadne",
-    briefing: _Briefing = None,
-    homes: _Homes = None,
-    steps: _Steps = None,
-    budget: _Budget = 800,
-    paper_setup: _Paper = False,
-    drop: _Drop = 0.0,
-    garble: _Garble = 0.0,
-    seed: _Seed = 0,
-    log: _Log = None,
-    embedder: _Embedder = None,
-    tokenizer: _Tokenizer = None,
-    base_url: _BaseUrl = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Play one game, and grade the agent's graph against the game's true state.
+    """Play one game, and grade the agent's graph against a TextWorld game's state or a VGDL game's rules.
 
-    Example: counterplay agent play cook-hard:3 --brain rules --log runs/cook
+    Example: counterplay agent play heist 0 --brain rules --episodes 3 --hide-names
     """
     from counterplay import agent as agents
-    from counterplay.agent.textworld import TextWorld
+    from counterplay.agent.vgdl import VgdlGame
 
-    settings = agents.Settings(agent, steps, budget, paper_setup, drop, garble, seed)
-    with TextWorld(game, task, briefing=briefing, homes=homes) as world, progress("Steps") as report:
-        model = agents.open_brain(brain, base_url=base_url)
-        options = _model_options(embedder, tokenizer)
-        run = agents.play(world, model, settings, log=log, measure=world.audit, progress=report, **options)
-    accuracy = _mean_accuracy(run)
+    settings = options.settings(agent)
+    with options.open(game, level) as world, progress("Steps") as report:
+        model = agents.open_brain(options.brain, base_url=options.base_url)
+        run = agents.play(world, model, settings, measure=world.audit, progress=report, **options.keywords())
     faults = sum(len(step.faults) for step in run.history)
+    graded: dict[str, Any] = {"graph": _mean_accuracy(run)}
+    if isinstance(world, VgdlGame):
+        mechanics = mechanics_document(world, run)
+        graded = {"knows_rules": options.knows_rules, "points": world.points, "mechanics": mechanics}
     if as_json:
         totals = {"normalised_score": run.normalised_score, "steps": run.steps, "failed_calls": faults}
-        tokens = {"prompt_tokens_per_step": run.prompt_tokens_per_step, "tokenizer": tokenizer}
-        print_json({"game": game, **totals, **tokens, "graph": accuracy, **asdict(run)})
+        tokens = {"prompt_tokens_per_step": run.prompt_tokens_per_step, "tokenizer": options.tokenizer}
+        print_json({"game": game, **totals, **tokens, **graded, **asdict(run)})
         return
-    print_table(
-        ["Step", "Action", "Score"],
-        ([s.number, s.action or "(none valid)", f"{s.score:g}"] for s in run.history),
-    )
-    print(f"Brain: {run.brain}")
-    print(
-        f"{agent} scored {run.score:g} of {run.max_score:g} ({run.normalised_score:.2f}) in {run.steps} steps"
-    )
+    _print_run(run, graded)
     print(f"Prompt tokens a step: {run.prompt_tokens_per_step:,.0f}. Calls: {run.calls}, {faults} failed")
-    if accuracy:
-        print("Graph, mean over steps:", ", ".join(f"{name} {value:.2f}" for name, value in accuracy.items()))
 
 
+@with_agent_options
 def compare(
-    games: Annotated[list[str], typer.Argument(help=_GAME_HELP)],
-    brain: _Brain,
+    *,
+    games: Annotated[list[str], typer.Argument(help=f"{_GAME_HELP} A VGDL game's level follows a colon.")],
+    options: AgentOptions,
     agent: Annotated[list[str] | None, typer.Option(help=f"{_AGENT_HELP} Repeat it. [default: all]")] = None,
     runs: Annotated[int, typer.Option(min=1, help="Runs of each agent on each game.")] = 5,
     plot: Annotated[
         Path | None, typer.Option("--plot", "-o", help="Draw the scores: .svg, .png or .pdf.")
     ] = None,
-    task: _Task = None,
-    briefing: _Briefing = None,
-    homes: _Homes = None,
-    steps: _Steps = None,
-    budget: _Budget = 800,
-    paper_setup: _Paper = False,
-    drop: _Drop = 0.0,
-    garble: _Garble = 0.0,
-    seed: _Seed = 0,
-    log: _Log = None,
-    embedder: _Embedder = None,
-    tokenizer: _Tokenizer = None,
-    base_url: _BaseUrl = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Compare Ariadne with its ablations and baselines: scores, steps and tokens.
@@ -135,29 +88,21 @@ def compare(
     Example: counterplay agent compare hunt cook --brain rules --runs 1 -o scores.svg
     """
     from counterplay import agent as agents
-    from counterplay.agent.textworld import TextWorld
     from counterplay.report.agent_plot import check_plot_path, plot_standings
 
-    settings = agents.Settings("ariadne", steps, budget, paper_setup, drop, garble, seed)
+    settings = options.settings()
     if plot:
         check_plot_path(plot)
     with ExitStack() as stack, progress("Runs") as report:
-        worlds = {g: stack.enter_context(TextWorld(g, task, briefing=briefing, homes=homes)) for g in games}
-        model = agents.open_brain(brain, base_url=base_url)
-        options = {"runs": runs, "log": log, "progress": report, **_model_options(embedder, tokenizer)}
-        standings = agents.compare(worlds, model, agent or agents.AGENTS, settings, **options)
-    rows = [
-        {
-            "game": standing.game,
-            "agent": standing.agent,
-            "all_runs": standing.means(),
-            "best_three_of_five": standing.means(best=True),
-            "scores": [run.normalised_score for run in standing.runs],
-        }
-        for standing in standings
-    ]
+        entries = list(_entries(games, options))
+        worlds = {label: stack.enter_context(own.open(game, level)) for label, game, level, own in entries}
+        audits = {label: worlds[label].audit for label, game, _, _ in entries if not is_textworld(game)}
+        model = agents.open_brain(options.brain, base_url=options.base_url)
+        keywords = {"runs": runs, "measures": audits, "progress": report, **options.keywords()}
+        standings = agents.compare(worlds, model, agent or agents.AGENTS, settings, **keywords)
+    rows = [_row(standing) for standing in standings]
     if as_json:
-        print_json({"brain": model.name, "runs": runs, "paper_setup": paper_setup, "standings": rows})
+        print_json({"brain": model.name, "runs": runs, "paper_setup": options.paper_setup, "standings": rows})
     else:
         print(f"Brain: {model.name}. Runs: {runs}. Best: the best three in five. Tokens: for each step.")
         _print_standings(rows)
@@ -166,7 +111,7 @@ def compare(
 
 
 def generate(
-    game: _Game,
+    game: Annotated[str, typer.Argument(help=_TEXTWORLD_HELP)],
     output: Annotated[Path, typer.Option("--output", "-o", help="A .json definition, or a .z8 story.")],
     as_json: JsonFlag = False,
 ) -> None:
@@ -183,11 +128,49 @@ def generate(
         print(f"Wrote {output}")
 
 
-def _model_options(embedder: str | None, tokenizer: str | None) -> dict[str, Any]:
-    from counterplay.llm.embedding import DEFAULT_EMBEDDER, token_counter
+def _entries(
+    games: Sequence[str], options: AgentOptions
+) -> Iterator[tuple[str, str, str | None, AgentOptions]]:
+    """The label, game, level and options of each thing to play."""
+    for label in dict.fromkeys(games):
+        game, _, level = label.rpartition(":")
+        if is_textworld(label) or not game or Path(label).is_file():
+            game, level = label, ""
+        yield label, game, level or None, replace(options, knows_rules=False)
+        if options.knows_rules:
+            yield f"{label}, knowing the rules", game, level or None, options
 
-    count: Callable[[str], int] | None = token_counter(tokenizer) if tokenizer else None
-    return {"embedder": embedder or DEFAULT_EMBEDDER, "count_tokens": count}
+
+def _row(standing: "Standing") -> dict[str, Any]:
+    row = {
+        "game": standing.game,
+        "agent": standing.agent,
+        "all_runs": standing.means(),
+        "best_three_of_five": standing.means(best=True),
+        "scores": [run.normalised_score for run in standing.runs],
+    }
+    if all(run.measures for run in standing.runs):
+        row["mechanics"] = {name: fmean(run.measures[name] for run in standing.runs) for name in COUNTS}
+    return row
+
+
+def _print_run(run: "Run", graded: dict[str, Any]) -> None:
+    result = f"{run.score:g} of {run.max_score:g} ({run.normalised_score:.2f}) in {run.steps} steps"
+    if "points" in graded:
+        if graded["mechanics"]:
+            print_mechanics(graded["mechanics"])
+        told = "given the rules" if graded["knows_rules"] else "not given the rules"
+        points = ", ".join(f"{each:g}" for each in graded["points"])
+        print(f"{run.agent}, {told}, won {result}. Points: {points}")
+    else:
+        print_table(
+            ["Step", "Action", "Score"],
+            ([s.number, s.action or "(none valid)", f"{s.score:g}"] for s in run.history),
+        )
+        print(f"{run.agent} scored {result}")
+    if accuracy := graded.get("graph"):
+        print("Graph, mean over steps:", ", ".join(f"{name} {value:.2f}" for name, value in accuracy.items()))
+    print(f"Brain: {run.brain}")
 
 
 def _mean_accuracy(run: "Run") -> dict[str, float]:
@@ -210,3 +193,6 @@ def _print_standings(rows: Sequence[dict[str, Any]]) -> None:
             for row in rows
         ),
     )
+    for row in rows:
+        if "mechanics" in row:
+            print(f"{row['game']}: {row['agent']} {summarise_mechanics(row['mechanics'])}")

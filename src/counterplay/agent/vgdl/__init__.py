@@ -1,0 +1,10 @@
+"""Any VGDL game as an environment, with the agent's memory graded against the compiled rules.
+
+game = VgdlGame(counterplay.compile("heist"), hide_names=True)
+run = play(game, open_brain("rules"), measure=game.audit)
+"""
+
+from counterplay.agent.vgdl._environment import VgdlGame
+from counterplay.agent.vgdl._grading import Grade, RuleGrade
+
+__all__ = ["Grade", "RuleGrade", "VgdlGame"]

@@ -1,0 +1,66 @@
+"""What the agent commands report of the mechanics that an agent found in a VGDL game."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from counterplay.cli.output import print_table
+
+if TYPE_CHECKING:
+    from counterplay.agent import Run
+    from counterplay.agent.vgdl import VgdlGame
+
+COUNTS = ("rules", "found", "missed", "met", "found_of_met", "missed_of_met", "exact", "invented")
+
+
+def mechanics_document(game: "VgdlGame", run: "Run") -> dict[str, Any] | None:
+    """The last grade, and the counts after each step that changed them. A baseline has no graph to grade."""
+    if not run.measures:
+        return None
+    series = [*(step.measures for step in run.history), run.measures]
+    counts = [{name: measures[name] for name in COUNTS} for measures in series]
+    over_time = [
+        {"step": step, **now}
+        for step, now in enumerate(counts)
+        if step in (0, run.steps) or now != counts[step - 1]
+    ]
+    by_rule = [
+        {
+            "line": rule.line,
+            "text": rule.text,
+            "fired": rule.fired,
+            "met": rule.met,
+            "found": rule.line in run.measures["found_lines"],
+            "exact": rule.line in run.measures["exact_lines"],
+        }
+        for rule in game.grade([]).rules
+    ]
+    return {**run.measures, "by_rule": by_rule, "over_time": over_time}
+
+
+def print_mechanics(document: Mapping[str, Any]) -> None:
+    print_table(
+        ["Step", "Rules", "Found", "Missed", "Met", "Found of met", "Missed of met", "Exact", "Invented"],
+        (row.values() for row in document["over_time"]),
+    )
+    print_table(
+        ["Line", "Rule", "Met", "Found"],
+        (
+            [
+                rule["line"],
+                rule["text"],
+                "yes" if rule["met"] else "fired unseen" if rule["fired"] else "no",
+                "exactly" if rule["exact"] else "with another condition" if rule["found"] else "no",
+            ]
+            for rule in document["by_rule"]
+        ),
+    )
+    for fact in document["invented_facts"]:
+        print(f"Invented: {fact}")
+    print(f"Mechanics: {summarise_mechanics(document)}")
+
+
+def summarise_mechanics(counts: Mapping[str, float]) -> str:
+    found, rules, of_met, met, invented = (
+        f"{round(counts[name], 1):g}" for name in ("found", "rules", "found_of_met", "met", "invented")
+    )
+    return f"found {found} of {rules} rules and {of_met} of the {met} met; invented {invented}"
