@@ -3,6 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from counterplay._registration import register_with_gymnasium
 from counterplay.causal.display import Displayed
 from counterplay.errors import (
     ActionError,
@@ -77,6 +78,7 @@ def _to_html(shown: object) -> str:
 
 
 Displayed._to_html = _to_html
+register_with_gymnasium()
 
 
 def __getattr__(name: str) -> Any:

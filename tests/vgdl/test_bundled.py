@@ -46,6 +46,7 @@ def test_a_misspelt_name_gets_a_suggestion():
 
 def test_games_lists_them(cli):
     listed = json.loads(cli("games", "--json").out)["games"]
-    assert [game["name"] for game in listed] == ["causeway", "embers", "heist", "orchard", "paper", "vigil"]
-    assert listed[4]["description"].startswith("The paper's example")
-    assert listed[4]["description"] in cli("games").out
+    names = ["causeway", "embers", "heist", "lure", "orchard", "paper", "vigil"]
+    assert [game["name"] for game in listed] == names
+    assert listed[5]["description"].startswith("The paper's example")
+    assert listed[5]["description"] in cli("games").out

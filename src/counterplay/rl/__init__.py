@@ -1,0 +1,66 @@
+"""Environments, causal aids for any learner, and a small learner of our own."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from counterplay.rl._aids import reward_ancestors
+    from counterplay.rl._env import GameEnv
+    from counterplay.rl._parallel import GameParallelEnv
+    from counterplay.rl._vector import GameVectorEnv
+    from counterplay.rl._wrappers import (
+        CausalObservation,
+        CounterfactualTransitions,
+        InteractionMasks,
+        VectorCausalObservation,
+        VectorCounterfactualTransitions,
+        VectorInteractionMasks,
+    )
+    from counterplay.rl.learner.policy import LearnedPolicy
+    from counterplay.rl.learner.policy_file import load_policy
+    from counterplay.rl.learner.training import evaluate, train
+
+# Each is imported on first use: PettingZoo is an extra, and a saved policy needs no Gymnasium.
+_HOMES = {
+    "CausalObservation": "_wrappers",
+    "CounterfactualTransitions": "_wrappers",
+    "GameEnv": "_env",
+    "GameParallelEnv": "_parallel",
+    "GameVectorEnv": "_vector",
+    "InteractionMasks": "_wrappers",
+    "LearnedPolicy": "learner.policy",
+    "VectorCausalObservation": "_wrappers",
+    "VectorCounterfactualTransitions": "_wrappers",
+    "VectorInteractionMasks": "_wrappers",
+    "evaluate": "learner.training",
+    "load_policy": "learner.policy_file",
+    "reward_ancestors": "_aids",
+    "train": "learner.training",
+}
+
+__all__ = [
+    "CausalObservation",
+    "CounterfactualTransitions",
+    "GameEnv",
+    "GameParallelEnv",
+    "GameVectorEnv",
+    "InteractionMasks",
+    "LearnedPolicy",
+    "VectorCausalObservation",
+    "VectorCounterfactualTransitions",
+    "VectorInteractionMasks",
+    "evaluate",
+    "load_policy",
+    "reward_ancestors",
+    "train",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -35,7 +35,7 @@ class Observer:
 
     def __init__(self, levels: Sequence["Model"], only: Collection[str] | None) -> None:
         self.levels, self._machine = tuple(levels), levels[0]._machine
-        self._only, self._has_warned = only, False
+        self._only, self.warns_of_crowding = only, True
         self._kinds = [
             kind
             for kind in self._machine.kinds
@@ -87,8 +87,8 @@ class Observer:
             chosen = self._addresses[levels]
             slot, stride = chosen.ctypes.data, 8
         is_crowded = self._views[0].write(table.ctypes.data, len(table), slot, stride, out.ctypes.data)
-        if is_crowded and not self._has_warned:
-            self._has_warned = True
+        if is_crowded and self.warns_of_crowding:
+            self.warns_of_crowding = False
             message = f"there are more sprites than the {self.kind} observation holds: give a larger room"
             warnings.warn(message, CrowdedWarning, stacklevel=4)
         return out

@@ -1,0 +1,116 @@
+"""`counterplay train`: a small learner with the causal aids, beside the same learner without them."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from counterplay.cli.episodes import DoOption, open_model
+from counterplay.cli.options import GameArgument, LenientFlag, LevelsArgument, SetOption
+from counterplay.cli.output import JsonFlag, print_json, print_table, progress
+from counterplay.errors import FileError
+
+if TYPE_CHECKING:
+    from counterplay.rl.learner.comparison import Comparison
+
+_AID_HELP = "prune, masks, counterfactual or fresh-noise. May be repeated. [default: the first three]"
+_TEST_DO_HELP = "An intervention that is made only at test time. May be repeated."
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(train)
+
+
+def train(
+    game: GameArgument,
+    levels: LevelsArgument = None,
+    aid: Annotated[list[str] | None, typer.Option(metavar="NAME", help=_AID_HELP)] = None,
+    steps: Annotated[int, typer.Option(min=1, help="Simulator steps for each learner and seed.")] = 100_000,
+    seeds: Annotated[int, typer.Option(min=1, max=1000, help="How many seeds to train on.")] = 1,
+    seed: Annotated[int, typer.Option(min=0, max=2**62, help="The first seed.")] = 0,
+    ticks: Annotated[int, typer.Option(min=1, help="Cut episodes off at this many ticks.")] = 500,
+    episodes: Annotated[int, typer.Option(min=1, help="Episodes behind each measured return.")] = 32,
+    do: DoOption = None,
+    test_level: Annotated[
+        list[str] | None, typer.Option(metavar="LEVEL", help="A held-out level. May be repeated.")
+    ] = None,
+    test_do: Annotated[
+        list[str] | None, typer.Option(metavar="TARGET=VALUE@WHEN", help=_TEST_DO_HELP)
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Save the causal learner's policy.")
+    ] = None,
+    plain_output: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the plain one's.")] = None,
+    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Curves, as .svg, .png or .pdf.")] = None,
+    lenient: LenientFlag = False,
+    settings: SetOption = None,
+    json: JsonFlag = False,
+) -> None:
+    """Train a small Q-learner with the causal aids and without, at equal simulator steps.
+
+    With no LEVEL it trains on level 0. A saved policy is that of the first seed, and works as --policy.
+
+    Example: counterplay train lure 0 1 2 3 --steps 20000 --test-do lamp.position=1,0@0 -o policy.json
+    """
+    from counterplay.report.learning import plot_learning
+    from counterplay.report.plot_files import require_plot_path
+    from counterplay.rl._task import Task
+    from counterplay.rl.learner.comparison import compare
+    from counterplay.rl.learner.training import CAUSAL_AIDS
+
+    levels, do = levels or ["0"], do or []
+    model = open_model(game, levels[0], lenient, settings, seed)
+    tests = {"training": Task(model, [model, *levels[1:]], do=do, max_ticks=ticks)}
+    if test_level or test_do:
+        chosen = test_level or tests["training"].levels
+        tests["test"] = Task(model, chosen, do=[*do, *(test_do or [])], max_ticks=ticks)
+    if plot:
+        require_plot_path(plot, "rl")
+    inputs = [
+        model.game.file,
+        *(each.level.file for task in tests.values() for each in task.levels if each.level),
+    ]
+    _require_distinct([path for path in (output, plain_output, plot) if path], inputs)
+    with progress("steps") as report:
+        found = compare(
+            tests["training"],
+            {"plain": (), "causal": tuple(dict.fromkeys(aid or CAUSAL_AIDS))},
+            tests,
+            steps=steps,
+            seeds=range(seed, seed + seeds),
+            points=10 if plot or json else 1,
+            episodes=episodes,
+            progress=report,
+        )
+    for name, path in (("causal", output), ("plain", plain_output)):
+        if path:
+            found.policies[name].save(path)
+    if plot:
+        plot_learning({Path(model.game.file).stem: found}, plot)
+    if json:
+        print_json(found.to_json())
+    else:
+        _print_returns(found, list(tests))
+
+
+def _require_distinct(outputs: list[Path], inputs: list[str]) -> None:
+    """Refuse before training what would lose a file after it."""
+    taken = {Path(each).resolve() for each in inputs}
+    for path in outputs:
+        if path.is_dir() or path.resolve() in taken:
+            raise FileError(f"cannot write {path}: it is a folder, an input or another of the outputs")
+        taken.add(path.resolve())
+
+
+def _print_returns(found: "Comparison", tests: list[str]) -> None:
+    rows: list[list[object]] = []
+    for name, curves in found.curves.items():
+        cells = [
+            (curves[test].intervals()[-1], f"{curves[test].win_rates[:, -1].mean():.0%}") for test in tests
+        ]
+        rows.append([name, ", ".join(found.aids[name]) or "none", *(cell for pair in cells for cell in pair)])
+    print_table(
+        ["learner", "aids", *(f"{test} {what}" for test in tests for what in ("return", "wins"))], rows
+    )
+    over = f"means of {len(found.seeds)} seeds, with 95% intervals" if len(found.seeds) > 1 else "one seed"
+    print(f"\nAfter {found.steps[-1]:,} simulator steps each; {over}.")

@@ -1,0 +1,92 @@
+"""What the true model can tell any learner: what matters, what interacted, and what else could have been."""
+
+from typing import Any
+
+import networkx as nx
+import numpy as np
+
+from counterplay.causal.explain.masks import _across
+from counterplay.causal.model import Model
+from counterplay.errors import CounterplayError
+from counterplay.rl._rollouts import Rollouts
+from counterplay.rl._stepper import Stepper
+
+NOISES = ("same", "fresh")
+_GOALS = ("score", "terminal", "outcome")
+_MOST_MASKS_KEPT = 4096
+
+
+def reward_ancestors(model: Model) -> tuple[str, ...]:
+    """The variables that can, after any number of ticks, affect the score or the end of the game."""
+    graph = model.graph()
+    variables = dict(graph.nodes(data="variable"))
+    across_time = nx.relabel_nodes(graph, variables)
+    goals = {data["variable"] for _, data in graph.nodes(data=True) if _is_goal(data)}
+    kept = goals.union(*(nx.ancestors(across_time, goal) for goal in goals))
+    return tuple(name for name in dict.fromkeys(variables.values()) if name in kept)
+
+
+def _is_goal(node: dict[str, Any]) -> bool:
+    return not node["type"] and node["field"].partition(".")[0] in _GOALS
+
+
+class RuleMasks:
+    """`mask[i, j]` says whether `names[i]` could act on `names[j]`, given which rules fired in the tick."""
+
+    def __init__(self, model: Model) -> None:
+        self._graph, self._rules = model.graph(), {rule.location.line for rule in model.game.rules}
+        self.names = tuple(dict.fromkeys(name for _, name in self._graph.nodes(data="variable")))
+        self._known: dict[bytes, np.ndarray] = {}
+
+    def __call__(self, fired: np.ndarray) -> np.ndarray:
+        """A new array with a mask for each row of flags by line."""
+        return np.stack([self._mask(flags) for flags in fired])
+
+    def _mask(self, flags: np.ndarray) -> np.ndarray:
+        key = flags.tobytes()
+        if key not in self._known:
+            if len(self._known) >= _MOST_MASKS_KEPT:
+                self._known.clear()
+            place = {name: index for index, name in enumerate(self.names)}
+            mask = self._known[key] = np.zeros((len(place), len(place)), bool)
+            for source, target in _across(self._graph, self._rules, set(np.flatnonzero(flags).tolist())):
+                mask[place[source], place[target]] = True
+        return self._known[key]
+
+
+class Brancher:
+    """Plays the actions that were not taken. Call `remember` before a step, and `play_others` after it."""
+
+    def __init__(self, rollouts: Rollouts, player: int, noise: str = "same") -> None:
+        if noise not in NOISES:
+            raise CounterplayError(f"unknown noise {noise!r}: choose {' or '.join(NOISES)}")
+        self._rollouts, self._player, self._noise = rollouts, player, noise
+        self._codes = rollouts.task.codes[player]
+        self.width = len(self._codes) - 1
+        self.worlds = Stepper(rollouts.task, len(rollouts) * self.width)
+        # By the code played, the indices of the other actions. A code that is not on the menu plays as NIL.
+        self._others = np.tile(np.arange(self.width), (256, 1))
+        for index, code in enumerate(self._codes):
+            self._others[code] = np.delete(np.arange(len(self._codes)), index)
+        self._stages: list[object] = []
+
+    def remember(self, rng: np.random.Generator) -> None:
+        """`rng` is drawn from only for fresh noise."""
+        if self.width:
+            # A reset within the step may drop a stage, whose context the copies still need.
+            self._stages = list(self._rollouts._stages)
+            self.worlds.copy_from(
+                self._rollouts, int(rng.integers(1, 2**63)) if self._noise == "fresh" else 0
+            )
+
+    def play_others(self) -> np.ndarray:
+        """Step `worlds`, and give their actions as [original, other]."""
+        played = self._rollouts.codes
+        actions = self._others[played[:, self._player]]
+        self.worlds.codes[:] = played.repeat(self.width, axis=0)
+        self.worlds.codes[:, self._player] = self._codes[actions.ravel()]
+        self.worlds.step()
+        return actions
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Brancher, (self._rollouts, self._player, self._noise)

@@ -1,0 +1,127 @@
+"""The Gymnasium environment."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+from counterplay._files import StrPath
+from counterplay.causal.episode import Episode
+from counterplay.causal.interventions import Do
+from counterplay.causal.model import Model, Settings
+from counterplay.causal.observation.room import Room
+from counterplay.causal.policies import AnyPolicy
+from counterplay.causal.state import State
+from counterplay.native.runtime import mixed
+from counterplay.rl._rollouts import Rollouts
+from counterplay.rl._seat import Seat
+from counterplay.rl._sight import FRAMES_A_SECOND, RENDER_MODES, Sight, rendered, require_render_mode
+from counterplay.rl._task import Levels, Task
+
+
+class Playable:
+    """What the three sorts of environment share, the arguments among it.
+
+    `level` is one level or a list to draw from. `held_out` levels count towards the observation's shape,
+    and are played only when `reset` asks. `observation` is grid, objects, variables or pixels, at `cell`
+    pixels to a cell. `do` applies to every episode, and `max_ticks` truncates it.
+    """
+
+    def __init__(
+        self,
+        game: StrPath | Model,
+        level: Levels = None,
+        *,
+        held_out: Levels = None,
+        observation: str = "grid",
+        room: Room = None,
+        cell: int = 8,
+        do: Do = (),
+        max_ticks: int | None = None,
+        lenient: bool = False,
+        settings: Settings | None = None,
+        render_mode: str | None = None,
+    ) -> None:
+        require_render_mode(render_mode)
+        self._task = Task(
+            game, level, held_out=held_out, do=do, max_ticks=max_ticks, lenient=lenient, settings=settings
+        )
+        self._sight, self.render_mode = Sight(self._task, observation, room, cell), render_mode
+        self.levels = self._task.levels
+        self.observation_names, self.sprite_types = self._sight.names, self._sight.types
+
+
+class OneWorld(Playable):
+    def __init__(self, game: StrPath | Model, level: Levels = None, **options: Any) -> None:
+        super().__init__(game, level, **options)
+        self._rollouts = Rollouts(self._task, 1)
+
+    def get_state(self) -> State:
+        """The whole world, with its hidden variables, noise, interventions and past."""
+        return self._rollouts.checkpoint(0)
+
+    def episode(self) -> Episode:
+        """The episode so far, to ask `why` of."""
+        return self._rollouts.episode(0)
+
+    def render(self) -> Any:
+        return rendered(self.get_state(), self.render_mode, self._task)
+
+
+class GameEnv(OneWorld, gymnasium.Env[np.ndarray, Any]):
+    """`counterplay/Game-v0`. The reward is the change in score.
+
+    In a game for two, the agent is `player`, and the policy `opponent` plays the other side.
+    """
+
+    metadata: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": FRAMES_A_SECOND}  # noqa: RUF012
+
+    def __init__(
+        self,
+        game: StrPath | Model,
+        level: Levels = None,
+        *,
+        player: int = 0,
+        opponent: AnyPolicy | None = "random",
+        **options: Any,
+    ) -> None:
+        super().__init__(game, level, **options)
+        self._seat = Seat(self._task, player, opponent)
+        self.action_names = self._seat.names
+        self.action_space, self.observation_space = spaces.Discrete(len(self.action_names)), self._sight.space
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        """`options` may give the `level`, as an index into `levels`, and interventions to `do`."""
+        super().reset(seed=seed)
+        self._rollouts.begin(0, self.np_random, seed, options)
+        return self._observed(), self._rollouts.info(0, self._seat.player)
+
+    def step(self, action: int | str) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        rollouts, player = self._rollouts, self._seat.player
+        if not rollouts.contexts[0]:
+            raise gymnasium.error.ResetNeeded("call reset before step")
+        if rollouts.status[0] != mixed.PLAYING:
+            gymnasium.logger.warn("this episode is over, and a step does nothing: call reset")
+        self._seat.choose(rollouts, action)
+        rollouts.step()
+        status = int(rollouts.status[0])
+        ends = status in (mixed.TERMINATED, mixed.FAULTED), status == mixed.TRUNCATED
+        return self._observed(), float(rollouts.rewards[0, player]), *ends, rollouts.info(0, player)
+
+    def set_state(self, state: State) -> np.ndarray:
+        """Go on from a state of one of the levels, and give its observation."""
+        self._rollouts.restore(0, state)
+        return self._observed()
+
+    def intervene(self, do: Do) -> np.ndarray:
+        """Give the new observation. With no WHEN an intervention is for now, and `@..` holds it from now."""
+        return self.set_state(self._rollouts.intervened(0, do))
+
+    def get_action_meanings(self) -> list[str]:
+        return list(self.action_names)
+
+    def _observed(self) -> np.ndarray:
+        return self._sight(self._rollouts)[0]

@@ -1,0 +1,72 @@
+"""A trained policy. It plays any level of its game, one state or a whole batch at a time."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from counterplay._files import StrPath
+from counterplay.causal.actions import Action
+from counterplay.causal.batch import Batch
+from counterplay.causal.model import Model
+from counterplay.causal.policies import random_policy
+from counterplay.causal.state import State
+from counterplay.native.worlds import Worlds
+from counterplay.rl.learner.network import Layers, values_of
+from counterplay.rl.learner.senses import Inputs, Senses
+
+UNIT = 2.0**-14
+"""Weights are multiples of this. Their sums are exact, so no choice depends on the batch or the BLAS."""
+
+
+@dataclass(frozen=True, eq=False)
+class LearnedPolicy:
+    """Takes the action of greatest value. In a game for two it is player 0, and the other plays at random."""
+
+    inputs: Inputs
+    actions: tuple[str, ...]
+    layers: Layers
+
+    @classmethod
+    def rounded(cls, inputs: Inputs, actions: Sequence[str], layers: Layers) -> "LearnedPolicy":
+        return cls(
+            inputs, tuple(actions), tuple(np.rint(each.astype(float) / UNIT) * UNIT for each in layers)
+        )
+
+    def __call__(self, state: State) -> Action:
+        model, worlds = state._model, Worlds(state._model._machine, 1)
+        worlds.load(0, state._data)
+        name = self.actions[self.choose(_senses(self.inputs, model)(worlds))[0]]
+        return name if model.players == 1 else (name, random_policy(state)[1])
+
+    def act(self, batch: Batch) -> np.ndarray:
+        menus = batch.model.actions
+        places = np.array([menus[0].index(name if name in menus[0] else "NIL") for name in self.actions])
+        own = places[self.choose(_senses(self.inputs, batch.model)(batch._fleet.worlds))]
+        if len(menus) == 1:
+            return own
+        other = [menus[1].index(random_policy(batch.state(index))[1]) for index in range(len(batch))]
+        return np.stack([own, other], axis=1)
+
+    def choose(self, sensed: np.ndarray) -> np.ndarray:
+        """For each row of inputs, an index into `actions`."""
+        return values_of(self.layers, sensed.astype(float)).argmax(axis=1)
+
+    def require_fit(self, model: Model) -> None:
+        """Refuse a game that lacks a type or a resource that the policy looks at."""
+        _senses(self.inputs, model)
+
+    def save(self, path: StrPath) -> None:
+        """Write a policy file. `load_policy` and `--policy` read it."""
+        from counterplay.rl.learner.policy_file import save_policy
+
+        save_policy(self, path)
+
+    def __repr__(self) -> str:
+        return f"LearnedPolicy(sees {', '.join(self.inputs.types)})"
+
+
+@functools.lru_cache(maxsize=32)
+def _senses(inputs: Inputs, model: Model) -> Senses:
+    return Senses(inputs, [model])

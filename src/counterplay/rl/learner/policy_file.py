@@ -1,0 +1,83 @@
+"""Policy files: JSON, with whole numbers for weights."""
+
+import json
+from typing import Any
+
+import numpy as np
+
+from counterplay._files import StrPath, read_text, write_text
+from counterplay.errors import FileError
+from counterplay.mechanisms.kinds import ACTIONS
+from counterplay.rl.learner.policy import UNIT, LearnedPolicy
+from counterplay.rl.learner.senses import Inputs
+
+FORMAT, VERSION = "counterplay-policy", 1
+MAX_BYTES, MAX_RADIUS = 64 * 2**20, 15
+_LAYERS = ("hidden_weights", "hidden_biases", "output_weights", "output_biases")
+
+
+def save_policy(policy: LearnedPolicy, path: StrPath) -> None:
+    document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "types": policy.inputs.types,
+        "fields": policy.inputs.fields,
+        "radius": policy.inputs.radius,
+        "actions": policy.actions,
+        **{
+            name: (each / UNIT).astype(int).tolist()
+            for name, each in zip(_LAYERS, policy.layers, strict=True)
+        },
+    }
+    lines = (
+        f"{json.dumps(key)}: {json.dumps(value, separators=(',', ':'))}" for key, value in document.items()
+    )
+    write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
+
+
+def load_policy(path: StrPath) -> LearnedPolicy:
+    """Read what `LearnedPolicy.save` or `counterplay train -o` wrote."""
+    try:
+        document = json.loads(read_text(path, max_bytes=MAX_BYTES))
+    except (ValueError, RecursionError) as error:
+        raise FileError(f"{path} is not a saved policy: it is not JSON ({error})") from None
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise FileError(f'{path} is not a saved policy: it lacks "format": "{FORMAT}"')
+    if document.get("version") != VERSION:
+        raise FileError(
+            f"{path} is a policy of version {document.get('version')!r}, and this Counterplay reads {VERSION}"
+        )
+    try:
+        return _policy_of(document)
+    except ValueError as error:
+        raise FileError(f"{path} is a damaged policy: {error}") from None
+
+
+def _policy_of(document: dict[str, Any]) -> LearnedPolicy:
+    types, fields, actions = (_names(document, key) for key in ("types", "fields", "actions"))
+    radius, biases = document.get("radius"), document.get("hidden_biases")
+    if type(radius) is not int or not 1 <= radius <= MAX_RADIUS:
+        raise ValueError(f"radius is from 1 to {MAX_RADIUS}, not {radius!r}")
+    if not (types and actions and set(actions) <= set(ACTIONS)):
+        raise ValueError(f"it needs types, and actions from among {', '.join(ACTIONS)}")
+    inputs, hidden = Inputs(types, fields, radius), len(biases) if isinstance(biases, list) else 0
+    shapes = {1: (hidden,), 0: (inputs.size, hidden), 2: (hidden, len(actions)), 3: (len(actions),)}
+    layers = {place: _weights(document, _LAYERS[place], shape) for place, shape in shapes.items()}
+    return LearnedPolicy(inputs, actions, tuple(layers[place] for place in sorted(layers)))
+
+
+def _names(document: dict[str, Any], key: str) -> tuple[str, ...]:
+    names = document.get(key)
+    if not (isinstance(names, list) and all(isinstance(each, str) for each in names)):
+        raise ValueError(f"{key} must be a list of names")
+    return tuple(names)
+
+
+def _weights(document: dict[str, Any], key: str, shape: tuple[int, ...]) -> np.ndarray:
+    try:
+        array = np.array(document.get(key))
+    except ValueError:
+        array = np.zeros(0)
+    if array.shape != shape or array.dtype.kind != "i":
+        raise ValueError(f"{key} must be whole numbers, in the shape {list(shape)}")
+    return array * UNIT
