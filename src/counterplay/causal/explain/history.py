@@ -14,6 +14,7 @@ from counterplay.causal.explain.versions import WORLD, Firing, Variable, count_o
 from counterplay.causal.names import name_of
 from counterplay.causal.state import State
 from counterplay.causal.structure.variables import variable_of
+from counterplay.causal.timeline import Cursor
 from counterplay.errors import InterventionError
 from counterplay.ir import nodes as ir
 from counterplay.ir.evaluator import Record
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from counterplay.causal.episode import Episode
 
 _STATES_IN_A_RUN = 64
-_RUNS_KEPT = 8
+_BYTES_KEPT = 2**27
 _TRACES_KEPT = 32
 
 
@@ -39,7 +40,8 @@ class History:
         self.last = len(self._timeline) - 1
         self.block = self.model._arena.plan.block
         self._footprints = Footprints()
-        self._run = functools.lru_cache(_RUNS_KEPT)(self._read_run)
+        runs_kept = _BYTES_KEPT // (_STATES_IN_A_RUN * len(self._timeline[-1]._data)) + 2
+        self._run = functools.lru_cache(runs_kept)(self._read_run)
         self.trace = functools.lru_cache(_TRACES_KEPT)(self._trace)
 
     def state(self, tick: int) -> State:
@@ -48,7 +50,13 @@ class History:
         return self._run(tick // _STATES_IN_A_RUN)[tick % _STATES_IN_A_RUN]
 
     def _read_run(self, index: int) -> list[State]:
-        return self._timeline[index * _STATES_IN_A_RUN : (index + 1) * _STATES_IN_A_RUN]
+        first = index * _STATES_IN_A_RUN
+        states = [self._timeline[first]]
+        cursor = Cursor(self.model, self._timeline.setting, states[0])
+        for tick in range(first, min(first + _STATES_IN_A_RUN, self.last) - 1):
+            cursor.play(self.actions(tick))
+            states.append(self._timeline._state(cursor))
+        return states
 
     def actions(self, tick: int) -> bytes:
         players = self.model.players

@@ -1,32 +1,19 @@
 """What kept a variable from a value: guards that failed, and sprites that never met or never were."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
-
-import numpy as np
 
 from counterplay.causal.explain import wording
 from counterplay.causal.explain.answers import Step
+from counterplay.causal.explain.approaches import Approaches, Miss, Side
 from counterplay.causal.explain.history import History
 from counterplay.causal.explain.story import MAX_STEPS, Story, other_actions
 from counterplay.causal.explain.versions import WORLD, Firing, Variable
 from counterplay.causal.explain.ways import GuardWatcher, Unmet, Way, ways
 from counterplay.causal.interventions import spell
 from counterplay.ir import nodes as ir
-from counterplay.native.text import signed
-from counterplay.native.worlds import sprite_offsets
 
 _SPRITES_NAMED = 3
-_Side = tuple[Sequence[str], int | None]
-"""Some kinds, and perhaps the one sprite among them that counts."""
-
-
-@dataclass(frozen=True)
-class _Miss:
-    distance: float
-    tick: int
-    sprites: tuple[int, int]
 
 
 class Obstacles:
@@ -36,7 +23,7 @@ class Obstacles:
         self.remedies: list[tuple[str, str, tuple[str, ...]]] = []
         """What might remove an obstacle: words, a subject, and interventions to try one at a time."""
         self._seen: set[object] = set()
-        self._places: dict[str, list[np.ndarray]] = {}
+        self._approaches = Approaches(history, self._tick)
         if variable.family in ("outcome", "count") or not self._was_undone(variable, wanted):
             self._wish(variable, wanted)
 
@@ -242,7 +229,7 @@ class Obstacles:
     def _find_miss(self, line: int, group: Sequence[Way], owner: int, fired: set[Firing]) -> None:
         history, pairs = self._history, [(way, way.pair) for way in group if way.pair]
         (way, pair), rule = pairs[0], wording.source_line(history, line)
-        sides: list[_Side] = [
+        sides: list[Side] = [
             (
                 list(dict.fromkeys(each[side].kind for _, each in pairs)),
                 owner if way.statement.sprite is pair[side] else None,
@@ -250,7 +237,7 @@ class Obstacles:
             for side in (0, 1)
         ]
         for kinds, _ in sides:
-            if not any(len(rows) for kind in kinds for rows in self._placed(kind)):
+            if not any(map(self._approaches.ever_has, kinds)):
                 self._say(
                     self._tick,
                     f"{rule} needs a {wording.listed(kinds, 'or')}, and there never was one",
@@ -259,7 +246,7 @@ class Obstacles:
                 for kind in kinds:
                     self._wish_birth(kind)
                 return
-        miss = self._nearest(sides, {(each.first, each.second) for each in fired})
+        miss = self._approaches.nearest(sides, {(each.first, each.second) for each in fired})
         if not miss:
             if not fired:
                 self._say(
@@ -293,7 +280,7 @@ class Obstacles:
         if tick >= 0:
             self._suggest_meeting(miss, tick)
 
-    def _suggest_meeting(self, miss: _Miss, tick: int) -> None:
+    def _suggest_meeting(self, miss: Miss, tick: int) -> None:
         history = self._history
         mover, target = sorted(
             miss.sprites, key=lambda each: (not history.is_avatar(each), not history.can_move(each))
@@ -313,39 +300,6 @@ class Obstacles:
         for player in range(self._history.model.players if tick >= 0 else 0):
             suspect = other_actions(self._history, player, tick)
             self.remedies.append((f"another action at tick {tick}", suspect.subject, suspect.trials))
-
-    def _placed(self, kind: str) -> list[np.ndarray]:
-        """For each state, the lineage, x and y of a kind's living sprites."""
-        if kind not in self._places:
-            history, info = self._history, self._history.program.kinds[kind]
-            reader = history.model._machine.layout.sprite.reader(["lineage", "position", "alive"])
-            lineage, x, alive = (reader.places[name] for name in ("lineage", "position", "alive"))
-            self._places[kind] = []
-            for data in (history.state(tick)._data for tick in range(self._tick + 1)):
-                rows = (reader.unpack_from(data, at) for at in sprite_offsets(data, info))
-                living = [(signed(row[lineage]), row[x], row[x + 1]) for row in rows if row[alive]]
-                self._places[kind].append(np.array(living, dtype=np.int64).reshape(-1, 3))
-        return self._places[kind]
-
-    def _nearest(self, sides: Sequence[_Side], left_out: set[tuple[int, int]]) -> _Miss | None:
-        """The closest approach, by the distance along x plus that along y. Of equals, the earliest."""
-        best: _Miss | None = None
-        met = {sprite for pair in left_out for sprite in pair}
-        for tick in range(self._tick + 1):
-            groups = []
-            for kinds, only in sides:
-                rows = np.concatenate([self._placed(kind)[tick] for kind in kinds])
-                groups.append(rows if only is None else rows[rows[:, 0].view(np.uint64) == only])
-            first, second = groups
-            gaps = np.abs(first[:, None, 1:] - second[None, :, 1:]).sum(axis=2).astype(float)
-            gaps[first[:, None, 0] == second[None, :, 0]] = np.inf
-            names = first[:, 0].view(np.uint64).tolist(), second[:, 0].view(np.uint64).tolist()
-            if met:
-                gaps[np.ix_(*([each in met for each in side] for side in names))] = np.inf
-            if gaps.size and gaps.min() < (best.distance if best else np.inf):
-                row, column = divmod(int(gaps.argmin()), len(second))
-                best = _Miss(float(gaps.min()), tick, (names[0][row], names[1][column]))
-        return best
 
     def _cells(self, pixels: float) -> str:
         cells = pixels / self._history.block
