@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
@@ -77,7 +78,11 @@ def _truth(game: str, level: str | None, lenient: bool, settings: dict[str, str]
         return open_dataset(game)
     import counterplay
 
-    return counterplay.compile(game, level, lenient=lenient, settings=settings)
+    model = counterplay.compile(game, level, lenient=lenient, settings=settings)
+    # Only the search for witnesses needs a level, so any will do.
+    with suppress(counterplay.FileError):
+        return model if model.level else model.with_level(0)
+    return model
 
 
 def _is_file(text: str) -> bool:

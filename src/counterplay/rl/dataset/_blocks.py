@@ -1,7 +1,7 @@
 """Turning some rows into Arrow tables: `transitions`, `sprites` and the fixed-width `table`."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import repeat
 from typing import Any
@@ -17,7 +17,6 @@ from counterplay.native.runtime import records
 from counterplay.native.worlds import read_word
 from counterplay.rl.dataset._arrow import pa
 from counterplay.rl.dataset._columns import WORLD
-from counterplay.rl.dataset._masks import Masker
 from counterplay.rl.dataset._recipe import Recipe
 from counterplay.rl.dataset._records import frame_of, read_field
 from counterplay.rl.dataset._sampling import Row
@@ -53,7 +52,7 @@ class _Group:
 class Block:
     """Holds a bounded number of rows, so that memory does not grow with a shard."""
 
-    def __init__(self, recipe: Recipe, masker: Masker | None) -> None:
+    def __init__(self, recipe: Recipe, masker: Callable[[Transition], bytes] | None) -> None:
         self._recipe, self._model, self._masker = recipe, recipe.model, masker
         self._groups = {owner: _Group() for owner in (*recipe.active, WORLD)}
         self._columns: dict[str, list[Any]] = defaultdict(list)

@@ -2,14 +2,16 @@
 
 import json
 from collections.abc import Callable
+from functools import partial
 
 from counterplay.errors import CounterplayError
 from counterplay.native.cache import compiler_digest
 from counterplay.rl.dataset._arrow import pa, pq
 from counterplay.rl.dataset._blocks import Block
-from counterplay.rl.dataset._masks import Masker
+from counterplay.rl.dataset._masks import QuickMasks, exact_mask
 from counterplay.rl.dataset._recipe import Recipe
 from counterplay.rl.dataset._sampling import Sampler
+from counterplay.rl.dataset._walking import Transition
 
 PARTS = ("table", "sprites", "transitions")
 FACTS = "counterplay"
@@ -21,7 +23,9 @@ _STEPS_BETWEEN_REPORTS = 16
 def make_shard(recipe: Recipe, steps: range, report: Callable[[int], None] | None = None) -> dict[str, bytes]:
     if recipe.compiler != compiler_digest():
         raise CounterplayError("a worker has another version of Counterplay: install the same one everywhere")
-    masker = None if recipe.masks == "none" else Masker(recipe.model, exact=recipe.masks == "exact")
+    masker: Callable[[Transition], bytes] | None = None
+    if recipe.masks != "none":
+        masker = QuickMasks(recipe.model) if recipe.masks == "quick" else partial(exact_mask, recipe.model)
     sampler, block = Sampler(recipe), Block(recipe, masker)
     sinks = {part: pa.BufferOutputStream() for part in PARTS}
     writers: dict[str, pq.ParquetWriter] = {}

@@ -3,7 +3,7 @@
 import json
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, wait
 from functools import partial
 from itertools import islice
 from numbers import Integral
@@ -229,6 +229,14 @@ def _in_parallel(
                 return
             future = next(iter(wait(running, return_when=FIRST_COMPLETED).done))
             yield running.pop(future), future.result()
+    except Exception as error:
+        if not (
+            isinstance(error, CancelledError | BrokenExecutor) or "distributed" in type(error).__module__
+        ):
+            raise
+        raise CounterplayError(
+            f"the workers were lost ({error!r}): the finished shards are kept, so run this again to resume"
+        ) from error
     finally:
         for future in running:
             future.cancel()

@@ -1,0 +1,134 @@
+import json
+
+import networkx as nx
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import counterplay as cp
+from counterplay.rl.dataset import write_dataset
+from counterplay.rl.projection import project
+from counterplay.rl.scoring import Figures, score_graph
+
+SEEN = ["action", "avatar.position", "goal.alive", "outcome"]
+A, B, C = "action@t", "avatar.position@t+1", "goal.alive@t+1"
+
+
+@pytest.fixture(scope="module")
+def paper():
+    return cp.compile("paper")
+
+
+def pairs(mistakes):
+    return {(each.source, each.target) for each in mistakes}
+
+
+def test_a_worked_example(paper):
+    # The truth: the action and the position lead to the position and the goal, the goal to the outcome, and
+    # the goal and the outcome to themselves. The avatar's death leads from the first two to the outcome too.
+    learned = [
+        (A, B),
+        ("avatar.position@t", B),
+        (A, C),
+        ("outcome@t+1", C),
+        ("goal.alive@t", "outcome@t+1"),
+    ]
+    score = score_graph(learned, paper, variables=SEEN, trials=0)
+    assert score.with_self_edges == Figures(7, 3 / 5, 3 / 9, 6 / 14, 3, 5, 9)
+    assert score.without_self_edges == Figures(5, 2 / 4, 2 / 6, 4 / 10, 2, 4, 6)
+    assert pairs(score.reversed) == {("outcome@t+1", C)}
+    assert [each.note for each in score.extra] == [f"only through {C}"]
+    (missed,) = (each for each in score.missing if (each.source, each.target) == ("avatar.position@t", C))
+    assert "goal avatar > killSprite" in [score.lines[line] for line in missed.lines]
+
+
+@pytest.mark.parametrize("view", ["two-slice", "types"])
+@pytest.mark.parametrize("suffix", ["json", "graphml", "dot"])
+def test_what_compile_writes_is_perfect(cli, tmp_path, view, suffix):
+    path = tmp_path / f"graph.{suffix}"
+    assert cli("compile", "paper", "--view", view, "-o", path).status == 0
+    figures = json.loads(cli("score", "paper", path, "--trials", 0, "--json").out)["with_self_edges"]
+    assert (figures["shd"], figures["f1"]) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"source,target\n{A},{B}\n{A},{C}\n",
+        f"\ufeffMy graph;;\r\n;;\r\nWeight;To;From\r\n0,5;{B};{A}\r\n1;{C};{A}\r\n;;\r\n",
+        f"{A}\t{B}\n{A.upper()}\t{C}",
+        f",{A},{B},{C}\n{A},0,1,1\n{B},0,0,0\n{C},0,0,0\n",
+        "node1,node2,time_lag\naction,avatar.position,1\naction,goal.alive,1\n",
+        "cause,effect\naction(t-1),avatar.position(t)\naction_{t-1},goal.alive_t\n",
+        json.dumps([[A, B], {"from": A, "to": C}]),
+        json.dumps({"directed": False, "links": [{"source": B, "target": A}, {"source": A, "target": C}]}),
+        f"- {A} -> {B}\n- {C} <- {A}\n",
+        f"Graph Nodes:\n{A};{B};{C}\n\nGraph Edges:\n1. {A} --> {B}\n2. {C} --- {A}\n",
+        f'digraph {{ 0 [label="{A}"]; 0 -> "{B}"; "{C}" -> 0 [dir=both arrowtail=normal arrowhead=none] }}',
+        "\n".join(nx.generate_graphml(nx.DiGraph([(A, B), (A, C)]))),
+    ],
+)
+def test_every_form_of_one_graph_scores_alike(paper, tmp_path, text):
+    (tmp_path / "graph").write_bytes(text.encode())
+    assert score_graph(tmp_path / "graph", paper, trials=0) == score_graph([(A, B), (A, C)], paper, trials=0)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "is empty"),
+        (f"source,target\n{A},\n", "graph:2: an edge needs a source and a target"),
+        (f"{A},{B},{C}\n", "head two columns source and target"),
+        (f"source,target,lag\n{A},{B},soon\n", "a lag is a whole number"),
+        ('{"edges": [', "not valid JSON"),
+        ('{"action": ["score"]}', "which names are causes"),
+        ("<graphml", "not valid GraphML"),
+        ("digraph { a -> }", "not valid DOT"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_cause(paper, tmp_path, text, cause):
+    (tmp_path / "graph").write_text(text)
+    with pytest.raises(cp.FileError, match=cause):
+        score_graph(tmp_path / "graph", paper, trials=0)
+
+
+def test_invented_names(cli, tmp_path):
+    graph, names = tmp_path / "graph.csv", tmp_path / "names.csv"
+    graph.write_text("source,target\nghost.position,avatar_hp\navatar_hp,avatar.alive\n")
+    names.write_text("\ufefftheirs;ours\r\navatar_hp;avatar.health\r\n")
+    command = ("score", "vigil", graph, "--trials", 0, "--json")
+    refused = cli(*command)
+    assert (refused.status, "avatar_hp: did you mean avatar.health?" in refused.err) == (1, True)
+    counted = json.loads(cli(*command, "--unknown", "wrong").out)
+    assert (len(counted["extra"]), counted["unknown_names"]) == (2, {"avatar_hp": "avatar.health"})
+    for given_map in (names, "avatar_hp=avatar.health"):
+        assert json.loads(cli(*command, "--map", given_map).out)["with_self_edges"]["precision"] == 1
+    assert "which the game lacks" in cli(*command, "--map", "avatar_hp=avatar.helth").err
+
+
+def test_unwitnessed_edges_are_apart(paper):
+    unwitnessed, score = set(paper.verify(40).unwitnessed), score_graph([], paper, trials=40)
+    assert pairs(score.missing_unwitnessed) == unwitnessed != set()
+    assert pairs(score.missing) == paper.graph().edges - unwitnessed != set()
+    assert score.witnessed_only.true == len(score.missing)
+
+
+def test_a_dataset_grades_its_own_exports(paper, cli, tmp_path):
+    dataset = write_dataset(paper, tmp_path, 5)
+    paths = {path.name: path for tool in ("dowhy", "pgmpy", "causal-learn") for path in dataset.export(tool)}
+    for name in ("lagged.csv", "edges.csv", "graph.txt"):
+        score = json.loads(cli("score", tmp_path, paths[name], "--trials", 20, "--json").out)
+        assert (score["grain"], score["with_self_edges"]["shd"]) == ("columns", 0)
+    assert score_graph([(A, B)], dataset, only_named=True, trials=0).with_self_edges.true == 2
+
+
+@given(
+    st.sets(st.tuples(st.sampled_from("abcdef"), st.sampled_from("abcdef"))),
+    st.sets(st.sampled_from("abcdef")),
+)
+def test_a_projection_keeps_exactly_the_paths(edges, visible):
+    graph = nx.DiGraph((*edge, {"lines": []}) for edge in sorted(edges))
+    projected = project(graph, visible)
+    for node in projected:
+        assert nx.descendants(projected, node) == nx.descendants(graph, node) & visible
+    assert set(projected.edges) >= set(graph.subgraph(visible).edges)
