@@ -193,6 +193,9 @@ def test_what_counts_as_found_exact_and_unscored(vault):
     unmet = game.grade([("gate", "avatar vanishes", "avatar"), ("key", "is at", "4,0")])
     assert (lines(unmet, "exact"), unmet.counts()["found_of_met"]) == ({GATE}, 0)
     assert unmet.unscored == ("key | is at | 4,0",)
+    assert not game.grade(
+        [("avatar", "avatar loses health if avatar has at least 1 health", "nothing")]
+    ).invented
     spawning = VgdlGame(cp.compile("embers")).grade([("fire", "spark appears", "nothing")])
     assert (len(spawning.unscored), spawning.invented) == (1, ())
 

@@ -8,6 +8,7 @@ from typing import Any
 from counterplay.agent._mechanics import Effect
 from counterplay.agent.vgdl._names import PLAYER, Names
 from counterplay.agent.vgdl._truth import OWN_BEHAVIOUR, TrueMechanic
+from counterplay.ir.language import Vector
 from counterplay.mechanisms import registry
 from counterplay.mechanisms.kinds import Kind, Traits
 from counterplay.mechanisms.rulebook import Rulebook
@@ -100,6 +101,8 @@ class _Wording:
     def _value(self, value: Any) -> str:
         if isinstance(value, Kind):
             return self._names[value.name]
+        if isinstance(value, Vector):
+            return f"{value.x:g},{value.y:g}"
         if isinstance(value, tuple):
             return ", ".join(map(self._value, value))
         if isinstance(value, str) and (value in self._book.resources or value in self._book.kinds):

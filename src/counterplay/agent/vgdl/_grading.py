@@ -5,7 +5,17 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from counterplay.agent._mechanics import NOTHING, SCORE, Bound, Condition, Effect, Mechanic, read_mechanic
+from counterplay.agent._mechanics import (
+    GAINS,
+    LOSES,
+    NOTHING,
+    SCORE,
+    Bound,
+    Condition,
+    Effect,
+    Mechanic,
+    read_mechanic,
+)
 from counterplay.agent.vgdl._names import Names
 from counterplay.agent.vgdl._truth import OWN_BEHAVIOUR, TrueMechanic
 from counterplay.mechanisms.rulebook import Rulebook
@@ -79,7 +89,8 @@ class Grader:
                 unscored.append(str(fact))
                 continue
             matches = list(self._matches(claim))
-            if not any(self._is_tested(claim.condition.bounds, true.condition) for _, true in matches):
+            bounds = [each for each in claim.condition.bounds if not _goes_without_saying(each, claim.effect)]
+            if not any(self._is_tested(bounds, true.condition) for _, true in matches):
                 invented.append(str(fact))
             elif all(line == OWN_BEHAVIOUR for line, _ in matches):
                 unscored.append(str(fact))
@@ -130,3 +141,10 @@ class Grader:
             return True
         more = any(effect.subject != SCORE for effect in shown) if shown else line in self._do_more_than_pay
         return bool(known) and not more
+
+
+def _goes_without_saying(bound: Bound, effect: Effect) -> bool:
+    """Amounts stop at 0 and at their limit, so a sprite is seen to lose only what it has, and so on."""
+    if (bound.holder, bound.quantity) != (effect.subject, effect.object):
+        return False
+    return (effect.verb, bound.amount) == (LOSES, 1) if bound.at_least else effect.verb == GAINS
