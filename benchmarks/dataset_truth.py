@@ -47,7 +47,8 @@ def main() -> None:
             effects, missing = unexplained(dataset)
         print(
             f"{Path(game).stem}: {summary['columns']:,} columns, {summary['edges']:,} edges, "
-            f"{seconds:.1f} s, {summary['crowded']} crowded, {effects:,} effects, {sum(missing.values())} unexplained",
+            f"{seconds:.1f} s, {summary['crowded']} crowded, {effects:,} effects, "
+            f"{sum(missing.values())} unexplained",
             *list(missing)[:5],
             flush=True,
         )

@@ -157,6 +157,26 @@ def test_two_players(tmp_path):
     assert set(dataset.table()["action.1@t"]) == {model.actions[1].index("LEFT")}
 
 
+def test_a_tick_that_would_crash_the_reference_is_left_out(tmp_path):
+    game = """BasicGame
+    SpriteSet
+        spike > Immovable
+        ghost > Immovable
+    InteractionSet
+        avatar spike > subtractHealthPoints stype=ghost
+    LevelMapping
+        s > spike
+    TerminationSet
+        Timeout limit=50 win=True
+    """
+    model = cp.compile_text(game, "A s")
+    with pytest.warns(UserWarning, match="would crash"):
+        rows = write_dataset(model, tmp_path / "far", 3, policy=lambda _: "RIGHT").transitions()
+    assert rows[["tick", "truncated"]].to_numpy().tolist() == [[0, True]] * 3
+    with pytest.raises(cp.PlayError, match="finds no 'ghost'"):
+        write_dataset(model.with_level_text("As"), tmp_path / "near", 3, policy=lambda _: "RIGHT")
+
+
 def test_a_sprite_without_a_slot_is_reported_and_kept(orchard, tmp_path):
     with pytest.warns(CrowdedWarning, match="larger room"):
         dataset = write_dataset(orchard, tmp_path, 60, room=1)

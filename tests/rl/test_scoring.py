@@ -62,6 +62,7 @@ def test_what_compile_writes_is_perfect(cli, tmp_path, view, suffix):
         "cause,effect\naction(t-1),avatar.position(t)\naction_{t-1},goal.alive_t\n",
         json.dumps([[A, B], {"from": A, "to": C}]),
         json.dumps({"directed": False, "links": [{"source": B, "target": A}, {"source": A, "target": C}]}),
+        f"Here it is:\n```csv\nsource,target\n{A},{B}\n{A},{C}\n```\n",
         f"- {A} -> {B}\n- {C} <- {A}\n",
         f"Graph Nodes:\n{A};{B};{C}\n\nGraph Edges:\n1. {A} --> {B}\n2. {C} --- {A}\n",
         f'digraph {{ 0 [label="{A}"]; 0 -> "{B}"; "{C}" -> 0 [dir=both arrowtail=normal arrowhead=none] }}',
@@ -103,6 +104,7 @@ def test_invented_names(cli, tmp_path):
     assert (len(counted["extra"]), counted["unknown_names"]) == (2, {"avatar_hp": "avatar.health"})
     for given_map in (names, "avatar_hp=avatar.health"):
         assert json.loads(cli(*command, "--map", given_map).out)["with_self_edges"]["precision"] == 1
+    assert "the learner's comes first" in cli(*command, "--map", "avatar.health=avatar_hp").err
     assert "which the game lacks" in cli(*command, "--map", "avatar_hp=avatar.helth").err
 
 

@@ -177,7 +177,7 @@ def open_dataset(path: StrPath) -> Dataset:
         raise FileError(f"{file} does not describe a Counterplay dataset")
     if manifest.get("version") != VERSION:
         raise FileError(
-            f"{file} has format version {manifest.get('version')}, and this Counterplay reads {VERSION}"
+            f"{file} has format version {manifest.get('version')!r}, and this Counterplay reads {VERSION}"
         )
     for document, shape in ((manifest, _SHAPE), (manifest.get("recipe", {}), _RECIPE_SHAPE)):
         for key, sort in shape.items():

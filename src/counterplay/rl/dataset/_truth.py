@@ -56,7 +56,7 @@ def column_edges(model: Model, columns: Columns) -> pa.Table:
     """`source`, `target` and `lines`, with the names and the lines dictionary-encoded."""
     ends, labels, count = [np.zeros((3, 0), np.int32)], dict[str, int](), 0
     for bundle in _bundles(model, columns):
-        count += np.count_nonzero(bundle.joined)
+        count += int(np.count_nonzero(bundle.joined))
         if count > MAX_EDGES:
             raise LimitError(
                 f"the table's graph would pass the limit of {MAX_EDGES:,} edges: "

@@ -190,7 +190,7 @@ def _require_same(existing: Dataset, manifest: dict[str, Any]) -> None:
     shorter = Dataset(existing.path, manifest)
     last = shorter._shard_count - 1
     is_cut = len(shorter._steps(last)) < len(existing._steps(last)) and existing._facts(last)
-    later = (int(file.stem[5:]) > last for file in existing.path.glob("*/part-[0-9]*.parquet"))
+    later = (int(file.stem[5:]) > last for file in existing.path.glob(f"*/part-{'[0-9]' * 6}.parquet"))
     if manifest["rows"] < old["rows"] and (is_cut or any(later)):
         raise FileError(
             f"{existing.path} holds a dataset of {old['rows']:,} rows: ask for at least as many, "

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from counterplay.causal.targets import choices
 from counterplay.errors import CounterplayError
 from counterplay.rl.scoring._claims import Claim, Claims
-from counterplay.rl.scoring._names import End, Vocabulary, aliased, split_slice
+from counterplay.rl.scoring._names import End, Vocabulary, renamed, split_slice
 from counterplay.rl.scoring._truths import Grain, Pair
 
 _MOST_LISTED, _MOST_SUGGESTED = 20, 200
@@ -62,12 +62,16 @@ class Aligned:
 
 def align(claims: Claims, grains: list[Grain], aliases: Mapping[str, str]) -> Aligned:
     """The grain is the finest of those that know the most names."""
-    ends = {name: end for name in claims.names if (end := aliased(name, aliases)).name}
+    mapped = renamed(claims.names, aliases)
+    if aliases and not mapped:
+        warnings.warn(
+            "the map has none of the learned names: in each pair, the learner's comes first", stacklevel=3
+        )
+    ends = {name: end for name in claims.names if (end := mapped.get(name) or split_slice(name)).name}
     vocabularies = [Vocabulary(grain.groups) for grain in grains]
     known = [sum(each.find(end.name) is not None for end in ends.values()) for each in vocabularies]
     grain, vocabulary = grains[known.index(max(known))], vocabularies[known.index(max(known))]
-    for name in ends:
-        meant = split_slice(aliases.get(name.strip(), aliases.get(split_slice(name).name, ""))).name
+    for name, (meant, _) in mapped.items():
         if meant and not any(each.find(meant) for each in vocabularies):
             raise CounterplayError(
                 f"{name} is mapped to {meant!r}, which the game lacks: {choices(meant, vocabulary.names)}"

@@ -17,12 +17,13 @@ from counterplay.rl.scoring._tables import claims_of_table, rows_of
 MAX_BYTES = 64 * 2**20
 _ARROW = re.compile(r"(?:[0-9]+\.\s+|[-*]\s+)?(\S.{0,300}?)\s*(<--?>?|--?>|→|\s[-o]-[-o>]\s)\s*(\S.*)")
 _DOT = re.compile(r"^\s*(strict\s+)?(di)?graph\b[^{\n]*\s*\{", re.IGNORECASE | re.MULTILINE)
+_FENCE = re.compile(r"^```.*", re.MULTILINE)
 _JSON_SHAPES = 'a list of edges, such as [{"source": "action@t", "target": "avatar.position@t+1"}]'
 
 
 def read_claims(path: StrPath) -> Claims:
     """The contents tell the format, since learned graphs are saved under any name."""
-    text, file = read_text(path, max_bytes=MAX_BYTES), str(path)
+    text, file = _text_of(path), str(path)
     start = text.lstrip()[:1]
     if not start:
         raise FileError(f"{file} is empty: a graph with no edges still has the header source,target")
@@ -43,14 +44,18 @@ def read_claims(path: StrPath) -> Claims:
 
 def read_aliases(path: StrPath) -> dict[str, str]:
     """A JSON object, or rows of a learned name and the game's. A header maps nothing that is in use."""
-    text = read_text(path, max_bytes=MAX_BYTES)
-    if text.lstrip()[:1] in ("{", "["):
+    text = _text_of(path)
+    if text.lstrip()[:1] in ("{", "[") or Path(path).suffix.lower() == ".json":
         document = _json(text, str(path))
         if not isinstance(document, dict) or not all(isinstance(v, str | None) for v in document.values()):
             raise FileError(f'{path} is not a map of names, such as {{"avatar_hp": "avatar.health"}}')
         return {name: meant or "" for name, meant in document.items()}
     aliases: dict[str, str] = {}
-    for line, row in rows_of(text, str(path)):
+    rows = rows_of(text, str(path))
+    # pandas writes its index first, under no heading.
+    for line, row in (
+        [(line, row[1:]) for line, row in rows[1:]] if rows and _is_indexed(rows[0][1]) else rows
+    ):
         name, meant, *_ = *(row if len(row) > 1 else row[0].split("=")), None
         if meant is not None and aliases.setdefault(name.strip(), meant.strip()) != meant.strip():
             raise FileError(f"{path}:{line}: {name} is mapped to both {aliases[name.strip()]} and {meant}")
@@ -59,13 +64,26 @@ def read_aliases(path: StrPath) -> dict[str, str]:
     return aliases
 
 
+def _is_indexed(header: list[str]) -> bool:
+    return len(header) > 2 and not header[0]
+
+
 def read_names(path: StrPath) -> list[str]:
     """A JSON list, one name a line, or the header of a table."""
-    text = read_text(path, max_bytes=MAX_BYTES)
+    text = _text_of(path)
     if text.lstrip().startswith("["):
         return [str(name) for name in _json(text, str(path))]
     rows = [row for _, row in rows_of("\n".join(text.split("\n", 10_000)[:10_000]), str(path))]
     return [name for row in (rows[:1] if rows and len(rows[0]) > 1 else rows) for name in row if name]
+
+
+def _text_of(path: StrPath) -> str:
+    """A language model's answer comes in a Markdown fence."""
+    text = read_text(path, max_bytes=MAX_BYTES)
+    pieces = _FENCE.split(text)
+    if len(pieces) > 3:
+        raise FileError(f"{path} has several fenced blocks: keep only one")
+    return pieces[1] if len(pieces) == 3 else text
 
 
 def _json(text: str, file: str) -> Any:

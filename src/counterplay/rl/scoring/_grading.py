@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import networkx as nx
 
@@ -21,7 +21,7 @@ from counterplay.rl.scoring._truths import Pair, as_seen, bare, grains_of
 if TYPE_CHECKING:
     from counterplay.rl.dataset import Dataset
 
-Learned = StrPath | nx.Graph | Iterable[Sequence[str]]
+Learned: TypeAlias = StrPath | nx.Graph | Iterable[Sequence[str]]
 
 
 def score_graph(
@@ -97,9 +97,10 @@ def _mistakes(
             turned.append(Mistake(source, target, absent.pop((target, source))))
         else:
             extra.append(_false_edge(source, target, true, strangers))
+    missing = [Mistake(source, target, lines) for (source, target), lines in absent.items()]
     return {
-        "missing": tuple(Mistake(*edge, lines) for edge, lines in absent.items() if edge not in idle),
-        "missing_unwitnessed": tuple(Mistake(*edge, lines) for edge, lines in absent.items() if edge in idle),
+        "missing": tuple(each for each in missing if (each.source, each.target) not in idle),
+        "missing_unwitnessed": tuple(each for each in missing if (each.source, each.target) in idle),
         "reversed": tuple(turned),
         "extra": tuple(extra),
     }

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
@@ -46,11 +46,15 @@ def split_slice(text: str) -> End:
     return End(found[1], steps if sign == "+" else -steps)
 
 
-def aliased(text: str, aliases: Mapping[str, str]) -> End:
-    """A map may rename a variable, or one slice of it."""
-    end = split_slice(text)
-    meant = split_slice(aliases.get(text.strip(), aliases.get(end.name, end.name)))
-    return End(meant.name, end.offset if meant.offset is None else meant.offset)
+def renamed(names: Iterable[str], aliases: Mapping[str, str]) -> dict[str, End]:
+    """Those of the names that a map has. It may rename a variable, or one slice of it."""
+    meanings = {str(split_slice(name)).casefold(): split_slice(meant) for name, meant in aliases.items()}
+    found = {}
+    for name in names:
+        end = split_slice(name)
+        if meant := meanings.get(str(end).casefold()) or meanings.get(end.name.casefold()):
+            found[name] = End(meant.name, end.offset if meant.offset is None else meant.offset)
+    return found
 
 
 class Vocabulary:
