@@ -60,8 +60,8 @@ def summary(episodes: list[cp.Episode]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--game", default="heist")
-    parser.add_argument("--steps", type=int, default=20_000)
+    parser.add_argument("--game", default="vigil")
+    parser.add_argument("--steps", type=int, default=8_000)
     arguments = parser.parse_args()
     env = make(arguments.game)
     print(

@@ -91,7 +91,7 @@ def test_a_rollout_is_the_models_own_episode(seed):
     assert env.unwrapped.get_state().sprites == expected.states[-1].sprites
     assert [step[1] for step in steps] == np.diff([state.scores[0] for state in expected.states]).tolist()
     assert steps[-1][2:4] == (True, False)
-    assert "outcome" in str(episode.why("outcome"))
+    assert str(episode.why("outcome")) == str(expected.why("outcome"))
 
 
 def test_only_a_step_limit_truncates():
@@ -215,15 +215,14 @@ def test_text_rendering_gives_the_level_back():
     assert env.render().splitlines() == list(env.levels[0].level.rows)
 
 
+@pytest.mark.filterwarnings("ignore::counterplay.VgdlWarning")
 def test_a_fault_ends_the_episode_and_names_its_line():
     game = """BasicGame
     SpriteSet
         trap > Immovable
-        exit > Immovable
-        gate > Portal stype=exit
         avatar > MovingAvatar
     InteractionSet
-        avatar trap > teleportToExit
+        avatar trap > changeResource resource=gold value=1
     LevelMapping
         t > trap
     TerminationSet

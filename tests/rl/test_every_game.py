@@ -4,9 +4,9 @@ import gymnasium
 import pytest
 from gymnasium.utils.env_checker import check_env
 from pettingzoo.test import parallel_api_test, parallel_seed_test
+from recordings import recorded_games
 
 from counterplay import rl
-from recordings import recorded_games
 
 KINDS = ["grid", "objects", "grid", "variables", "grid", "pixels"]
 

@@ -72,6 +72,7 @@ def check_batch(model, ticks, **options):
             check_variables(state, batch.observer("variables"), variables[2])
 
 
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("game", BUNDLED)
 def test_a_bundled_game_is_observed_as_its_sprites_are(game):
     check_batch(cp.compile(game), 100)

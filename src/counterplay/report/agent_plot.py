@@ -8,16 +8,13 @@ from statistics import fmean
 from counterplay._extras import require
 from counterplay._files import replacing
 from counterplay.agent import Run, Standing
-from counterplay.errors import FileError
+from counterplay.report.plot_files import require_plot_path
 
 _PANELS_PER_ROW = 3
 
 
 def check_plot_path(path: Path) -> None:
-    """Refuse now what would fail after a long comparison."""
-    if path.suffix.lower() not in (".svg", ".png", ".pdf"):
-        raise FileError(f"cannot write {path}: a plot is saved as .svg, .png or .pdf")
-    require("matplotlib.figure", "textworld")
+    require_plot_path(path, "textworld")
 
 
 def plot_standings(standings: Sequence[Standing], path: Path) -> None:

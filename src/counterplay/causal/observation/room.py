@@ -34,7 +34,9 @@ def placed(levels: Sequence["Model"]) -> Counter[str]:
 def spare_slots(levels: Sequence["Model"], room: Room) -> dict[str, int]:
     """By type. Where `room` does not say, twice what a fixed trial of random play has needed."""
     program, book = levels[0]._program, levels[0]._compiled.book
-    statements = (each for procedure in program.tick for each in walk.statements(procedure.body))
+    # Timers are queued as the level starts.
+    procedures = *program.tick, program.services["start"]
+    statements = (each for procedure in procedures for each in walk.statements(procedure.body))
     born = {each.sprite.kind for each in statements if isinstance(each, ir.Create)}
     given = dict(room) if isinstance(room, Mapping) else {} if room is None else dict.fromkeys(born, room)
     for name, count in given.items():
