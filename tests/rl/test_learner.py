@@ -92,9 +92,12 @@ def test_the_sample_policy_still_wins():
     assert rl.evaluate(rl.load_policy(SAMPLE), "lure", LEVELS, do=MOVED).win_rate == 1
 
 
-def test_a_saved_policy_plays_in_commands(cli):
+def test_a_saved_policy_plays_in_commands(cli, tmp_path):
     assert json.loads(cli("run", "lure", 3, "--policy", SAMPLE, "--json").out)["outcomes"] == [1]
     assert cli("whatif", "lure", 3, "--policy", SAMPLE, "--do", MOVED).status == 0
+    do = ["--do", "sapphire.position=4,0@0", "--episodes", 20, "--json"]
+    assert cli("effect", "lure", 3, "--policy", SAMPLE, *do).status == 0
+    assert cli("dataset", "lure", 3, "--policy", SAMPLE, "--rows", 20, "-o", tmp_path / "data").status == 0
     refused = cli("run", "heist", 0, "--policy", SAMPLE)
     assert refused.status == 1
     assert "trained on another game" in refused.err

@@ -59,8 +59,9 @@ class Senses:
     def __init__(self, inputs: Inputs, levels: Sequence[Model]) -> None:
         self._around = Around(levels, inputs.radius, [f"{name}.position" for name in inputs.types])
         self._own = _avatar_rows(levels)
-        known = {*self._around.types, *self._own.names}
-        if missing := [name for name in (*inputs.types, *inputs.fields) if name not in known]:
+        missing = [name for name in inputs.types if name not in self._around.types]
+        missing += [name for name in inputs.fields if name not in self._own.names]
+        if missing:
             raise ActionError(
                 f"this policy was trained on another game: {levels[0].game.file} has no {', '.join(missing)}"
             )
