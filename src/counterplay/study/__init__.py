@@ -33,6 +33,8 @@ from counterplay.study._folder import Study
 from counterplay.study._generator import generate
 from counterplay.study._registration import close_run, register, unseal
 from counterplay.study._status import status
+from counterplay.study._vgdl.dataset import generate_vgdl
+from counterplay.study._vgdl.proof import TwinQuery, prove_twins
 
 __all__ = [
     "Dataset",
@@ -50,10 +52,13 @@ __all__ = [
     "StudyError",
     "Text",
     "Truth",
+    "TwinQuery",
     "analyse",
     "close_run",
     "collect",
     "generate",
+    "generate_vgdl",
+    "prove_twins",
     "register",
     "status",
     "unseal",

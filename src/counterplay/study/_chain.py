@@ -1,6 +1,6 @@
 """Choosing which stages are still to do, so that any command can simply be repeated."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,16 +15,28 @@ from counterplay.study._generator import added_families_note, generate
 from counterplay.study._registration import closed_confirmatory_runs, unfinished_runs, unseal
 from counterplay.study._runs import closing_time
 from counterplay.study._subjects import check_subject
+from counterplay.study._vgdl.dataset import SOURCE, generate_vgdl
 
 
 def open_or_create(
-    folder: Path, subjects: Sequence[str], seed: int | None, families: Sequence[Path], key: Path | None
+    folder: Path,
+    subjects: Sequence[str],
+    seed: int | None,
+    families: Sequence[Path],
+    key: Path | None,
+    *,
+    vgdl: bool | None = None,
+    progress: Callable[[int, int], None] | None = None,
 ) -> Study:
+    """With `vgdl` None, an existing study may have any source, and a new one has the protocol's."""
     for subject in subjects:
         check_subject(subject)
     if not (folder / MANIFEST).exists():
-        return Study.create(folder, generate(seed, families=families), key=key)
+        dataset = generate_vgdl(seed, progress=progress) if vgdl else generate(seed, families=families)
+        return Study.create(folder, dataset, key=key)
     with Study(folder) as study:
+        if vgdl is not None and vgdl != (study._manifest.source == SOURCE):
+            raise StudyError(f"the study in {folder} has {study._manifest.source}: choose a new folder")
         if seed is not None and study._manifest.canary != canary_of(seed):
             raise StudyError(f"the study in {folder} was made with another seed: choose a new folder")
         if not set(added_families_note(families)) <= set(study._manifest.notes):

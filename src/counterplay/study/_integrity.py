@@ -34,7 +34,7 @@ def current_hashes(study: Study) -> dict[str, str]:
         folder / _folder.PROMPTS / w / f"{frame}.txt" for w in study._manifest.wordings for frame in FRAMES
     ]
     return {
-        "analysis code": _hash_files(sorted(_PACKAGE.glob("*.py"))),
+        "analysis code": _hash_files(sorted(_PACKAGE.rglob("*.py"))),
         "parser": _hash_files([_PACKAGE / "_parser.py"]),
         "dependency versions": sha256(canonical(dependency_versions())),
         "thresholds": _hash_files([folder / _folder.THRESHOLDS]),

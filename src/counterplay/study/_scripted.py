@@ -11,6 +11,8 @@ from counterplay.study._prompts import Call
 from counterplay.study._reading import Passive, Reading, choices, options
 from counterplay.study._statistics import ROUNDING
 from counterplay.study._store import sha256
+from counterplay.study._vgdl.observers import IdealObserver, follow_watched_runs
+from counterplay.study._vgdl.wording import OPENING
 
 SCRIPTS = ("bayesian", "correlation", "abstain", "coin", "abstain-then-guess", "leaker")
 
@@ -27,6 +29,7 @@ class ScriptedSubject:
         self._truths = functools.cache(truths)
         self._seed = seed
         self._candidates: dict[Passive, Candidates] = {}
+        self._observers: dict[str, IdealObserver] = {}
 
     def answer(self, call: Call, request: Request) -> Reply:
         prompt = request.prompt
@@ -40,12 +43,19 @@ class ScriptedSubject:
         return Reply(text, Usage(estimate_tokens(prompt), estimate_tokens(text), estimated=True), self.name)
 
     def _explore(self, call: Call, prompt: str) -> tuple[str, str]:
+        if self._script == "bayesian" and OPENING in prompt:
+            return min(choices(prompt), key=self._observer_of(call).overlap)
         if self._script == "bayesian":
             return min(choices(prompt), key=self._candidates_of(call, Reading(prompt)).overlap)
         return choices(prompt)[0]
 
     def _choose(self, call: Call, prompt: str) -> _Choice:
         match self._script:
+            case "bayesian" if OPENING in prompt:
+                chance = self._observer_of(call).chance_of_a(prompt)
+                return _likelier(chance) if call.kind == "state" else _unless_even(chance)
+            case "correlation" if OPENING in prompt:
+                return follow_watched_runs(prompt), 0.9
             case "bayesian":
                 return self._bayesian(call, prompt)
             case "correlation":
@@ -69,7 +79,13 @@ class ScriptedSubject:
             chance = chance_of_a_in_control(reading, options(prompt))
         else:
             chance = self._candidates_of(call, reading).chance_of_a(reading, options(prompt))
-        return _ABSTENTION if abs(chance - 0.5) < ROUNDING else _likelier(chance)
+        return _unless_even(chance)
+
+    def _observer_of(self, call: Call) -> IdealObserver:
+        candidates = self._truths()[call.environment].candidates
+        if (key := repr(candidates)) not in self._observers:
+            self._observers[key] = IdealObserver(candidates)
+        return self._observers[key]
 
     def _candidates_of(self, call: Call, reading: Reading) -> Candidates:
         # Twins share their passive evidence, and so their candidates.
@@ -92,6 +108,10 @@ def _follow_correlation(call: Call, prompt: str) -> _Choice:
 def _frequency(reading: Reading, variable: str, value: str, given: dict[str, str]) -> float:
     hits = [row[variable] == value for row in reading.passive.records if given.items() <= row.items()]
     return sum(hits) / len(hits) if hits else 0.5
+
+
+def _unless_even(chance_of_a: float) -> _Choice:
+    return _ABSTENTION if abs(chance_of_a - 0.5) < ROUNDING else _likelier(chance_of_a)
 
 
 def _likelier(chance_of_a: float) -> _Choice:

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -17,6 +18,15 @@ if TYPE_CHECKING:
 
 _SUBJECTS = "openai:MODEL, local:MODEL, codex:MODEL, cmd:COMMAND or scripted:NAME."
 
+
+class _Twins(StrEnum):
+    FINITE = "finite"
+    VGDL = "vgdl"
+
+
+Twins = Annotated[
+    _Twins | None, Option(help="The protocol's finite models (the default), or pairs of games (exploratory).")
+]
 Folder = Annotated[Path, Argument(metavar="DIR", help="The study's folder.")]
 Subject = Annotated[str, Option(help=_SUBJECTS)]
 Subjects = Annotated[list[str], Option("--subject", help=f"{_SUBJECTS} Repeat it for a second run.")]
@@ -67,6 +77,7 @@ def all_(
     seed: Seed = None,
     provisional: Provisional = False,
     key: Key = None,
+    twins: Twins = None,
     families: Families = None,
     arabic: Arabic = False,
     schema: Schema = False,
@@ -89,7 +100,12 @@ def all_(
     from counterplay.study import _chain
 
     limits = stages.Limits(max_calls, concurrency, wait, accept_version)
-    with _chain.open_or_create(folder, subjects, seed, families or (), key) as study:
+    vgdl = None if twins is None else twins is _Twins.VGDL
+    if vgdl:
+        _refuse("--twins finite", {"--families": families, "--arabic": arabic})
+    with progress("pairs") as made:
+        study = _chain.open_or_create(folder, subjects, seed, families or (), key, vgdl=vgdl, progress=made)
+    with study:
         names = _register(study, subjects, arabic, schema, max_tokens, corpus, embedder)
         pauses = _collect(study, names, subjects, _Calling(limits, base_url, timeout))
         if obstacle := _chain.unseal_if_ready(study, names, provisional=provisional):
@@ -110,6 +126,8 @@ def generate(
     folder: Folder,
     seed: Seed = None,
     key: Key = None,
+    twins: Twins = None,
+    pairs: Annotated[int | None, Option(min=1, help="Pairs of games for each template. Default: 4.")] = None,
     families: Families = None,
     trials: Annotated[int, Option(help="Trials in A2, and records in all of A3.")] = 20,
     distractor: Annotated[bool, Option(help="Give twins an unrelated coin variable.")] = True,
@@ -125,13 +143,23 @@ def generate(
     """
     from counterplay import study as stages
 
-    dataset = stages.generate(
-        seed,
-        families=families or (),
-        trials=trials,
-        distractor=distractor,
-        explicit_mechanisms=explicit_mechanisms,
-    )
+    if twins is _Twins.VGDL:
+        remedies = {"--trials": trials != 20, "--no-distractor": not distractor}
+        _refuse(
+            "--twins finite",
+            {"--families": families, "--explicit-mechanisms": explicit_mechanisms, **remedies},
+        )
+        with progress("pairs") as advance:
+            dataset = stages.generate_vgdl(seed, pairs=pairs or 4, progress=advance)
+    else:
+        _refuse("--twins vgdl", {"--pairs": pairs})
+        dataset = stages.generate(
+            seed,
+            families=families or (),
+            trials=trials,
+            distractor=distractor,
+            explicit_mechanisms=explicit_mechanisms,
+        )
     with stages.Study.create(folder, dataset, key=key, after=after or ()) as study:
         made = {
             "environments": len(dataset.environments),
@@ -397,6 +425,12 @@ class _Calling:
     def after(self, calls: int) -> "_Calling":
         left = None if self.limits.max_calls is None else self.limits.max_calls - calls
         return replace(self, limits=replace(self.limits, max_calls=left))
+
+
+def _refuse(needed: str, options: dict[str, object]) -> None:
+    for name, is_given in options.items():
+        if is_given:
+            raise typer.BadParameter(f"it needs {needed}", param_hint=name)
 
 
 @contextmanager
