@@ -106,6 +106,7 @@ def test_files_folders_and_json_lines_give_a_row_each(cli, heist, tmp_path):
     assert [row["score"] for row in rows] == [1, 0, 1, 0, 0]
     assert "not UTF-8" in rows[1]["errors"][0]
     assert "more.jsonl:2 is not JSON" in rows[3]["errors"][0]
+    assert "more.jsonl:2 is not JSON" in done.err
     assert list(csv.DictReader(sheet.read_text().splitlines()))[2]["name"] == "'=1+1"
 
 

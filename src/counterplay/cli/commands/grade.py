@@ -65,6 +65,9 @@ def grade(
         if any(output.resolve() == each.resolve() for each in sources):
             raise FileError(f"{output} holds the candidates: write the grades to another file")
     candidates = _chosen(validate.read_candidates(sources, field=field), target)
+    for each in candidates:
+        if each.problem:
+            print(f"warning: {each.problem}", file=sys.stderr)
     by_game = _by_game(game, candidates)
     total = sum(map(len, by_game.values()))
     graded: dict[int, Grade] = {}
@@ -116,7 +119,7 @@ def _by_game(game: str, candidates: "list[Candidate]") -> dict[str, list[int]]:
         elif each.target:
             left_out[f"{game} has no {each.target}.txt"] += 1
         else:
-            left_out[each.problem or "no `target` says which game is meant"] += 1
+            left_out["no `target` says which game is meant"] += 1
     if not places:
         raise FileError(f"no candidate can be graded: {next(iter(left_out))}")
     for reason, count in left_out.items():
@@ -126,7 +129,7 @@ def _by_game(game: str, candidates: "list[Candidate]") -> dict[str, list[int]]:
 
 def _cells(row: "Grade") -> tuple[str, ...]:
     return (
-        row.name,
+        "".join(filter(str.isprintable, row.name)),
         "yes" if row.compiles else "no",
         f"{row.score:.3f}",
         *(f"{each.precision:.2f} / {each.recall:.2f}" for each in (row.rules, row.terminations)),

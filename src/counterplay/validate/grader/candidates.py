@@ -75,7 +75,9 @@ def _collection(path: Path, field: str) -> list[Candidate]:
         text, problem = record.get(field), ""
         if not isinstance(text, str):
             text, problem = "", f"{place} has no text under {field!r}; its keys are {', '.join(record)}"
-        candidates.append(Candidate(name, text, target, problem))
+        # JSON can carry half a surrogate pair, which cannot be written out again.
+        whole = (each.encode(errors="replace").decode() for each in (name, text, target, problem))
+        candidates.append(Candidate(*whole))
     if all(each.problem for each in candidates):
         raise FileError(candidates[0].problem if candidates else f"{path} is empty")
     return candidates
