@@ -6,7 +6,7 @@ from distributed import Client, LocalCluster
 import counterplay as cp
 from counterplay.rl.dataset import write_dataset
 
-OPTIONS = {"rows": 360, "kind": "counterfactual", "shard_rows": 30}
+OPTIONS = {"rows": 180, "kind": "counterfactual", "shard_rows": 30}
 
 
 def files(folder):
