@@ -69,6 +69,8 @@ class _Inspection:
             yield finding(
                 game, Code.NO_WIN, lines, "no termination makes a player the winner", "add win=True"
             )
+        elif any(each.code is Code.ENDS_AT_ONCE for each in flaws.values()):
+            return
         elif any(each.name not in flaws for each in winning) and not self._is_influenced():
             message = "the player's actions cannot influence the outcome: no chain of rules leads to it"
             yield finding(game, Code.NO_INFLUENCE, [each.line for each in winning], message)

@@ -44,7 +44,9 @@ def kernel() -> Library:
 def guide_for(machine: Machine, players: int) -> "Guide":
     with _LOCK:
         if machine not in _GUIDES:
+            # Under the lock, so that threads do not each compile these.
             kernel()
+            machine.optimise()
             _GUIDES[machine] = Guide(machine, players)
         return _GUIDES[machine]
 

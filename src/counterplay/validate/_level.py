@@ -66,7 +66,9 @@ class _Trial:
         board, seed = self._board, self._seed
         verdict = self._decide()
         if measure or verdict.winnable == "unknown":
-            rate, lucky = _measures.win_rate(board, _measures.held(board, RANDOM), seed)
+            rate, lucky = _measures.win_rate(
+                board, _measures.held(board, RANDOM), seed, self._meter.budget.seconds
+            )
             if lucky and verdict.winnable == "unknown":
                 verdict = self._won(*lucky, "random play")
             verdict = replace(verdict, random=rate) if measure else verdict
@@ -121,7 +123,7 @@ class _Trial:
         )
         if not board.guide.has_chance:
             return verdict
-        plan, _ = _measures.win_rate(board, script, self._seed)
+        plan, _ = _measures.win_rate(board, script, self._seed, self._meter.budget.seconds)
         replanning = _measures.replanning_rate(board, script, self._seed, self._meter.budget)
         return replace(verdict, plan=plan, replanning=replanning)
 

@@ -26,13 +26,17 @@ def held(board: Board, code: int) -> bytes:
     return bytes([code]) * (EVERY_TICK * board.players)
 
 
-def win_rate(board: Board, script: bytes, seed: int) -> tuple[WinRate, tuple[int, bytes] | None]:
+def win_rate(
+    board: Board, script: bytes, seed: int, seconds: float | None
+) -> tuple[WinRate, tuple[int, bytes] | None]:
     """How a script does on fresh seeds, and the seed and moves of its quickest win."""
-    limit, wins, episodes = board.steps + _STEPS_FOR_A_RATE, [], 0
+    meter, before, wins, episodes = Meter(Budget(seconds, _STEPS_FOR_A_RATE)), board.steps, [], 0
     for each in fresh_seeds(seed, _EPISODES):
-        if board.steps < limit:
-            played, episodes = board.play(each, script), episodes + 1
-            wins += [(each, played)] if board.is_won else []
+        played, episodes = board.play(each, script), episodes + 1
+        wins += [(each, played)] if board.is_won else []
+        meter.steps = board.steps - before
+        if meter.spent:
+            break
     return WinRate(len(wins), episodes), min(wins, key=lambda win: len(win[1]), default=None)
 
 

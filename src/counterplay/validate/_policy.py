@@ -17,7 +17,7 @@ from counterplay.validate._static.relevance import EVERY_TICK
 
 DEFAULT_STEPS = 1_000_000
 _IMAGINATION = text_key("imagined luck")
-_REPLANNING = ((Method.BEST_FIRST, 1_500), (Method.ROLLOUTS, 3_000))
+_REPLANNING = ((Method.BEST_FIRST, 1_500), (Method.EXHAUSTIVE, 300), (Method.ROLLOUTS, 3_000))
 _REPLANNING_NODES = 4_096
 _TICKS_BETWEEN_REVIEWS = 12
 _LOOKAHEAD, _FUTURES = 3, 6
@@ -30,6 +30,8 @@ class Planner:
     def __init__(self, board: Board, steps: int) -> None:
         self._board, self._steps = board, steps
         self._openings: dict[int, bytes] = {}
+        self._resignation = bytes(2 * EVERY_TICK * board.players)
+        """NIL for good: a plan that stays longer than any game."""
 
     def opening(self, state: bytes) -> bytes:
         """A plan from the whole solver: one that wins, or else nothing."""
@@ -40,7 +42,7 @@ class Planner:
                 case Win(seed, script, _, is_shortest):
                     plan = script if is_shortest else trimmed(board, board.reseeded(state, seed), script)
                 case Exhaustion():
-                    plan = bytes(EVERY_TICK * board.players)
+                    plan = self._resignation
                 case _:
                     plan = b""
             board.steps += meter.steps
@@ -50,6 +52,8 @@ class Planner:
     def revised(self, state: bytes, plan: bytes) -> bytes:
         """The plan to follow from this state. It has at least one move."""
         board = self._board
+        if len(plan) > EVERY_TICK * board.players:
+            return plan
         futures = [
             board.reseeded(state, _luck(state) + each)
             for each in range(_FUTURES if board.guide.has_chance else 1)
@@ -84,7 +88,9 @@ class Planner:
         for method, steps in _REPLANNING:
             search = Search(self._board, future, method, _REPLANNING_NODES, luck)
             self._board.steps += search.advance(steps)
-            if search.status == t.WON:
+            if method is Method.EXHAUSTIVE and search.status == t.EXHAUSTED:
+                return self._resignation
+            if method is not Method.EXHAUSTIVE and search.status == t.WON:
                 return trimmed(self._board, future, search.script(), steps)
         return search.script()
 

@@ -95,7 +95,7 @@ class ResultsFile:
         text = read_text(self._path)
         if self._is_csv:
             csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
-            header, *records = [each for each in csv.reader(io.StringIO(text)) if any(each)] or [
+            header, *records = [each for each in csv.reader(io.StringIO(text)) if "".join(each).strip()] or [
                 list(_COLUMNS)
             ]
             if tuple(header) != _COLUMNS:
@@ -108,7 +108,7 @@ class ResultsFile:
                 if entry["format"] != FORMAT:
                     raise self._refusal(f"its format is {entry['format']!r}, and this version reads {FORMAT}")
                 yield _Row(str(entry["key"]), str(entry["game"]), Verdict._from_json(entry))
-            except (ValueError, KeyError, TypeError) as error:
+            except (ValueError, KeyError, TypeError, OverflowError) as error:
                 # A run that was killed may have left half a row.
                 is_ours = self._is_csv or record[0].startswith('{"level": ')
                 if number < len(records) or text.endswith("\n") or not is_ours:

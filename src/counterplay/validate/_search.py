@@ -126,7 +126,9 @@ class Search:
         context[r.FORCED] = tape.ctypes.data
         if board.guide.has_chance:
             context[r.FORCED_COUNT] = 1
-            context[r.CAREFUL_TICK] = board.guide.branching_tick.address("careful_tick")
+            code = board.guide.branching_tick
+            context[r.CAREFUL_TICK] = code.address("careful_tick")
+            self._kept.append(code)
         self._kept += [context, tape]
         return context
 

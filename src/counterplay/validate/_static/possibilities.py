@@ -260,7 +260,8 @@ class Possibilities:
 
 
 def _steps_back(block: ir.Block) -> bool:
-    values = (each.value for each in walk.statements(block) if isinstance(each, ir.Store))
+    stores = (each for each in walk.statements(block) if isinstance(each, ir.Store))
+    values = (each.value for each in stores if each.field == ir.POSITION)
     return any(isinstance(each, ir.Load) and each.field.name == "last_position" for each in values)
 
 
