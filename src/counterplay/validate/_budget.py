@@ -30,6 +30,8 @@ class Meter:
     def __init__(self, budget: Budget) -> None:
         self.budget, self.steps = budget, 0
         self._started = time.thread_time()
+        self.excused = 0.0
+        """Seconds that went on other work than the search."""
 
     @property
     def seconds(self) -> float:
@@ -43,6 +45,6 @@ class Meter:
         """The budget that has run out, in words."""
         if self.budget.steps is not None and self.steps >= self.budget.steps:
             return f"{self.budget.steps:,} steps"
-        if self.budget.seconds is not None and self.seconds >= self.budget.seconds:
+        if self.budget.seconds is not None and self.seconds - self.excused >= self.budget.seconds:
             return f"{self.budget.seconds:g} seconds"
         return None

@@ -80,7 +80,7 @@ class _Trial:
     def _decide(self) -> Verdict:
         # Most levels that can be won are won sooner than they can be analysed.
         result = self._solver.run(_STEPS_BEFORE_ARGUING)
-        if not isinstance(result, Win) and (found := obstacles(self._model)):
+        if not isinstance(result, Win) and (found := self._argue()):
             findings = tuple(self._finding(each.code, [each.line], each.words) for each in found)
             reason = "; and ".join(each.words for each in found)
             return replace(self._blank, winnable="no", reason=reason, diagnostics=findings)
@@ -97,6 +97,11 @@ class _Trial:
             return self._won(self._seed, played, "waiting")
         reason = f"the budget of {self._meter.spent} ran out with neither a win nor a proof"
         return replace(self._blank, reason="; ".join(filter(None, (reason, self._solver.obstacle))))
+
+    def _argue(self) -> list[Obstacle]:
+        before, found = self._meter.seconds, obstacles(self._model)
+        self._meter.excused = self._meter.seconds - before
+        return found
 
     def _won(self, seed: int, script: bytes, method: str, is_shortest: bool = False) -> Verdict:
         board = self._board

@@ -17,7 +17,7 @@ from counterplay.validate._static.slicing import tick_statements
 
 _Point = tuple[int, int]
 _Box = tuple[_Point, _Point]
-_MOST_WORK = 400_000
+_MOST_WORK = 1_200_000
 _MARGIN_IN_CELLS = 3
 _LAST = "last_position"
 _FOLLOWED_OPERATIONS = ("and", "or", "not", "overlap", "add", "x", "y", "lt", "gt")
