@@ -30,7 +30,7 @@ def main() -> None:
             seconds.append(time.process_time() - start)
         median = 1000 * statistics.median(seconds)
         print(
-            f"{noise}: {median:.2f} ms for {len(other.actions)} ticks without {mover.name} (median CPU time of 50)"
+            f"{noise}: {median:.2f} ms for {len(other.actions)} ticks without {mover.name} (CPU, median)"
         )
 
 

@@ -34,6 +34,7 @@ def main(shared: Path, plot: Path) -> None:
                 runs.setdefault((game, threads), []).append(speed)
     best = {key: max(speeds, key=lambda speed: speed.ticks_per_second) for key, speeds in runs.items()}
     ours = {game: best[game, 1].ticks_per_second for game in peers}
+    gains = {game: best[game, 2].ticks_per_second / ours[game] for game in peers}
     faster = {game: max(rate or 0 for rate in rates.values()) for game, rates in peers.items()}
 
     print("| Game | Ticks a second | Times the faster peer | Two threads | Memory a world | Cold compile |")
@@ -42,14 +43,11 @@ def main(shared: Path, plot: Path) -> None:
         compiling = timing.time_compile(model)
         print(
             f"| {game} | {round(ours[game], -4):,.0f} | {ours[game] / faster[game]:.1f} "
-            f"| {best[game, 2].ticks_per_second / ours[game]:.2f} | {best[game, 1].bytes_per_world / 1000:.0f} kB "
+            f"| {gains[game]:.2f} | {best[game, 1].bytes_per_world / 1000:.0f} kB "
             f"| {compiling.to_run:.2f} s, {compiling.to_batch:.2f} s |"
         )
-    ratio = statistics.geometric_mean(ours[game] / faster[game] for game in peers)
-    gain = statistics.geometric_mean(best[game, 2].ticks_per_second / ours[game] for game in peers)
-    print(
-        f"| geometric mean | {round(statistics.geometric_mean(ours.values()), -4):,.0f} | {ratio:.1f} | {gain:.2f} | | |"
-    )
+    rate, peer, gain = (statistics.geometric_mean(each.values()) for each in (ours, faster, gains))
+    print(f"| geometric mean | {round(rate, -4):,.0f} | {rate / peer:.1f} | {gain:.2f} | | |")
 
     figure = Figure(figsize=(7, 3.6), layout="constrained")
     axes = figure.subplots()

@@ -61,7 +61,7 @@ class State(Displayed):
 
     @property
     def reached_limit(self) -> bool:
-        """Whether the reference's limit on sprites or on log messages has acted. The graph leaves both out."""
+        """Whether the reference's limit on sprites or on log messages has acted. The graph has neither."""
         return self._read("crowded") or self._read("log") > LOG_LIMIT
 
     @property

@@ -63,7 +63,8 @@ def bench(
         cases += [(each, workers, copies, seen) for each in (1, 16, 256, 1024)]
         cases += [(size, 2, copies, seen), (size, workers, 4, seen), (size, workers, 10, seen)]
         cases += [(size, workers, copies, each) for each in Observation]
-    cases, speeds = list(dict.fromkeys(cases)), []
+    cases = list(dict.fromkeys(cases))
+    speeds: list[timing.Speed] = []
     with progress("timing") as report:
         compiling = timing.time_compile(model)
         for size, workers, copies, seen in cases:

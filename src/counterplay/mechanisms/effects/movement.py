@@ -147,7 +147,7 @@ def attract_gaze(
     if first.is_oriented and second.is_oriented and world.flip("gaze", prob):
         first.orientation = second.orientation
         if align:
-            if second.orientation == LEFT or second.orientation == RIGHT:  # noqa: SIM109
+            if second.orientation == LEFT or second.orientation == RIGHT:
                 first.position = Point(first.position.x, second.position.y)
             else:
                 first.position = Point(second.position.x, first.position.y)

@@ -190,7 +190,7 @@ def observe(worlds: int, count: int, views: int, view_stride: int, out: int) -> 
 
     Gives whether a sprite was left out for want of room.
     """
-    is_crowded = False
+    is_crowded = 0
     for index in range(count):
         view, world = I64[views + index * view_stride], I64[worlds + 8 * index]
         if SORT[view] == GRID:
