@@ -260,3 +260,14 @@ def test_where_the_reference_crashes_a_run_raises_and_a_batch_flags_it(rule, com
     assert any(batch.step([right])[1][0] for _ in range(3))
     assert complaint in batch.faults[0]
     assert batch.state(0).tick == 0
+
+
+def test_a_sprite_born_during_a_pass_meets_that_pass_in_the_next_tick():
+    model = scene(
+        "Aab",
+        "x avatar > transformTo stype=z",
+        x="Immovable\n      y >\n      z >",
+        a="SpawnPoint stype=y total=1",
+    )
+    first, second = (play(model, keys).sprites[-1] for keys in ("R", "R."))
+    assert (first.type, second.type, second.id) == ("z", "z", first.id + 1)

@@ -205,9 +205,11 @@ def _stir_bits(program: ir.Program) -> tuple[dict[tuple[int, str], int], dict[st
         searches = [
             (loop.sprite.kind, partners) for loop in loops if (partners := shapes.only_partners(loop))
         ]
+        born = {each.sprite.kind for each in walk.statements(procedure.body) if isinstance(each, ir.Create)}
         for kind, partners in searches:
-            # A loop that is left without a bit always runs.
-            if len(stirs) < _STIR_BITS and [each for each, _ in searches].count(kind) == 1:
+            # A loop without a bit always runs. One that passes over newborns proves nothing about them.
+            is_alone = [each for each, _ in searches].count(kind) == 1
+            if len(stirs) < _STIR_BITS and is_alone and born.isdisjoint([kind, *partners]):
                 stirs[index, kind] = 1 << len(stirs)
                 for each in (kind, *partners):
                     stirred_by[each] = stirred_by.get(each, 0) | stirs[index, kind]
