@@ -9,6 +9,7 @@ install: .venv/installed
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable '.[$(EXTRAS)]'
+	$(BIN)/python -m compileall -q src
 	touch $@
 
 demo: install

@@ -29,9 +29,7 @@ def main() -> None:
             other = fresh.counterfactual([f"{mover.name}.alive=false@10"])
             seconds.append(time.process_time() - start)
         median = 1000 * statistics.median(seconds)
-        print(
-            f"{noise}: {median:.2f} ms for {len(other.actions)} ticks without {mover.name} (CPU, median)"
-        )
+        print(f"{noise}: {median:.2f} ms for {len(other.actions)} ticks without {mover.name} (CPU, median)")
 
 
 if __name__ == "__main__":

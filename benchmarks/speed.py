@@ -34,7 +34,14 @@ def main(shared: Path, plot: Path) -> None:
                 runs.setdefault((game, threads), []).append(speed)
     best = {key: max(speeds, key=lambda speed: speed.ticks_per_second) for key, speeds in runs.items()}
     ours = {game: best[game, 1].ticks_per_second for game in peers}
-    gains = {game: best[game, 2].ticks_per_second / ours[game] for game in peers}
+    # Each round's two timings are taken back to back, so their ratio does not depend on the machine's mood.
+    gains = {
+        game: statistics.median(
+            two.ticks_per_second / one.ticks_per_second
+            for one, two in zip(runs[game, 1], runs[game, 2], strict=True)
+        )
+        for game in peers
+    }
     faster = {game: max(rate or 0 for rate in rates.values()) for game, rates in peers.items()}
 
     print("| Game | Ticks a second | Times the faster peer | Two threads | Memory a world | Cold compile |")
