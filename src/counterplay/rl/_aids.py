@@ -5,7 +5,7 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from counterplay.causal.explain.masks import _across
+from counterplay.causal.explain.masks import edges_across
 from counterplay.causal.model import Model
 from counterplay.errors import CounterplayError
 from counterplay.rl._rollouts import Rollouts
@@ -49,7 +49,7 @@ class RuleMasks:
                 self._known.clear()
             place = {name: index for index, name in enumerate(self.names)}
             mask = self._known[key] = np.zeros((len(place), len(place)), bool)
-            for source, target in _across(self._graph, self._rules, set(np.flatnonzero(flags).tolist())):
+            for source, target in edges_across(self._graph, self._rules, set(np.flatnonzero(flags).tolist())):
                 mask[place[source], place[target]] = True
         return self._known[key]
 

@@ -123,7 +123,7 @@ def _by_type(history: History, ticks: range, exact: bool, progress: Progress | N
     rules = sorted({rule.location.line for rule in history.model.game.rules})
     if not exact:
         return _from_firings(history, ticks, graph, names, rules)
-    allowed = _across(graph, set(rules))
+    allowed = edges_across(graph, set(rules))
     edges: set[_Edge] = set()
     for tick, trace in traces(history, ticks, progress):
         found = {
@@ -144,7 +144,7 @@ def _type_name(history: History, version: Version) -> str:
     return variable_of((version.kind, field), history.model.players).name
 
 
-def _across(graph: nx.DiGraph, rules: set[int], fired: set[int] | None = None) -> set[tuple[str, str]]:
+def edges_across(graph: nx.DiGraph, rules: set[int], fired: set[int] | None = None) -> set[tuple[str, str]]:
     """The paths from slice t into t + 1. With `fired`, without the edges that only idle rules give."""
 
     def is_live(source: str, target: str) -> bool:
@@ -175,7 +175,7 @@ def _from_firings(
     parts = []
     for pattern in patterns:
         lines = {line for line, has_fired in zip(rules, pattern, strict=False) if has_fired}
-        edges = {(0, *edge) for edge in _across(graph, set(rules), lines)}
+        edges = {(0, *edge) for edge in edges_across(graph, set(rules), lines)}
         parts.append(_collect(ticks, edges, names).edges)
     each_tick = [
         parts[index] + np.array([tick, 0, 0], np.int32)
