@@ -23,7 +23,7 @@ demo: install
 	@echo "The graph, the animations and the explorer are in out/."
 
 test: install
-	$(BIN)/pytest --numprocesses auto
+	$(BIN)/pytest --numprocesses auto --dist worksteal
 
 lint: install
 	$(BIN)/ruff check .

@@ -15,7 +15,9 @@ KINDS = ["grid", "objects", "grid", "variables", "grid", "pixels"]
 @pytest.mark.parametrize("game", recorded_games())
 def test_the_checkers_pass(shared, game):
     observation = KINDS[recorded_games().index(game) % len(KINDS)]
-    options = {"game": shared / f"gvgai/games/{game}.txt", "lenient": True, "observation": observation}
+    # Read as the test of the recordings reads it, so that both use one compile.
+    lenient = game == "gridphysics/invest"
+    options = {"game": shared / f"gvgai/games/{game}.txt", "lenient": lenient, "observation": observation}
     env = gymnasium.make("counterplay/Game-v0", **options, cell=2).unwrapped
     # The render and close checks only build the environment three times more.
     check_env(env, skip_render_check=True, skip_close_check=True)
