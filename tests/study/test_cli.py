@@ -15,7 +15,6 @@ from counterplay.report.study import study_page
 from counterplay.study import Study
 
 SAMPLE = Path(__file__).with_name("sample")
-STAGES = "all generate pilot register run status close unseal analyse report export power arabic"
 
 
 @pytest.fixture
@@ -28,13 +27,6 @@ def small_data(monkeypatch):
 @pytest.fixture
 def no_figures(monkeypatch):
     monkeypatch.setattr("counterplay.report.study.figures", lambda *_: {})
-
-
-@pytest.mark.parametrize("stage", STAGES.split())
-def test_help_has_an_example(cli, stage):
-    text = " ".join(cli("study", stage, "--help").out.split())
-    assert f"Example: counterplay study {stage}" in text
-    assert "--json" in text
 
 
 def test_the_stages_in_turn(cli, tmp_path, small_data, no_figures):

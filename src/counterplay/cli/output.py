@@ -14,6 +14,11 @@ JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON document.
 _SECONDS_BETWEEN_LOGGED_LINES = 10
 
 
+def say(message: str) -> None:
+    """Tell the user something that is no part of the result."""
+    print(message, file=sys.stderr, flush=True)
+
+
 def print_json(document: object) -> None:
     print(json.dumps(document, indent=2, ensure_ascii=False))
 
@@ -51,6 +56,6 @@ def progress(label: str) -> Iterator[Callable[[int, int], None]]:
         nonlocal next_line
         if time.monotonic() >= next_line:
             next_line = time.monotonic() + _SECONDS_BETWEEN_LOGGED_LINES
-            print(f"{label}: {done:,} of {total:,}", file=sys.stderr, flush=True)
+            say(f"{label}: {done:,} of {total:,}")
 
     yield log

@@ -9,8 +9,14 @@ from typing import Annotated
 
 import typer
 
-from counterplay.cli.episodes import DoOption
-from counterplay.cli.options import GameArgument, LenientFlag, LevelArgument, SetOption, parse_settings
+from counterplay.cli.options import (
+    DoOption,
+    GameArgument,
+    LenientFlag,
+    LevelArgument,
+    SetOption,
+    parse_settings,
+)
 from counterplay.cli.output import JsonFlag, print_json, progress
 from counterplay.cli.policies import PolicyOption, open_policy
 

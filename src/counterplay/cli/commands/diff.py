@@ -4,7 +4,14 @@ from typing import Annotated
 
 import typer
 
-from counterplay.cli.options import GameArgument, LenientFlag, LevelArgument, SetOption, parse_settings
+from counterplay.cli.options import (
+    GameArgument,
+    LenientFlag,
+    LevelArgument,
+    SetOption,
+    parse_pairs,
+    parse_settings,
+)
 from counterplay.cli.output import JsonFlag, print_json, progress
 
 _MAP_HELP = "Pair a sprite type of the first game with one of the second. May be repeated."
@@ -36,7 +43,8 @@ def diff(
     import counterplay
     from counterplay import validate
 
-    names, fixed = _names(pairs or []), parse_settings(settings)
+    names = parse_pairs((pair for text in pairs or () for pair in text.split(",")), "--map", "NAME=OTHER")
+    fixed = parse_settings(settings)
     first = counterplay.compile(game, level, lenient=lenient, settings=fixed, seed=seed)
     assert first.level is not None
     second = counterplay.compile(other, first.level.file, lenient=lenient, settings=fixed, seed=seed)
@@ -46,14 +54,3 @@ def diff(
         print_json(found.to_json())
     else:
         print(found)
-
-
-def _names(options: list[str]) -> dict[str, str]:
-    names: dict[str, str] = {}
-    for pair in (pair for option in options for pair in option.split(",")):
-        ours, _, theirs = (part.strip() for part in pair.partition("="))
-        if not ours or not theirs:
-            raise typer.BadParameter(f"write NAME=OTHER, not {pair!r}", param_hint="--map")
-        if names.setdefault(ours, theirs) != theirs:
-            raise typer.BadParameter(f"{ours} is paired twice", param_hint="--map")
-    return names

@@ -4,8 +4,16 @@ from typing import Annotated
 
 import typer
 
-from counterplay.cli.episodes import DoOption, SchedulerOption, SeedOption, open_model
-from counterplay.cli.options import GameArgument, LenientFlag, OptionalLevelArgument, SetOption
+from counterplay.cli.options import (
+    DoOption,
+    GameArgument,
+    LenientFlag,
+    OptionalLevelArgument,
+    SchedulerOption,
+    SeedOption,
+    SetOption,
+    playable_model,
+)
 from counterplay.cli.output import JsonFlag, print_json, progress
 from counterplay.cli.policies import PolicyOption, open_policy
 from counterplay.errors import InterventionError
@@ -42,7 +50,7 @@ def effect(
 
     if not (done := do or given):
         raise InterventionError("say what to change, as in --do enemy#0.alive=false@0")
-    model = open_model(game, level, lenient, settings, seed or 0)
+    model = playable_model(game, level, lenient, settings, seed or 0)
     agent = open_policy(policy or "random", model)
     with open_executor(scheduler) as executor, progress("playing pairs") as report:
         found = model.effect(

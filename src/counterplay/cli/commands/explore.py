@@ -1,16 +1,17 @@
 """`counterplay explore`: a game and an episode in one page."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from counterplay._files import write_text
-from counterplay.cli import episodes
-from counterplay.cli.options import LenientFlag, OptionalLevelArgument, SetOption
-from counterplay.cli.output import JsonFlag, print_json, progress
-from counterplay.cli.policies import PolicyOption
+from counterplay.cli.episode_options import EpisodeOptions
+from counterplay.cli.episode_output import require_formats, summary
+from counterplay.cli.option_groups import with_option_groups
+from counterplay.cli.output import JsonFlag, print_json, progress, say
 
 if TYPE_CHECKING:
     from counterplay.causal.episode import Episode
@@ -22,9 +23,9 @@ def register(app: typer.Typer) -> None:
     app.command()(explore)
 
 
+@with_option_groups
 def explore(
-    game: episodes.SourceArgument,
-    level: OptionalLevelArgument = None,
+    source: EpisodeOptions,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", metavar="FILE.html", help="Write a page that opens offline."),
@@ -34,13 +35,6 @@ def explore(
         int, typer.Option(min=0, max=65535, metavar="N", help="For --serve; 0 takes a free one.")
     ] = 0,
     do: Annotated[list[str] | None, typer.Option("--do", metavar="TARGET=VALUE@WHEN", help=_DO_HELP)] = None,
-    actions: episodes.ActionsOption = None,
-    policy: PolicyOption = None,
-    seed: episodes.SeedOption = None,
-    noise: episodes.NoiseOption = None,
-    ticks: episodes.TicksOption = None,
-    lenient: LenientFlag = False,
-    settings: SetOption = None,
     json: JsonFlag = False,
 ) -> None:
     """Show a game's source, graph and equations beside an episode, a counterfactual and explanations.
@@ -53,27 +47,17 @@ def explore(
 
     if output is None and not serve:
         raise typer.BadParameter("give -o FILE.html, or --serve")
-    episodes.require_formats([output] if output else [], (".html", ".htm"), game, level, actions)
-    if actions is None and policy is None and not episodes.is_episode_file(game):
-        policy, ticks = ("random", ticks) if output else (None, ticks or 0)
-    played = episodes.play(
-        game,
-        level,
-        actions=actions,
-        policy=policy,
-        seed=seed,
-        noise=noise,
-        ticks=ticks,
-        lenient=lenient,
-        settings=settings,
-    )
+    require_formats([output] if output else [], (".html", ".htm"), *source.inputs)
+    if source.actions is None and source.policy is None and not source.is_episode_file:
+        source = replace(source, policy="random") if output else replace(source, ticks=source.ticks or 0)
+    played = source.play()
     episode = played.episode
-    other = episode.counterfactual(do, actions=played.plan, ticks=ticks) if do else None
-    document = episodes.summary(episode) | {"file": output and str(output)}
+    other = episode.counterfactual(do, actions=played.plan, ticks=source.ticks) if do else None
+    document = summary(episode) | {"file": output and str(output)}
     if output:
         with progress("explaining key events") as report:
             write_text(output, offline_page(episode, other, report))
-        print(f"wrote {output}", file=sys.stderr)
+        say(f"wrote {output}")
     if serve:
         _serve(episode, other, port, document if json else None)
     elif json:
@@ -95,4 +79,4 @@ def _serve(
         try:
             server.serve_forever()
         except KeyboardInterrupt:
-            print("stopped", file=sys.stderr)
+            say("stopped")

@@ -1,6 +1,5 @@
 """`counterplay grade`: score reconstructions of a game."""
 
-import sys
 from collections import Counter, defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from counterplay.cli.options import LenientFlag, LevelArgument
-from counterplay.cli.output import JsonFlag, print_json, print_table, progress
+from counterplay.cli.output import JsonFlag, print_json, print_table, progress, say
 from counterplay.errors import FileError
 
 if TYPE_CHECKING:
@@ -67,7 +66,7 @@ def grade(
     candidates = _chosen(validate.read_candidates(sources, field=field), target)
     for each in candidates:
         if each.problem:
-            print(f"warning: {each.problem}", file=sys.stderr)
+            say(f"warning: {each.problem}")
     by_game = _by_game(game, candidates)
     total = sum(map(len, by_game.values()))
     graded: dict[int, Grade] = {}
@@ -103,7 +102,7 @@ def _by_game(game: str, candidates: "list[Candidate]") -> dict[str, list[int]]:
     if not Path(game).is_dir():
         if len(targets := {each.target for each in candidates} - {""}) > 1:
             advice = "choose one with --target, or give a folder as GAME"
-            print(f"warning: {len(targets)} targets are all graded against {game}: {advice}", file=sys.stderr)
+            say(f"warning: {len(targets)} targets are all graded against {game}: {advice}")
         return {game: list(range(len(candidates)))}
     files: dict[str, list[str]] = defaultdict(list)
     for file in sorted(Path(game).rglob("*.txt")):
@@ -123,7 +122,7 @@ def _by_game(game: str, candidates: "list[Candidate]") -> dict[str, list[int]]:
     if not places:
         raise FileError(f"no candidate can be graded: {next(iter(left_out))}")
     for reason, count in left_out.items():
-        print(f"warning: {count} of {len(candidates)} candidates left out: {reason}", file=sys.stderr)
+        say(f"warning: {count} of {len(candidates)} candidates left out: {reason}")
     return places
 
 

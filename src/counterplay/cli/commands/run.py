@@ -1,14 +1,16 @@
 """`counterplay run`: play one episode."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from counterplay.cli import episodes
-from counterplay.cli.options import LenientFlag, OptionalLevelArgument, SetOption
+from counterplay.cli.episode_options import EpisodeOptions
+from counterplay.cli.episode_output import in_words, require_formats, save, summary
+from counterplay.cli.option_groups import with_option_groups
+from counterplay.cli.options import DoOption
 from counterplay.cli.output import JsonFlag, print_json
-from counterplay.cli.policies import PolicyOption
 
 _FORMATS = (".json", ".gif", ".png", ".txt", ".jsonl")
 _OUTPUT_HELP = (
@@ -21,20 +23,13 @@ def register(app: typer.Typer) -> None:
     app.command()(run)
 
 
+@with_option_groups
 def run(
-    game: episodes.SourceArgument,
-    level: OptionalLevelArgument = None,
-    actions: episodes.ActionsOption = None,
-    policy: PolicyOption = None,
-    seed: episodes.SeedOption = None,
-    noise: episodes.NoiseOption = None,
-    ticks: episodes.TicksOption = None,
-    do: episodes.DoOption = None,
+    source: EpisodeOptions,
+    do: DoOption = None,
     output: Annotated[
         list[Path] | None, typer.Option("--output", "-o", metavar="FILE", help=_OUTPUT_HELP)
     ] = None,
-    lenient: LenientFlag = False,
-    settings: SetOption = None,
     json: JsonFlag = False,
 ) -> None:
     """Play actions or a policy, or replay an episode file or a GVGAI action file and check its result.
@@ -42,28 +37,17 @@ def run(
     Example: counterplay run paper 1 --policy random --seed 3 -o episode.json -o episode.gif
     """
     paths = output or []
-    episodes.require_formats(paths, _FORMATS, game, level, actions)
-    if any(path.suffix.lower() == ".txt" for path in paths) and not episodes.is_episode_file(game):
-        noise = noise or "gvgai"
-    played = episodes.play(
-        game,
-        level,
-        actions=actions,
-        policy=policy,
-        seed=seed,
-        noise=noise,
-        ticks=ticks,
-        do=do,
-        lenient=lenient,
-        settings=settings,
-    )
+    require_formats(paths, _FORMATS, *source.inputs)
+    if any(path.suffix.lower() == ".txt" for path in paths) and not source.is_episode_file:
+        source = replace(source, noise=source.noise or "gvgai")
+    played = source.play(do)
     episode, model = played.episode, played.episode.model
     for path in paths:
-        episodes.save(path, {Path(model.game.file).stem: episode})
+        save(path, {Path(model.game.file).stem: episode})
     wrong = played.differences
     if json:
         checked = {"matches_record": not wrong} if played.record else {}
-        print_json(episodes.summary(episode) | {"settings": dict(model.game.settings)} | checked)
+        print_json(summary(episode) | {"settings": dict(model.game.settings)} | checked)
     else:
-        print(episodes.in_words(episode) + (", as recorded" if played.record and not wrong else ""))
+        print(in_words(episode) + (", as recorded" if played.record and not wrong else ""))
     played.require_as_recorded()

@@ -5,8 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from counterplay.cli.episodes import DoOption, open_model
-from counterplay.cli.options import GameArgument, LenientFlag, LevelsArgument, SetOption
+from counterplay.cli.options import (
+    DoOption,
+    GameArgument,
+    LenientFlag,
+    LevelsArgument,
+    SetOption,
+    playable_model,
+)
 from counterplay.cli.output import JsonFlag, print_json, print_table, progress
 from counterplay.errors import FileError
 
@@ -59,7 +65,7 @@ def train(
     from counterplay.rl.learner.training import CAUSAL_AIDS
 
     levels, do = levels or ["0"], do or []
-    model = open_model(game, levels[0], lenient, settings, seed)
+    model = playable_model(game, levels[0], lenient, settings, seed)
     tests = {"training": Task(model, [model, *levels[1:]], do=do, max_ticks=ticks)}
     if test_level or test_do:
         chosen = test_level or tests["training"].levels

@@ -1,14 +1,17 @@
 """`counterplay whatif`: an episode with the same luck, had something been otherwise."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from counterplay.cli import episodes
-from counterplay.cli.options import LenientFlag, OptionalLevelArgument, SetOption
+from counterplay.cli.episode_options import EpisodeOptions, refuse_options
+from counterplay.cli.episode_output import in_words, require_formats, save, summary
+from counterplay.cli.option_groups import with_option_groups
+from counterplay.cli.options import DoOption
 from counterplay.cli.output import JsonFlag, print_json, progress
-from counterplay.cli.policies import PolicyOption, open_policy
+from counterplay.cli.policies import open_policy
 from counterplay.errors import InterventionError
 
 if TYPE_CHECKING:
@@ -23,15 +26,10 @@ def register(app: typer.Typer) -> None:
     app.command()(whatif)
 
 
+@with_option_groups
 def whatif(
-    game: episodes.SourceArgument,
-    level: OptionalLevelArgument = None,
-    do: episodes.DoOption = None,
-    actions: episodes.ActionsOption = None,
-    policy: PolicyOption = None,
-    seed: episodes.SeedOption = None,
-    noise: episodes.NoiseOption = None,
-    ticks: episodes.TicksOption = None,
+    source: EpisodeOptions,
+    do: DoOption = None,
     trace: Annotated[str | None, typer.Option("--trace", metavar="FILE", help=_TRACE_HELP)] = None,
     number: Annotated[int, typer.Option("--episode", min=0, help="Which episode of the trace.")] = 0,
     infer: Annotated[bool, typer.Option("--infer", help=_INFER_HELP)] = False,
@@ -39,8 +37,6 @@ def whatif(
     output: Annotated[
         list[Path] | None, typer.Option("--output", "-o", metavar="FILE", help=_OUTPUT_HELP)
     ] = None,
-    lenient: LenientFlag = False,
-    settings: SetOption = None,
     json: JsonFlag = False,
 ) -> None:
     """Replay an episode with the same luck under interventions. With --policy, the player reacts.
@@ -49,27 +45,17 @@ def whatif(
     """
     if not do:
         raise InterventionError("say what to change, as in --do enemy#0.alive=false@0")
-    episodes.require_formats(output or [], (".gif", ".png", ".json"), game, level, actions)
-    plan = None
+    require_formats(output or [], (".gif", ".png", ".json"), *source.inputs)
+    plan, ticks, seed = None, source.ticks, source.seed or 0
     if trace:
-        episodes.refuse_options(trace, actions=actions, noise=noise)
-        model = episodes.open_model(game, level, lenient, settings)
+        refuse_options(trace, actions=source.actions, noise=source.noise)
+        model = source.model()
     else:
-        is_recorded = actions is not None or episodes.is_episode_file(game)
-        played = episodes.play(
-            game,
-            level,
-            actions=actions,
-            policy=None if is_recorded else policy,
-            seed=seed,
-            noise=noise,
-            ticks=None if is_recorded else ticks,
-            lenient=lenient,
-            settings=settings,
-        )
+        is_recorded = source.actions is not None or source.is_episode_file
+        played = (replace(source, policy=None, ticks=None) if is_recorded else source).play()
         factual, model, plan = played.episode, played.episode.model, played.plan
         played.require_as_recorded()
-    agent = None if policy is None else open_policy(policy, model)
+    agent = None if source.policy is None else open_policy(source.policy, model)
     if not (trace or infer):
         _report(factual, factual.counterfactual(do, policy=agent, ticks=ticks, actions=plan), output, json)
         return
@@ -79,28 +65,28 @@ def whatif(
         posterior = model.abduct(trace or factual, episode=number, progress=report)
     with progress("sampling") as report:
         found = posterior.counterfactual(
-            do, samples=samples, seed=seed or 0, policy=agent, ticks=ticks, progress=report
+            do, samples=samples, seed=seed, policy=agent, ticks=ticks, progress=report
         )
-    factual = posterior.sample(seed or 0)
+    factual = posterior.sample(seed)
     for path in output or ():
         other = factual.counterfactual(do, policy=agent, ticks=ticks)
-        episodes.save(path, {"observed": factual, "one sampled counterfactual": other})
+        save(path, {"observed": factual, "one sampled counterfactual": other})
     if json:
-        seen = {key: value for key, value in episodes.summary(factual).items() if key != "seed"}
+        seen = {key: value for key, value in summary(factual).items() if key != "seed"}
         print_json(
             {"factual": seen, "distribution": found.to_dict(), "log_likelihood": posterior.log_likelihood}
         )
     else:
-        print(f"Observed: {episodes.in_words(factual)}\nHad {', '.join(do)}:\n{found}")
+        print(f"Observed: {in_words(factual)}\nHad {', '.join(do)}:\n{found}")
 
 
 def _report(factual: "Episode", other: "Episode", output: list[Path] | None, json: bool) -> None:
     added = ", ".join(map(str, other.interventions[len(factual.interventions) :]))
     parting = factual.divergence(other)
     for path in output or ():
-        episodes.save(path, {"factual": factual, f"had {added}": other})
+        save(path, {"factual": factual, f"had {added}": other})
     if json:
-        worlds = {"factual": episodes.summary(factual), "counterfactual": episodes.summary(other)}
+        worlds = {"factual": summary(factual), "counterfactual": summary(other)}
         print_json(worlds | {"divergence": parting.to_dict()})
     else:
-        print(f"Factual: {episodes.in_words(factual)}\nHad {added}: {episodes.in_words(other)}\n{parting}")
+        print(f"Factual: {in_words(factual)}\nHad {added}: {in_words(other)}\n{parting}")

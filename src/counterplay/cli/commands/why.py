@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from counterplay.cli import episodes
-from counterplay.cli.options import LenientFlag, OptionalLevelArgument, SetOption
+from counterplay.cli.episode_options import EpisodeOptions
+from counterplay.cli.option_groups import with_option_groups
+from counterplay.cli.options import DoOption
 from counterplay.cli.output import JsonFlag, print_json
-from counterplay.cli.policies import PolicyOption
 
 _WHY = """Explain the outcome, the score or any variable: what led to it, and what made a difference.
 
@@ -27,9 +27,9 @@ def register(app: typer.Typer) -> None:
 
 
 def _command(*, is_absence: bool) -> Callable[..., None]:
+    @with_option_groups
     def ask(
-        game: episodes.SourceArgument,
-        level: OptionalLevelArgument = None,
+        source: EpisodeOptions,
         about: Annotated[
             str, typer.Option("--about", metavar="VARIABLE[=VALUE]", help=_ABOUT_HELP, show_default=False)
         ] = "outcome",
@@ -37,28 +37,10 @@ def _command(*, is_absence: bool) -> Callable[..., None]:
             int | None,
             typer.Option("--at", min=0, metavar="TICK", help="The state in question. [default: the last]"),
         ] = None,
-        actions: episodes.ActionsOption = None,
-        policy: PolicyOption = None,
-        seed: episodes.SeedOption = None,
-        noise: episodes.NoiseOption = None,
-        ticks: episodes.TicksOption = None,
-        do: episodes.DoOption = None,
-        lenient: LenientFlag = False,
-        settings: SetOption = None,
+        do: DoOption = None,
         json: JsonFlag = False,
     ) -> None:
-        episode = episodes.play(
-            game,
-            level,
-            actions=actions,
-            policy=policy,
-            seed=seed,
-            noise=noise,
-            ticks=ticks,
-            do=do,
-            lenient=lenient,
-            settings=settings,
-        ).episode
+        episode = source.play(do).episode
         answer = episode.why_not(about, tick) if is_absence else episode.why(about, tick)
         if json:
             print_json(answer.to_dict())

@@ -1,9 +1,7 @@
 """The options that `agent play` and `agent compare` share, and the games and settings that they make."""
 
-import functools
-import inspect
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -126,20 +124,3 @@ def is_textworld(game: str) -> bool:
     from counterplay.agent.textworld import GENERATED_GAMES
 
     return game.lower().endswith((".json", ".z8")) or re.sub(r":\w*$", "", game) in GENERATED_GAMES
-
-
-def with_agent_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer the fields of `AgentOptions` in the place of the command's parameter `options`."""
-    shared = inspect.signature(AgentOptions).parameters
-    own = inspect.signature(command).parameters
-
-    @functools.wraps(command)
-    def run(**values: Any) -> None:
-        options = AgentOptions(**{name: values.pop(name) for name in shared})
-        command(options=options, **values)
-
-    merged = [each for name in own for each in (shared.values() if name == "options" else [own[name]])]
-    signature = inspect.Signature([each.replace(kind=each.KEYWORD_ONLY) for each in merged])
-    run.__dict__["__signature__"] = signature
-    run.__annotations__ = {each.name: each.annotation for each in merged}
-    return run

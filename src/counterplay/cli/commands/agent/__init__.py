@@ -9,8 +9,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from counterplay.cli.agent_mechanics import COUNTS, mechanics_document, print_mechanics, summarise_mechanics
-from counterplay.cli.agent_options import AgentOptions, is_textworld, with_agent_options
+from counterplay.cli.commands.agent.mechanics import (
+    COUNTS,
+    mechanics_document,
+    print_mechanics,
+    summarise_mechanics,
+)
+from counterplay.cli.commands.agent.options import AgentOptions, is_textworld
+from counterplay.cli.option_groups import with_option_groups
 from counterplay.cli.options import OptionalLevelArgument
 from counterplay.cli.output import JsonFlag, print_json, print_table, progress
 
@@ -37,7 +43,7 @@ def register(app: typer.Typer) -> None:
     app.add_typer(agent, name="agent")
 
 
-@with_agent_options
+@with_option_groups
 def play(
     *,
     game: Annotated[str, typer.Argument(help=_GAME_HELP)],
@@ -71,7 +77,7 @@ def play(
     print(f"Prompt tokens a step: {run.prompt_tokens_per_step:,.0f}. Calls: {run.calls}, {faults} failed")
 
 
-@with_agent_options
+@with_option_groups
 def compare(
     *,
     games: Annotated[list[str], typer.Argument(help=f"{_GAME_HELP} A VGDL game's level follows a colon.")],

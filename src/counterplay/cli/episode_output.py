@@ -1,0 +1,78 @@
+"""How a command reports and saves an episode."""
+
+import os
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from counterplay._files import replacing, write_text
+from counterplay.cli.output import progress, say
+from counterplay.errors import FileError
+
+if TYPE_CHECKING:
+    from counterplay.causal.episode import Episode
+
+_OUTCOMES = {-1: "undecided", 0: "lost", 1: "won"}
+
+
+def summary(episode: "Episode") -> dict[str, Any]:
+    last = episode.states[-1]
+    return {
+        "scores": last.scores,
+        "outcomes": last.outcomes,
+        "ticks": last.tick,
+        "ended": last.ended,
+        "truncated": last.truncated,
+        "reached_limit": last.reached_limit,
+        "seed": episode.seed,
+        "interventions": list(map(str, episode.interventions)),
+        "actions": episode.actions,
+    }
+
+
+def in_words(episode: "Episode") -> str:
+    last = episode.states[-1]
+    results = [
+        f"{_OUTCOMES[outcome]} with score {score:g}"
+        for outcome, score in zip(last.outcomes, last.scores, strict=True)
+    ]
+    if len(results) > 1:
+        results = [f"player {player} {result}" for player, result in enumerate(results)]
+    text = f"{' and '.join(results)} after {last.tick} tick{'s' * (last.tick != 1)}"
+    return text + " (GVGAI's limit on sprites or log messages was reached)" * last.reached_limit
+
+
+def require_formats(paths: Sequence[Path], suffixes: Collection[str], *inputs: str | None) -> None:
+    """Refuse, before any work, an output of an unknown format or one that would replace an input."""
+    for path in paths:
+        if path.suffix.lower() not in suffixes:
+            raise FileError(f"cannot tell the format of {path}: end its name in {', '.join(suffixes)}")
+        if any(os.path.isfile(each) and Path(each).resolve() == path.resolve() for each in inputs if each):  # noqa: PTH113
+            raise FileError(f"{path} is an input of this command: choose another name for the output")
+
+
+def save(path: Path, worlds: Mapping[str, "Episode"]) -> None:
+    """A picture shows all the worlds, under their titles. Any other format holds the last of them."""
+    episode, suffix = list(worlds.values())[-1], path.suffix.lower()
+    if suffix == ".gif":
+        from counterplay.report.animation import save_gif
+
+        with progress(f"drawing {path.name}") as report:
+            save_gif(path, worlds, report)
+    elif suffix == ".png":
+        from counterplay.report.animation import side_by_side
+
+        with replacing(path) as temporary:
+            side_by_side({title: each.states[-1] for title, each in worlds.items()}).save(temporary, "PNG")
+    elif suffix == ".txt":
+        from counterplay.causal.replays import action_file_of
+        from counterplay.vgdl import format_action_file
+
+        write_text(path, format_action_file(action_file_of(episode)))
+    elif suffix == ".jsonl":
+        from counterplay.causal.abduction.traces import write_trace
+
+        write_trace(episode, path)
+    else:
+        episode.save(path)
+    say(f"wrote {path}")
