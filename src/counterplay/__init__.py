@@ -21,11 +21,11 @@ if TYPE_CHECKING:
     from counterplay.causal.episode import Episode
     from counterplay.causal.episode_file import load_episode
     from counterplay.causal.explain.answers import Explanation
+    from counterplay.causal.frames import draw_state
     from counterplay.causal.interventions import Intervention
     from counterplay.causal.model import Model, compile, compile_text
     from counterplay.causal.sprites import Sprite
     from counterplay.causal.state import State
-    from counterplay.report.frames import draw_state
     from counterplay.vgdl import VgdlError, VgdlWarning
 
 # Each is imported on first use, so that the command starts quickly.
@@ -42,7 +42,7 @@ _HOMES = {
     "VgdlWarning": "vgdl",
     "compile": "causal.model",
     "compile_text": "causal.model",
-    "draw_state": "report.frames",
+    "draw_state": "causal.frames",
     "load_episode": "causal.episode_file",
 }
 

@@ -1,10 +1,12 @@
 """Reading users' text and writing results without losing what was there."""
 
+import json
 import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from counterplay.errors import FileError, LimitError
 
@@ -22,6 +24,28 @@ def read_text(path: StrPath, *, max_bytes: int | None = None) -> str:
         raise FileError(f"cannot read {file}: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise FileError(f"{file} is not UTF-8 text (byte {error.start}): save it as UTF-8") from error
+
+
+def read_document(
+    path: StrPath, what: str, format_name: str, version: int, *, max_bytes: int | None = None
+) -> dict[str, Any]:
+    """One of our own JSON files, known by its "format" and "version". `what` is such as `a saved policy`."""
+    try:
+        document = json.loads(read_text(path, max_bytes=max_bytes))
+    except (ValueError, RecursionError) as error:
+        raise FileError(f"{path} is not {what}, since it is not one JSON document: {error}") from None
+    if not isinstance(document, dict) or document.get("format") != format_name:
+        raise FileError(f'{path} is not {what}: it lacks "format": "{format_name}"')
+    if document.get("version") != version:
+        raise FileError(
+            f"{path} has version {document.get('version')!r}, and this Counterplay reads version {version}"
+        )
+    return document
+
+
+def is_file(text: str) -> bool:
+    """For text that may be no path at all: `Path.is_file` raises on one that is too long."""
+    return os.path.isfile(text)  # noqa: PTH113
 
 
 @contextmanager

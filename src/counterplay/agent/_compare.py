@@ -8,6 +8,7 @@ from statistics import fmean
 from urllib.parse import quote
 
 from counterplay._files import StrPath
+from counterplay._progress import Progress
 from counterplay.agent._environment import Environment
 from counterplay.agent._loop import Measure, play
 from counterplay.agent._run import Run
@@ -47,7 +48,7 @@ def compare(
     embedder: Embedder | str = DEFAULT_EMBEDDER,
     count_tokens: Callable[[str], int] | None = None,
     measures: Mapping[str, Measure] | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> list[Standing]:
     """Play each game `runs` times with each agent. With a `log` folder, a stopped comparison resumes.
 

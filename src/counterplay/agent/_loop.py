@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from counterplay._files import StrPath
+from counterplay._progress import Progress
 from counterplay.agent._baselines import open_baseline
 from counterplay.agent._calls import DECIDE, LEARN, PLAN, write_actions, write_plan
 from counterplay.agent._environment import Environment
@@ -36,7 +37,7 @@ def play(
     embedder: Embedder | str = DEFAULT_EMBEDDER,
     count_tokens: Callable[[str], int] | None = None,
     measure: Measure | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Run:
     """Play until the game ends or the step limit is reached.
 
@@ -82,7 +83,7 @@ class _Player:
     settings: Settings
     embedder: Embedder
     measure: Measure | None
-    progress: Callable[[int, int], None] | None
+    progress: Progress | None
 
     def attempt(self, folder: Path | None, lessons: str | None) -> tuple[list[Step], Ending]:
         task = self.environment.task

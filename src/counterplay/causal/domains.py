@@ -3,6 +3,7 @@
 import math
 from typing import TYPE_CHECKING
 
+from counterplay._words import OUTCOMES
 from counterplay.causal.interventions import Value, spell
 from counterplay.causal.targets import Target
 from counterplay.errors import InterventionError
@@ -16,7 +17,7 @@ COMPASS = ACTIONS[1:5]
 """The names of `DIRECTIONS`."""
 
 _TRUTHS = {"true": True, "on": True, "1": True, "false": False, "off": False, "0": False}
-_OUTCOMES = {"undecided": -1, "lost": 0, "won": 1, "-1": -1, "0": 0, "1": 1}
+_OUTCOMES = {text: code for code, word in OUTCOMES.items() for text in (word, str(code))}
 _LARGEST = 10**9
 """Sums of two such numbers, and of pixels, still fit in 32 bits."""
 

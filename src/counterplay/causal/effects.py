@@ -1,6 +1,6 @@
 """The average effect of an intervention, from pairs of worlds that share their noise."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from counterplay._progress import Progress
 from counterplay.causal import intervals, measures, playing
 from counterplay.causal.actions import action_code
 from counterplay.causal.batch import Batch
@@ -138,7 +139,7 @@ def effect(
     given: Do | bool,
     player: int,
     executor: Executor | None,
-    progress: Callable[[int, int], None] | None,
+    progress: Progress | None,
 ) -> Effect:
     done, ticks = as_interventions(do), playing.horizon(ticks, LAST_STATE)
     if not 1 <= episodes <= MAX_EPISODES or not ticks:

@@ -1,10 +1,11 @@
 """One play of a level."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from counterplay._files import StrPath
+from counterplay._progress import Progress
 from counterplay.causal import playing
 from counterplay.causal.actions import Action, decode_actions
 from counterplay.causal.conditioning import keyed_setting
@@ -99,7 +100,7 @@ class Episode(Displayed):
         stop: int | None = None,
         *,
         possible: bool = False,
-        progress: Callable[[int, int], None] | None = None,
+        progress: Progress | None = None,
     ) -> "networkx.DiGraph":
         """The instance-level graph of states `start` to `stop`, with nodes such as `enemy#0.position@3`.
 
@@ -117,7 +118,7 @@ class Episode(Displayed):
         *,
         by: str = "type",
         exact: bool = True,
-        progress: Callable[[int, int], None] | None = None,
+        progress: Progress | None = None,
     ) -> "Masks":
         """For each transition from state `start` to `stop`, what acted on what, by type, sprite or variable.
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from counterplay import vgdl
-from counterplay._files import StrPath, read_text, write_text
+from counterplay._files import StrPath, read_document, write_text
 from counterplay.causal.actions import encode_actions
 from counterplay.causal.episode import Episode
 from counterplay.causal.model import _setting, _without_level
@@ -70,7 +70,8 @@ def save_episode(episode: Episode, path: StrPath) -> None:
 
 def load_episode(path: StrPath) -> Episode:
     """Compile the game that an episode file holds, and play the episode again."""
-    document = _document(path)
+    document = read_document(path, "an episode file", FORMAT, VERSION, max_bytes=MAX_BYTES)
+    _require_shape(document, _SHAPE, f"{path}: ")
     game, level = document["game"], document["level"]
     try:
         with warnings.catch_warnings():
@@ -94,23 +95,6 @@ def load_episode(path: StrPath) -> Episode:
 def _result(episode: Episode) -> dict[str, object]:
     last = episode.states[-1]
     return {"ticks": last.tick, "scores": list(last.scores), "outcomes": list(last.outcomes)}
-
-
-def _document(path: StrPath) -> dict[str, Any]:
-    try:
-        document = json.loads(read_text(path, max_bytes=MAX_BYTES))
-    except (ValueError, RecursionError) as error:
-        raise FileError(
-            f"{path} is not an episode file, since it is not one JSON document: {error}"
-        ) from None
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise FileError(f'{path} is not an episode file: it lacks "format": "{FORMAT}"')
-    if document.get("version") != VERSION:
-        raise FileError(
-            f"{path} has version {document.get('version')!r}, and this Counterplay reads version {VERSION}"
-        )
-    _require_shape(document, _SHAPE, f"{path}: ")
-    return document
 
 
 def _require_shape(document: dict[str, Any], shape: dict[str, Any], where: str) -> None:

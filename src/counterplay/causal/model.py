@@ -2,12 +2,13 @@
 
 import operator
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from counterplay import vgdl
 from counterplay._files import StrPath, read_text
+from counterplay._progress import Progress
 from counterplay.causal import playing
 from counterplay.causal.actions import Action
 from counterplay.causal.batch import Batch
@@ -129,7 +130,7 @@ class Model(Displayed):
         given: Do | bool = (),
         player: int = 0,
         executor: "Executor | None" = None,
-        progress: Callable[[int, int], None] | None = None,
+        progress: Progress | None = None,
     ) -> "Effect":
         """The average effect on `win`, `loss`, `score`, `length`, a variable or a condition.
 
@@ -144,7 +145,7 @@ class Model(Displayed):
         )  # fmt: skip
 
     def abduct(
-        self, observed: "Observed", *, episode: int = 0, progress: Callable[[int, int], None] | None = None
+        self, observed: "Observed", *, episode: int = 0, progress: Progress | None = None
     ) -> "Posterior":
         """Infer the noise from states and actions alone: `(states, actions)`, an episode, or a file.
 
@@ -182,7 +183,7 @@ class Model(Displayed):
         seed: int = 0,
         *,
         graph: "networkx.DiGraph | None" = None,
-        progress: Callable[[int, int], None] | None = None,
+        progress: Progress | None = None,
     ) -> "Verification":
         """Test the two-slice graph, or another over its nodes, by changing one variable in each trial."""
         from counterplay.causal.verification.search import verify

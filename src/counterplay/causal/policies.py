@@ -1,16 +1,14 @@
 """Policies in both forms: one state to an action, or a whole batch to indices of actions."""
 
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from counterplay.causal.actions import Action, Policy, encode_actions
+from counterplay.causal.actions import Action, Policy
 from counterplay.causal.state import State
 from counterplay.errors import ActionError
 from counterplay.ir import noise
-from counterplay.mechanisms.kinds import ACTIONS
 from counterplay.native.runtime import records
 from counterplay.native.runtime.play import POLICY_KEY
 from counterplay.native.worlds import read_word
@@ -75,16 +73,3 @@ def plain_form(policy: AnyPolicy, model: "Model") -> Policy:
         return [menu[index] for index, menu in zip(indices, menus, strict=True)]
 
     return decide
-
-
-def batch_indices(policy: AnyPolicy, batch: "Batch", playing: Iterable[int] | None = None) -> ArrayLike:
-    """A policy's actions for `batch.step`. A plain one is asked only about the worlds in `playing`."""
-    if isinstance(policy, BatchedPolicy):
-        return policy.act(batch)
-    model, decide = batch.model, plain_form(policy, batch.model)
-    indices = np.zeros((len(batch), model.players), dtype=np.int64)
-    for world in range(len(batch)) if playing is None else playing:
-        codes = encode_actions([decide(batch.state(world))], model.players)
-        for player, (code, menu) in enumerate(zip(codes, model.actions, strict=True)):
-            indices[world, player] = menu.index(ACTIONS[code] if ACTIONS[code] in menu else "NIL")
-    return indices

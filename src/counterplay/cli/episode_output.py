@@ -1,18 +1,16 @@
 """How a command reports and saves an episode."""
 
-import os
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from counterplay._files import replacing, write_text
+from counterplay._files import is_file, replacing, write_text
+from counterplay._words import OUTCOMES, counted
 from counterplay.cli.output import progress, say
 from counterplay.errors import FileError
 
 if TYPE_CHECKING:
     from counterplay.causal.episode import Episode
-
-_OUTCOMES = {-1: "undecided", 0: "lost", 1: "won"}
 
 
 def summary(episode: "Episode") -> dict[str, Any]:
@@ -33,12 +31,12 @@ def summary(episode: "Episode") -> dict[str, Any]:
 def in_words(episode: "Episode") -> str:
     last = episode.states[-1]
     results = [
-        f"{_OUTCOMES[outcome]} with score {score:g}"
+        f"{OUTCOMES[outcome]} with score {score:g}"
         for outcome, score in zip(last.outcomes, last.scores, strict=True)
     ]
     if len(results) > 1:
         results = [f"player {player} {result}" for player, result in enumerate(results)]
-    text = f"{' and '.join(results)} after {last.tick} tick{'s' * (last.tick != 1)}"
+    text = f"{' and '.join(results)} after {counted(last.tick, 'tick')}"
     return text + " (GVGAI's limit on sprites or log messages was reached)" * last.reached_limit
 
 
@@ -47,7 +45,7 @@ def require_formats(paths: Sequence[Path], suffixes: Collection[str], *inputs: s
     for path in paths:
         if path.suffix.lower() not in suffixes:
             raise FileError(f"cannot tell the format of {path}: end its name in {', '.join(suffixes)}")
-        if any(os.path.isfile(each) and Path(each).resolve() == path.resolve() for each in inputs if each):  # noqa: PTH113
+        if any(is_file(each) and Path(each).resolve() == path.resolve() for each in inputs if each):
             raise FileError(f"{path} is an input of this command: choose another name for the output")
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from counterplay._files import is_file
 from counterplay.errors import ActionError
 
 if TYPE_CHECKING:
@@ -32,9 +33,9 @@ def open_policy(name: str, model: "Model") -> "AnyPolicy":
         return "random"
     if name == "search":
         return _search(model)
-    if ":" in name and not Path(name).is_file():
+    if ":" in name and not is_file(name):
         return _imported(name)
-    if Path(name).is_file():
+    if is_file(name):
         return _saved(Path(name), model)
     raise ActionError(f"there is no policy or file named {name!r}: give {_CHOICES}")
 

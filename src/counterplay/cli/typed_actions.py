@@ -1,10 +1,9 @@
 """The value of `--actions`: a list, a file that holds one, or a GVGAI action file."""
 
-import os
 import re
 from typing import TYPE_CHECKING
 
-from counterplay._files import read_text
+from counterplay._files import is_file, read_text
 from counterplay.cli.output import say
 
 if TYPE_CHECKING:
@@ -18,7 +17,7 @@ def read_actions(given: str, lenient: bool) -> "list[Action] | ActionFile":
     from counterplay import vgdl
     from counterplay.vgdl.limits import MAX_ACTION_FILE_SIZE
 
-    if not (os.path.isfile(given) or re.search(r"[/\\]|\.[a-z]+$", given)):  # noqa: PTH113 - see resolve_game
+    if not (is_file(given) or re.search(r"[/\\]|\.[a-z]+$", given)):
         return _listed(given)
     text = read_text(given, max_bytes=MAX_ACTION_FILE_SIZE)
     if text.strip() and not re.search(r"^\W*[0-9]", text, re.MULTILINE):

@@ -2,12 +2,12 @@
 
 import functools
 import hashlib
-import os
 import re
 import shlex
 import shutil
 from pathlib import Path
 
+from counterplay._files import is_file
 from counterplay.llm._interface import (
     ModelError,
     OutageError,
@@ -37,10 +37,7 @@ class CommandModel:
         if found is None:
             raise ModelError(f"{self.name}: there is no program {redact(program)!r}")
         # The command starts in an empty directory, where relative paths would lead nowhere.
-        self._arguments = [
-            str(Path(word).absolute()) if os.path.isfile(word) else word  # noqa: PTH113 (never raises)
-            for word in (found, *rest)
-        ]
+        self._arguments = [str(Path(word).absolute()) if is_file(word) else word for word in (found, *rest)]
 
     def complete(self, request: Request) -> Reply:
         prompt = plain_text(request, state_schema=True)
@@ -59,7 +56,7 @@ class CommandModel:
         """A command reports no version, so it is known by its words, its program and its script."""
         digest = hashlib.sha256(self.name.encode(errors="replace"))
         for word in self._arguments[:2]:
-            if os.path.isfile(word):  # noqa: PTH113
+            if is_file(word):
                 facts = Path(word).stat()
                 digest.update(_file_digest(word, facts.st_size, facts.st_mtime_ns))
         return f"command {digest.hexdigest()[:12]}"

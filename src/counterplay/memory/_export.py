@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import networkx as nx
 
 from counterplay._files import StrPath, write_text
+from counterplay._graphviz import render
 from counterplay.errors import LimitError
 from counterplay.memory._records import Fact
 
@@ -33,7 +34,7 @@ def write_svg(path: StrPath, facts: Sequence[Fact]) -> None:
         picture.add_node(node[name], label=_literal(name))
     for fact in facts:
         picture.add_edge(node[fact.subject], node[fact.object], label=_literal(fact.relation))
-    write_text(path, picture.draw(format="svg", prog="dot").decode())
+    write_text(path, render(picture, "svg").decode())
 
 
 def _literal(text: str) -> str:

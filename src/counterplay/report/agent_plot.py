@@ -5,26 +5,18 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
 
-from counterplay._extras import require
-from counterplay._files import replacing
 from counterplay.agent import Run, Standing
-from counterplay.report.plot_files import require_plot_path
+from counterplay.report.plot_files import new_figure, require_plot_path, save_figure
 
 _PANELS_PER_ROW = 3
 
 
-def check_plot_path(path: Path) -> None:
-    require_plot_path(path, "textworld")
-
-
 def plot_standings(standings: Sequence[Standing], path: Path) -> None:
-    check_plot_path(path)
+    require_plot_path(path)
     games = list(dict.fromkeys(standing.game for standing in standings))
     columns = min(len(games), _PANELS_PER_ROW)
     rows = math.ceil(len(games) / columns)
-    figure = require("matplotlib.figure", "textworld").Figure(
-        (4 * columns + 2, 3 * rows + 0.5), layout="constrained"
-    )
+    figure = new_figure(4 * columns + 2, 3 * rows + 0.5)
     for number, game in enumerate(games, 1):
         panel = figure.add_subplot(rows, columns, number, xlabel="step", ylabel="normalised score")
         panel.set_title(game, parse_math=False)
@@ -40,8 +32,7 @@ def plot_standings(standings: Sequence[Standing], path: Path) -> None:
     figure.suptitle(
         f"Mean of {len(standings[0].runs)} runs. Brain: {standings[0].runs[0].brain}", parse_math=False
     )
-    with replacing(path) as temporary:
-        figure.savefig(temporary)
+    save_figure(figure, path)
 
 
 def _score_at(run: Run, step: int) -> float:

@@ -1,12 +1,14 @@
 """Episodes as animated GIFs, one world or several side by side."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from PIL import Image, ImageDraw, ImageFont
 
 from counterplay._files import StrPath, replacing
-from counterplay.report.frames import BACKGROUND, cell_size, draw_state
+from counterplay._progress import Progress
+from counterplay._words import OUTCOMES
+from counterplay.causal.frames import BACKGROUND, cell_size, draw_state
 
 if TYPE_CHECKING:
     from counterplay.causal.episode import Episode
@@ -17,7 +19,6 @@ MAX_FRAMES = 600
 
 _MARGIN, _CAPTION, _NARROWEST = 8, 36, 230
 _MILLISECONDS, _LAST_MILLISECONDS = 100, 2000
-_OUTCOMES = {-1: "undecided", 0: "lost", 1: "won"}
 
 
 def side_by_side(states: Mapping[str, "State"]) -> Image.Image:
@@ -40,13 +41,11 @@ def side_by_side(states: Mapping[str, "State"]) -> Image.Image:
 
 
 def _status(state: "State") -> str:
-    outcomes = " / ".join(_OUTCOMES[each] for each in state.outcomes) if state.ended else ""
+    outcomes = " / ".join(OUTCOMES[each] for each in state.outcomes) if state.ended else ""
     return f"tick {state.tick}   score {' / '.join(f'{score:g}' for score in state.scores)}   {outcomes}"
 
 
-def save_gif(
-    path: StrPath, episodes: Mapping[str, "Episode"], progress: Callable[[int, int], None] | None = None
-) -> None:
+def save_gif(path: StrPath, episodes: Mapping[str, "Episode"], progress: Progress | None = None) -> None:
     """The episodes by title. One that ends first stays at its last state."""
     last = max(len(episode.states) for episode in episodes.values()) - 1
     ticks = [*range(0, last, last // MAX_FRAMES + 1), last]

@@ -13,6 +13,8 @@ from typing import Any
 import networkx as nx
 import pygraphviz
 
+from counterplay._graphviz import render
+from counterplay._words import numbered
 from counterplay.report.graph_families import with_families_merged
 from counterplay.vgdl import Game
 
@@ -46,7 +48,7 @@ def draw(graph: nx.DiGraph, game: Game, extension: str) -> bytes:
     if extension == "png":
         _warn_without_fonts()
         picture.graph_attr.update(size="60,60", dpi=110)
-    return picture.draw(format=extension, prog=picture.graph_attr.get("layout") or "dot")
+    return render(picture, extension, picture.graph_attr.get("layout") or "dot")
 
 
 def _warn_without_fonts() -> None:
@@ -83,10 +85,6 @@ def _node_style(data: dict[str, Any]) -> dict[str, object]:
     return {"fillcolor": _SPRITE if data["type"] else _OF_THE_GAME}
 
 
-def _lines(numbers: list[int]) -> str:
-    return f"line{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}"
-
-
 def _draw_types(picture: pygraphviz.AGraph, graph: nx.DiGraph, game: Game) -> None:
     effects = {rule.location.line: rule.effect for rule in game.rules}
     endings = {f"terminal.{index}": each for index, each in enumerate(game.terminations)}
@@ -111,7 +109,7 @@ def _draw_types(picture: pygraphviz.AGraph, graph: nx.DiGraph, game: Game) -> No
         if not is_of_sprite:
             rows = [", ".join(map(str, data["lines"]))]
         label = "" if is_evident else _label(_text(row, colour=colour) for row in rows)
-        style = {"color": colour, "label": label, "tooltip": _lines(data["lines"])}
+        style = {"color": colour, "label": label, "tooltip": numbered("line", data["lines"])}
         picture.add_edge(
             _id(source),
             _id(target),
@@ -147,10 +145,10 @@ def _draw_variables(picture: pygraphviz.AGraph, graph: nx.DiGraph) -> None:
     for source, target, lines in graph.edges(data="lines"):
         ink = inks[graph.nodes[source]["type"]]
         ports = {"tailport": "e"} | ({} if focus else {"headport": "w"})
-        picture.add_edge(_id(source), _id(target), color=f"{ink}b0", tooltip=_lines(lines), **ports)
+        picture.add_edge(_id(source), _id(target), color=f"{ink}b0", tooltip=numbered("line", lines), **ports)
         if target == focus and graph.graph["view"] == "two-slice":
             picture.get_node(_id(source)).attr["label"] = _label(
-                [f"{_text(source)}  {_text(_lines(lines), 8, _GREY)}"]
+                [f"{_text(source)}  {_text(numbered('line', lines), 8, _GREY)}"]
             )
     picture.graph_attr.update(nodesep=0.08, ranksep=1.6 if focus else 0.6)
 

@@ -3,9 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from counterplay._extras import require
-from counterplay._files import replacing
-from counterplay.report.plot_files import require_plot_path
+from counterplay.report.plot_files import new_figure, require_plot_path, save_figure
 from counterplay.rl.learner.comparison import Comparison
 
 _STYLES = ("-", "--", "-.", ":")
@@ -13,13 +11,13 @@ _STYLES = ("-", "--", "-.", ":")
 
 def plot_learning(comparisons: Mapping[str, Comparison], path: Path) -> None:
     """A panel for each comparison, by its title, and each task that it was measured on."""
-    require_plot_path(path, "rl")
+    require_plot_path(path)
     panels = [
         (f"{title}: {trial}", comparison, trial)
         for title, comparison in comparisons.items()
         for trial in next(iter(comparison.curves.values()))
     ]
-    figure = require("matplotlib.figure", "rl").Figure((4 * len(panels) + 1.8, 3.4), layout="constrained")
+    figure = new_figure(4 * len(panels) + 1.8, 3.4)
     all_axes = figure.subplots(1, len(panels), sharey=len(comparisons) == 1, squeeze=False)[0]
     for axes, (title, comparison, trial) in zip(all_axes, panels, strict=True):
         axes.set_title(title, parse_math=False)
@@ -37,5 +35,4 @@ def plot_learning(comparisons: Mapping[str, Comparison], path: Path) -> None:
     seeds = len(panels[0][1].seeds)
     all_axes[0].set_ylabel(f"mean return of {seeds} seeds, 95% interval" if seeds > 1 else "return")
     figure.legend(*all_axes[0].get_legend_handles_labels(), loc="outside right center")
-    with replacing(path) as temporary:
-        figure.savefig(temporary)
+    save_figure(figure, path)

@@ -8,10 +8,10 @@ from PIL import Image, ImageDraw
 
 from counterplay.causal.episode import Episode
 from counterplay.causal.explain.answers import Explanation
+from counterplay.causal.frames import cell_size, draw_state
 from counterplay.causal.model import Model
 from counterplay.causal.state import State
 from counterplay.report.embedding import data_uri
-from counterplay.report.frames import cell_size, draw_state
 from counterplay.report.graph_picture import draw
 
 _MOST_FRAMES = 6

@@ -10,6 +10,7 @@ from xml.sax.saxutils import escape
 from PIL import Image, ImageDraw, ImageFont
 
 from counterplay._files import replacing, write_text
+from counterplay._words import printable
 from counterplay.errors import FileError
 from counterplay.validate import Verdict
 
@@ -59,8 +60,7 @@ def plot_screening(verdicts: Sequence[Verdict], title: str, path: Path) -> None:
         "Levels by a random player's win rate": {name: binned[name] for name in _RATE_BINS},
     }
     width = _PANEL * len(panels)
-    printable = "".join(each if each.isprintable() else "?" for each in title)
-    shapes: list[_Bar | _Label] = [_Label(width / 2, 28, f"{printable}: {len(verdicts):,} levels", 17)]
+    shapes: list[_Bar | _Label] = [_Label(width / 2, 28, f"{printable(title)}: {len(verdicts):,} levels", 17)]
     for index, (heading, counts) in enumerate(panels.items()):
         shapes += _panel(index * _PANEL, heading, counts)
     (_write_svg if path.suffix.lower() == ".svg" else _write_png)(shapes, width, path)

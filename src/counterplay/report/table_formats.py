@@ -2,6 +2,7 @@
 
 import re
 
+from counterplay._words import numbered
 from counterplay.causal.structure.dialects import LATEX, escape_latex
 from counterplay.causal.structure.equations import rows_of
 from counterplay.causal.structure.table import COLUMNS, Row, Table
@@ -59,7 +60,7 @@ def _latex_cells(table: Table, row: Row) -> list[str]:
     equations = [LATEX.fitted(r"\quad " * depth + text) for depth, text in rows]
     if len(rows) > _MOST_ROWS_IN_A_CELL:
         steps = dict.fromkeys(str(each.step) for each in row.equations if each.step)
-        equations = [f"See step{'s' * (len(steps) > 1)} {', '.join(steps)} below."]
+        equations = [f"See {numbered('step', list(steps))} below."]
     nodes = listed([table.spell(node, LATEX) for node in row.nodes])
     return [
         "{}" + escape_latex(table.cells(row)[0]),

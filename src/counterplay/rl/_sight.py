@@ -1,6 +1,5 @@
 """What an environment shows: an observation with its space, and pictures."""
 
-import importlib
 from collections import Counter
 from collections.abc import Collection
 from functools import cached_property
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from counterplay.causal.frames import draw_state
 from counterplay.causal.observation.observers import KINDS, Observer, observer_of
 from counterplay.causal.observation.room import Room
 from counterplay.causal.state import State
@@ -35,7 +35,7 @@ class Sight:
         self.types, self.names, shape = observer.types, observer.names, observer.shape
         if kind == "pixels":
             self.names, shape = ("red", "green", "blue"), (shape[1] * cell, shape[2] * cell, 3)
-            _drawn(task.levels[0].run().states[0], cell)
+            draw_state(task.levels[0].run().states[0], cell)
         low, high = (0, 255) if observer.dtype == np.uint8 else (-LARGEST, LARGEST)
         self.space: spaces.Box = spaces.Box(low, high, shape, observer.dtype.type)
 
@@ -56,7 +56,7 @@ class Sight:
         for index, picture in enumerate(pictures):
             state = State(self._task.levels[stepper.levels[index]], stepper.worlds.save(index), {})
             state.sprites = tuple(each for each in state.sprites if each.type in self.types)
-            drawn = _drawn(state, self._cell)
+            drawn = np.asarray(draw_state(state, self._cell))
             picture[: drawn.shape[0], : drawn.shape[1]] = drawn
         return pictures
 
@@ -78,13 +78,8 @@ def rendered(state: State, mode: str | None, task: Task) -> Any:
     plans = [each._arena.plan for each in task.levels]
     rows, columns = max(each.rows for each in plans), max(each.columns for each in plans)
     cell = max(1, min(24, 960 // max(rows, columns)))
-    drawn = _drawn(state, cell)
+    drawn = np.asarray(draw_state(state, cell))
     return np.pad(drawn, ((0, rows * cell - drawn.shape[0]), (0, columns * cell - drawn.shape[1]), (0, 0)))
-
-
-def _drawn(state: State, cell: int) -> np.ndarray:
-    # Pictures are made above this package, so the top-level one hands the function down.
-    return np.asarray(importlib.import_module("counterplay").draw_state(state, cell))
 
 
 def _as_text(state: State) -> str:

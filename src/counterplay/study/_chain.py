@@ -1,9 +1,10 @@
 """Choosing which stages are still to do, so that any command can simply be repeated."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from counterplay._progress import Progress
 from counterplay.errors import FileError
 from counterplay.llm import redact
 from counterplay.study._arabic_set import EXAMPLE, load_items, run_items
@@ -26,7 +27,7 @@ def open_or_create(
     key: Path | None,
     *,
     vgdl: bool | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Study:
     """With `vgdl` None, an existing study may have any source, and a new one has the protocol's."""
     for subject in subjects:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from counterplay._progress import Progress
 from counterplay.llm import LanguageModel, Message, Request, estimate_tokens
 from counterplay.study import _store
 from counterplay.study._caller import AT_CAP, Caller, Limits, Pause, accept_latest_version, local_time
@@ -37,7 +38,7 @@ class Listener:
     """Where a long collection reports: messages, and calls done out of a total."""
 
     say: Callable[[str], None] = lambda message: None
-    advance: Callable[[int, int], None] = lambda done, total: None
+    advance: Progress = lambda done, total: None
 
 
 def collect(

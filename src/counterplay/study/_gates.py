@@ -91,7 +91,7 @@ def blind_judge(pairs: Pairs, truths: Mapping[str, Truth], prompts: Prompts, thr
         [truths[twin.id].twin == "b" for twin in twins],
         [truths[twin.id].family for twin in twins],
     )
-    low, high = map(float, stats.binomtest(correct, len(twins)).proportion_ci(method="wilson"))
+    low, high = statistics.wilson(correct / len(twins), len(twins))
     detail = (
         f"The judge named the twin in {correct} of {len(twins)} environments; "
         f"the interval [{low:.3f}, {high:.3f}] must lie inside ({least:.2f}, {most:.2f})."

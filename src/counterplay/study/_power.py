@@ -1,9 +1,8 @@
 """The protocol's power table, simulated with the tests that the analysis uses."""
 
-from collections.abc import Callable
-
 import numpy as np
 
+from counterplay._progress import Progress
 from counterplay.errors import LimitError
 from counterplay.study import _statistics as statistics
 from counterplay.study._contrasts import joint_holm, reaches
@@ -20,7 +19,7 @@ _MOST_SIMULATIONS = 1_000_000
 
 
 def power_table(
-    simulations: int, seed: int, advance: Callable[[int, int], None] = lambda done, total: None
+    simulations: int, seed: int, advance: Progress = lambda done, total: None
 ) -> list[dict[str, object]]:
     rng = np.random.default_rng(seed)
     rows: list[dict[str, object]] = []

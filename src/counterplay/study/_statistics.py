@@ -106,7 +106,10 @@ def benjamini_hochberg(p_values: Sequence[float]) -> list[float]:
 
 
 def wilson(rate: float, size: float, level: float = 0.95) -> tuple[float, float]:
-    """SciPy's version takes only whole counts, and an effective sample size is fractional."""
+    """SciPy's version takes only whole counts, and an effective sample size is fractional.
+
+    It is not shared with `causal.intervals`, because a registration freezes only this package's code.
+    """
     spread = stats.norm.ppf(0.5 + level / 2) ** 2 / size
     centre = (rate + spread / 2) / (1 + spread)
     margin = np.sqrt(spread * rate * (1 - rate) + spread**2 / 4) / (1 + spread)

@@ -4,6 +4,7 @@ import operator
 from collections.abc import Iterator
 from dataclasses import replace
 
+from counterplay._words import counted
 from counterplay.causal.model import Model
 from counterplay.errors import LimitError
 from counterplay.mechanisms.kinds import ACTIONS
@@ -111,7 +112,7 @@ class _Trial:
         self._win = seed, script
         names = [ACTIONS[code] for code in script]
         actions = tuple(names) if board.players == 1 else tuple(zip(names[::2], names[1::2], strict=True))
-        ticks = f"{len(actions):,} tick{'s' if len(actions) > 1 else ''}"
+        ticks = counted(len(actions), "tick")
         reason = f"{method} found a win in {ticks}{', and none is shorter' if is_shortest else ''}"
         return replace(
             self._blank, winnable="yes", reason=reason, witness=Witness(seed, actions, is_shortest)

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from counterplay import vgdl
 from counterplay._files import StrPath
+from counterplay._progress import Progress
 from counterplay.causal.executors import open_executor
 from counterplay.causal.model import Model
 from counterplay.errors import CounterplayError, LimitError
@@ -30,7 +31,7 @@ def screen(
     measure: bool = True,
     executor: Executor | None = None,
     output: StrPath | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> list[Verdict]:
     """A verdict for each level's text, in order. A mapping gives the levels names.
 

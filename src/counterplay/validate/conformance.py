@@ -4,7 +4,7 @@ import hashlib
 import json
 import lzma
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import Any
 
 from counterplay import vgdl
 from counterplay._files import read_text
+from counterplay._progress import Progress
 from counterplay.causal.actions import decode_actions
 from counterplay.causal.model import Model, compile
 from counterplay.causal.sprites import Sprite
@@ -85,7 +86,7 @@ def _shipped() -> dict[str, list[Mapping[str, Any]]]:
     return by_game
 
 
-def conform(folder: Path, only: Sequence[str], report: Callable[[int, int], None]) -> Iterator[Agreement]:
+def conform(folder: Path, only: Sequence[str], report: Progress) -> Iterator[Agreement]:
     """Replay every recorded game that is in `folder`, or those named in `only`."""
     if not folder.is_dir():
         raise FileError(f"{folder} is not a folder: give the root of a GVGAI checkout")

@@ -2,11 +2,12 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import TYPE_CHECKING
 
+from counterplay._progress import Progress
 from counterplay.causal.abduction.parts import Case, Division, Doubt, Option, Past
 from counterplay.causal.abduction.traces import Look, Sight, alike
 from counterplay.causal.abduction.trials import TIMERS, Bench, Draw, Key, Patch, Reference, Tick
@@ -36,7 +37,7 @@ def accounts_of(
     setting: Setting,
     sights: Sequence[Sight],
     script: bytes,
-    progress: Callable[[int, int], None] | None,
+    progress: Progress | None,
 ) -> list[Account]:
     bench, players = Bench(model, setting), model.players
     accounts, meeting = [Account(0.0, _start(bench, sights[0]))], _meeting_kinds(model)

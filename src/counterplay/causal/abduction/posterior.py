@@ -3,13 +3,14 @@
 import math
 import os
 import random
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from counterplay._files import StrPath
+from counterplay._progress import Progress
 from counterplay.causal.abduction.filtering import accounts_of
 from counterplay.causal.abduction.traces import Sight, read_trace
 from counterplay.causal.abduction.trials import Draw
@@ -32,7 +33,6 @@ if TYPE_CHECKING:
     from counterplay.causal.model import Model
 
 Observed = Episode | StrPath | tuple[Iterable[State], Iterable[Action]]
-Progress = Callable[[int, int], None]
 
 MAX_SAMPLES = 1_000_000
 _OUTCOMES = {"won": 1, "lost": 0, "undecided": -1}

@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
+from counterplay._words import citing
 from counterplay.causal.display import Displayed
 
 if TYPE_CHECKING:
@@ -21,10 +22,7 @@ class Step:
     sprites: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        cited = (
-            f" (line{'s' * (len(self.lines) > 1)} {', '.join(map(str, self.lines))})" if self.lines else ""
-        )
-        return f"tick {self.tick}: {self.text}{cited}"
+        return f"tick {self.tick}: {self.text}{citing(self.lines)}"
 
 
 @dataclass(frozen=True)

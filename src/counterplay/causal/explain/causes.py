@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations, islice
 
+from counterplay._words import listed
 from counterplay.causal.explain import wording
 from counterplay.causal.explain.answers import Cause
 from counterplay.causal.explain.history import History
@@ -45,7 +46,7 @@ class Inquiry:
         for backups in self._contingencies if suspect.sprite is None else self._find_backups(suspect):
             given = _removals(backups)
             for trial in (each for each in suspect.trials if self._trials.changes([each, *given])):
-                names = wording.listed([each.subject for each in backups])
+                names = listed([each.subject for each in backups])
                 if min(each.tick for each in backups) <= suspect.tick:
                     role, text = "joint", f"{suspect.text}, together with {names}"
                 else:

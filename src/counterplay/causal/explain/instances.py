@@ -1,15 +1,14 @@
 """The graph of one episode: a node for each variable of each sprite in each state."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import networkx as nx
 
+from counterplay._progress import Progress
 from counterplay.causal.explain.history import History
 from counterplay.causal.explain.tracer import Tracer
 from counterplay.causal.explain.versions import GIVEN, WORLD, Origin, Variable, count_of
 from counterplay.errors import LimitError
-
-Progress = Callable[[int, int], None]
 
 _Node = tuple[Variable, int]
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import networkx as nx
 import numpy as np
 
+from counterplay._progress import Progress
 from counterplay.causal.explain.history import History
-from counterplay.causal.explain.instances import Progress, traces
+from counterplay.causal.explain.instances import traces
 from counterplay.causal.explain.tracer import Tracer
 from counterplay.causal.explain.versions import WORLD, Origin, Variable, Version
 from counterplay.causal.structure.variables import variable_of

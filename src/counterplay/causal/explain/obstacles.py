@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+from counterplay._words import listed
 from counterplay.causal.explain import wording
 from counterplay.causal.explain.answers import Step
 from counterplay.causal.explain.approaches import Approaches, Miss, Side
@@ -207,7 +208,7 @@ class Obstacles:
         failed = GuardWatcher(history, tick, group, owner).unmet
         unmet = list({each.variables or each.text: each for each in failed}.values())[:_SPRITES_NAMED]
         if unmet:
-            self._say(tick + 1, lead + wording.listed([each.text for each in unmet]), line, [owner])
+            self._say(tick + 1, lead + listed([each.text for each in unmet]), line, [owner])
         for each in unmet:
             self._pursue(each, tick)
         return bool(unmet)
@@ -240,7 +241,7 @@ class Obstacles:
             if not any(map(self._approaches.ever_has, kinds)):
                 self._say(
                     self._tick,
-                    f"{rule} needs a {wording.listed(kinds, 'or')}, and there never was one",
+                    f"{rule} needs a {listed(kinds, 'or')}, and there never was one",
                     line,
                 )
                 for kind in kinds:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from counterplay._words import listed
 from counterplay.causal.domains import COMPASS
 from counterplay.causal.explain import wording
 from counterplay.causal.explain.answers import Step
@@ -271,7 +272,7 @@ class Story:
         phrases = wording.changes(history, together)
         if not history.is_observed(write.variable):
             phrases.append(wording.change(history, write, write))
-        text = wording.listed([each for each in phrases if each])
+        text = listed([each for each in phrases if each])
         if write.firing:
             text = wording.meeting(history, write.firing) + (f": {text}" if text else "")
         if not text:

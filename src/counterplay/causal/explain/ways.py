@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from counterplay._words import listed
 from counterplay.causal.explain.history import History
 from counterplay.causal.explain.tracer import Sources, Tracer, owner_of
 from counterplay.causal.explain.versions import WORLD, Variable, count_of
-from counterplay.causal.explain.wording import listed, number, value_text
+from counterplay.causal.explain.wording import number, value_text
 from counterplay.ir import nodes as ir
 from counterplay.ir import walk
 

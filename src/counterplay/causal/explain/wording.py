@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
+from counterplay._words import OUTCOMES
 from counterplay.causal.explain.history import History
 from counterplay.causal.explain.versions import WORLD, Firing, Origin, Variable, Version
 from counterplay.ir import nodes as ir
-
-OUTCOMES = {-1: "undecided", 0: "lost", 1: "won"}
 
 
 def number(value: ir.Value) -> str:
@@ -21,10 +20,6 @@ def value_text(history: History, variable: Variable, value: ir.Value) -> str:
     if value is None:
         return "absent"
     return OUTCOMES[value] if variable.family == "outcome" else number(history.shown(variable, value))
-
-
-def listed(items: Sequence[str], conjunction: str = "and") -> str:
-    return f"{', '.join(items[:-1])} {conjunction} {items[-1]}" if len(items) > 1 else "".join(items)
 
 
 def source_line(history: History, line: int) -> str:

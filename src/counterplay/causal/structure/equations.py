@@ -6,6 +6,7 @@ from itertools import groupby
 from textwrap import fill
 from typing import overload
 
+from counterplay._words import citing
 from counterplay.causal.structure.clauses import Assignment, Birth, Clause, Item, Step, descend
 from counterplay.causal.structure.dependence import Structure
 from counterplay.causal.structure.dialects import BRIEF, LATEX, TEXT, Text, escape_latex
@@ -78,7 +79,7 @@ class Equations(Sequence[Equation]):
         for (step, mechanism), run in groupby(self, key=lambda each: (each.step, each.mechanism)):
             equations = list(run)
             lines = sorted({line for each in equations for line in each.lines})
-            where = f" (line{'s' if len(lines) > 1 else ''} {', '.join(map(str, lines))})" if lines else ""
+            where = citing(lines)
             yield f"Step {step}: {mechanism}{where}" if step else _UNCHANGED, rows_of(equations, dialect)
 
     def __str__(self) -> str:

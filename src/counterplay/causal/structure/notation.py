@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import count
 
+from counterplay._words import OUTCOMES
 from counterplay.causal.structure.clauses import Assignment, Step, descend
 from counterplay.causal.structure.dependence import Structure
 from counterplay.causal.structure.dialects import RUNNING, Mark, Text
@@ -16,7 +17,6 @@ from counterplay.mechanisms.kinds import ACTIONS
 _LOOSEST, _NOT, _SUM, _ATOM = 0, 3, 5, 8
 _LEVELS = {"or": 1, "and": 2, "add": _SUM, "sub": _SUM, "mul": 6, "div": 6, "remainder": 6}
 _LEVELS |= dict.fromkeys(["eq", "ne", "lt", "le", "gt", "ge"], 4)
-_OUTCOMES = {-1: "undecided", 0: "lost", 1: "won"}
 _CONSTANTS = {"block": "B", "cell": "cell", "screen": "screen"}
 _PLAIN_NAMES = {Sort.TRUTH: "condition", Sort.OPTIONS: "options", Sort.WHOLE: "value", Sort.REAL: "value"}
 
@@ -180,7 +180,7 @@ class Speller:
 
     def _constant(self, value: ir.Value, like: Term | None) -> str:
         family = like.detail.field.name.partition(".")[0] if like and like.op == "read" else ""
-        names: dict[int, str] = {"action": dict(enumerate(ACTIONS)), "outcome": _OUTCOMES}.get(family, {})
+        names: dict[int, str] = {"action": dict(enumerate(ACTIONS)), "outcome": OUTCOMES}.get(family, {})
         if family in ("product", "missile"):
             names = {each.id: name for name, each in self._notation.structure.game.types.items()}
         return self._dialect.words(names[value]) if value in names else self._notation.number(value)

@@ -2,12 +2,13 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import networkx as nx
 
+from counterplay._progress import Progress
 from counterplay.causal.structure.dependence import NEXT, NOW
 from counterplay.causal.structure.graphs import graph_of
 from counterplay.causal.structure.variables import Variable
@@ -31,7 +32,7 @@ def verify(
     graph: nx.DiGraph | None,
     trials: int,
     seed: int,
-    progress: Callable[[int, int], None] | None,
+    progress: Progress | None,
 ) -> Verification:
     if trials < 1:
         raise InterventionError(f"verifying needs at least 1 trial, not {trials}")
@@ -77,7 +78,7 @@ class _Search:
         """By target, the scenes in which it has changed, each with the type of the source."""
         self._trials = self._budget = 0
 
-    def run(self, trials: int, progress: Callable[[int, int], None] | None) -> Verification:
+    def run(self, trials: int, progress: Progress | None) -> Verification:
         def report() -> None:
             if progress:
                 progress(self._trials, trials)

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from counterplay._words import counted, printable
 from counterplay.cli.options import GameArgument, LenientFlag, SetOption, parse_settings
-from counterplay.cli.output import JsonFlag, print_json, progress
+from counterplay.cli.output import JsonFlag, print_json, progress, say
 from counterplay.errors import CounterplayError
 
 if TYPE_CHECKING:
@@ -133,7 +134,11 @@ def check(
             diagnostics, len(found) + _MOST_TOLD_IN_FULL if len(verdicts) > _MOST_TOLD_IN_FULL else None
         )
         _print_verdicts(verdicts, tally(verdicts))
-        print(f"{game}: {_counted(errors, 'error')}, {_counted(len(diagnostics) - errors, 'warning')}")
+        found_of = {"error": errors, "warning": len(diagnostics) - errors}
+        totals = (counted(count, noun) if count else f"no {noun}s" for noun, count in found_of.items())
+        print(f"{game}: {', '.join(totals)}")
+        if not levels:
+            say("No level was checked: give level files, or their numbers, after the game.")
     if not is_ok:
         raise typer.Exit(1)
 
@@ -178,7 +183,7 @@ def _print_verdicts(verdicts: list[Verdict], counts: dict[str, int]) -> None:
     told = [each for each in verdicts if each.winnable != "yes"] if is_brief else verdicts
     for verdict in told[:_MOST_TOLD_IN_FULL]:
         line = f"{verdict.level}: winnable: {verdict.winnable}: {verdict.reason}"
-        print("".join(each if each.isprintable() else "?" for each in line))
+        print(printable(line))
         for detail in () if is_brief else _details(verdict):
             print(textwrap.fill(detail, 100, initial_indent="  ", subsequent_indent="    "))
     if len(told) > _MOST_TOLD_IN_FULL:
@@ -203,7 +208,3 @@ def _details(verdict: Verdict) -> Iterator[str]:
     for name, lines in (("fired", verdict.rules_fired), ("it needs", verdict.rules_needed)):
         if lines:
             yield f"lines of the rules that {name}: {', '.join(map(str, lines))}"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count or 'no'} {noun}{'' if count == 1 else 's'}"

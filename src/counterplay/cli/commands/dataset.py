@@ -1,7 +1,6 @@
 """`counterplay dataset`: transitions as Parquet, with the true graph."""
 
 import hashlib
-import os
 from contextlib import nullcontext
 from enum import StrEnum
 from pathlib import Path
@@ -9,6 +8,8 @@ from typing import Annotated
 
 import typer
 
+from counterplay._files import is_file
+from counterplay._words import counted
 from counterplay.cli.options import (
     DoOption,
     GameArgument,
@@ -96,8 +97,8 @@ def dataset(
         print_json(summary | {"exports": [str(path) for path in exports]})
         return
     print(
-        f"{output}: {summary['rows']:,} {summary['kind']} transitions in {summary['shards']:,} "
-        f"shard{'s' * (summary['shards'] != 1)}. The table has {summary['columns']:,} columns, "
+        f"{output}: {summary['rows']:,} {summary['kind']} transitions in "
+        f"{counted(summary['shards'], 'shard')}. The table has {summary['columns']:,} columns, "
         f"and its true graph {summary['edges']:,} edges.",
         *exports,
         sep="\n",
@@ -106,7 +107,7 @@ def dataset(
 
 def _identity(policy: str) -> str:
     """A saved policy is known by its contents, so that a retrained one cannot extend a dataset unnoticed."""
-    if not os.path.isfile(policy):  # noqa: PTH113 (Path.is_file raises on a long name)
+    if not is_file(policy):
         return policy
     return f"sha256:{hashlib.sha256(Path(policy).read_bytes()).hexdigest()}"
 

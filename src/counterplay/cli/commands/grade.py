@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from counterplay._words import printable
 from counterplay.cli.options import LenientFlag, LevelArgument
 from counterplay.cli.output import JsonFlag, print_json, print_table, progress, say
 from counterplay.errors import FileError
@@ -128,7 +129,7 @@ def _by_game(game: str, candidates: "list[Candidate]") -> dict[str, list[int]]:
 
 def _cells(row: "Grade") -> tuple[str, ...]:
     return (
-        "".join(filter(str.isprintable, row.name)),
+        printable(row.name),
         "yes" if row.compiles else "no",
         f"{row.score:.3f}",
         *(f"{each.precision:.2f} / {each.recall:.2f}" for each in (row.rules, row.terminations)),

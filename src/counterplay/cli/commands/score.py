@@ -1,6 +1,5 @@
 """`counterplay score`: grade a learned graph against the true one."""
 
-import os
 from collections.abc import Sequence
 from contextlib import suppress
 from enum import StrEnum
@@ -8,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from counterplay._files import is_file
+from counterplay._words import numbered
 from counterplay.cli.options import LenientFlag, SetOption, parse_settings
 from counterplay.cli.output import JsonFlag, print_json, print_table, progress
 
@@ -70,7 +71,7 @@ def score(
 
 
 def _truth(game: str, level: str | None, lenient: bool, settings: dict[str, str]) -> "Model | Dataset":
-    if _is_file(f"{game}/dataset.json"):
+    if is_file(f"{game}/dataset.json"):
         from counterplay.rl.dataset import open_dataset
 
         if level or lenient or settings:
@@ -85,16 +86,12 @@ def _truth(game: str, level: str | None, lenient: bool, settings: dict[str, str]
     return model
 
 
-def _is_file(text: str) -> bool:
-    return os.path.isfile(text)  # noqa: PTH113 (Path.is_file raises on a long list of names)
-
-
 def _aliases(texts: list[str]) -> dict[str, str]:
     from counterplay.rl.scoring._files import read_aliases
 
     aliases: dict[str, str] = {}
     for text in texts:
-        if "=" not in text or _is_file(text):
+        if "=" not in text or is_file(text):
             aliases |= read_aliases(text)
             continue
         for name, _, meant in (pair.rpartition("=") for pair in text.split(",")):
@@ -107,7 +104,7 @@ def _aliases(texts: list[str]) -> dict[str, str]:
 def _variables(texts: list[str] | None) -> list[str] | None:
     from counterplay.rl.scoring._files import read_names
 
-    lists = (read_names(text) if _is_file(text) else text.split(",") for text in texts or ())
+    lists = (read_names(text) if is_file(text) else text.split(",") for text in texts or ())
     return [name for names in lists for name in names if name.strip()] if texts else None
 
 
@@ -148,7 +145,7 @@ def _print_mistakes(title: str, mistakes: Sequence["Mistake"], most: int | None)
     if mistakes:
         print(f"\n{title} ({len(mistakes):,}):")
     for each in mistakes[:most]:
-        lines = each.lines and f"line{'s' * (len(each.lines) > 1)} {', '.join(map(str, each.lines))}"
+        lines = each.lines and numbered("line", each.lines)
         details = "; ".join(part for part in (each.note, lines) if part)
         print(f"  {each.source} → {each.target}" + (f"  ({details})" if details else ""))
     if most and len(mistakes) > most:

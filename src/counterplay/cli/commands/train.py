@@ -71,7 +71,7 @@ def train(
         chosen = test_level or tests["training"].levels
         tests["test"] = Task(model, chosen, do=[*do, *(test_do or [])], max_ticks=ticks)
     if plot:
-        require_plot_path(plot, "rl")
+        require_plot_path(plot)
     inputs = [
         model.game.file,
         *(each.level.file for task in tests.values() for each in task.levels if each.level),

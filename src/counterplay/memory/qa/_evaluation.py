@@ -1,13 +1,14 @@
 """Many questions: solving, keeping the results, and scoring them."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 from counterplay._files import StrPath
+from counterplay._progress import Progress
 from counterplay.errors import FileError
 from counterplay.llm import LanguageModel
 from counterplay.llm.embedding import DEFAULT_EMBEDDER, Embedder, open_embedder
@@ -38,7 +39,7 @@ def evaluate(
     *,
     embedder: Embedder | str = DEFAULT_EMBEDDER,
     log: StrPath | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> list[Result]:
     """Rank each question's paragraphs and, with a `model`, answer it. Results in `log` are reused."""
     embedder = open_embedder(embedder) if isinstance(embedder, str) else embedder

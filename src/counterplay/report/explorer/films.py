@@ -2,10 +2,11 @@
 
 from typing import TYPE_CHECKING, Any
 
-from counterplay.causal.explain.wording import OUTCOMES, number
+from counterplay._words import OUTCOMES
+from counterplay.causal.explain.wording import number
+from counterplay.causal.frames import looks, stamp_of
 from counterplay.errors import LimitError
 from counterplay.report.embedding import data_uri
-from counterplay.report.frames import looks, stamp_of
 
 if TYPE_CHECKING:
     from counterplay.causal.actions import Action

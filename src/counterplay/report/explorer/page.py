@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-from collections.abc import Callable
 from dataclasses import asdict
 from importlib.resources import files
 from pathlib import Path
@@ -10,11 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import jinja2
 
+from counterplay._progress import Progress
 from counterplay.causal.explain.history import History
+from counterplay.causal.frames import BACKGROUND
 from counterplay.report.explorer import events
 from counterplay.report.explorer.films import Stamps, film
 from counterplay.report.explorer.rules import describe_rules
-from counterplay.report.frames import BACKGROUND
 
 if TYPE_CHECKING:
     from counterplay.causal.episode import Episode
@@ -24,7 +24,6 @@ EXPLAINED_EVENTS = 12
 LISTED_EVENTS = 200
 
 _SCRIPTS = ("common.js", "rules.js", "stage.js", "events.js", "live.js", "start.js")
-Progress = Callable[[int, int], None]
 
 
 def offline_page(factual: "Episode", other: "Episode | None" = None, progress: Progress | None = None) -> str:

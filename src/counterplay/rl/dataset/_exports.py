@@ -2,7 +2,7 @@
 
 import csv
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import BinaryIO
@@ -11,6 +11,7 @@ import networkx as nx
 import numpy as np
 
 from counterplay._files import replacing, spreadsheet_text, write_text
+from counterplay._progress import Progress
 from counterplay.causal.structure.dependence import NEXT, NOW
 from counterplay.errors import CounterplayError, LimitError
 from counterplay.rl.dataset._arrow import pa, pa_csv
@@ -20,7 +21,7 @@ MAX_MATRIX_SIDE = 4_000
 
 
 class _Export:
-    def __init__(self, dataset: Dataset, folder: Path, progress: Callable[[int, int], None] | None) -> None:
+    def __init__(self, dataset: Dataset, folder: Path, progress: Progress | None) -> None:
         self.dataset, self.names, self.graph = dataset, list(dataset.columns), dataset.graph()
         self._folder, self._progress = folder, progress
         self.written: list[Path] = []
@@ -203,9 +204,7 @@ def require_tool(tool: str) -> None:
         raise CounterplayError(f"there is no export for {tool!r}: choose from {', '.join(TOOLS)}")
 
 
-def export(
-    dataset: Dataset, tool: str, folder: Path, progress: Callable[[int, int], None] | None
-) -> list[Path]:
+def export(dataset: Dataset, tool: str, folder: Path, progress: Progress | None) -> list[Path]:
     require_tool(tool)
     out = _Export(dataset, folder, progress)
     TOOLS[tool](out)

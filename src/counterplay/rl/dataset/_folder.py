@@ -1,7 +1,7 @@
 """A dataset on disk."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,7 +10,8 @@ import networkx as nx
 import numpy as np
 
 from counterplay._extras import require
-from counterplay._files import StrPath, read_text
+from counterplay._files import StrPath, read_document
+from counterplay._progress import Progress
 from counterplay.causal.model import Model, _without_level
 from counterplay.errors import FileError
 from counterplay.rl.dataset._arrow import pa, pq
@@ -86,7 +87,7 @@ class Dataset:
         return graph
 
     def export(
-        self, tool: str, folder: StrPath | None = None, *, progress: Callable[[int, int], None] | None = None
+        self, tool: str, folder: StrPath | None = None, *, progress: Progress | None = None
     ) -> list[Path]:
         """Write the table and its graph as dowhy, pgmpy, tigramite, causal-learn or coda takes them."""
         from counterplay.rl.dataset._exports import export
@@ -169,16 +170,7 @@ def open_dataset(path: StrPath) -> Dataset:
     file = Path(path) / MANIFEST
     if not file.is_file():
         raise FileError(f"{path} is not a dataset: it has no {MANIFEST}")
-    try:
-        manifest = json.loads(read_text(file))
-    except (ValueError, RecursionError) as error:
-        raise FileError(f"{file} is not valid JSON: {error}") from error
-    if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
-        raise FileError(f"{file} does not describe a Counterplay dataset")
-    if manifest.get("version") != VERSION:
-        raise FileError(
-            f"{file} has format version {manifest.get('version')!r}, and this Counterplay reads {VERSION}"
-        )
+    manifest = read_document(file, "a dataset's description", FORMAT, VERSION)
     for document, shape in ((manifest, _SHAPE), (manifest.get("recipe", {}), _RECIPE_SHAPE)):
         for key, sort in shape.items():
             if not isinstance(document.get(key), sort) or (sort is int and document[key] < 1):

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from counterplay._files import StrPath, replacing, write_text
+from counterplay._progress import Progress
 from counterplay.causal import playing
 from counterplay.causal.interventions import LAST_STATE, Do
 from counterplay.causal.model import Model, _setting
@@ -52,7 +53,7 @@ def write_dataset(
     masks: str = "quick",
     shard_rows: int = 5_000,
     executor: Executor | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Dataset:
     """Write `rows` transitions, or pairs of them, into a folder. The same call resumes or extends it.
 

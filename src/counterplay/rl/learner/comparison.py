@@ -1,12 +1,13 @@
 """Learners side by side at equal simulator steps, over several seeds."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
+from counterplay._progress import Progress
+from counterplay.causal import intervals
 from counterplay.rl._task import Task
 from counterplay.rl.learner.policy import LearnedPolicy
 from counterplay.rl.learner.training import Learner, Trial, milestones, require_aids
@@ -21,11 +22,8 @@ class Interval(NamedTuple):
 
     @classmethod
     def of(cls, values: np.ndarray) -> "Interval":
-        mean, count = float(values.mean()), len(values)
-        if count < 2:
-            return cls(mean, None, None)
-        margin = float(stdtrit(count - 1, 0.975) * values.std(ddof=1) / count**0.5)
-        return cls(mean, mean - margin, mean + margin)
+        found = intervals.mean(values)
+        return cls(found.value, found.low, found.high) if found.count > 1 else cls(found.value, None, None)
 
     def __str__(self) -> str:
         return f"{self.mean:.2f}" + ("" if self.low is None else f" [{self.low:.2f}, {self.high:.2f}]")
@@ -82,7 +80,7 @@ def compare(
     seeds: Sequence[int],
     points: int = 10,
     episodes: int = 32,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Comparison:
     """Train a learner for each list of aids and each seed, and measure it on each test `points` times."""
     for each in aids.values():

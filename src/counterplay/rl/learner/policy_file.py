@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from counterplay._files import StrPath, read_text, write_text
+from counterplay._files import StrPath, read_document, write_text
 from counterplay.errors import FileError
 from counterplay.mechanisms.kinds import ACTIONS
 from counterplay.rl.learner.policy import UNIT, LearnedPolicy
@@ -37,16 +37,7 @@ def save_policy(policy: LearnedPolicy, path: StrPath) -> None:
 
 def load_policy(path: StrPath) -> LearnedPolicy:
     """Read what `LearnedPolicy.save` or `counterplay train -o` wrote."""
-    try:
-        document = json.loads(read_text(path, max_bytes=MAX_BYTES))
-    except (ValueError, RecursionError) as error:
-        raise FileError(f"{path} is not a saved policy: it is not JSON ({error})") from None
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise FileError(f'{path} is not a saved policy: it lacks "format": "{FORMAT}"')
-    if document.get("version") != VERSION:
-        raise FileError(
-            f"{path} is a policy of version {document.get('version')!r}, and this Counterplay reads {VERSION}"
-        )
+    document = read_document(path, "a saved policy", FORMAT, VERSION, max_bytes=MAX_BYTES)
     try:
         return _policy_of(document)
     except ValueError as error:

@@ -1,12 +1,13 @@
 """Training one learner, and measuring a policy."""
 
 import operator
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from counterplay._files import StrPath
+from counterplay._progress import Progress
 from counterplay.causal.interventions import Do
 from counterplay.causal.model import Model
 from counterplay.errors import CounterplayError, LimitError
@@ -125,7 +126,7 @@ def train(
     seed: int = 0,
     do: Do = (),
     max_ticks: int | None = MAX_TICKS,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> LearnedPolicy:
     """Learn a policy from `steps` ticks of the simulator. With `aids=[]` it is the plain learner."""
     learner = Learner(Task(game, level, do=do, max_ticks=max_ticks), aids, seed, steps)

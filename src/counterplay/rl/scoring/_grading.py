@@ -1,7 +1,7 @@
 """Comparing the aligned edges with the true ones."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import pairwise
 from typing import TYPE_CHECKING, TypeAlias
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, TypeAlias
 import networkx as nx
 
 from counterplay._files import StrPath
+from counterplay._progress import Progress
 from counterplay.causal.model import Model
 from counterplay.errors import CounterplayError
 from counterplay.rl.projection import select
@@ -33,7 +34,7 @@ def score_graph(
     aliases: Mapping[str, str] | None = None,
     unknown: str = "error",
     trials: int = 5_000,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Score:
     """Grade a file, a networkx graph or pairs of names against a model's graph or a dataset's.
 

@@ -5,10 +5,10 @@ import itertools
 import random
 import secrets
 from collections import defaultdict
-from collections.abc import Callable
 from fractions import Fraction
 from typing import Literal
 
+from counterplay._progress import Progress
 from counterplay.causal.model import compile_text
 from counterplay.study._dataset import (
     ARMS,
@@ -40,9 +40,7 @@ _OPTIONS: tuple[Option, Option] = ("A", "B")
 _TWINS: tuple[Literal["a", "b"], ...] = ("a", "b")
 
 
-def generate_vgdl(
-    seed: int | None = None, *, pairs: int = 4, progress: Callable[[int, int], None] | None = None
-) -> Dataset:
+def generate_vgdl(seed: int | None = None, *, pairs: int = 4, progress: Progress | None = None) -> Dataset:
     """`pairs` pairs of games from each of the three templates, and one more of each for pilots."""
     if not 1 <= pairs <= MAX_PAIRS:
         raise StudyError(f"there can be 1 to {MAX_PAIRS} pairs for each template, not {pairs}")

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from counterplay import _words
 from counterplay.validate._static import goals
 from counterplay.validate._static import values as v
 from counterplay.validate._static.possibilities import Possibilities
@@ -19,8 +20,7 @@ class Obstacle(NamedTuple):
 
 
 def listed(names: Iterable[str], conjunction: str = "and") -> str:
-    quoted = [f"`{name}`" for name in dict.fromkeys(names)]
-    return f"{', '.join(quoted[:-1])} {conjunction} {quoted[-1]}" if len(quoted) > 1 else "".join(quoted)
+    return _words.listed([f"`{name}`" for name in dict.fromkeys(names)], conjunction)
 
 
 def demand(game: Game, terminal: goals.Terminal) -> str:

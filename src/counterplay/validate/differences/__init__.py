@@ -1,8 +1,9 @@
 """`diff`: are two rule sets the same game?"""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 from counterplay import vgdl
+from counterplay._progress import Progress
 from counterplay.causal.compiled import CompiledGame
 from counterplay.causal.model import Model
 from counterplay.causal.targets import choices
@@ -25,7 +26,7 @@ def diff(
     names: Mapping[str, str] | None = None,
     budget: int = DEFAULT_BUDGET,
     seed: int = 0,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> GameDiff:
     """Compare two games, and search for the shortest actions or interventions that tell them apart.
 

@@ -3,11 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from counterplay._words import OUTCOMES
 from counterplay.causal.interventions import spell
 from counterplay.causal.sprites import Sprite
 from counterplay.causal.state import State
-
-_OUTCOMES = {-1: "undecided", 0: "lost", 1: "won"}
 
 _Look = tuple[tuple[str, object], ...]
 
@@ -17,7 +16,7 @@ def contrast(first: State, second: State) -> list[str]:
 
 
 def _of_world(state: State) -> _Look:
-    outcomes = ",".join(_OUTCOMES[each] for each in state.outcomes)
+    outcomes = ",".join(OUTCOMES[each] for each in state.outcomes)
     counters = ((f"counter.{index}", value) for index, value in enumerate(state.counters))
     return ("outcome", outcomes), ("ended", state.ended), ("score", state.scores), *counters
 

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field
 from textwrap import indent
 from typing import NamedTuple
 
+from counterplay._words import citing
 from counterplay.causal.actions import Action
 from counterplay.causal.interventions import spell
 from counterplay.causal.structure.equations import Equation
@@ -109,12 +110,12 @@ class GameDiff:
         yield f"first:  {self.files[0]}\nsecond: {self.files[1]}"
         for side, edges in zip(_SIDES, self.edges, strict=True):
             if edges:
-                rows = [f"{each.source} → {each.target}{_where(each.lines)}" for each in edges]
+                rows = [f"{each.source} → {each.target}{citing(each.lines)}" for each in edges]
                 yield "\n".join([f"Edges only in the {side}:", *_listed(rows)])
         for side, equations in zip(_SIDES, self.equations, strict=True):
             if equations:
                 rows = [
-                    f"{each.mechanism}{_where(each.lines)}\n{indent(each.text, '  ')}" for each in equations
+                    f"{each.mechanism}{citing(each.lines)}\n{indent(each.text, '  ')}" for each in equations
                 ]
                 yield "\n".join([f"Equations only in the {side}:", *_listed(rows)])
         if self.starts:
@@ -130,10 +131,6 @@ class GameDiff:
             yield f"Distinguished. {self.witness}"
         else:
             yield f"The games are {self.verdict}: {self.compared:,} pairs of states agree."
-
-
-def _where(lines: tuple[int, ...]) -> str:
-    return f" (line{'s' if len(lines) > 1 else ''} {', '.join(map(str, lines))})" if lines else ""
 
 
 def _listed(rows: tuple[str, ...] | list[str]) -> Iterator[str]:

@@ -5,9 +5,10 @@ Actions alone are tried first: breadth first, and then at random. Interventions 
 
 import itertools
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
+from counterplay._progress import Progress
 from counterplay.causal.actions import Action, encode_actions
 from counterplay.causal.interventions import LAST_STATE, Intervention
 from counterplay.causal.model import Model
@@ -32,7 +33,7 @@ _Actions = tuple[Action, ...]
 
 class Search:
     def __init__(
-        self, first: Model, second: Model, budget: int, seed: int, progress: Callable[[int, int], None] | None
+        self, first: Model, second: Model, budget: int, seed: int, progress: Progress | None
     ) -> None:
         self._models, self._budget, self._seed, self._progress = (first, second), budget, seed, progress
         self._pair, self._chance, self._players = Lockstep(first, second), random.Random(seed), first.players

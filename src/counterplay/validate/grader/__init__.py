@@ -1,10 +1,11 @@
 """`grade`: how well does a reconstruction match the true game?"""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from statistics import fmean
 
+from counterplay._progress import Progress
 from counterplay.causal.model import Model
 from counterplay.errors import CounterplayError, LimitError
 from counterplay.validate.grader import transitions
@@ -27,7 +28,7 @@ def grade(
     *,
     states: int = 40,
     seed: int = 0,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> list[Grade]:
     """Score each candidate, or each game text, against the true game and its level.
 

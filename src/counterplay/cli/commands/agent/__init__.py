@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from counterplay._files import is_file
 from counterplay.cli.commands.agent.mechanics import (
     COUNTS,
     mechanics_document,
@@ -94,11 +95,12 @@ def compare(
     Example: counterplay agent compare hunt cook --brain rules --runs 1 -o scores.svg
     """
     from counterplay import agent as agents
-    from counterplay.report.agent_plot import check_plot_path, plot_standings
+    from counterplay.report.agent_plot import plot_standings
+    from counterplay.report.plot_files import require_plot_path
 
     settings = options.settings()
     if plot:
-        check_plot_path(plot)
+        require_plot_path(plot)
     with ExitStack() as stack, progress("Runs") as report:
         entries = list(_entries(games, options))
         worlds = {label: stack.enter_context(own.open(game, level)) for label, game, level, own in entries}
@@ -140,7 +142,7 @@ def _entries(
     """The label, game, level and options of each thing to play."""
     for label in dict.fromkeys(games):
         game, _, level = label.rpartition(":")
-        if is_textworld(label) or not game or Path(label).is_file():
+        if is_textworld(label) or not game or is_file(label):
             game, level = label, ""
         yield label, game, level or None, replace(options, knows_rules=False)
         if options.knows_rules:
