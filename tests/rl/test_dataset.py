@@ -285,3 +285,9 @@ def test_export_for_coda(observed, tmp_path):
     assert arrays["local_masks"][scored, wasp, score].all()
     assert scored.any()
     assert not arrays["local_masks"][:, wasp, score].all()
+
+
+def test_a_quick_mask_is_the_episodes(observed, orchard):
+    rows = observed.transitions().query("episode == 0")
+    episode = orchard.run(list(rows["action"]), seed=int(rows["seed"][0]))
+    assert np.array_equal(list(episode.masks(exact=False)), observed.masks()[: len(rows)])

@@ -1,11 +1,10 @@
-"""What the true model can tell any learner: what matters, what interacted, and what else could have been."""
+"""What the true model can tell any learner: what matters, and what else could have been."""
 
 from typing import Any
 
 import networkx as nx
 import numpy as np
 
-from counterplay.causal.explain.masks import edges_across
 from counterplay.causal.model import Model
 from counterplay.errors import CounterplayError
 from counterplay.rl._rollouts import Rollouts
@@ -13,7 +12,6 @@ from counterplay.rl._stepper import Stepper
 
 NOISES = ("same", "fresh")
 _GOALS = ("score", "terminal", "outcome")
-_MOST_MASKS_KEPT = 4096
 
 
 def reward_ancestors(model: Model) -> tuple[str, ...]:
@@ -28,30 +26,6 @@ def reward_ancestors(model: Model) -> tuple[str, ...]:
 
 def _is_goal(node: dict[str, Any]) -> bool:
     return not node["type"] and node["field"].partition(".")[0] in _GOALS
-
-
-class RuleMasks:
-    """`mask[i, j]` says whether `names[i]` could act on `names[j]`, given which rules fired in the tick."""
-
-    def __init__(self, model: Model) -> None:
-        self._graph, self._rules = model.graph(), {rule.location.line for rule in model.game.rules}
-        self.names = tuple(dict.fromkeys(name for _, name in self._graph.nodes(data="variable")))
-        self._known: dict[bytes, np.ndarray] = {}
-
-    def __call__(self, fired: np.ndarray) -> np.ndarray:
-        """A new array with a mask for each row of flags by line."""
-        return np.stack([self._mask(flags) for flags in fired])
-
-    def _mask(self, flags: np.ndarray) -> np.ndarray:
-        key = flags.tobytes()
-        if key not in self._known:
-            if len(self._known) >= _MOST_MASKS_KEPT:
-                self._known.clear()
-            place = {name: index for index, name in enumerate(self.names)}
-            mask = self._known[key] = np.zeros((len(place), len(place)), bool)
-            for source, target in edges_across(self._graph, self._rules, set(np.flatnonzero(flags).tolist())):
-                mask[place[source], place[target]] = True
-        return self._known[key]
 
 
 class Brancher:

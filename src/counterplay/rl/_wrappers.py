@@ -9,8 +9,9 @@ from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 
 from counterplay.causal.interventions import Do
 from counterplay.causal.state import State
+from counterplay.causal.structure.quick_masks import QuickMasks
 from counterplay.errors import CounterplayError
-from counterplay.rl._aids import Brancher, RuleMasks, reward_ancestors
+from counterplay.rl._aids import Brancher, reward_ancestors
 from counterplay.rl._env import GameEnv
 from counterplay.rl._sight import Sight
 from counterplay.rl._vector import GameVectorEnv, repeated
@@ -106,7 +107,7 @@ class InteractionMasks(gymnasium.Wrapper, RecordConstructorArgs):
         RecordConstructorArgs.__init__(self, exact=exact)
         super().__init__(env)
         self._game, self._exact = _game_under(env, GameEnv), exact
-        self._masks = RuleMasks(self._game.levels[0])
+        self._masks = QuickMasks(self._game.levels[0])
         self.mask_names = self._masks.names
 
     def step(self, action: Any) -> Step:
@@ -117,7 +118,7 @@ class InteractionMasks(gymnasium.Wrapper, RecordConstructorArgs):
         if self._exact and rollouts.ticks[0] == tick + 1 and "fault" not in info:
             mask = self._game.episode().masks(tick, tick + 1)[tick]
         else:
-            mask = self._masks(rollouts.fired)[0]
+            mask = self._masks.of_flags(rollouts.fired)[0]
         more = {"mask": mask, "rules": np.flatnonzero(rollouts.fired[0])}
         return observation, reward, terminated, truncated, info | more
 
@@ -128,7 +129,7 @@ class VectorInteractionMasks(VectorWrapper):
     def __init__(self, env: VectorEnv) -> None:
         super().__init__(env)
         self._game = _game_under(env, GameVectorEnv)
-        self._masks = RuleMasks(self._game.levels[0])
+        self._masks = QuickMasks(self._game.levels[0])
         self.mask_names = self._masks.names
 
     def step(self, actions: Any) -> Step:
@@ -136,7 +137,7 @@ class VectorInteractionMasks(VectorWrapper):
         rollouts.record_firings()
         playing = rollouts.playing
         observation, reward, terminated, truncated, info = self.env.step(actions)
-        more = {"mask": self._masks(rollouts.fired), "_mask": playing}
+        more = {"mask": self._masks.of_flags(rollouts.fired), "_mask": playing}
         return observation, reward, terminated, truncated, info | more
 
 

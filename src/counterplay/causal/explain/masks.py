@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import networkx as nx
 import numpy as np
 
 from counterplay._progress import Progress
@@ -11,6 +10,7 @@ from counterplay.causal.explain.history import History
 from counterplay.causal.explain.instances import traces
 from counterplay.causal.explain.tracer import Tracer
 from counterplay.causal.explain.versions import WORLD, Origin, Variable, Version
+from counterplay.causal.structure.quick_masks import QuickMasks
 from counterplay.causal.structure.variables import variable_of
 from counterplay.errors import InterventionError
 from counterplay.native.runtime import journal
@@ -119,12 +119,11 @@ def _contacts(history: History, ticks: range) -> Iterator[_Edge]:
 
 
 def _by_type(history: History, ticks: range, exact: bool, progress: Progress | None) -> Masks:
-    graph = history.model.graph()
-    names = tuple(dict.fromkeys(name for _, name in graph.nodes(data="variable")))
-    rules = sorted({rule.location.line for rule in history.model.game.rules})
+    quick = QuickMasks(history.model)
     if not exact:
-        return _from_firings(history, ticks, graph, names, rules)
-    allowed = edges_across(graph, set(rules))
+        return _from_firings(history, ticks, quick)
+    names = quick.names
+    allowed = [(names[source], names[target]) for source, target in np.argwhere(quick.possible)]
     edges: set[_Edge] = set()
     for tick, trace in traces(history, ticks, progress):
         found = {
@@ -145,41 +144,10 @@ def _type_name(history: History, version: Version) -> str:
     return variable_of((version.kind, field), history.model.players).name
 
 
-def edges_across(graph: nx.DiGraph, rules: set[int], fired: set[int] | None = None) -> set[tuple[str, str]]:
-    """The paths from slice t into t + 1. With `fired`, without the edges that only idle rules give."""
-
-    def is_live(source: str, target: str) -> bool:
-        lines = rules.intersection(graph.edges[source, target]["lines"])
-        keeps_value = graph.nodes[source]["variable"] == graph.nodes[target]["variable"]
-        needs_a_rule = bool(lines) and len(lines) == len(graph.edges[source, target]["lines"])
-        return fired is None or keeps_value or not needs_a_rule or not fired.isdisjoint(lines)
-
-    live = nx.DiGraph([edge for edge in graph.edges if is_live(*edge)])
-    live.add_nodes_from(graph)
-    return {
-        (data["variable"], graph.nodes[target]["variable"])
-        for source, data in graph.nodes(data=True)
-        if data["slice"] == "t"
-        for target in nx.descendants(live, source)
-    }
-
-
-def _from_firings(
-    history: History, ticks: range, graph: nx.DiGraph, names: tuple[str, ...], rules: list[int]
-) -> Masks:
-    """Ticks in which the same rules fire share a mask, so each is worked out once."""
-    rows = history.rows(journal.FIRING)[:, :2].astype(np.int64)
-    rows = rows[(rows[:, 0] >= ticks.start) & (rows[:, 0] < ticks.stop)]
-    fired = np.zeros((len(ticks), len(rules) + 1), dtype=bool)
-    fired[rows[:, 0] - ticks.start, np.searchsorted(rules, rows[:, 1])] = True
-    patterns, which = np.unique(fired, axis=0, return_inverse=True)
-    parts = []
-    for pattern in patterns:
-        lines = {line for line, has_fired in zip(rules, pattern, strict=False) if has_fired}
-        edges = {(0, *edge) for edge in edges_across(graph, set(rules), lines)}
-        parts.append(_collect(ticks, edges, names).edges)
-    each_tick = [
-        parts[index] + np.array([tick, 0, 0], np.int32)
-        for tick, index in zip(ticks, which.ravel(), strict=True)
-    ]
-    return Masks(names, ticks, np.concatenate(each_tick or [np.zeros((0, 3), dtype=np.int32)]))
+def _from_firings(history: History, ticks: range, quick: QuickMasks) -> Masks:
+    fired: dict[int, set[int]] = {tick: set() for tick in ticks}
+    for tick, line in np.unique(history.rows(journal.FIRING)[:, :2], axis=0).tolist():
+        if tick in ticks:
+            fired[tick].add(line)
+    rows = [np.insert(np.argwhere(quick(lines)), 0, tick, axis=1) for tick, lines in fired.items()]
+    return Masks(quick.names, ticks, np.concatenate([np.zeros((0, 3), int), *rows], dtype=np.int32))

@@ -4,11 +4,12 @@ import json
 from collections.abc import Callable
 from functools import partial
 
+from counterplay.causal.structure.quick_masks import QuickMasks
 from counterplay.errors import CounterplayError
 from counterplay.native.cache import compiler_digest
 from counterplay.rl.dataset._arrow import pa, pq
 from counterplay.rl.dataset._blocks import Block
-from counterplay.rl.dataset._masks import QuickMasks, exact_mask
+from counterplay.rl.dataset._masks import exact_mask, quick_mask
 from counterplay.rl.dataset._recipe import Recipe
 from counterplay.rl.dataset._sampling import Sampler
 from counterplay.rl.dataset._walking import Transition
@@ -25,7 +26,11 @@ def make_shard(recipe: Recipe, steps: range, report: Callable[[int], None] | Non
         raise CounterplayError("a worker has another version of Counterplay: install the same one everywhere")
     masker: Callable[[Transition], bytes] | None = None
     if recipe.masks != "none":
-        masker = QuickMasks(recipe.model) if recipe.masks == "quick" else partial(exact_mask, recipe.model)
+        masker = (
+            partial(quick_mask, QuickMasks(recipe.model))
+            if recipe.masks == "quick"
+            else partial(exact_mask, recipe.model)
+        )
     sampler, block = Sampler(recipe), Block(recipe, masker)
     sinks = {part: pa.BufferOutputStream() for part in PARTS}
     writers: dict[str, pq.ParquetWriter] = {}

@@ -19,6 +19,7 @@ from counterplay.causal.observation.observers import CrowdedWarning
 from counterplay.causal.observation.room import Room
 from counterplay.causal.policies import AnyPolicy, is_random
 from counterplay.causal.resolution import Change, resolve
+from counterplay.causal.structure.quick_masks import QuickMasks
 from counterplay.errors import CounterplayError, FileError, InterventionError, LimitError
 from counterplay.ir import nodes as ir
 from counterplay.native.cache import compiler_digest
@@ -26,7 +27,6 @@ from counterplay.rl.dataset._arrow import pq
 from counterplay.rl.dataset._blocks import first_state
 from counterplay.rl.dataset._columns import Columns, plan_columns, variables_set
 from counterplay.rl.dataset._folder import FORMAT, GRAPH, LEVEL, MANIFEST, VERSION, Dataset, open_dataset
-from counterplay.rl.dataset._masks import mask_names
 from counterplay.rl.dataset._meddling import settable
 from counterplay.rl.dataset._recipe import KINDS, MASKS, Recipe
 from counterplay.rl.dataset._shards import make_shard
@@ -158,7 +158,7 @@ def _manifest(recipe: Recipe, policy: str, rows: int, shard_rows: int) -> dict[s
             "shard_rows": shard_rows,
         },
         "actions": [list(menu) for menu in model.actions],
-        "mask_names": [] if recipe.masks == "none" else mask_names(model),
+        "mask_names": [] if recipe.masks == "none" else list(QuickMasks(model).names),
         "columns": {column.name: column.variable for column in recipe.columns.all},
     }
 

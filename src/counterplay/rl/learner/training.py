@@ -10,9 +10,10 @@ from counterplay._files import StrPath
 from counterplay._progress import Progress
 from counterplay.causal.interventions import Do
 from counterplay.causal.model import Model
+from counterplay.causal.structure.quick_masks import QuickMasks
 from counterplay.errors import CounterplayError, LimitError
 from counterplay.mechanisms.terminations import LOST, WON
-from counterplay.rl._aids import Brancher, RuleMasks, reward_ancestors
+from counterplay.rl._aids import Brancher, reward_ancestors
 from counterplay.rl._rollouts import Rollouts
 from counterplay.rl._seat import Seat
 from counterplay.rl._stepper import Stepper
@@ -47,7 +48,7 @@ class Learner:
         self._replay = Replay(self._rng, balanced="masks" in aids)
         noise = "fresh" if "fresh-noise" in aids else "same" if "counterfactual" in aids else None
         self._brancher = Brancher(self._rollouts, 0, noise) if noise else None
-        self._masks = RuleMasks(model) if "masks" in aids else None
+        self._masks = QuickMasks(model) if "masks" in aids else None
         self._patterns: dict[bytes, int] = {}
         self._numbers: dict[bytes, int] = {}
         if self._masks:
@@ -99,7 +100,7 @@ class Learner:
         keys = [flags.tobytes() for flags in worlds.fired]
         for key, flags in zip(keys, worlds.fired, strict=True):
             if key not in self._patterns:
-                mask = np.packbits(self._masks(flags[None])).tobytes()
+                mask = np.packbits(self._masks.of_flags(flags[None])).tobytes()
                 self._patterns[key] = self._numbers.setdefault(mask, min(len(self._numbers), _MOST_PATTERNS))
         return np.array([self._patterns[key] for key in keys], np.int16)
 
