@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 import tomllib
 from pathlib import Path
 
@@ -24,3 +26,54 @@ def test_a_commands_help_has_an_example_and_offers_json(cli, path):
     text = re.sub(r"\s+", " ", cli(*path, "--help").out)
     assert f"Example: counterplay {' '.join(path)}" in text
     assert "--json" in text
+
+
+@pytest.mark.parametrize("group", [(), ("agent",), ("study",)])
+def test_no_summary_is_cut_short(cli, group, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    assert "..." not in cli(*group, "--help").out.partition("Commands:")[2]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "advice"),
+    [
+        ("why episode.json score", "write --about score"),
+        ("whatif episode.gif --do score=1@0", "give the .json episode"),
+        ("agent play heist --brain rule", "write rules, openai:MODEL"),
+    ],
+)
+def test_a_likely_slip_gets_advice(cli, arguments, advice):
+    finished = cli(*arguments.split())
+    assert finished.status == 1
+    assert advice in finished.err
+
+
+@pytest.mark.parametrize("command", ["run", "whatif", "effect --episodes 5"])
+def test_a_speed_of_0_that_does_not_stop_a_sprite_gets_a_note(cli, command):
+    def said(game, do):
+        return cli(*command.split(), game, "--policy", "random", "--ticks", 9, "--do", do).err
+
+    assert "hold its position, as in avatar#0.position=" in said("heist", "avatar.speed=0@0..")
+    assert said("heist", "pacer.speed=0@0..") == ""
+
+
+def test_a_picture_is_drawn_in_silence(tmp_path):
+    program = "from counterplay.cli import main; main()"
+    done = subprocess.run(
+        [sys.executable, "-c", program, "compile", "paper", "-o", tmp_path / "graph.svg"], capture_output=True
+    )
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_a_missing_plot_library_is_named(cli, monkeypatch, tmp_path):
+    monkeypatch.setitem(sys.modules, "matplotlib.figure", None)
+    finished = cli("agent", "compare", "heist", "--brain", "rules", "-o", tmp_path / "scores.svg")
+    assert "counterplay[plot]" in finished.err
+
+
+def test_check_names_what_it_wrote_and_what_it_left_out(cli, tmp_path):
+    assert "No level was checked" in cli("check", "paper").err
+    (tmp_path / "walled.txt").write_text("wwwww\nwAwgw\nwwwww\n")
+    finished = cli("check", "paper", tmp_path / "walled.txt", "-o", tmp_path / "rows.csv")
+    assert finished.out.endswith("1 level that cannot be won\n")
+    assert all(f"wrote {tmp_path / name}" in finished.err for name in ("rows.csv", "rows.summary.png"))

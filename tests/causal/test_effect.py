@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import counterplay as cp
+from counterplay.causal.intervals import Estimate
 
 
 def test_a_known_effect_with_its_necessity_and_sufficiency():
@@ -42,3 +43,11 @@ def test_the_result_does_not_depend_on_the_executor(cli):
         n_workers=1, processes=False, host="127.0.0.1", protocol="tcp", dashboard_address=None
     ) as cluster:
         assert json.loads(cli(*command, "--scheduler", cluster.scheduler_address).out) == alone.to_dict()
+
+
+@pytest.mark.parametrize(
+    ("numbers", "text"),
+    [((0.096, 0.07317, 0.125), "0.096 [0.073, 0.125]"), ((0, -2e-4, 2e-4), "0.00000 [-0.00020, 0.00020]")],
+)
+def test_an_estimate_and_its_interval_have_the_same_decimals(numbers, text):
+    assert str(Estimate(*numbers, 100)) == text

@@ -202,3 +202,43 @@ def test_policies_play_alike_in_every_form_and_react_once_the_worlds_part():
         )
     other = episode.counterfactual("enemy.alive=false@4", policy=lambda state: "UP", ticks=7)
     assert other.actions == (*episode.actions[:4], "UP", "UP", "UP")
+
+
+def test_a_type_with_a_slash_in_its_name_can_be_named():
+    rules = """BasicGame
+        SpriteSet
+            nest/a > SpawnPoint stype=egg/b cooldown=2 total=1
+            egg/b > Immovable
+        InteractionSet
+            avatar wall > stepBack
+        LevelMapping
+            n > nest/a
+        TerminationSet
+            Timeout limit=50
+    """
+    episode = cp.compile_text(rules, "An").run(ticks=5)
+    (egg,) = (each.name for each in episode.states[-1].sprites if each.type == "egg/b")
+    assert egg.startswith("nest/a#0/egg/b:")
+    for do in ("nest/a#0.alive=false@0", f"{egg}.alive=false@4", "egg/b.alive=false@4"):
+        assert "egg/b" not in [each.type for each in episode.counterfactual(do).states[-1].sprites]
+    assert episode.why(f"{egg}.alive").value is True
+
+
+def test_a_held_difference_is_traced_to_where_it_starts():
+    episode = cp.compile("heist").run(policy="random", seed=1)
+    parting = episode.divergence(episode.counterfactual("pacer#0.position=5,1@3.."))
+    assert (parting.tick, parting.chain[0].tick, parting.chain[0].intervened) == (3, 3, True)
+
+
+@pytest.mark.parametrize(
+    ("slip", "advice"),
+    [
+        (lambda model: model.run("RIGHT,UP"), r"such as \['RIGHT', 'UP'\]"),
+        (lambda model: model.run(policy="search"), "SearchPolicy"),
+        (lambda model: model.run().save("episode.gif"), "Save it as .json"),
+        (lambda model: cp.compile(model.game.text), "use compile_text"),
+    ],
+)
+def test_a_likely_slip_gets_advice(slip, advice):
+    with pytest.raises(cp.CounterplayError, match=advice):
+        slip(cp.compile("paper"))

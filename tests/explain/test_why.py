@@ -125,7 +125,7 @@ def test_why_not_follows_a_missing_type_to_the_rule_that_makes_it(shared):
         ("why", "gem.alive", "name one sprite of the type gem: choose from gem#0"),
         ("why", "score@99", "ticks 0 to 30, not 99"),
         ("why", "score@1..2", "one tick"),
-        ("why", "win", "outcome is lost at tick 30, so ask why not"),
+        ("why", "win", "outcome is lost at tick 30, so ask why-not"),
         ("why", "gem#0/gem:3.alive", "never born"),
         ("why_not", "lose", "so ask why"),
         ("why_not", "score", "say which value"),

@@ -31,7 +31,9 @@ def action_code(name: object) -> int:
 def encode_actions(actions: Iterable[Action], players: int) -> bytes:
     """One code for each tick and player."""
     if isinstance(actions, str):
-        raise ActionError(f"give a list of actions, such as [{actions!r}], not one string")
+        raise ActionError(
+            f"give a list of actions, such as {actions.replace(',', ' ').split()}, not one string"
+        )
     codes = bytearray()
     for action in actions:
         names = tuple(action) if isinstance(action, Iterable) and not isinstance(action, str) else (action,)

@@ -73,7 +73,7 @@ def require_met(model: "Model", changes: Sequence[Change], world: Timeline, *oth
 
 
 def _require_born(change: Change, sprites: Selection, worlds: Sequence[Timeline]) -> None:
-    if "/" in sprites.name and all(sprites.lineage not in world.names for world in worlds):
+    if sprites.births and all(sprites.lineage not in world.names for world in worlds):
         born = (name for world in worlds for name in world.names.values() if "/" in name)
         raise InterventionError(
             f"{change.intervention}: no {sprites.name} is born in this episode: {choices(sprites.name, born)}"
@@ -83,8 +83,10 @@ def _require_born(change: Change, sprites: Selection, worlds: Sequence[Timeline]
 def _require_present(change: Change, sprites: Selection, world: Timeline, others: Sequence[Timeline]) -> None:
     given = change.intervention
     is_life = change.target is not None and change.target.field.name == "alive"
-    born_at = sprites.name.rpartition(":")[2].partition("~")[0] if "/" in sprites.name else "-1"
-    appears = int(born_at) + (not sprites.name.startswith("cell.") or sprites.name.count("/") > 1)
+    births = sprites.births
+    # What an intervention puts into a cell is there at once; what a rule spawns, in the next state.
+    is_placed = sprites.name.startswith("cell.") and len(births) == 1
+    appears = births[-1].tick + (not is_placed) if births else 0
     if given.last is not None and given.last < appears:
         raise InterventionError(f"{given}: {sprites.name} first appears in state {appears}")
     # Without a second world, play may just have gone otherwise: only a revival is then refused.

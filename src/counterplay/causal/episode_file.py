@@ -22,6 +22,8 @@ from counterplay.native.changes import Forcing
 
 FORMAT, VERSION = "counterplay-episode", 1
 MAX_BYTES = 200_000_000
+OTHER_OUTPUTS = (".gif", ".png", ".html", ".jsonl")
+"""What else is made of an episode. None of them can be played again."""
 
 _ROLLS = 2**53
 _SHAPE: dict[str, Any] = {
@@ -42,6 +44,11 @@ _JSON_WORDS = {
 
 
 def save_episode(episode: Episode, path: StrPath) -> None:
+    if Path(path).suffix.lower() in OTHER_OUTPUTS:
+        raise FileError(
+            f"cannot write {path}: an episode file is JSON. Save it as .json, and `counterplay run` or "
+            "`counterplay explore` turns that into other formats"
+        )
     model, setting = episode.model, episode._timeline.setting
     if set(with_changes(Setting(0), resolve(model, setting.interventions)).edits) != set(setting.edits):
         raise CounterplayError(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 _Z = 1.959963984540054
+_MOST_PLACES = 9
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,13 @@ class Estimate:
         return {name: number if math.isfinite(number) else None for name, number in vars(self).items()}
 
     def __str__(self) -> str:
-        return f"{self.value:.4g} [{self.low:.4g}, {self.high:.4g}]" if self.count else "undefined"
+        if not self.count:
+            return "undefined"
+        width = self.high - self.low
+        places = min(math.ceil(-math.log10(width)) + 1, _MOST_PLACES) if 0 < width < 0.001 else 3
+        return "{:z.{places}f} [{:z.{places}f}, {:z.{places}f}]".format(
+            self.value, self.low, self.high, places=places
+        )
 
 
 _UNDEFINED = Estimate(math.nan, math.nan, math.nan, 0)

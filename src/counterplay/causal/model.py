@@ -23,7 +23,7 @@ from counterplay.causal.sprites import SpriteReader
 from counterplay.causal.state import State
 from counterplay.causal.targets import Targets
 from counterplay.causal.timeline import Setting
-from counterplay.errors import CounterplayError, PlayError
+from counterplay.errors import CounterplayError, FileError, PlayError
 from counterplay.mechanisms import vocabulary
 from counterplay.native.arena import Arena
 from counterplay.vgdl import limits
@@ -274,6 +274,8 @@ def compile(
     A bundled game comes with its level 0. `lenient` reads the files exactly as GVGAI does. `settings`
     fixes the parameters of a GameSpace; the rest are drawn from `seed`, and `model.game.settings` has all.
     """
+    if isinstance(game, str) and "\n" in game:
+        raise FileError("this is a game's text, and not the name of its file: use compile_text")
     path = vgdl.resolve_game(game)
     model = _without_level(
         read_text(path, max_bytes=limits.MAX_GAME_SIZE), str(path), lenient, settings, seed

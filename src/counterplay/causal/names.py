@@ -8,6 +8,7 @@ batch has no history, so there a spawned sprite is `bomb~` and its lineage in he
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,8 +20,38 @@ from counterplay.native.runtime import journal
 Names = Mapping[int, str]
 """By lineage."""
 
-_BIRTH = re.compile(r"/([^/]+):([0-9]{1,9})(?:~([0-9a-f]{1,6}))?")
-_ANONYMOUS = re.compile(r"[^/]*~([0-9a-f]{16})")
+# A type's name may hold a slash, so a birth is known by the tick that ends it.
+_BIRTH = re.compile(r"/([^#]+?):([0-9]{1,9})(?:~([0-9a-f]{1,6}))?(?=[/.]|$)")
+_ROOT = re.compile(r"cell\.[0-9]+,[0-9]+(?=/)|[^#~]*~[0-9a-f]{16}|[^#]+#[0-9]+")
+
+
+class Birth(NamedTuple):
+    kind: str
+    tick: int
+    tag: int
+
+
+class SpriteName(NamedTuple):
+    text: str
+    root: str
+    """A sprite of the level, a cell, or a sprite with no history."""
+    births: tuple[Birth, ...]
+
+    def lineage(self, of_root: int) -> int:
+        for birth in self.births:
+            of_root = child_lineage(of_root, *birth)
+        return of_root
+
+
+def leading_name(text: str) -> SpriteName | None:
+    """The sprite's name that is all of `text`, or all of it up to a dot."""
+    if not (root := _ROOT.match(text)):
+        return None
+    births, end = [], root.end()
+    while birth := _BIRTH.match(text, end):
+        births.append(Birth(birth[1], int(birth[2]), int(birth[3] or "0", 16)))
+        end = birth.end()
+    return SpriteName(text[:end], root[0], tuple(births)) if text[end : end + 1] in ("", ".") else None
 
 
 def level_names(placements: Iterable[Placement]) -> dict[int, str]:
@@ -47,15 +78,3 @@ def with_births(names: Names, rows: np.ndarray, kinds: Sequence[ir.KindInfo]) ->
             suffix = f"~{tag:x}" if tag else ""
             known[lineage & MASK] = f"{name_of(known, parent & MASK, '')}/{kinds[kind].name}:{tick}{suffix}"
     return known
-
-
-def lineage_of(name: str, roots: Mapping[str, int]) -> int | None:
-    """The lineage that a name spells, given those of the level's sprites; None if it spells none."""
-    root = name.partition("/")[0]
-    anonymous = _ANONYMOUS.fullmatch(root)
-    lineage = int(anonymous[1], 16) if anonymous else roots.get(root)
-    if lineage is None or _BIRTH.sub("", name[len(root) :]):
-        return roots.get(name)
-    for kind, tick, tag in _BIRTH.findall(name[len(root) :]):
-        lineage = child_lineage(lineage, kind, int(tick), int(tag or "0", 16))
-    return lineage

@@ -47,8 +47,8 @@ def is_random(policy: object) -> bool:
         return True
     if not (callable(policy) or isinstance(policy, BatchedPolicy)):
         raise ActionError(
-            f"{policy!r} is not a policy: give 'random', a function from a state to an action, "
-            "or an object whose act(batch) gives indices"
+            f"{policy!r} is not a policy: give 'random', counterplay.validate.SearchPolicy(), a function "
+            "from a state to an action, or an object whose act(batch) gives indices"
         )
     return False
 

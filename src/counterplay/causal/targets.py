@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from counterplay.causal.names import lineage_of
+from counterplay.causal.names import Birth, leading_name
 from counterplay.errors import InterventionError
 from counterplay.ir import nodes as ir
 from counterplay.ir.noise import text_key
@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     from counterplay.causal.model import Model
 
 _CELL = re.compile(r"cell\.[0-9]{1,9},[0-9]{1,9}")
-_ROOT = r"cell\.[0-9]+,[0-9]+(?=/)|[^/#]+#[0-9]+|[^/#~]*~[0-9a-f]{16}"
-_NAME = re.compile(rf"({_ROOT})((?:/([^/]+?):[0-9]+(?:~[0-9a-f]+)?)*)(?=\.|$)")
 _MOST_LISTED = 24
 
 
@@ -28,6 +26,8 @@ class Selection:
     name: str
     kinds: tuple[str, ...]
     lineage: int | None = None
+    births: tuple[Birth, ...] = ()
+    """Those that its name spells out."""
 
 
 @dataclass(frozen=True)
@@ -100,8 +100,8 @@ class Targets:
 
     def split(self, text: str) -> tuple[Selection, str]:
         """The sprites that a target starts with, and what follows their name."""
-        if named := _NAME.match(text):
-            return self.sprite(named[0]), text[named.end() + 1 :]
+        if named := leading_name(text):
+            return self.sprite(named.text), text[len(named.text) + 1 :]
         for name in sorted(self.families, key=len, reverse=True):
             if f"{text}.".startswith(f"{name}."):
                 return Selection(name, self.families[name]), text[len(name) + 1 :]
@@ -111,21 +111,21 @@ class Targets:
 
     def sprite(self, name: str) -> Selection:
         """Any name that is well formed and starts from the level. Whether it is ever born depends on play."""
-        parts = _NAME.fullmatch(name)
-        if not parts:
+        parts = leading_name(name)
+        if not parts or parts.text != name:
             raise InterventionError(f"{name!r} is not a sprite's name, such as enemy#0 or alien#2/bomb:40")
-        root, roots = parts[1], {}
-        if _CELL.fullmatch(root):
-            kind, roots[root] = "", cell_lineage(*map(int, root.removeprefix("cell.").split(",")))
-        elif "#" in root:
-            kind, roots[root] = self._from_level(root)
+        if _CELL.fullmatch(parts.root):
+            kind, lineage = "", cell_lineage(*map(int, parts.root.removeprefix("cell.").split(",")))
+        elif "#" in parts.root:
+            kind, lineage = self._from_level(parts.root)
         else:
-            kind = root.partition("~")[0]
-        kind, lineage = parts[3] or kind, lineage_of(name, roots)
-        if kind not in self._program.kinds or lineage is None:
+            kind, _, digits = parts.root.rpartition("~")
+            lineage = int(digits, 16)
+        kind = parts.births[-1].kind if parts.births else kind
+        if kind not in self._program.kinds:
             valid = [each.name for each in self._program.kinds.values() if each.is_sprite]
             raise InterventionError(f"no sprite can be named {name}; for its type, {choices(kind, valid)}")
-        return Selection(name, (kind,), lineage)
+        return Selection(name, (kind,), parts.lineage(lineage), parts.births)
 
     def _from_level(self, name: str) -> tuple[str, int]:
         type_name, _, number = name.rpartition("#")

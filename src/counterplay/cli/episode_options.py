@@ -3,14 +3,16 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from counterplay.cli.notes import note_zero_speeds
 from counterplay.cli.options import LenientFlag, OptionalLevelArgument, SeedOption, SetOption, playable_model
 from counterplay.cli.policies import PolicyOption, open_policy
 from counterplay.cli.typed_actions import read_actions
-from counterplay.errors import ActionError, CounterplayError
+from counterplay.errors import ActionError, CounterplayError, FileError
 
 if TYPE_CHECKING:
     from counterplay.causal.actions import Action
@@ -86,10 +88,12 @@ class EpisodeOptions:
 
     def play(self, do: list[str] | None = None) -> Played:
         """The episode that an episode file holds, an action file records, or the options describe."""
-        actions, policy, seed, noise, ticks = self.actions, self.policy, self.seed, self.noise, self.ticks
-        if self.is_episode_file:
-            from counterplay.causal.episode_file import load_episode
+        from counterplay.causal.episode_file import OTHER_OUTPUTS, load_episode
 
+        actions, policy, seed, noise, ticks = self.actions, self.policy, self.seed, self.noise, self.ticks
+        if Path(self.game).suffix.lower() in OTHER_OUTPUTS:
+            raise FileError(f"{self.game} cannot be played: give the .json episode that `run -o` saves")
+        if self.is_episode_file:
             refuse_options(
                 self.game,
                 LEVEL=self.level,
@@ -113,6 +117,7 @@ class EpisodeOptions:
             return _replayed(model, given)
         if given is None and policy is None and ticks is None:
             raise ActionError("say who plays: give --actions, such as RIGHT,UP, or --policy, such as random")
+        note_zero_speeds(model, do)
         player = None if policy is None else open_policy(policy, model)
         episode = model.run(given or (), seed or 0, noise or "keyed", do or (), policy=player, ticks=ticks)
         return Played(episode, given if policy is None and ticks is None else None)

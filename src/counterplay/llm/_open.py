@@ -3,6 +3,8 @@
 from counterplay.llm._interface import LanguageModel, ModelError
 from counterplay.llm._retry import ManagedModel
 
+NAMES = "openai:MODEL, local:MODEL, codex:MODEL or cmd:COMMAND"
+
 
 def open_model(
     name: str,
@@ -43,4 +45,4 @@ def _backend(name: str, base_url: str | None, timeout: float) -> LanguageModel:
             from counterplay.llm._command import CommandModel
 
             return CommandModel(model, timeout)
-    raise ModelError(f"{name!r} is not a model: write openai:MODEL, local:MODEL, codex:MODEL or cmd:COMMAND")
+    raise ModelError(f"{name!r} is not a model: write {NAMES}")

@@ -11,10 +11,11 @@ from counterplay.study._statistics import ROUNDING
 from counterplay.study._thresholds import Thresholds
 
 SUPPORTED, REFUTED, INSUFFICIENT = "SUPPORTED", "REFUTED", "INSUFFICIENT"
+_H0, _H1 = "H0 (S-strong: observation suffices)", "H1 (P11-op: it takes more than observation)"
 MEANINGS = {
-    SUPPORTED: "H1 (P11-op) is supported, and H0 (S-strong) is refuted.",
-    REFUTED: "H1 (P11-op) is refuted, and H0 (S-strong) stands.",
-    INSUFFICIENT: "Neither H1 (P11-op) nor H0 (S-strong) is established.",
+    SUPPORTED: f"{_H1} is supported, and {_H0} is refuted.",
+    REFUTED: f"{_H1} is refuted, and {_H0} stands.",
+    INSUFFICIENT: f"Neither {_H1} nor {_H0} is established.",
 }
 TWO_TIME_POINTS = "single model, two time points; limited external validity"
 

@@ -97,7 +97,7 @@ def _completed(pool: Executor, jobs: Iterable[tuple[object, ...]]) -> Iterator[V
 
 def unreadable(file: str, error: CounterplayError) -> Diagnostic:
     code = Code.PAST_LIMIT if isinstance(error, LimitError) else Code.UNREADABLE_FILE
-    return Diagnostic(Severity.ERROR, code, str(error), Location(file, 0))
+    return Diagnostic(Severity.ERROR, code, str(error).removeprefix(f"{file} is "), Location(file, 0))
 
 
 def unchecked(name: str, reading: vgdl.Reading[vgdl.Level], cause: str = "") -> Verdict:

@@ -114,6 +114,8 @@ class _Worlds:
                 if not self._differs((variable, tick - 1)):
                     break
                 tick -= 1
+            while variable.family not in GIVEN and tick and self._is_held_apart(variable, tick):
+                tick -= 1
             is_source = variable.family in GIVEN or not tick or self._is_set((variable, tick))
             node, lines = (None, frozenset[int]()) if is_source else self._carrier(variable, tick)
             factual, other = self._texts((variable, tick))
@@ -125,6 +127,12 @@ class _Worlds:
         """Whether the worlds are intervened on differently here."""
         factual, other = (history.is_set(*node) for history in self._both)
         return factual != other or (factual and self._differs(node))
+
+    def _is_held_apart(self, variable: Variable, tick: int) -> bool:
+        """Whether an intervention makes it differ in this state and in the one before."""
+        return all(
+            self._is_set((variable, each)) and self._differs((variable, each)) for each in (tick, tick - 1)
+        )
 
     def _carrier(self, variable: Variable, tick: int) -> tuple[_Node | None, frozenset[int]]:
         """A parent that differs. A collision that fails to happen in both worlds is the last resort."""

@@ -66,7 +66,7 @@ def _variable(history: History, name: str) -> tuple[Variable, ir.Field | None]:
 def _one(history: History, sprites: Selection) -> int:
     if sprites.lineage is not None:
         if sprites.lineage not in history.kinds and sprites.lineage not in history.model._level_names:
-            raise InterventionError(f"{sprites.name} is never born in this episode; ask why not of a count")
+            raise InterventionError(f"{sprites.name} is never born in this episode; ask why-not of a count")
         return sprites.lineage
     found = [each for each, kinds in history.kinds.items() if not set(kinds).isdisjoint(sprites.kinds)]
     if len(found) != 1:

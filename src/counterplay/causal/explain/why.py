@@ -27,7 +27,7 @@ def why(history: History, text: str, tick: int | None) -> Explanation:
     question = read_question(history, text, tick)
     variable, value = question.variable, history.value(question.variable, question.tick)
     if question.value not in (None, value):
-        raise InterventionError(f"{text}: {_so(history, question, value)}, so ask why not")
+        raise InterventionError(f"{text}: {_so(history, question, value)}, so ask why-not")
     story = Story(history, variable, question.tick)
     judged = question if variable.family in _LASTING else replace(question, tick=story.since)
     inquiry = Inquiry(Trials(history, judged), story)

@@ -30,7 +30,7 @@ def register(app: typer.Typer) -> None:
 
 def check(
     game: GameArgument,
-    levels: Annotated[list[str] | None, typer.Argument(metavar="[LEVEL]...", help=_LEVELS_HELP)] = None,
+    levels: Annotated[list[str] | None, typer.Argument(metavar="LEVEL...", help=_LEVELS_HELP)] = None,
     seconds: Annotated[
         float | None,
         typer.Option(help="Processor time for each level's search. [default: 5, without --steps]"),
@@ -58,7 +58,9 @@ def check(
     ] = 0,
     json: JsonFlag = False,
 ) -> None:
-    """Report every fault of a game, and whether each level can be won: yes, no or unknown.
+    """Find a game's faults, and whether each level can be won.
+
+    A level's verdict is yes, no or unknown.
 
     Exits with 1 if there is an error, or a level is proved unwinnable.
 
@@ -110,6 +112,8 @@ def check(
                     )
             if plot:
                 plot_screening(verdicts, Path(rules.file).stem, plot)
+            for path in filter(None, (output, plot)):
+                say(f"wrote {path}")
         except CounterplayError as error:
             found.append(unreadable(game, error))
     faults = (fault for each in verdicts for fault in each.diagnostics if fault.severity is Severity.ERROR)
@@ -135,7 +139,9 @@ def check(
         )
         _print_verdicts(verdicts, tally(verdicts))
         found_of = {"error": errors, "warning": len(diagnostics) - errors}
-        totals = (counted(count, noun) if count else f"no {noun}s" for noun, count in found_of.items())
+        totals = [counted(count, noun) if count else f"no {noun}s" for noun, count in found_of.items()]
+        if lost := sum(each.winnable == "no" for each in verdicts):
+            totals.append(f"{counted(lost, 'level')} that cannot be won")
         print(f"{game}: {', '.join(totals)}")
         if not levels:
             say("No level was checked: give level files, or their numbers, after the game.")

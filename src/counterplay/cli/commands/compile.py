@@ -61,13 +61,16 @@ def compile_game(
         typer.Option(metavar="NODE", help="Only the causes of one variable, such as avatar.alive."),
     ] = None,
     do: Annotated[list[str] | None, typer.Option(metavar="TARGET=VALUE@WHEN", help=_DO_HELP)] = None,
-    show: Annotated[list[_Part] | None, typer.Option(help="Print only this part. May be repeated.")] = None,
+    show: Annotated[
+        list[_Part] | None,
+        typer.Option(metavar="table|equations|graph", help="Print only this part. May be repeated."),
+    ] = None,
     lenient: LenientFlag = False,
     settings: SetOption = None,
     seed: Annotated[int, typer.Option(help="Draws the GameSpace parameters that are not set.")] = 0,
     json: JsonFlag = False,
 ) -> None:
-    """Show a game's causal model: its table, structural equations and graph.
+    """Show a game's causal model: table, equations and graph.
 
     Example: counterplay compile paper --focus avatar.alive -o causes.svg
     """

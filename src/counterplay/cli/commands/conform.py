@@ -18,7 +18,7 @@ def conform(
     game: Annotated[list[str] | None, typer.Option(help="Check only this game. May be repeated.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Check that GVGAI's games play here as they did in GVGAI, at every tick.
+    """Check that GVGAI's games play as in GVGAI, tick for tick.
 
     Exits with 1 if an episode differs, or if none could be checked.
 

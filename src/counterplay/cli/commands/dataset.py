@@ -48,7 +48,7 @@ def dataset(
     variables: Annotated[list[str] | None, typer.Option(metavar="NAMES", help=_VARIABLES_HELP)] = None,
     room: Annotated[list[str] | None, typer.Option(metavar="N", help=_ROOM_HELP)] = None,
     masks: Annotated[_Masks, typer.Option(help="From the rules that fired, or traced.")] = _Masks.quick,
-    export: Annotated[list[_Tool] | None, typer.Option(help=_EXPORT_HELP)] = None,
+    export: Annotated[list[_Tool] | None, typer.Option(metavar="|".join(_Tool), help=_EXPORT_HELP)] = None,
     shard_rows: Annotated[int, typer.Option(min=1, help="Rows in each file.")] = 5_000,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")

@@ -34,7 +34,9 @@ def diff(
     settings: SetOption = None,
     json: JsonFlag = False,
 ) -> None:
-    """Show the edges and equations that differ, and a short play that tells the games apart.
+    """Tell whether two games behave alike.
+
+    Shows the edges and equations that differ, and a short play that tells the games apart.
 
     Exits with 0 whatever the verdict.
 

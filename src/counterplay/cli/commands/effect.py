@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from counterplay.cli.notes import note_zero_speeds
 from counterplay.cli.options import (
     DoOption,
     GameArgument,
@@ -42,7 +43,9 @@ def effect(
     settings: SetOption = None,
     json: JsonFlag = False,
 ) -> None:
-    """Estimate an intervention's average effect under a policy, from paired worlds with shared noise.
+    """Estimate an intervention's average effect.
+
+    The policy plays pairs of worlds that share their noise.
 
     Example: counterplay effect paper 1 --do enemy#0.alive=false@0 --on win
     """
@@ -51,6 +54,7 @@ def effect(
     if not (done := do or given):
         raise InterventionError("say what to change, as in --do enemy#0.alive=false@0")
     model = playable_model(game, level, lenient, settings, seed or 0)
+    note_zero_speeds(model, do)
     agent = open_policy(policy or "random", model)
     with open_executor(scheduler) as executor, progress("playing pairs") as report:
         found = model.effect(

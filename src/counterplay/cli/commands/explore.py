@@ -10,6 +10,7 @@ import typer
 from counterplay._files import write_text
 from counterplay.cli.episode_options import EpisodeOptions
 from counterplay.cli.episode_output import require_formats, summary
+from counterplay.cli.notes import note_zero_speeds
 from counterplay.cli.option_groups import with_option_groups
 from counterplay.cli.output import JsonFlag, print_json, progress, say
 
@@ -37,7 +38,9 @@ def explore(
     do: Annotated[list[str] | None, typer.Option("--do", metavar="TARGET=VALUE@WHEN", help=_DO_HELP)] = None,
     json: JsonFlag = False,
 ) -> None:
-    """Show a game's source, graph and equations beside an episode, a counterfactual and explanations.
+    """Show a game and an episode in one interactive page.
+
+    The source, graph and equations stand beside the episode, a counterfactual and explanations.
 
     With no actions or policy, a file shows the random policy, and a served game starts at its first tick.
 
@@ -52,6 +55,7 @@ def explore(
         source = replace(source, policy="random") if output else replace(source, ticks=source.ticks or 0)
     played = source.play()
     episode = played.episode
+    note_zero_speeds(episode.model, do)
     other = episode.counterfactual(do, actions=played.plan, ticks=source.ticks) if do else None
     document = summary(episode) | {"file": output and str(output)}
     if output:

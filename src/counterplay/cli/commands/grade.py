@@ -52,7 +52,9 @@ def grade(
     lenient: LenientFlag = False,
     json: JsonFlag = False,
 ) -> None:
-    """Give each candidate a row: whether it compiles, which rules it has, and how well it predicts a tick.
+    """Score reconstructions of a game.
+
+    Each candidate gets a row: whether it compiles, which rules it has, and how well it predicts a tick.
 
     Example: counterplay grade heist 0 attempts.jsonl -o grades.csv
     """
@@ -84,6 +86,7 @@ def grade(
     rows = [graded[place] for place in sorted(graded)]
     if output:
         validate.write_grades(rows, output)
+        say(f"wrote {output}")
     if json:
         print_json({"rows": [each.to_json() for each in rows]})
     else:

@@ -28,7 +28,9 @@ def qa(
     base_url: Annotated[str | None, typer.Option(help="The server of an openai: brain.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Answer multi-hop questions from a graph memory, beside BM25 and dense retrieval.
+    """Answer multi-hop questions from a graph memory.
+
+    BM25 and dense retrieval are the baselines.
 
     Example: counterplay qa musique_ans_dev.jsonl --retrieval-only --limit 100
     """

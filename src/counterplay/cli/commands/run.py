@@ -32,7 +32,9 @@ def run(
     ] = None,
     json: JsonFlag = False,
 ) -> None:
-    """Play actions or a policy, or replay an episode file or a GVGAI action file and check its result.
+    """Play one episode, or replay a saved one.
+
+    Actions or a policy play. An episode file or a GVGAI action file is checked against its result.
 
     Example: counterplay run paper 1 --policy random --seed 3 -o episode.json -o episode.gif
     """

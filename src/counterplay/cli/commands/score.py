@@ -43,7 +43,9 @@ def score(
     settings: SetOption = None,
     json: JsonFlag = False,
 ) -> None:
-    """Grade a learned causal graph: structural Hamming distance, precision, recall, F1 and the wrong edges.
+    """Grade a learned causal graph against the true one.
+
+    Gives the structural Hamming distance, precision, recall, F1 and the wrong edges.
 
     Example: counterplay score vigil learned.csv --map avatar_hp=avatar.health --variables avatar,ghost,action
     """

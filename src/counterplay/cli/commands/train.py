@@ -13,7 +13,7 @@ from counterplay.cli.options import (
     SetOption,
     playable_model,
 )
-from counterplay.cli.output import JsonFlag, print_json, print_table, progress
+from counterplay.cli.output import JsonFlag, print_json, print_table, progress, say
 from counterplay.errors import FileError
 
 if TYPE_CHECKING:
@@ -52,8 +52,9 @@ def train(
     settings: SetOption = None,
     json: JsonFlag = False,
 ) -> None:
-    """Train a small Q-learner with the causal aids and without, at equal simulator steps.
+    """Train a small Q-learner with the causal aids and without.
 
+    Both get the same number of simulator steps.
     With no LEVEL it trains on level 0. A saved policy is that of the first seed, and works as --policy.
 
     Example: counterplay train lure 0 1 2 3 --steps 20000 --test-do lamp.position=1,0@0 -o policy.json
@@ -77,7 +78,7 @@ def train(
         *(each.level.file for task in tests.values() for each in task.levels if each.level),
     ]
     _require_distinct([path for path in (output, plain_output, plot) if path], inputs)
-    with progress("steps") as report:
+    with progress("steps of all learners") as report:
         found = compare(
             tests["training"],
             {"plain": (), "causal": tuple(dict.fromkeys(aid or CAUSAL_AIDS))},
@@ -91,8 +92,10 @@ def train(
     for name, path in (("causal", output), ("plain", plain_output)):
         if path:
             found.policies[name].save(path)
+            say(f"wrote {path}")
     if plot:
         plot_learning({Path(model.game.file).stem: found}, plot)
+        say(f"wrote {plot}")
     if json:
         print_json(found.to_json())
     else:

@@ -30,7 +30,9 @@ def verify(
     settings: SetOption = None,
     json: JsonFlag = False,
 ) -> None:
-    """Change one variable at a time, play a tick, and compare what changes with the graph.
+    """Test the causal graph by intervention.
+
+    Each trial changes one variable, plays a tick, and compares what changes with the graph.
 
     Exits with 1 if an effect has no edge.
 

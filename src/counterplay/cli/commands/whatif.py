@@ -8,6 +8,7 @@ import typer
 
 from counterplay.cli.episode_options import EpisodeOptions, refuse_options
 from counterplay.cli.episode_output import in_words, require_formats, save, summary
+from counterplay.cli.notes import note_zero_speeds
 from counterplay.cli.option_groups import with_option_groups
 from counterplay.cli.options import DoOption
 from counterplay.cli.output import JsonFlag, print_json, progress
@@ -55,6 +56,7 @@ def whatif(
         played = (replace(source, policy=None, ticks=None) if is_recorded else source).play()
         factual, model, plan = played.episode, played.episode.model, played.plan
         played.require_as_recorded()
+    note_zero_speeds(model, do)
     agent = None if source.policy is None else open_policy(source.policy, model)
     if not (trace or infer):
         _report(factual, factual.counterfactual(do, policy=agent, ticks=ticks, actions=plan), output, json)

@@ -9,12 +9,17 @@ from counterplay.cli.episode_options import EpisodeOptions
 from counterplay.cli.option_groups import with_option_groups
 from counterplay.cli.options import DoOption
 from counterplay.cli.output import JsonFlag, print_json
+from counterplay.errors import CounterplayError
 
-_WHY = """Explain the outcome, the score or any variable: what led to it, and what made a difference.
+_WHY = """Explain the outcome, the score or any variable.
+
+Shows what led to it, and what made a difference.
 
 Example: counterplay why heist 0 --policy random --seed 1 --about outcome
 """
-_WHY_NOT = """Explain what did not happen: what stood in the way, and what would have brought it about.
+_WHY_NOT = """Explain what did not happen.
+
+Shows what stood in the way, and what would have brought it about.
 
 Example: counterplay why-not heist 0 --policy random --seed 1 --about van#0.alive=false
 """
@@ -40,6 +45,10 @@ def _command(*, is_absence: bool) -> Callable[..., None]:
         do: DoOption = None,
         json: JsonFlag = False,
     ) -> None:
+        if source.is_episode_file and source.level is not None:
+            raise CounterplayError(
+                f"{source.game} brings its own level; to ask about that, write --about {source.level}"
+            )
         episode = source.play(do).episode
         answer = episode.why_not(about, tick) if is_absence else episode.why(about, tick)
         if json:

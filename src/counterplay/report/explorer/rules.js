@@ -44,10 +44,11 @@ function showSource() {
 }
 
 function showEquations() {
-  const items = equations.map((each) => {
+  const items = equations.map((each, index) => {
     const title = each.step ? `Step ${each.step}: ${each.mechanism}${cite(each.lines)}` : "No rule changes this";
     const choose = () => select({ by: "lines", lines: each.lines, into: each.variables, types: each.variables.map(ownerOf), label: title });
-    return html("button", { class: "item", click: choose }, html("span", { class: "quiet" }, title), html("pre", { class: each.text.includes("\n") ? "aligned" : "" }, each.text));
+    const isSameStep = index > 0 && equations[index - 1].step === each.step && String(equations[index - 1].lines) === String(each.lines);
+    return html("button", { class: isSameStep ? "item same-step" : "item", click: choose }, html("span", { class: "quiet" }, title), html("pre", { class: each.text.includes("\n") ? "aligned" : "" }, each.text));
   });
   byId("steps").append(...items);
   byId("notation").append(...data.rules.notation.map((note) => html("li", {}, note)));

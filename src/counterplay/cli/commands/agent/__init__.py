@@ -19,7 +19,7 @@ from counterplay.cli.commands.agent.mechanics import (
 from counterplay.cli.commands.agent.options import AgentOptions, is_textworld
 from counterplay.cli.option_groups import with_option_groups
 from counterplay.cli.options import OptionalLevelArgument
-from counterplay.cli.output import JsonFlag, print_json, print_table, progress
+from counterplay.cli.output import JsonFlag, print_json, print_table, progress, say
 
 if TYPE_CHECKING:
     from counterplay.agent import Run, Standing
@@ -47,13 +47,15 @@ def register(app: typer.Typer) -> None:
 @with_option_groups
 def play(
     *,
-    game: Annotated[str, typer.Argument(help=_GAME_HELP)],
+    game: Annotated[str, typer.Argument(metavar="GAME", help=_GAME_HELP)],
     level: OptionalLevelArgument = None,
     options: AgentOptions,
     agent: Annotated[str, typer.Option(help=_AGENT_HELP)] = "ariadne",
     as_json: JsonFlag = False,
 ) -> None:
-    """Play one game, and grade the agent's graph against a TextWorld game's state or a VGDL game's rules.
+    """Play one game, and grade what the agent remembers.
+
+    Its graph is graded against a TextWorld game's state or a VGDL game's rules.
 
     Example: counterplay agent play heist 0 --brain rules --episodes 3 --hide-names
     """
@@ -81,7 +83,10 @@ def play(
 @with_option_groups
 def compare(
     *,
-    games: Annotated[list[str], typer.Argument(help=f"{_GAME_HELP} A VGDL game's level follows a colon.")],
+    games: Annotated[
+        list[str],
+        typer.Argument(metavar="GAME...", help=f"{_GAME_HELP} A VGDL game's level follows a colon."),
+    ],
     options: AgentOptions,
     agent: Annotated[list[str] | None, typer.Option(help=f"{_AGENT_HELP} Repeat it. [default: all]")] = None,
     runs: Annotated[int, typer.Option(min=1, help="Runs of each agent on each game.")] = 5,
@@ -90,7 +95,9 @@ def compare(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Compare Ariadne with its ablations and baselines: scores, steps and tokens.
+    """Compare Ariadne with its ablations and baselines.
+
+    Gives their scores, steps and tokens.
 
     Example: counterplay agent compare hunt cook --brain rules --runs 1 -o scores.svg
     """
@@ -116,10 +123,11 @@ def compare(
         _print_standings(rows)
     if plot:
         plot_standings(standings, plot)
+        say(f"wrote {plot}")
 
 
 def generate(
-    game: Annotated[str, typer.Argument(help=_TEXTWORLD_HELP)],
+    game: Annotated[str, typer.Argument(metavar="GAME", help=_TEXTWORLD_HELP)],
     output: Annotated[Path, typer.Option("--output", "-o", help="A .json definition, or a .z8 story.")],
     as_json: JsonFlag = False,
 ) -> None:

@@ -38,10 +38,12 @@ def mechanics_document(game: "VgdlGame", run: "Run") -> dict[str, Any] | None:
 
 
 def print_mechanics(document: Mapping[str, Any]) -> None:
+    print("The mechanics remembered, after each step that changed them:")
     print_table(
         ["Step", "Rules", "Found", "Missed", "Met", "Found of met", "Missed of met", "Exact", "Invented"],
         (row.values() for row in document["over_time"]),
     )
+    print("\nEach rule at the end:")
     print_table(
         ["Line", "Rule", "Met", "Found"],
         (

@@ -119,7 +119,9 @@ def register_(
     registering: Registering,
     json: JsonFlag = False,
 ) -> None:
-    """Freeze code, thresholds, prompts and data by their hashes, and name the runs.
+    """Freeze the study by its hashes, and name the runs.
+
+    The hashes are of code, thresholds, prompts and data.
 
     Example: counterplay study register my-study --subject scripted:bayesian --subject scripted:coin
     """
