@@ -1,52 +1,135 @@
-"""Every command and code block of the manual, run in page order in an empty folder."""
+"""Every command and code block of the manual, run in page order in an empty folder, with no model hub.
+
+A `text` block is a sample of what the block before it prints: its lines must come in that order, spacing
+aside, and `...` stands for anything. `<!-- not run: REASON -->` above a block leaves it out, and
+`<!-- serves -->` marks a command that runs until it is stopped.
+"""
 
 import os
 import re
+import shlex
 import subprocess
 import sys
+import urllib.request
 from pathlib import Path
+from subprocess import PIPE, STDOUT
+from typing import NamedTuple
 
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+FENCE = re.compile(r"^(?:<!-- ([^\n]+) -->\n+)?```(\w*)\n(.*?)^```", re.M | re.S)
+NEXT_BLOCK = "<next block>"
+
+
+class Block(NamedTuple):
+    mark: str
+    language: str
+    text: str
+
+
+def name(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+def blocks(page):
+    return [Block(*found) for found in FENCE.findall(page.read_text(encoding="utf-8"))]
 
 
 def runnable(page):
-    text = re.sub(
-        r"<!-- not run: [^\n]+ -->\n+```\w*\n.*?^```", "", page.read_text(encoding="utf-8"), flags=re.M | re.S
-    )
-    blocks = re.findall(r"^```(\w*)\n(.*?)^```", text, flags=re.M | re.S)
-    return [(language, code) for language, code in blocks if language in ("sh", "python")]
+    return [block for block in blocks(page) if not block.mark and block.language in ("sh", "python", "text")]
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if runnable(page)], ids=lambda page: page.name)
-def test_a_pages_blocks_run(page, tmp_path):
-    """One script holds the page, so that later Python blocks can use the names of earlier ones."""
-    script = tmp_path / "_page.py"
-    parts = [
-        code
-        if language == "python"
-        else f"__import__('subprocess').run(['bash', '-ec', {code!r}], check=True)"
-        for language, code in runnable(page)
-    ]
-    script.write_text("\n".join(parts), encoding="utf-8")
-    environment = os.environ | {
+def as_python(block):
+    if block.language == "python":
+        return block.text
+    return f"__import__('subprocess').run(['bash', '-ec', {block.text!r}], check=True)"
+
+
+def shows(printed, sample):
+    rest = " ".join(printed.split())
+    for piece in re.split(r"\n|\.\.\.", sample):
+        if words := " ".join(piece.split()):
+            _, found, rest = rest.partition(words)
+            if not found:
+                return False
+    return True
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", FENCE.sub("", page.read_text(encoding="utf-8")), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.fixture
+def environment(tmp_path):
+    return os.environ | {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         "COUNTERPLAY_KEYS": str(tmp_path / "keys"),
+        "HF_HOME": str(tmp_path / "hub"),
+        "HF_HUB_OFFLINE": "1",
+        "PYTHONUNBUFFERED": "1",
+        "PYTHONUTF8": "1",
+        "COLUMNS": "120",
     }
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if runnable(page)], ids=name)
+def test_a_pages_blocks_run_and_print_their_samples(page, tmp_path, environment):
+    """One script holds the page, so that later Python blocks can use the names of earlier ones."""
+    script = tmp_path / "_page.py"
+    code = [as_python(block) for block in runnable(page) if block.language != "text"]
+    script.write_text(f"\nprint({NEXT_BLOCK!r})\n".join(code), encoding="utf-8")
     done = subprocess.run(
-        [sys.executable, script], cwd=tmp_path, env=environment, capture_output=True, text=True
+        [sys.executable, script], cwd=tmp_path, env=environment, stdout=PIPE, stderr=STDOUT, encoding="utf-8"
     )
-    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-3000:]
+    assert done.returncode == 0, done.stdout[-4000:]
+
+    outputs, printed = iter(done.stdout.split(NEXT_BLOCK)), ""
+    for block in runnable(page):
+        if block.language == "text":
+            assert shows(printed, block.text), f"the page has\n{block.text}\nbut this was printed:\n{printed}"
+        else:
+            printed = next(outputs)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "command", [block.text.strip() for page in PAGES for block in blocks(page) if block.mark == "serves"]
+)
+def test_a_serving_command_answers_at_the_address_that_it_prints(command, tmp_path, environment):
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with subprocess.Popen(
+        shlex.split(command), cwd=tmp_path, env=environment, stdout=PIPE, encoding="utf-8"
+    ) as server:
+        try:
+            (address,) = re.findall(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())
+            with direct.open(address, timeout=60) as reply:
+                assert b"<html" in reply.read()
+        finally:
+            server.terminate()
+
+
+def test_a_stale_sample_is_caught():
+    printed = "lost at tick 30\n  pacer#0   was killed (line 17)\ndone\n"
+    assert shows(printed, "lost at tick 30\npacer#0 was ... (line 17)\n...\n")
+    assert not shows(printed, "lost at tick 31\n")
+    assert not shows(printed, "done\nlost at tick 30\n")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_a_block_is_left_out_only_with_a_reason(page):
+    assert [block for block in blocks(page) if not re.fullmatch(r"|serves|not run: .+", block.mark)] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name)
 def test_a_pages_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text(encoding="utf-8")
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    assert [name(page) for page in PAGES[1:] if f"({name(page)})" not in readme] == []
