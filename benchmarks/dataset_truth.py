@@ -14,7 +14,8 @@ import pandas
 from scipy import sparse
 
 import counterplay as cp
-from counterplay.rl.dataset import Dataset, write_dataset
+from counterplay.rl.dataset import write_dataset
+from counterplay.rl.dataset._folder import Dataset
 
 
 def unexplained(dataset: Dataset) -> tuple[int, dict[str, int]]:

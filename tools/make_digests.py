@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from counterplay.causal.actions import action_code
-from counterplay.validate import conformance
+from counterplay.validate import _conformance as conformance
 
 
 def digests(root: Path, trace: Path) -> Iterator[dict[str, object]]:

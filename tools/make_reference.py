@@ -8,6 +8,7 @@ from pathlib import Path
 
 from counterplay.mechanisms import kinds, registry, rules
 from counterplay.mechanisms.registry import Declared, Mechanism
+from counterplay.vgdl.values import COLOURS
 
 PAGE = Path(__file__).parents[1] / "docs" / "vgdl.md"
 
@@ -16,7 +17,8 @@ _INTRODUCTION = """\
 # VGDL reference
 
 Every name that a game may use, in GVGAI's dialect. `tools/make_reference.py` generates this page from
-the mechanisms. A parameter is shown with its kind and default; one in **bold** is required.
+the mechanisms. A parameter is shown with its kind and default; one in **bold** is required. To start
+from nothing, see [Write a game](guide/first-game.md).
 
     BasicGame square_size=40
         SpriteSet
@@ -35,6 +37,7 @@ the mechanisms. A parameter is shown with its kind and default; one in **bold** 
   types that routes go round. `GameSpace` in place of `BasicGame` allows a `ParameterSet`.
 - In a tick, avatars act, the other sprites update, and then come timed rules, edge rules, collision
   rules and terminations. A game that reaches tick 2,000 is lost.
+- A `color` is one of {colours}.
 """
 
 
@@ -70,7 +73,7 @@ def reference() -> str:
     others = {name: each for name, each in registry.SPRITE_CLASSES.items() if not each.actions}
     return "\n".join(
         [
-            _INTRODUCTION,
+            _INTRODUCTION.format(colours=", ".join(f"`{name}`" for name in sorted(COLOURS))),
             *_section("Sprite classes", others, kinds.Traits, with_common=True),
             *_section("Avatars", avatars, kinds.Traits, with_common=False),
             *_section("Effects", registry.EFFECTS, rules.RuleTraits, with_common=True),

@@ -8,13 +8,17 @@ from agent.worlds import Tower, brain
 from hypothesis import given
 from hypothesis import strategies as st
 
-from counterplay.agent import AGENTS, AgentError, Settings, Standing, View, compare, play
+from counterplay.agent import AgentError, Settings, View, compare, play
 from counterplay.agent._calls import read_actions, write_actions
+from counterplay.agent._compare import Standing
+from counterplay.agent._settings import AGENTS
 from counterplay.agent._working_memory import Moment, within_budget
 from counterplay.errors import FileError
-from counterplay.llm import OutageError, estimate_tokens
-from counterplay.memory import Episode, Fact, Memory
-from counterplay.memory.asking import read_sections
+from counterplay.llm import OutageError
+from counterplay.llm._interface import estimate_tokens
+from counterplay.memory import Memory
+from counterplay.memory._asking import read_sections
+from counterplay.memory._records import Episode, Fact
 
 SAMPLES = Path(__file__).with_name("samples")
 WINNING = ("climb", "climb", "ring BELL")

@@ -10,8 +10,9 @@ import pytest
 
 from counterplay.agent import AgentError, Settings, open_brain, play
 from counterplay.agent._rules._reading import read_inventory, read_observation
-from counterplay.agent.textworld import TextWorld, save_game
+from counterplay.agent.textworld import TextWorld
 from counterplay.agent.textworld._audit import Audit
+from counterplay.agent.textworld._games import save_game
 from counterplay.agent.textworld._truth import Truth
 from counterplay.errors import ActionError, FileError
 from counterplay.llm import ModelError, Request

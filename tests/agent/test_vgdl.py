@@ -7,10 +7,11 @@ import pytest
 from agent.worlds import brain
 
 import counterplay as cp
-from counterplay.agent import AGENTS, AgentError, Settings, open_brain, play
+from counterplay.agent import AgentError, Settings, open_brain, play
 from counterplay.agent._rules._observer import Observer
+from counterplay.agent._settings import AGENTS
 from counterplay.agent.vgdl import VgdlGame
-from counterplay.memory.asking import read_sections
+from counterplay.memory._asking import read_sections
 
 VAULT = """
 BasicGame

@@ -38,11 +38,11 @@ def test_the_result_does_not_depend_on_the_executor(cli):
     with ThreadPoolExecutor(1) as one:
         alone = cp.compile("paper", 1).effect("enemy.alive=false@0", episodes=600, ticks=30, executor=one)
     command = "effect", "paper", 1, "--do", "enemy.alive=false@0", "--episodes", 600, "--ticks", 30, "--json"
-    assert json.loads(cli(*command).out) == alone.to_dict()
+    assert json.loads(cli(*command).out) == alone.to_json()
     with distributed.LocalCluster(
         n_workers=1, processes=False, host="127.0.0.1", protocol="tcp", dashboard_address=None
     ) as cluster:
-        assert json.loads(cli(*command, "--scheduler", cluster.scheduler_address).out) == alone.to_dict()
+        assert json.loads(cli(*command, "--scheduler", cluster.scheduler_address).out) == alone.to_json()
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
 from counterplay.llm import ModelError
-from counterplay.llm.embedding import open_embedder
+from counterplay.llm._embedding import open_embedder
 
 
 @pytest.fixture(scope="session")

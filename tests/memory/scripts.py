@@ -3,7 +3,7 @@
 import json
 
 from counterplay.llm import Reply, Usage
-from counterplay.llm.embedding import open_embedder
+from counterplay.llm._embedding import open_embedder
 
 
 class ScriptedModel:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from counterplay.llm import ModelError
-from counterplay.llm.embedding import DEFAULT_EMBEDDER, open_embedder, token_counter
+from counterplay.llm._embedding import DEFAULT_EMBEDDER, open_embedder, token_counter
 
 
 def test_a_vector_does_not_depend_on_its_batch(minilm):

@@ -14,7 +14,8 @@ from memory.scripts import CountingEmbedder, ScriptedModel
 
 from counterplay.errors import FileError, LimitError
 from counterplay.llm import OutageError
-from counterplay.memory import Fact, Memory, MemoryUseError, ReplyError, Triplet
+from counterplay.memory import Memory, MemoryUseError, ReplyError, Triplet
+from counterplay.memory._records import Fact
 
 SAMPLES = Path(__file__).with_name("samples")
 IN_DRAWER, ON_PIANO = Triplet("key", "is in", "drawer"), Triplet("key", "is on", "piano")

@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import counterplay as cp
+from counterplay.rl._projection import project
 from counterplay.rl.dataset import write_dataset
-from counterplay.rl.projection import project
-from counterplay.rl.scoring import Figures, score_graph
+from counterplay.rl.scoring import score_graph
+from counterplay.rl.scoring._results import Figures
 
 SEEN = ["action", "avatar.position", "goal.alive", "outcome"]
 A, B, C = "action@t", "avatar.position@t+1", "goal.alive@t+1"

@@ -22,7 +22,8 @@ from study.support import (
 )
 
 from counterplay.llm import OutageError, QuotaError, Reply
-from counterplay.study import Limits, Study, StudyError, analyse, collect, register, status, unseal
+from counterplay.study import Limits, Study, StudyError, analyse, collect, register, unseal
+from counterplay.study._status import status
 
 CALLS = 1 + 2 * CALLS_IN_A_PAIR
 IDEAL = {"A0": 0, "A0p": 0, "A1": 1, "A2": 1, "A3": 1}
@@ -48,9 +49,10 @@ def test_no_fault_of_a_server_becomes_a_score(tiny, monkeypatch):
         40: refusal(429, "slow down"),
     }
     faults |= {15: completion("I would say A."), 30: completion(f'{{"answer": "{KEY}"')}
+    monkeypatch.setattr("counterplay.llm._retry._LONGEST_WAIT_SECONDS", 0)
     (run,) = register(tiny, ["openai:small"])
     with ChatServer(lambda request, number: faults.get(number, served(request))) as server:
-        options = {"base_url": server.url, "backoff": 0, "timeout": 1, "limits": Limits(concurrency=1)}
+        options = {"base_url": server.url, "timeout": 1, "limits": Limits(concurrency=1)}
         assert collect(tiny, run, **options).pause.cause == "outage"
         assert status(tiny)["runs"][0]["state"] == "paused"
         assert collect(tiny, run, **options).pause is None

@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from counterplay.errors import CounterplayError, LimitError
-from counterplay.study import FamilyError, FiniteModel
+from counterplay.study import FiniteModel
+from counterplay.study._errors import FamilyError
 from counterplay.study._families import answer, load_families
 
 ECHO = {

@@ -7,20 +7,11 @@ import pytest
 from study.support import CALLS_IN_A_PAIR, Model, answer, collected, lamps, question_of, report_of, sensible
 
 from counterplay.llm import Reply, Token
-from counterplay.llm.embedding import open_embedder
-from counterplay.study import (
-    Limits,
-    Listener,
-    Study,
-    StudyError,
-    analyse,
-    close_run,
-    collect,
-    register,
-    unseal,
-)
+from counterplay.llm._embedding import open_embedder
+from counterplay.study import Limits, Listener, Study, StudyError, analyse, collect, register, unseal
 from counterplay.study._contamination import check_corpus, read_corpus
 from counterplay.study._gates import blind_judge
+from counterplay.study._registration import close_run
 from counterplay.study._thresholds import Thresholds
 
 

@@ -7,16 +7,8 @@ from fractions import Fraction
 import pytest
 
 import counterplay as cp
-from counterplay.study import (
-    FamilyError,
-    Study,
-    analyse,
-    collect,
-    generate_vgdl,
-    prove_twins,
-    register,
-    unseal,
-)
+from counterplay.study import Study, analyse, collect, generate_vgdl, prove_twins, register, unseal
+from counterplay.study._errors import FamilyError
 from counterplay.study._vgdl.chains import PASSIVE, Chain
 from counterplay.study._vgdl.templates import TEMPLATES
 

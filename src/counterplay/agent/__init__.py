@@ -5,21 +5,16 @@ run.normalised_score, run.steps
 """
 
 from counterplay.agent._brain import open_brain
-from counterplay.agent._compare import Standing, compare
+from counterplay.agent._compare import compare
 from counterplay.agent._environment import Environment, Exit, Task, View
 from counterplay.agent._loop import play
-from counterplay.agent._run import Run, Step
-from counterplay.agent._settings import AGENTS, AgentError, Settings
+from counterplay.agent._settings import AgentError, Settings
 
 __all__ = [
-    "AGENTS",
     "AgentError",
     "Environment",
     "Exit",
-    "Run",
     "Settings",
-    "Standing",
-    "Step",
     "Task",
     "View",
     "compare",

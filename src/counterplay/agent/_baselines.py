@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from counterplay.agent._calls import RATE, REFLECT, SUMMARISE
 from counterplay.agent._recollection import Asker, Recollection
 from counterplay.agent._working_memory import RECENT_STEPS, Moment, write_step, write_steps
-from counterplay.llm.embedding import Embedder, Vectors
+from counterplay.llm._embedding import Embedder, Vectors
 from counterplay.memory import Triplet
 
 _RETRIEVED_STEPS = 5

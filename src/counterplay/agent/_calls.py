@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from counterplay.memory.asking import TEXT, Call, listing, record
+from counterplay.memory._asking import TEXT, Call, listing, record
 
 MOST_LOOKUPS = 10
 MOST_SUB_GOALS = 8

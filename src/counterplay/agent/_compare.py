@@ -14,7 +14,7 @@ from counterplay.agent._loop import Measure, play
 from counterplay.agent._run import Run
 from counterplay.agent._settings import AGENTS, AgentError, Settings
 from counterplay.llm import LanguageModel
-from counterplay.llm.embedding import DEFAULT_EMBEDDER, Embedder, open_embedder
+from counterplay.llm._embedding import DEFAULT_EMBEDDER, Embedder, open_embedder
 
 
 @dataclass(frozen=True)

@@ -49,9 +49,13 @@ class Environment(Protocol):
     """A world told in text. To resume a run, the same actions must give the same views after `reset`."""
 
     @property
-    def task(self) -> Task: ...
+    def task(self) -> Task:
+        """What the agent is told, and how it is scored."""
+        ...
 
-    def reset(self) -> View: ...
+    def reset(self) -> View:
+        """Start the game again, and show its first state."""
+        ...
 
     def step(self, action: str) -> View:
         """Play `action`, which is always one of the last view's actions."""

@@ -8,7 +8,7 @@ from typing import Any
 from counterplay.agent._run import Step
 from counterplay.agent._settings import AgentError
 from counterplay.errors import FileError
-from counterplay.memory.journal import Journal
+from counterplay.memory._journal import Journal
 
 _FORMAT = {"format": "counterplay-run", "version": 1}
 

@@ -19,9 +19,9 @@ from counterplay.agent._run import Run, Step
 from counterplay.agent._settings import BASELINES, AgentError, Settings
 from counterplay.agent._working_memory import Moment, write_steps
 from counterplay.llm import LanguageModel
-from counterplay.llm.embedding import DEFAULT_EMBEDDER, Embedder, open_embedder
+from counterplay.llm._embedding import DEFAULT_EMBEDDER, Embedder, open_embedder
 from counterplay.memory import Memory, ModelReader
-from counterplay.memory.asking import TEXT, Meter, record
+from counterplay.memory._asking import TEXT, Meter, record
 
 _PAPER_BASELINE_TEMPERATURE = 1.0
 

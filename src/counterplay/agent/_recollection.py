@@ -9,9 +9,10 @@ from counterplay.agent._calls import FOCUS
 from counterplay.agent._settings import Settings
 from counterplay.agent._working_memory import RECENT_STEPS, Moment, within_budget
 from counterplay.llm import LanguageModel
-from counterplay.memory import Fact, Memory, ReplyError, Triplet
-from counterplay.memory.asking import Call
-from counterplay.memory.wording import clean_triplets
+from counterplay.memory import Memory, ReplyError, Triplet
+from counterplay.memory._asking import Call
+from counterplay.memory._records import Fact
+from counterplay.memory._wording import clean_triplets
 
 _WORDING_EXAMPLES = 4
 

@@ -45,12 +45,15 @@ class Run:
 
     @property
     def steps(self) -> int:
+        """The length of the last attempt."""
         return len(self.history)
 
     @property
     def normalised_score(self) -> float:
+        """The score as a share of `max_score`."""
         return self.score / self.max_score if self.max_score else 0.0
 
     @property
     def prompt_tokens_per_step(self) -> float:
+        """The mean over the steps of all attempts."""
         return self.prompt_tokens / max(self.steps_played, 1)

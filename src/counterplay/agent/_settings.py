@@ -17,8 +17,9 @@ class AgentError(CounterplayError):
 
 @dataclass(frozen=True)
 class Settings:
-    """`agent` is one of `AGENTS`; `token_budget` bounds the working memory of those that use the graph.
+    """How an agent plays. `agent` is `ariadne`, one of its ablations or a baseline.
 
+    `token_budget` bounds the working memory of those that use the graph.
     `paper_setup` takes go-to and the list of exits from the baselines, and has them act at temperature 1.
     `drop` and `garble` are the shares of extracted facts that are lost or misnamed, drawn from `seed`.
     """

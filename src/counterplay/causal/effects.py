@@ -47,10 +47,10 @@ class Effect:
     seen: Estimate | None
     """The mean over the untouched worlds in which `given` merely happens."""
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, Any]:
         listed = {name: list(map(str, vars(self)[name])) for name in ("interventions", "given")}
         return {
-            name: v.to_dict() if isinstance(v, Estimate) else v for name, v in vars(self).items()
+            name: v.to_json() if isinstance(v, Estimate) else v for name, v in vars(self).items()
         } | listed
 
     def __str__(self) -> str:

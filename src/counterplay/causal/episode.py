@@ -33,18 +33,22 @@ class Episode(Displayed):
 
     @property
     def seed(self) -> int:
+        """The seed of its noise."""
         return self._timeline.setting.seed
 
     @property
     def states(self) -> Sequence[State]:
+        """One more than there are actions. Each is replayed when it is asked for."""
         return self._timeline
 
     @property
     def actions(self) -> tuple[Action, ...]:
+        """Those that were played, by name."""
         return decode_actions(self._timeline.script, self.model.players)
 
     @property
     def interventions(self) -> tuple[Intervention, ...]:
+        """All that were made, those of the episode that it came from included."""
         return self._timeline.setting.interventions
 
     @cached_property

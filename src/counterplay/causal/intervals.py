@@ -11,13 +11,15 @@ _MOST_PLACES = 9
 
 @dataclass(frozen=True)
 class Estimate:
+    """A mean or a share over `count` episodes. With none, its numbers are NaN."""
+
     value: float
     low: float
     high: float
     """The ends of a 95% interval."""
     count: int
 
-    def to_dict(self) -> dict[str, float | None]:
+    def to_json(self) -> dict[str, float | None]:
         return {name: number if math.isfinite(number) else None for name, number in vars(self).items()}
 
     def __str__(self) -> str:

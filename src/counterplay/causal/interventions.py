@@ -51,6 +51,7 @@ class Intervention:
 
     @classmethod
     def parse(cls, text: str) -> "Intervention":
+        """Read the text form, `TARGET=VALUE@WHEN`."""
         setting, at, when = text.rpartition("@")
         target, equals, value = setting.partition("=")
         if not (at and equals and target.strip()):
@@ -65,6 +66,7 @@ class Intervention:
 
     @property
     def is_held(self) -> bool:
+        """Whether it lasts for more than one state."""
         return self.last != self.first
 
     def __str__(self) -> str:

@@ -18,6 +18,7 @@ from counterplay.causal.draws import Sites
 from counterplay.causal.episode import Episode
 from counterplay.causal.interventions import Do
 from counterplay.causal.names import Names, level_names
+from counterplay.causal.playing import StepNoise
 from counterplay.causal.policies import AnyPolicy
 from counterplay.causal.sprites import SpriteReader
 from counterplay.causal.state import State
@@ -41,7 +42,7 @@ if TYPE_CHECKING:
     from counterplay.causal.verification.findings import Verification
 
 _T = TypeVar("_T")
-Settings = Mapping[str, bool | int | float | str]
+GameSettings = Mapping[str, bool | int | float | str]
 
 NOISE_MODES = ("keyed", "gvgai")
 
@@ -69,6 +70,7 @@ class Model(Displayed):
         return self.with_level_text(read_text(path, max_bytes=limits.MAX_LEVEL_SIZE), file=str(path))
 
     def with_level_text(self, text: str, *, file: str = "<level>") -> "Model":
+        """As `with_level`, from the level's text. `file` names it in diagnostics."""
         reading = vgdl.read_level(text, self.game, file=file, lenient=self._compiled.lenient)
         return Model(self._compiled, _accepted(reading))
 
@@ -88,9 +90,7 @@ class Model(Displayed):
         """
         return Episode(self, playing.run(self, _setting(seed, noise), actions, do, policy, ticks))
 
-    def step(
-        self, state: State, action: Action, noise: playing.StepNoise | None = None, do: Do = ()
-    ) -> State:
+    def step(self, state: State, action: Action, noise: StepNoise | None = None, do: Do = ()) -> State:
         """One transition: the structural function itself.
 
         `noise` is a seed, or draws by name such as `episode.noise`; by default the state's own source goes
@@ -256,7 +256,7 @@ def _accepted(reading: vgdl.Reading[_T]) -> _T:
     return value
 
 
-def _without_level(text: str, file: str, lenient: bool, settings: Settings | None, seed: int) -> Model:
+def _without_level(text: str, file: str, lenient: bool, settings: GameSettings | None, seed: int) -> Model:
     reading = vgdl.read_game(text, vocabulary(), file=file, lenient=lenient, settings=settings, seed=seed)
     return Model(CompiledGame(_accepted(reading), lenient=lenient), None)
 
@@ -266,7 +266,7 @@ def compile(
     level: StrPath | int | None = None,
     *,
     lenient: bool = False,
-    settings: Settings | None = None,
+    settings: GameSettings | None = None,
     seed: int = 0,
 ) -> Model:
     """Compile a game, given by its path or bundled name, with a level, given by its path or number.
@@ -290,7 +290,7 @@ def compile_text(
     level: str | None = None,
     *,
     lenient: bool = False,
-    settings: Settings | None = None,
+    settings: GameSettings | None = None,
     seed: int = 0,
 ) -> Model:
     """As `compile`, from the texts themselves."""

@@ -16,6 +16,8 @@ _MOST_REMEMBERED = 30_000
 
 @dataclass(frozen=True, slots=True)
 class Sprite:
+    """A living sprite in one state."""
+
     id: int
     """The reference engine's number, which can differ between worlds. The name does not."""
     name: str

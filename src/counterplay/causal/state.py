@@ -39,6 +39,7 @@ class State(Displayed):
 
     @property
     def scores(self) -> tuple[float, ...]:
+        """For each player."""
         return self._each("score", self._model.players)
 
     @property
@@ -48,10 +49,12 @@ class State(Displayed):
 
     @property
     def counters(self) -> tuple[int, ...]:
+        """The game's counters, as many as its `no_counters`."""
         return self._each("counter", self._model.game.counters)
 
     @property
     def ended(self) -> bool:
+        """Whether the game is over, so that no tick can follow."""
         return self._read("ended")
 
     @property

@@ -47,7 +47,7 @@ def _search(model: "Model") -> "AnyPolicy":
 
 
 def _saved(path: Path, model: "Model") -> "AnyPolicy":
-    from counterplay.rl.learner.policy_file import load_policy
+    from counterplay.rl._learner.policy_file import load_policy
 
     policy = load_policy(path)
     policy.require_fit(model)

@@ -15,7 +15,6 @@ from counterplay.llm._interface import (
     Request,
     Token,
     Usage,
-    estimate_tokens,
 )
 from counterplay.llm._open import open_model
 from counterplay.llm._retry import ManagedModel
@@ -32,7 +31,6 @@ __all__ = [
     "Request",
     "Token",
     "Usage",
-    "estimate_tokens",
     "open_model",
     "redact",
 ]

@@ -88,7 +88,9 @@ class LanguageModel(Protocol):
     """Anything that answers requests. `complete` may be called from several threads."""
 
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """What results and logs call the model."""
+        ...
 
     def complete(self, request: Request) -> Reply:
         """The reply to `request`, or a `ModelError`."""

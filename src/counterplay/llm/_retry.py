@@ -25,9 +25,11 @@ class ManagedModel:
 
     @property
     def name(self) -> str:
+        """The back end's."""
         return self._backend.name
 
     def complete(self, request: Request) -> Reply:
+        """The back end's reply, or its error once the attempts are spent."""
         with self._slots:
             reply = self._persist(request)
         with self._counting:

@@ -5,20 +5,16 @@ with Memory("notes.db", "openai:my-model") as memory:
     print(memory.recall("brass key"))
 """
 
+from counterplay.memory._asking import ReplyError
 from counterplay.memory._memory import Memory
-from counterplay.memory._records import Episode, Fact, MemoryUseError, Recall, Triplet, Update
-from counterplay.memory.asking import ReplyError
-from counterplay.memory.reader import ModelReader, Reader
+from counterplay.memory._reader import ModelReader, Reader
+from counterplay.memory._records import MemoryUseError, Triplet
 
 __all__ = [
-    "Episode",
-    "Fact",
     "Memory",
     "MemoryUseError",
     "ModelReader",
     "Reader",
-    "Recall",
     "ReplyError",
     "Triplet",
-    "Update",
 ]

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Self
 from counterplay._files import StrPath
 from counterplay.errors import FileError, LimitError
 from counterplay.llm import LanguageModel, open_model
-from counterplay.llm.embedding import Embedder
+from counterplay.llm._embedding import Embedder
 from counterplay.memory._episodic import best_episodes
+from counterplay.memory._reader import ModelReader, Reader
 from counterplay.memory._records import Episode, Fact, MemoryUseError, Recall, Triplet, Update
 from counterplay.memory._replacement import candidates
 from counterplay.memory._semantic import SemanticIndex
 from counterplay.memory._store import Store
 from counterplay.memory._vectors import VectorCache
-from counterplay.memory.reader import ModelReader, Reader
-from counterplay.memory.wording import clean_name, clean_triplets, storable
+from counterplay.memory._wording import clean_name, clean_triplets, storable
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -61,6 +61,7 @@ class Memory:
         self.close()
 
     def close(self) -> None:
+        """Close the file. Leaving a `with` block does so too."""
         with self._lock:
             if self._vectors.unsaved:
                 # Only queries' vectors are waiting, and a read-only file can do without them.
@@ -192,6 +193,7 @@ class Memory:
         return fact_graph(self.facts(at))
 
     def to_svg(self, path: StrPath, at: int | None = None) -> None:
+        """Draw the facts that are believed now, or were at a step."""
         from counterplay.memory._export import write_svg
 
         write_svg(path, self.facts(at))

@@ -33,6 +33,7 @@ class Fact:
 
     @property
     def triplet(self) -> Triplet:
+        """The fact without its steps."""
         return Triplet(self.subject, self.relation, self.object)
 
     def __str__(self) -> str:
@@ -51,6 +52,7 @@ class Episode:
 
     @property
     def stale(self) -> bool:
+        """Whether any of its facts is outdated."""
         return bool(self.outdated)
 
     def __str__(self) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from counterplay.llm.embedding import DEFAULT_EMBEDDER, Embedder, Vectors, open_embedder
+from counterplay.llm._embedding import DEFAULT_EMBEDDER, Embedder, Vectors, open_embedder
 from counterplay.memory._records import MemoryUseError
 from counterplay.memory._store import Store
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
 
-from counterplay.agent import Run, Standing
+from counterplay.agent._compare import Standing
+from counterplay.agent._run import Run
 from counterplay.report.plot_files import new_figure, require_plot_path, save_figure
 
 _PANELS_PER_ROW = 3

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from counterplay.report.plot_files import new_figure, require_plot_path, save_figure
-from counterplay.rl.learner.comparison import Comparison
+from counterplay.rl._learner.comparison import Comparison
 
 _STYLES = ("-", "--", "-.", ":")
 

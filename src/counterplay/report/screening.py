@@ -12,7 +12,7 @@ from PIL import Image, ImageDraw, ImageFont
 from counterplay._files import replacing, write_text
 from counterplay._words import printable
 from counterplay.errors import FileError
-from counterplay.validate import Verdict
+from counterplay.validate._verdict import Verdict
 
 _PANEL, _HEIGHT, _MARGIN = 380, 320, 24
 _FLOOR, _TALLEST = 266, 170

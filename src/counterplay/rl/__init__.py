@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from counterplay.rl._aids import reward_ancestors
     from counterplay.rl._env import GameEnv
+    from counterplay.rl._learner.policy_file import load_policy
+    from counterplay.rl._learner.training import evaluate, train
     from counterplay.rl._parallel import GameParallelEnv
     from counterplay.rl._vector import GameVectorEnv
     from counterplay.rl._wrappers import (
@@ -16,9 +18,6 @@ if TYPE_CHECKING:
         VectorCounterfactualTransitions,
         VectorInteractionMasks,
     )
-    from counterplay.rl.learner.policy import LearnedPolicy
-    from counterplay.rl.learner.policy_file import load_policy
-    from counterplay.rl.learner.training import evaluate, train
 
 # Each is imported on first use: PettingZoo is an extra, and a saved policy needs no Gymnasium.
 _HOMES = {
@@ -28,14 +27,13 @@ _HOMES = {
     "GameParallelEnv": "_parallel",
     "GameVectorEnv": "_vector",
     "InteractionMasks": "_wrappers",
-    "LearnedPolicy": "learner.policy",
     "VectorCausalObservation": "_wrappers",
     "VectorCounterfactualTransitions": "_wrappers",
     "VectorInteractionMasks": "_wrappers",
-    "evaluate": "learner.training",
-    "load_policy": "learner.policy_file",
+    "evaluate": "_learner.training",
+    "load_policy": "_learner.policy_file",
     "reward_ancestors": "_aids",
-    "train": "learner.training",
+    "train": "_learner.training",
 }
 
 __all__ = [
@@ -45,7 +43,6 @@ __all__ = [
     "GameParallelEnv",
     "GameVectorEnv",
     "InteractionMasks",
-    "LearnedPolicy",
     "VectorCausalObservation",
     "VectorCounterfactualTransitions",
     "VectorInteractionMasks",

@@ -1,6 +1,6 @@
 """The Gymnasium environment."""
 
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 import gymnasium
 import numpy as np
@@ -9,7 +9,7 @@ from gymnasium import spaces
 from counterplay._files import StrPath
 from counterplay.causal.episode import Episode
 from counterplay.causal.interventions import Do
-from counterplay.causal.model import Model, Settings
+from counterplay.causal.model import GameSettings, Model
 from counterplay.causal.observation.room import Room
 from counterplay.causal.policies import AnyPolicy
 from counterplay.causal.state import State
@@ -20,13 +20,27 @@ from counterplay.rl._sight import FRAMES_A_SECOND, RENDER_MODES, Sight, rendered
 from counterplay.rl._task import Levels, Task
 
 
-class Playable:
-    """What the three sorts of environment share, the arguments among it.
+class EnvOptions(TypedDict, total=False):
+    """The keyword arguments that every environment takes."""
 
-    `level` is one level or a list to draw from. `held_out` levels count towards the observation's shape,
-    and are played only when `reset` asks. `observation` is grid, objects, variables or pixels, at `cell`
-    pixels to a cell. `do` applies to every episode, and `max_ticks` truncates it.
-    """
+    held_out: Levels
+    """Levels that count towards the observation's shape, and are played only when `reset` asks."""
+    observation: str
+    """`grid`, the default, or `objects`, `variables` or `pixels`."""
+    room: Room
+    cell: int
+    """Pixels to a cell, for `pixels`."""
+    do: Do
+    """It applies to every episode."""
+    max_ticks: int | None
+    """It truncates every episode."""
+    lenient: bool
+    settings: GameSettings | None
+    render_mode: str | None
+
+
+class Playable:
+    """What the three sorts of environment share."""
 
     def __init__(
         self,
@@ -40,7 +54,7 @@ class Playable:
         do: Do = (),
         max_ticks: int | None = None,
         lenient: bool = False,
-        settings: Settings | None = None,
+        settings: GameSettings | None = None,
         render_mode: str | None = None,
     ) -> None:
         require_render_mode(render_mode)
@@ -53,7 +67,7 @@ class Playable:
 
 
 class OneWorld(Playable):
-    def __init__(self, game: StrPath | Model, level: Levels = None, **options: Any) -> None:
+    def __init__(self, game: StrPath | Model, level: Levels = None, **options: Unpack[EnvOptions]) -> None:
         super().__init__(game, level, **options)
         self._rollouts = Rollouts(self._task, 1)
 
@@ -84,7 +98,7 @@ class GameEnv(OneWorld, gymnasium.Env[np.ndarray, Any]):
         *,
         player: int = 0,
         opponent: AnyPolicy | None = "random",
-        **options: Any,
+        **options: Unpack[EnvOptions],
     ) -> None:
         super().__init__(game, level, **options)
         self._seat = Seat(self._task, player, opponent)
@@ -121,6 +135,7 @@ class GameEnv(OneWorld, gymnasium.Env[np.ndarray, Any]):
         return self.set_state(self._rollouts.intervened(0, do))
 
     def get_action_meanings(self) -> list[str]:
+        """`action_names`, as tools made for Atari ask for them."""
         return list(self.action_names)
 
     def _observed(self) -> np.ndarray:

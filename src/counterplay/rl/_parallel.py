@@ -1,6 +1,6 @@
 """The PettingZoo environment. Import this only when PettingZoo is wanted."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 from gymnasium import spaces
@@ -12,7 +12,7 @@ from counterplay.causal.interventions import Do
 from counterplay.causal.model import Model
 from counterplay.causal.state import State
 from counterplay.errors import ActionError
-from counterplay.rl._env import GameEnv, OneWorld
+from counterplay.rl._env import EnvOptions, GameEnv, OneWorld
 from counterplay.rl._seat import Seat
 from counterplay.rl._task import Levels
 
@@ -30,7 +30,7 @@ class GameParallelEnv(OneWorld, ParallelEnv):
 
     metadata = {**GameEnv.metadata, "name": "counterplay_game_v0", "is_parallelizable": True}  # noqa: RUF012
 
-    def __init__(self, game: StrPath | Model, level: Levels = None, **options: Any) -> None:
+    def __init__(self, game: StrPath | Model, level: Levels = None, **options: Unpack[EnvOptions]) -> None:
         super().__init__(game, level, **options)
         self._seats = {f"player_{player}": Seat(self._task, player) for player in range(self._task.players)}
         self.possible_agents, self.agents = list(self._seats), list[str]()
@@ -82,10 +82,12 @@ class GameParallelEnv(OneWorld, ParallelEnv):
         return self._sight(self._rollouts)[0]
 
     def set_state(self, state: State) -> Observations:
+        """Go on from a state of one of the levels, and give each player's observation."""
         self._rollouts.restore(0, state)
         return self._observed()
 
     def intervene(self, do: Do) -> Observations:
+        """As `GameEnv.intervene`, with each player's observation."""
         return self.set_state(self._rollouts.intervened(0, do))
 
     def _observed(self) -> Observations:

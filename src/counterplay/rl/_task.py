@@ -12,7 +12,7 @@ from counterplay._files import StrPath
 from counterplay.causal import playing
 from counterplay.causal.actions import action_code
 from counterplay.causal.interventions import LAST_STATE, Do, as_interventions
-from counterplay.causal.model import Model, Settings, compile
+from counterplay.causal.model import GameSettings, Model, compile
 from counterplay.causal.timeline import Setting
 from counterplay.errors import CounterplayError, LimitError
 from counterplay.native.arena import Context
@@ -51,7 +51,7 @@ class Task:
         do: Do = (),
         max_ticks: int | None = None,
         lenient: bool = False,
-        settings: Settings | None = None,
+        settings: GameSettings | None = None,
     ) -> None:
         model = game if isinstance(game, Model) else compile(game, lenient=lenient, settings=settings)
         given = _listed(level) if level is not None else [model if model.level else 0]

@@ -1,7 +1,7 @@
 """Many environments, stepped and observed by one native call each."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Unpack
 
 import gymnasium
 import numpy as np
@@ -18,7 +18,7 @@ from counterplay.causal.policies import AnyPolicy
 from counterplay.causal.state import State
 from counterplay.errors import CounterplayError
 from counterplay.native.runtime import mixed
-from counterplay.rl._env import GameEnv, Playable
+from counterplay.rl._env import EnvOptions, GameEnv, Playable
 from counterplay.rl._rollouts import Rollouts
 from counterplay.rl._seat import Seat
 from counterplay.rl._sight import rendered
@@ -38,10 +38,11 @@ class GameVectorEnv(Playable, VectorEnv):
         opponent: AnyPolicy | None = "random",
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         max_episode_steps: int | None = None,
-        **options: Any,
+        **options: Unpack[EnvOptions],
     ) -> None:
-        limits = [each for each in (max_episode_steps, options.pop("max_ticks", None)) if each is not None]
-        super().__init__(game, level, max_ticks=min(limits, default=None), **options)
+        limits = [each for each in (max_episode_steps, options.get("max_ticks")) if each is not None]
+        options["max_ticks"] = min(limits, default=None)
+        super().__init__(game, level, **options)
         self._rollouts, self._seat = Rollouts(self._task, num_envs), Seat(self._task, player, opponent)
         self._mode = AutoresetMode(autoreset_mode)
         self._rngs: list[Any] = [None] * num_envs
@@ -130,6 +131,7 @@ class GameVectorEnv(Playable, VectorEnv):
         return infos
 
     def get_state(self) -> list[State]:
+        """Each whole world, with its hidden variables, noise, interventions and past."""
         return [self._rollouts.checkpoint(index) for index in range(self.num_envs)]
 
     def set_state(self, states: Sequence[State | None]) -> np.ndarray:

@@ -67,10 +67,12 @@ class _Pruning:
         return self._observed(), reward, terminated, truncated, info
 
     def set_state(self, state: State | list[State]) -> np.ndarray:
+        """As the environment's, with the pruned observation."""
         self._game.set_state(state)
         return self._observed()
 
     def intervene(self, do: Do, *index: int) -> np.ndarray:
+        """As the environment's, with the pruned observation."""
         self._game.intervene(do, *index)
         return self._observed()
 

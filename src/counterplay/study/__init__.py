@@ -16,8 +16,8 @@ require("pydantic", "study")
 require("cryptography", "study")
 
 from counterplay.study._analysis import analyse
-from counterplay.study._caller import Limits, Pause
-from counterplay.study._collection import Listener, Outcome, collect
+from counterplay.study._caller import Limits
+from counterplay.study._collection import Listener, collect
 from counterplay.study._dataset import (
     Dataset,
     Environment,
@@ -28,38 +28,31 @@ from counterplay.study._dataset import (
     Truth,
 )
 from counterplay.study._engine import FiniteModel
-from counterplay.study._errors import FamilyError, StudyError
+from counterplay.study._errors import StudyError
 from counterplay.study._folder import Study
 from counterplay.study._generator import generate
-from counterplay.study._registration import close_run, register, unseal
-from counterplay.study._status import status
+from counterplay.study._registration import register, unseal
 from counterplay.study._vgdl.dataset import generate_vgdl
-from counterplay.study._vgdl.proof import TwinQuery, prove_twins
+from counterplay.study._vgdl.proof import prove_twins
 
 __all__ = [
     "Dataset",
     "Environment",
     "Equivalence",
-    "FamilyError",
     "FiniteModel",
     "Limits",
     "Listener",
-    "Outcome",
-    "Pause",
     "Question",
     "StateTruth",
     "Study",
     "StudyError",
     "Text",
     "Truth",
-    "TwinQuery",
     "analyse",
-    "close_run",
     "collect",
     "generate",
     "generate_vgdl",
     "prove_twins",
     "register",
-    "status",
     "unseal",
 ]

@@ -112,10 +112,11 @@ def run_items(
     max_tokens: int | None,
     limits: Limits,
     listener: Listener,
-    **model_options: Any,
+    base_url: str | None = None,
+    timeout: float = 300.0,
 ) -> tuple[Outcome, dict[str, Any]]:
     """Ask what is not yet stored in `folder`, and score all that is."""
-    model = open_model(subject, concurrency=limits.concurrency, **model_options)
+    model = open_model(subject, concurrency=limits.concurrency, base_url=base_url, timeout=timeout)
     identity = sha256(canonical([redact(subject), max_tokens, [(item.id, item.prompt) for item in items]]))
     run = Run(
         name=f"items-{identity[:8]}",

@@ -7,10 +7,10 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from counterplay._progress import Progress
-from counterplay.llm import LanguageModel, Message, Request, estimate_tokens
+from counterplay.llm import LanguageModel, Message, Request
+from counterplay.llm._interface import estimate_tokens
 from counterplay.study import _store
 from counterplay.study._caller import AT_CAP, Caller, Limits, Pause, accept_latest_version, local_time
 from counterplay.study._dataset import EXPLORATION_STEPS, Environment
@@ -48,11 +48,12 @@ def collect(
     *,
     limits: Limits | None = None,
     listener: Listener | None = None,
-    **model_options: Any,
+    base_url: str | None = None,
+    timeout: float = 300.0,
 ) -> Outcome:
     """Make a registered run's outstanding calls, and close it when none is left.
 
-    The run's subject is opened with `model_options` (see `open_model`), unless `model` is given.
+    The run's subject is opened as by `open_model`, with `base_url` and `timeout`, unless `model` is given.
     """
     limits, listener = limits or Limits(), listener or Listener()
     registered, store = study._run(run), study._store
@@ -69,9 +70,13 @@ def collect(
         def subject() -> Subject:
             if model is not None and not isinstance(model, str):
                 return model
-            options = {"concurrency": limits.concurrency, **model_options}
             return open_subject(
-                model or registered.subject, lambda: study._decrypt(study._key()), seed, **options
+                model or registered.subject,
+                lambda: study._decrypt(study._key()),
+                seed,
+                base_url=base_url,
+                timeout=timeout,
+                concurrency=limits.concurrency,
             )
 
         groups = list(study._groups().values())

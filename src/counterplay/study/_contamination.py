@@ -9,7 +9,7 @@ import numpy as np
 
 from counterplay._files import StrPath, read_text
 from counterplay.errors import FileError, LimitError
-from counterplay.llm.embedding import Embedder
+from counterplay.llm._embedding import Embedder
 from counterplay.study._collection import Listener
 from counterplay.study._documents import canonical
 from counterplay.study._errors import StudyError

@@ -15,7 +15,7 @@ from counterplay.errors import LimitError
 from counterplay.study._errors import FamilyError
 from counterplay.study._expressions import parse_equation
 
-Do = Mapping[str, int]
+Forced = Mapping[str, int]
 
 _MOST_HIDDEN_BITS = 8
 _MOST_VARIABLES = 8
@@ -55,7 +55,7 @@ class FiniteModel:
                 raise FamilyError(f"the probability of {name} is {chance}, not between 0 and 1")
         self._joints: dict[frozenset[tuple[str, int]], dict[tuple[int, ...], Fraction]] = {}
 
-    def joint(self, do: Do | None = None) -> dict[tuple[int, ...], Fraction]:
+    def joint(self, do: Forced | None = None) -> dict[tuple[int, ...], Fraction]:
         """The exact probability of each possible outcome, under an intervention if given."""
         do = do or {}
         key = frozenset(do.items())
@@ -64,7 +64,9 @@ class FiniteModel:
             self._joints[key] = self._enumerate(do)
         return dict(self._joints[key])
 
-    def probability(self, variable: str, value: int, *, do: Do | None = None, flip: float = 0) -> Fraction:
+    def probability(
+        self, variable: str, value: int, *, do: Forced | None = None, flip: float = 0
+    ) -> Fraction:
         """P(recorded `variable` = `value`), when recording flips any value that was not set."""
         self._check({variable: value})
         column = self.variables.index(variable)
@@ -72,7 +74,7 @@ class FiniteModel:
         error = Fraction() if variable in (do or {}) else exact(flip)
         return true * (1 - error) + (1 - true) * error
 
-    def recorded(self, *, do: Do | None = None, flip: float = 0) -> NDArray[np.float64]:
+    def recorded(self, *, do: Forced | None = None, flip: float = 0) -> NDArray[np.float64]:
         """The distribution of noisy records, with one axis for each variable."""
         table = np.zeros((2,) * len(self.variables))
         for row, chance in self.joint(do).items():
@@ -83,7 +85,7 @@ class FiniteModel:
         return table
 
     def sample(
-        self, count: int, rng: np.random.Generator, *, do: Do | None = None, flip: float = 0
+        self, count: int, rng: np.random.Generator, *, do: Forced | None = None, flip: float = 0
     ) -> NDArray[np.int64]:
         """`count` independent records, one to a row."""
         table = self.recorded(do=do, flip=flip)
@@ -100,7 +102,7 @@ class FiniteModel:
         )
         return [(bits, weight) for bits, weight in worlds if weight]
 
-    def _enumerate(self, do: Do) -> dict[tuple[int, ...], Fraction]:
+    def _enumerate(self, do: Forced) -> dict[tuple[int, ...], Fraction]:
         joint: dict[tuple[int, ...], Fraction] = {}
         for bits, weight in self._worlds:
             values = dict(zip(self.hidden, bits, strict=True))
@@ -111,7 +113,7 @@ class FiniteModel:
             joint[row] = joint[row] + weight if row in joint else weight
         return joint
 
-    def _check(self, values: Do) -> None:
+    def _check(self, values: Forced) -> None:
         for variable, value in values.items():
             if variable not in self.variables or value not in (0, 1):
                 raise FamilyError(

@@ -117,6 +117,7 @@ class Study:
         return cls(folder, key=key)
 
     def close(self) -> None:
+        """Close the store. Leaving a `with` block does so too."""
         self._store.close()
 
     def __enter__(self) -> Self:

@@ -28,7 +28,8 @@ def pilot(
     max_tokens: int | None,
     limits: Limits,
     listener: Listener,
-    **model_options: Any,
+    base_url: str | None = None,
+    timeout: float = 300.0,
 ) -> tuple[Outcome, dict[str, Any]]:
     store = study._store
     check_subject(subject)
@@ -46,12 +47,18 @@ def pilot(
         "max_tokens": max_tokens,
     }
     run = Run(name=f"pilot-{sha256(canonical([settings, frames]))[:8]}", role="pilot", **settings)
-    options = {"concurrency": limits.concurrency, **model_options}
     with store.locked(run.name):
         if run not in all_runs(store):
             store.log("run", run.model_dump(), run.name)
         outcome = Collection(study, run, groups, listener).complete(
-            lambda: open_subject(subject, study._development_truths, study._manifest.canary, **options),
+            lambda: open_subject(
+                subject,
+                study._development_truths,
+                study._manifest.canary,
+                base_url=base_url,
+                timeout=timeout,
+                concurrency=limits.concurrency,
+            ),
             limits,
         )
     transcript = Transcript(store, run)

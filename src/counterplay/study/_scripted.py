@@ -4,7 +4,8 @@ import functools
 import json
 from collections.abc import Callable
 
-from counterplay.llm import Reply, Request, Usage, estimate_tokens
+from counterplay.llm import Reply, Request, Usage
+from counterplay.llm._interface import estimate_tokens
 from counterplay.study._bayesian import Candidates, chance_of_a_in_control, nearer_a
 from counterplay.study._dataset import PASSIVE_ARMS, Truth
 from counterplay.study._prompts import Call

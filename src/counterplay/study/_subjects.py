@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 from counterplay.llm import LanguageModel, Reply, Request, open_model, redact
 from counterplay.study._dataset import Truth
@@ -24,10 +23,20 @@ def check_subject(name: str) -> None:
         )
 
 
-def open_subject(name: str, truths: Callable[[], dict[str, Truth]], seed: str, **options: Any) -> Subject:
+def open_subject(
+    name: str,
+    truths: Callable[[], dict[str, Truth]],
+    seed: str,
+    *,
+    base_url: str | None,
+    timeout: float,
+    concurrency: int,
+) -> Subject:
     check_subject(name)
     kind, _, model = name.partition(":")
-    return ScriptedSubject(model, truths, seed) if kind == "scripted" else open_model(name, **options)
+    if kind == "scripted":
+        return ScriptedSubject(model, truths, seed)
+    return open_model(name, base_url=base_url, timeout=timeout, concurrency=concurrency)
 
 
 def ask(subject: Subject, call: Call, request: Request) -> Reply:

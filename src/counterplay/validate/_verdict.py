@@ -10,11 +10,14 @@ _RATES = ("random", "plan", "replanning")
 
 
 class WinRate(NamedTuple):
+    """How often a player won, on fresh seeds."""
+
     wins: int
     episodes: int
 
     @property
     def share(self) -> float:
+        """From 0 to 1."""
         return self.wins / self.episodes
 
     def __str__(self) -> str:
@@ -33,6 +36,8 @@ class Witness:
 
 @dataclass(frozen=True)
 class Verdict:
+    """Whether a level can be won, with the evidence and the measures."""
+
     level: str
     winnable: Winnable
     reason: str
@@ -62,6 +67,7 @@ class Verdict:
 
     @property
     def solution_length(self) -> int | None:
+        """The ticks that the witness takes, if there is one."""
         return len(self.witness.actions) if self.witness else None
 
     def to_json(self) -> dict[str, Any]:

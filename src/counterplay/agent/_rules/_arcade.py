@@ -21,7 +21,7 @@ from counterplay.agent._mechanics import (
 )
 from counterplay.agent._rules._beliefs import read_facts
 from counterplay.agent._rules._observer import Observer
-from counterplay.memory.reader import EXTRACT, REPLACE
+from counterplay.memory._reader import EXTRACT, REPLACE
 
 _HEADING = re.compile(r"Episode (\d+), tick (\d+)\. Score ")
 _STEPS = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}

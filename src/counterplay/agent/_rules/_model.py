@@ -10,10 +10,11 @@ from counterplay.agent._rules._beliefs import Beliefs, read_facts
 from counterplay.agent._rules._deciding import Decision
 from counterplay.agent._rules._planning import search_goals, strategy_for
 from counterplay.agent._rules._reading import describes_room, outdated_by, place_of, read_observation
-from counterplay.llm import ModelError, Reply, Request, Usage, estimate_tokens
+from counterplay.llm import ModelError, Reply, Request, Usage
+from counterplay.llm._interface import estimate_tokens
 from counterplay.memory import Triplet
-from counterplay.memory.asking import read_sections, whole_prompt
-from counterplay.memory.reader import EXTRACT, REPLACE
+from counterplay.memory._asking import read_sections, whole_prompt
+from counterplay.memory._reader import EXTRACT, REPLACE
 
 _Sections = Mapping[str, str]
 

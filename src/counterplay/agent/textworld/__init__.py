@@ -5,6 +5,5 @@ with TextWorld("cook-hard:3") as game:
 """
 
 from counterplay.agent.textworld._environment import TextWorld
-from counterplay.agent.textworld._games import GENERATED_GAMES, save_game
 
-__all__ = ["GENERATED_GAMES", "TextWorld", "save_game"]
+__all__ = ["TextWorld"]

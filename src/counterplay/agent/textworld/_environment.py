@@ -92,9 +92,11 @@ class TextWorld:
         self.close()
 
     def close(self) -> None:
+        """Stop the game. Leaving a `with` block does so too."""
         self._engine.close()
 
     def reset(self) -> View:
+        """Start the game again."""
         return self._start(self._engine.reset())
 
     def _start(self, state: Any) -> View:
@@ -106,6 +108,7 @@ class TextWorld:
         return self._show(state, state.feedback[heading.start() if heading else 0 :])
 
     def step(self, action: str) -> View:
+        """Play one of the last view's actions."""
         if action not in self._view.actions:
             raise ActionError(f"{action!r} cannot be played now")
         if action == _FINISH:

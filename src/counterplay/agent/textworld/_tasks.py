@@ -9,7 +9,7 @@ from counterplay._files import read_text
 from counterplay.agent._settings import AgentError
 from counterplay.agent.textworld._truth import INVENTORY, Truth
 from counterplay.errors import FileError
-from counterplay.memory.wording import clean_name
+from counterplay.memory._wording import clean_name
 
 TASKS = ("hunt", "cook", "clean")
 

@@ -5,6 +5,5 @@ run = play(game, open_brain("rules"), measure=game.audit)
 """
 
 from counterplay.agent.vgdl._environment import VgdlGame
-from counterplay.agent.vgdl._grading import Grade, RuleGrade
 
-__all__ = ["Grade", "RuleGrade", "VgdlGame"]
+__all__ = ["VgdlGame"]

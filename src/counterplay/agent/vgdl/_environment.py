@@ -16,7 +16,7 @@ from counterplay.causal.actions import encode_actions
 from counterplay.causal.model import Model
 from counterplay.causal.state import State
 from counterplay.causal.timeline import Cursor, Setting
-from counterplay.llm import estimate_tokens
+from counterplay.llm._interface import estimate_tokens
 from counterplay.mechanisms.terminations import WON
 from counterplay.memory import Memory
 from counterplay.native.runtime import journal
@@ -66,6 +66,7 @@ class VgdlGame:
         )
 
     def reset(self) -> View:
+        """Start the first episode again."""
         self._narrator = Narrator(self._names, self._level)
         self._fired: set[int] = set()
         self._shown: dict[int, set[Effect]] = {}
@@ -73,6 +74,7 @@ class VgdlGame:
         return self._start()
 
     def step(self, action: str) -> View:
+        """Play one of the last view's actions."""
         before = self._state
         if before.ended:
             self._finished.append(before)

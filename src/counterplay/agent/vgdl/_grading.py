@@ -19,7 +19,7 @@ from counterplay.agent._mechanics import (
 from counterplay.agent.vgdl._names import Names
 from counterplay.agent.vgdl._truth import OWN_BEHAVIOUR, TrueMechanic
 from counterplay.mechanisms.rulebook import Rulebook
-from counterplay.memory.wording import clean_triplets
+from counterplay.memory._wording import clean_triplets
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,7 @@ class Grade:
     unscored: tuple[str, ...]
 
     def counts(self) -> dict[str, int]:
+        """The numbers of rules found, missed and met, and of facts invented."""
         found, met = sum(rule.found for rule in self.rules), sum(rule.met for rule in self.rules)
         found_of_met = sum(rule.found and rule.met for rule in self.rules)
         return {

@@ -7,7 +7,7 @@ import re
 from counterplay.agent._mechanics import EDGE, HEALTH, NOTHING, SCORE
 from counterplay.mechanisms.rulebook import Rulebook
 from counterplay.mechanisms.rules import is_true
-from counterplay.memory.wording import clean_name
+from counterplay.memory._wording import clean_name
 
 PLAYER = 0
 

@@ -47,10 +47,10 @@ class Distribution:
     scores: tuple[Estimate, ...]
     ticks: Estimate
 
-    def to_dict(self) -> dict[str, Any]:
-        outcomes = [{name: chance.to_dict() for name, chance in each.items()} for each in self.outcomes]
-        scores = [each.to_dict() for each in self.scores]
-        return {"outcomes": outcomes, "scores": scores, "ticks": self.ticks.to_dict()}
+    def to_json(self) -> dict[str, Any]:
+        outcomes = [{name: chance.to_json() for name, chance in each.items()} for each in self.outcomes]
+        scores = [each.to_json() for each in self.scores]
+        return {"outcomes": outcomes, "scores": scores, "ticks": self.ticks.to_json()}
 
     def __str__(self) -> str:
         lines = [f"Over {self.ticks.count:,} samples of the noise that fits, with 95% intervals:"]

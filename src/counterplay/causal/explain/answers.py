@@ -1,4 +1,4 @@
-"""What the questions give back. Each prints as text, and `to_dict` gives it as JSON."""
+"""What the questions give back. Each prints as text, and `to_json` gives it as JSON."""
 
 from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any
@@ -50,6 +50,8 @@ class Cause:
 
 @dataclass(frozen=True)
 class Explanation(Displayed):
+    """The answer to `why` or `why_not`. It prints as text, and a notebook shows it in pictures."""
+
     headline: str
     variable: str
     tick: int
@@ -66,7 +68,7 @@ class Explanation(Displayed):
     """What took part, but made no difference in any counterfactual that was tried."""
     _episode: "Episode | None" = field(default=None, compare=False)
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, Any]:
         document = asdict(replace(self, _episode=None))
         del document["_episode"]
         return document
@@ -99,6 +101,7 @@ class Link:
 
     @property
     def text(self) -> str:
+        """The difference, in words."""
         return (
             f"{self.variable} is {self.counterfactual}, not {self.factual}"
             + ", by intervention" * self.intervened
@@ -110,12 +113,14 @@ class Link:
 
 @dataclass(frozen=True)
 class Divergence:
+    """Where two episodes part, and what carries the difference."""
+
     tick: int | None
     """The first state that differs, or None if the worlds agree for as long as both last."""
     chain: tuple[Link, ...] = ()
     """From where the difference came in to the variable in which it ends, earliest first."""
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, Any]:
         return asdict(self)
 
     def __str__(self) -> str:

@@ -53,6 +53,8 @@ class Row:
 
 @dataclass(frozen=True, repr=False)
 class Table:
+    """Each element of a game with its nodes, edges and equations. Print it."""
+
     rows: tuple[Row, ...]
     _types: frozenset[str]
 

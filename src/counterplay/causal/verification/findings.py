@@ -50,6 +50,8 @@ class Witness:
 
 @dataclass(frozen=True)
 class Verification:
+    """What `model.verify` found."""
+
     edges: tuple[tuple[str, str], ...]
     witnesses: Mapping[tuple[str, str], Witness]
     """For each edge that was seen to carry an effect."""
@@ -59,14 +61,17 @@ class Verification:
 
     @property
     def ok(self) -> bool:
+        """Whether every effect that was seen has an edge."""
         return not self.missing_edges
 
     @property
     def witnessed(self) -> int:
+        """The number of edges that were seen to carry an effect."""
         return len(self.witnesses)
 
     @property
     def unwitnessed(self) -> tuple[tuple[str, str], ...]:
+        """The other edges, which may still be real."""
         return tuple(edge for edge in self.edges if edge not in self.witnesses)
 
     def __repr__(self) -> str:

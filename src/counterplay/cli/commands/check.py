@@ -17,7 +17,7 @@ from counterplay.errors import CounterplayError
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
-    from counterplay.validate import Verdict
+    from counterplay.validate._verdict import Verdict
     from counterplay.vgdl import Diagnostic, Game, Reading
 
 _MOST_TOLD_IN_FULL = 10

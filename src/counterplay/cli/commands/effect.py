@@ -70,6 +70,6 @@ def effect(
             progress=report,
         )
     if json:
-        print_json(found.to_dict())
+        print_json(found.to_json())
     else:
         print(found)

@@ -12,7 +12,8 @@ from counterplay.cli.output import JsonFlag, print_json, print_table, progress, 
 from counterplay.errors import FileError
 
 if TYPE_CHECKING:
-    from counterplay.validate import Candidate, Grade
+    from counterplay.validate import Candidate
+    from counterplay.validate._grader.result import Grade
 
 _GAME_HELP = "The true game; or a folder of games, among which each candidate's `target` chooses."
 _CANDIDATE_HELP = "A game file, a folder of them, or JSON Lines with `game`, and perhaps `name` and `target`."
@@ -60,7 +61,7 @@ def grade(
     """
     import counterplay
     from counterplay import validate
-    from counterplay.validate.grader.result import require_format
+    from counterplay.validate._grader.result import require_format
 
     if output:
         require_format(output)

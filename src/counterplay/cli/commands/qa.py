@@ -24,7 +24,9 @@ def qa(
     log: Annotated[
         Path | None, typer.Option(help="Keep each result in this file, and resume from it.")
     ] = None,
-    embedder: Annotated[str | None, typer.Option(help="An embedding model other than all-MiniLM.")] = None,
+    embedder: Annotated[
+        str | None, typer.Option(help="Another model than all-MiniLM; `hashing` needs no download.")
+    ] = None,
     base_url: Annotated[str | None, typer.Option(help="The server of an openai: brain.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -37,7 +39,7 @@ def qa(
     if retrieval_only == (brain is not None):
         raise typer.BadParameter("give either --brain, to answer the questions, or --retrieval-only")
     from counterplay.llm import open_model
-    from counterplay.llm.embedding import DEFAULT_EMBEDDER, open_embedder
+    from counterplay.llm._embedding import DEFAULT_EMBEDDER, open_embedder
     from counterplay.memory.qa import evaluate, read_questions, summarise
 
     encoder = open_embedder(embedder or DEFAULT_EMBEDDER)

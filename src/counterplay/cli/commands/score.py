@@ -14,8 +14,8 @@ from counterplay.cli.output import JsonFlag, print_json, print_table, progress
 
 if TYPE_CHECKING:
     from counterplay.causal.model import Model
-    from counterplay.rl.dataset import Dataset
-    from counterplay.rl.scoring import Mistake, Score
+    from counterplay.rl.dataset._folder import Dataset
+    from counterplay.rl.scoring._results import Mistake, Score
 
 _Unknown = StrEnum("_Unknown", ["error", "wrong"])
 

@@ -17,7 +17,7 @@ from counterplay.cli.output import JsonFlag, print_json, print_table, progress, 
 from counterplay.errors import FileError
 
 if TYPE_CHECKING:
-    from counterplay.rl.learner.comparison import Comparison
+    from counterplay.rl._learner.comparison import Comparison
 
 _AID_HELP = "prune, masks, counterfactual or fresh-noise. May be repeated. [default: the first three]"
 _TEST_DO_HELP = "An intervention that is made only at test time. May be repeated."
@@ -61,9 +61,9 @@ def train(
     """
     from counterplay.report.learning import plot_learning
     from counterplay.report.plot_files import require_plot_path
+    from counterplay.rl._learner.comparison import compare
+    from counterplay.rl._learner.training import CAUSAL_AIDS
     from counterplay.rl._task import Task
-    from counterplay.rl.learner.comparison import compare
-    from counterplay.rl.learner.training import CAUSAL_AIDS
 
     levels, do = levels or ["0"], do or []
     model = playable_model(game, levels[0], lenient, settings, seed)

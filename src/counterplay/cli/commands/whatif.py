@@ -76,7 +76,7 @@ def whatif(
     if json:
         seen = {key: value for key, value in summary(factual).items() if key != "seed"}
         print_json(
-            {"factual": seen, "distribution": found.to_dict(), "log_likelihood": posterior.log_likelihood}
+            {"factual": seen, "distribution": found.to_json(), "log_likelihood": posterior.log_likelihood}
         )
     else:
         print(f"Observed: {in_words(factual)}\nHad {', '.join(do)}:\n{found}")
@@ -89,6 +89,6 @@ def _report(factual: "Episode", other: "Episode", output: list[Path] | None, jso
         save(path, {"factual": factual, f"had {added}": other})
     if json:
         worlds = {"factual": summary(factual), "counterfactual": summary(other)}
-        print_json(worlds | {"divergence": parting.to_dict()})
+        print_json(worlds | {"divergence": parting.to_json()})
     else:
         print(f"Factual: {in_words(factual)}\nHad {added}: {in_words(other)}\n{parting}")

@@ -52,7 +52,7 @@ def _command(*, is_absence: bool) -> Callable[..., None]:
         episode = source.play(do).episode
         answer = episode.why_not(about, tick) if is_absence else episode.why(about, tick)
         if json:
-            print_json(answer.to_dict())
+            print_json(answer.to_json())
         else:
             print(answer)
 

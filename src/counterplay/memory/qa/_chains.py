@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from counterplay.memory._records import Episode
+from counterplay.memory._wording import words
 from counterplay.memory.qa._mentions import names_it, plain
-from counterplay.memory.wording import words
 
 # Chosen on the first 50 questions of each of two samples; docs/memory.md reports the other halves.
 _UNCOVERED_WORDS = 1.5

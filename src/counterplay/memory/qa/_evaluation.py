@@ -11,9 +11,9 @@ from counterplay._files import StrPath
 from counterplay._progress import Progress
 from counterplay.errors import FileError
 from counterplay.llm import LanguageModel
-from counterplay.llm.embedding import DEFAULT_EMBEDDER, Embedder, open_embedder
-from counterplay.memory.asking import Meter
-from counterplay.memory.journal import Journal
+from counterplay.llm._embedding import DEFAULT_EMBEDDER, Embedder, open_embedder
+from counterplay.memory._asking import Meter
+from counterplay.memory._journal import Journal
 from counterplay.memory.qa._metrics import exact_match, f1, recall_at
 from counterplay.memory.qa._questions import Question
 from counterplay.memory.qa._solving import solve

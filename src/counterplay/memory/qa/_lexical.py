@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from counterplay.memory.wording import words
+from counterplay.memory._wording import words
 
 _K1 = 1.2
 _B = 0.75

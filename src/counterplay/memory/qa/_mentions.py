@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from counterplay.memory._records import Triplet
+from counterplay.memory._wording import LONGEST_NAME, clean_name, words
 from counterplay.memory.qa._lexical import STOP_WORDS
 from counterplay.memory.qa._questions import Paragraph
-from counterplay.memory.wording import LONGEST_NAME, clean_name, words
 
 _WORD = re.compile(r"\w[\w'’-]*|[^\w\s]")
 _PARTICLES = frozenset({"of", "the", "de", "von", "van", "la"})

@@ -8,7 +8,7 @@ from typing import Any
 
 from counterplay._files import StrPath, read_text
 from counterplay.errors import FileError, LimitError
-from counterplay.memory.wording import storable
+from counterplay.memory._wording import storable
 
 _LARGEST_FILE = 1_000_000_000
 _MOST_PARAGRAPHS = 500
@@ -17,6 +17,8 @@ _NOT_SPACE = re.compile(r"\S")
 
 @dataclass(frozen=True)
 class Paragraph:
+    """One of the texts from which a question is answered."""
+
     title: str
     text: str
 

@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from counterplay.llm import LanguageModel
-from counterplay.llm.embedding import Embedder
+from counterplay.llm._embedding import Embedder
+from counterplay.memory._asking import TEXT, Call, ReplyError, listing, record
 from counterplay.memory._memory import Memory
-from counterplay.memory.asking import TEXT, Call, ReplyError, listing, record
+from counterplay.memory._reader import ModelReader
 from counterplay.memory.qa._chains import rank_by_chains
 from counterplay.memory.qa._lexical import bm25_terms
 from counterplay.memory.qa._mentions import mentions
 from counterplay.memory.qa._questions import Paragraph
-from counterplay.memory.reader import ModelReader
 
 _CALLS_AT_ONCE = 4
 _EPISODIC_WEIGHT = 0.5

@@ -72,4 +72,4 @@ def answer(history: History, question: str, tick: int | None, *, is_absence: boo
 
 def shown(explanation: Explanation) -> dict[str, Any]:
     """Without the value, which the headline tells and JSON may not be able to hold."""
-    return {key: value for key, value in explanation.to_dict().items() if key != "value"}
+    return {key: value for key, value in explanation.to_json().items() if key != "value"}

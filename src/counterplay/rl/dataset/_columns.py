@@ -14,8 +14,8 @@ from counterplay.causal.structure.variables import NOISE
 from counterplay.errors import LimitError
 from counterplay.ir import nodes as ir
 from counterplay.native.changes import Operation
+from counterplay.rl._projection import select
 from counterplay.rl.dataset._records import frame_of
-from counterplay.rl.projection import select
 
 MAX_COLUMNS = 20_000
 WORLD = ""

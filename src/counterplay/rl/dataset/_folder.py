@@ -35,6 +35,7 @@ class Dataset:
 
     @property
     def kind(self) -> str:
+        """`observational`, `interventional` or `counterfactual`."""
         return self._manifest["recipe"]["kind"]
 
     @property
@@ -49,10 +50,12 @@ class Dataset:
 
     @property
     def mask_names(self) -> list[str]:
+        """The variables that the masks are over; none if it has no masks."""
         return self._manifest["mask_names"]
 
     @cached_property
     def model(self) -> Model:
+        """The game and level, compiled from the texts that the dataset holds."""
         recipe = self._manifest["recipe"]
         rules = _without_level(recipe["game"], "<game>", recipe["lenient"], recipe["settings"] or None, 0)
         return rules.with_level_text(recipe["level"])
@@ -167,6 +170,7 @@ def _read(path: Path, columns: list[str] | None = None) -> pa.Table:
 
 
 def open_dataset(path: StrPath) -> Dataset:
+    """Open the folder that `write_dataset` or `counterplay dataset` wrote."""
     file = Path(path) / MANIFEST
     if not file.is_file():
         raise FileError(f"{path} is not a dataset: it has no {MANIFEST}")

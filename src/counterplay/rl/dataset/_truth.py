@@ -12,9 +12,9 @@ from counterplay.causal.structure.tracing import Tracer
 from counterplay.causal.structure.variables import Variable
 from counterplay.causal.structure.versions import Version
 from counterplay.errors import LimitError
+from counterplay.rl._projection import project
 from counterplay.rl.dataset._arrow import pa
 from counterplay.rl.dataset._columns import Columns
-from counterplay.rl.projection import project
 
 MAX_EDGES = 20_000_000
 

@@ -12,7 +12,7 @@ from counterplay._files import StrPath
 from counterplay._progress import Progress
 from counterplay.causal.model import Model
 from counterplay.errors import CounterplayError
-from counterplay.rl.projection import select
+from counterplay.rl._projection import select
 from counterplay.rl.scoring._alignment import align, refusal, unknown_names
 from counterplay.rl.scoring._claims import Claims, claims_of_graph, claims_of_pairs
 from counterplay.rl.scoring._files import read_claims
@@ -20,7 +20,7 @@ from counterplay.rl.scoring._results import Figures, Mistake, Score
 from counterplay.rl.scoring._truths import Pair, as_seen, bare, grains_of
 
 if TYPE_CHECKING:
-    from counterplay.rl.dataset import Dataset
+    from counterplay.rl.dataset._folder import Dataset
 
 Learned: TypeAlias = StrPath | nx.Graph | Iterable[Sequence[str]]
 

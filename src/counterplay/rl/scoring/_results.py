@@ -6,6 +6,8 @@ from dataclasses import asdict, dataclass
 
 @dataclass(frozen=True)
 class Figures:
+    """The measures of one set of edges. `correct`, `learned` and `true` count edges."""
+
     shd: int
     """The pairs of nodes that are joined differently, so a reversed edge counts once."""
     precision: float
@@ -29,6 +31,8 @@ class Figures:
 
 @dataclass(frozen=True)
 class Mistake:
+    """An edge that is wrong or missing."""
+
     source: str
     target: str
     lines: tuple[int, ...]
@@ -38,6 +42,8 @@ class Mistake:
 
 @dataclass(frozen=True, repr=False)
 class Score:
+    """How near a learned graph is to the true one."""
+
     grain: str
     """`columns`, `variables` or `types`."""
     has_slices: bool

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import networkx as nx
 
 from counterplay.causal.model import Model
-from counterplay.rl.projection import project
+from counterplay.rl._projection import project
 
 if TYPE_CHECKING:
-    from counterplay.rl.dataset import Dataset
+    from counterplay.rl.dataset._folder import Dataset
 
 Pair = tuple[str, str]
 

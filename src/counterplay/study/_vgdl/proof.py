@@ -32,6 +32,7 @@ class TwinQuery:
 
     @property
     def gap(self) -> Fraction:
+        """How far apart the two answers are."""
         return abs(self.answers[0] - self.answers[1])
 
 

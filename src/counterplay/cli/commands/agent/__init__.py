@@ -22,7 +22,8 @@ from counterplay.cli.options import OptionalLevelArgument
 from counterplay.cli.output import JsonFlag, print_json, print_table, progress, say
 
 if TYPE_CHECKING:
-    from counterplay.agent import Run, Standing
+    from counterplay.agent._compare import Standing
+    from counterplay.agent._run import Run
 
 _TEXTWORLD_HELP = (
     "A .z8 or .json file, or hunt, cook or clean, with an optional -hard or -hardest and :SEED (cook-hard:3)."
@@ -102,6 +103,7 @@ def compare(
     Example: counterplay agent compare hunt cook --brain rules --runs 1 -o scores.svg
     """
     from counterplay import agent as agents
+    from counterplay.agent._settings import AGENTS
     from counterplay.report.agent_plot import plot_standings
     from counterplay.report.plot_files import require_plot_path
 
@@ -114,7 +116,7 @@ def compare(
         audits = {label: worlds[label].audit for label, game, _, _ in entries if not is_textworld(game)}
         model = agents.open_brain(options.brain, base_url=options.base_url)
         keywords = {"runs": runs, "measures": audits, "progress": report, **options.keywords()}
-        standings = agents.compare(worlds, model, agent or agents.AGENTS, settings, **keywords)
+        standings = agents.compare(worlds, model, agent or AGENTS, settings, **keywords)
     rows = [_row(standing) for standing in standings]
     if as_json:
         print_json({"brain": model.name, "runs": runs, "paper_setup": options.paper_setup, "standings": rows})
@@ -135,7 +137,7 @@ def generate(
 
     Example: counterplay agent generate hunt-hardest:7 -o hunt.z8
     """
-    from counterplay.agent.textworld import save_game
+    from counterplay.agent.textworld._games import save_game
 
     save_game(game, output)
     if as_json:

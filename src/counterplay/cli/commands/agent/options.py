@@ -59,7 +59,9 @@ class AgentOptions:
         int, _option("Seeds a VGDL game, --drop and --garble. TextWorld's is in the game's name.")
     ] = 0
     log: Annotated[Path | None, _option("Keep every step in this folder, and resume from it.")] = None
-    embedder: Annotated[str | None, _option("An embedding model other than all-MiniLM.")] = None
+    embedder: Annotated[
+        str | None, _option("Another model than all-MiniLM; `hashing` needs no download.")
+    ] = None
     tokenizer: Annotated[
         str | None, _option("Count tokens with this Hugging Face tokenizer, not the brain's own count.")
     ] = None
@@ -72,7 +74,7 @@ class AgentOptions:
 
     def keywords(self) -> dict[str, Any]:
         """Those that `play` and `compare` both take."""
-        from counterplay.llm.embedding import DEFAULT_EMBEDDER, token_counter
+        from counterplay.llm._embedding import DEFAULT_EMBEDDER, token_counter
 
         count = token_counter(self.tokenizer) if self.tokenizer else None
         return {"log": self.log, "embedder": self.embedder or DEFAULT_EMBEDDER, "count_tokens": count}
@@ -98,7 +100,7 @@ class AgentOptions:
                 raise typer.BadParameter(f"it is for {family} games, and {game} is not one", param_hint=flag)
 
     def _vgdl(self, game: str, level: str | None) -> "VgdlGame":
-        from counterplay.agent.textworld import GENERATED_GAMES
+        from counterplay.agent.textworld._games import GENERATED_GAMES
         from counterplay.agent.vgdl import VgdlGame
         from counterplay.causal.model import compile
         from counterplay.vgdl import resolve_game
@@ -121,6 +123,6 @@ class AgentOptions:
 
 
 def is_textworld(game: str) -> bool:
-    from counterplay.agent.textworld import GENERATED_GAMES
+    from counterplay.agent.textworld._games import GENERATED_GAMES
 
     return game.lower().endswith((".json", ".z8")) or re.sub(r":\w*$", "", game) in GENERATED_GAMES

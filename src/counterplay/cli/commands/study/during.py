@@ -54,7 +54,8 @@ def close(
 
     Example: counterplay study close my-study --run run-2
     """
-    from counterplay.study import Study, close_run
+    from counterplay.study import Study
+    from counterplay.study._registration import close_run
 
     with Study(folder) as study:
         close_run(study, run)

@@ -14,7 +14,8 @@ from counterplay.cli.commands.study.printing import announce
 from counterplay.cli.output import progress, say
 
 if TYPE_CHECKING:
-    from counterplay.study import Pause, Study
+    from counterplay.study import Study
+    from counterplay.study._caller import Pause
 
 _SUBJECTS = "openai:MODEL, local:MODEL, codex:MODEL, cmd:COMMAND or scripted:NAME."
 
@@ -52,7 +53,7 @@ class Registering:
 
     def register(self, study: "Study", subjects: list[str]) -> list[str]:
         """Register the subjects, check the corpora, and give the names of the runs."""
-        from counterplay.llm.embedding import open_embedder
+        from counterplay.llm._embedding import open_embedder
         from counterplay.study import Listener, register
         from counterplay.study._contamination import check_corpus, read_corpus
 

@@ -8,7 +8,8 @@ import typer
 from counterplay.cli.output import print_json, print_table, say
 
 if TYPE_CHECKING:
-    from counterplay.study import Pause, Study
+    from counterplay.study import Study
+    from counterplay.study._caller import Pause
 
 
 def print_result(document: dict[str, Any], json: bool, sentence: str) -> None:
@@ -19,10 +20,10 @@ def print_result(document: dict[str, Any], json: bool, sentence: str) -> None:
 
 
 def print_status(study: "Study", json: bool, leading: dict[str, Any] | None = None) -> None:
-    from counterplay import study as stages
     from counterplay.report import study_tables
+    from counterplay.study._status import status
 
-    document = stages.status(study)
+    document = status(study)
     print_result({**(leading or {}), **document}, json, "The study is {stage}.")
     if not json and document["runs"]:
         print_table(*study_tables.progress(document))

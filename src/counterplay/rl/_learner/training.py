@@ -14,14 +14,14 @@ from counterplay.causal.structure.quick_masks import QuickMasks
 from counterplay.errors import CounterplayError, LimitError
 from counterplay.mechanisms.terminations import LOST, WON
 from counterplay.rl._aids import Brancher, reward_ancestors
+from counterplay.rl._learner.network import Network
+from counterplay.rl._learner.policy import LearnedPolicy
+from counterplay.rl._learner.replay import Replay, Transitions
+from counterplay.rl._learner.senses import Inputs, Senses
 from counterplay.rl._rollouts import Rollouts
 from counterplay.rl._seat import Seat
 from counterplay.rl._stepper import Stepper
 from counterplay.rl._task import Levels, Task
-from counterplay.rl.learner.network import Network
-from counterplay.rl.learner.policy import LearnedPolicy
-from counterplay.rl.learner.replay import Replay, Transitions
-from counterplay.rl.learner.senses import Inputs, Senses
 
 CAUSAL_AIDS = ("prune", "masks", "counterfactual")
 AIDS = (*CAUSAL_AIDS, "fresh-noise")
@@ -140,6 +140,8 @@ def train(
 
 @dataclass(frozen=True)
 class Result:
+    """How a policy did, over some episodes."""
+
     mean_return: float
     win_rate: float
 

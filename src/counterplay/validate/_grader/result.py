@@ -32,22 +32,27 @@ class Agreement:
 
     @property
     def precision(self) -> float:
+        """The share of its facts that are true."""
         claimed = self.found + len(self.invented) + self.invalid
         return self.found / claimed if claimed else float(not self.missed)
 
     @property
     def recall(self) -> float:
+        """The share of the true facts that it has."""
         true = self.found + len(self.missed)
         return self.found / true if true else 1.0
 
     @property
     def f1(self) -> float:
+        """The harmonic mean of precision and recall."""
         both = self.precision + self.recall
         return 2 * self.precision * self.recall / both if both else 0.0
 
 
 @dataclass(frozen=True)
 class Accuracy:
+    """How well a candidate predicts single ticks."""
+
     exact: float = 0.0
     """The share of transitions in which every change is predicted, and no other."""
     overlap: float = 0.0
@@ -57,6 +62,8 @@ class Accuracy:
 
 @dataclass(frozen=True)
 class Grade:
+    """How near one reconstruction is to the true game."""
+
     name: str
     target: str
     compiles: bool

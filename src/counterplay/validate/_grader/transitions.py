@@ -11,8 +11,8 @@ from counterplay.causal.model import Model
 from counterplay.errors import PlayError
 from counterplay.ir.evaluator import Snapshot
 from counterplay.native.runtime import journal
-from counterplay.validate.grader.changes import Change, changes
-from counterplay.validate.reconstruction.scenes import Aim, Director
+from counterplay.validate._grader.changes import Change, changes
+from counterplay.validate._reconstruction.scenes import Aim, Director
 from counterplay.vgdl import Rule
 
 _EPISODES, _TICKS = 12, 300

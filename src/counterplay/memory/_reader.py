@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from typing import Protocol, runtime_checkable
 
 from counterplay.llm import LanguageModel
+from counterplay.memory._asking import TEXT, Call, listing, record
 from counterplay.memory._records import Triplet
-from counterplay.memory.asking import TEXT, Call, listing, record
-from counterplay.memory.wording import LONGEST_NAME, clean_name, words
+from counterplay.memory._wording import LONGEST_NAME, clean_name, words
 
 _CHARACTERS_PER_CALL = 2500
 _CHARACTERS_PER_FACT = 20
@@ -47,6 +47,7 @@ class ModelReader:
         self._guidance = guidance
 
     def extract(self, text: str, known: Sequence[Triplet]) -> list[Sequence[str]]:
+        """Ask the model for the facts that the text states."""
         wording = "\n".join(map(str, known))
         replies = [
             _extraction(len(part) // _CHARACTERS_PER_FACT + 4).ask(
@@ -59,6 +60,7 @@ class ModelReader:
         return [fact for reply in replies for fact in reply["facts"] if _grounded(fact, in_text, allowed)]
 
     def outdated(self, text: str, new: Sequence[Triplet], old: Sequence[Triplet]) -> list[Triplet]:
+        """Ask the model which of the `old` facts the text makes untrue."""
         numbered = dict(enumerate(old, 1))
         reply = REPLACE.ask(
             self._model,

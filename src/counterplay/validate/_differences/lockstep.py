@@ -11,7 +11,7 @@ from counterplay.causal.timeline import Cursor, Setting
 from counterplay.native.changes import edit_table
 from counterplay.native.runtime import records
 from counterplay.native.worlds import read_word, sprite_offsets
-from counterplay.validate.differences.contrast import contrast
+from counterplay.validate._differences.contrast import contrast
 
 _SHOWN = ("position", "size", "orientation", "speed", "health", "alive")
 

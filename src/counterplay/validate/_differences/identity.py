@@ -9,7 +9,7 @@ from dataclasses import fields, is_dataclass
 from counterplay.causal.model import Model
 from counterplay.ir import nodes as ir
 from counterplay.native.worlds import decode
-from counterplay.validate.reconstruction.lines import line_free
+from counterplay.validate._reconstruction.lines import line_free
 
 
 def are_identical(first: Model, second: Model) -> bool:

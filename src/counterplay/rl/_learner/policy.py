@@ -13,8 +13,8 @@ from counterplay.causal.model import Model
 from counterplay.causal.policies import random_policy
 from counterplay.causal.state import State
 from counterplay.native.worlds import Worlds
-from counterplay.rl.learner.network import Layers, values_of
-from counterplay.rl.learner.senses import Inputs, Senses
+from counterplay.rl._learner.network import Layers, values_of
+from counterplay.rl._learner.senses import Inputs, Senses
 
 UNIT = 2.0**-14
 """Weights are multiples of this. Their sums are exact, so no choice depends on the batch or the BLAS."""
@@ -41,6 +41,7 @@ class LearnedPolicy:
         return name if model.players == 1 else (name, random_policy(state)[1])
 
     def act(self, batch: Batch) -> np.ndarray:
+        """What `batch.step` takes. For one state, call the policy itself."""
         menus = batch.model.actions
         places = np.array([menus[0].index(name if name in menus[0] else "NIL") for name in self.actions])
         own = places[self.choose(_senses(self.inputs, batch.model)(batch._fleet.worlds))]
@@ -59,7 +60,7 @@ class LearnedPolicy:
 
     def save(self, path: StrPath) -> None:
         """Write a policy file. `load_policy` and `--policy` read it."""
-        from counterplay.rl.learner.policy_file import save_policy
+        from counterplay.rl._learner.policy_file import save_policy
 
         save_policy(self, path)
 

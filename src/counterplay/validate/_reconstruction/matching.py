@@ -6,8 +6,8 @@ from difflib import SequenceMatcher
 
 import numpy as np
 
-from counterplay.validate.reconstruction.facts import facts_of, used_types
-from counterplay.validate.reconstruction.renaming import Statement, named_types, renamed
+from counterplay.validate._reconstruction.facts import facts_of, used_types
+from counterplay.validate._reconstruction.renaming import Statement, named_types, renamed
 from counterplay.vgdl import Game
 
 _ROUNDS = 3

@@ -8,9 +8,9 @@ import numpy as np
 
 from counterplay._progress import Progress
 from counterplay.causal import intervals
+from counterplay.rl._learner.policy import LearnedPolicy
+from counterplay.rl._learner.training import Learner, Trial, milestones, require_aids
 from counterplay.rl._task import Task
-from counterplay.rl.learner.policy import LearnedPolicy
-from counterplay.rl.learner.training import Learner, Trial, milestones, require_aids
 
 
 class Interval(NamedTuple):

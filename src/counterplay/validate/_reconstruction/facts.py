@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from counterplay.mechanisms.rules import entry
-from counterplay.validate.reconstruction.renaming import Statement, declared, named_types
+from counterplay.validate._reconstruction.renaming import Statement, declared, named_types
 from counterplay.vgdl import Game, Rule, Termination
 
 _LOOKS = frozenset(

@@ -8,15 +8,15 @@ from statistics import fmean
 from counterplay._progress import Progress
 from counterplay.causal.model import Model
 from counterplay.errors import CounterplayError, LimitError
-from counterplay.validate.grader import transitions
-from counterplay.validate.grader.candidates import Candidate
-from counterplay.validate.grader.prediction import Predictor
-from counterplay.validate.grader.result import Accuracy, Agreement, Grade
-from counterplay.validate.grader.salvage import Salvage, playable, salvage
-from counterplay.validate.grader.transitions import Transition
-from counterplay.validate.reconstruction.facts import Facts, facts_of, members_of
-from counterplay.validate.reconstruction.matching import match_names
-from counterplay.validate.reconstruction.renaming import renamed
+from counterplay.validate._grader import transitions
+from counterplay.validate._grader.candidates import Candidate
+from counterplay.validate._grader.prediction import Predictor
+from counterplay.validate._grader.result import Accuracy, Agreement, Grade
+from counterplay.validate._grader.salvage import Salvage, playable, salvage
+from counterplay.validate._grader.transitions import Transition
+from counterplay.validate._reconstruction.facts import Facts, facts_of, members_of
+from counterplay.validate._reconstruction.matching import match_names
+from counterplay.validate._reconstruction.renaming import renamed
 from counterplay.vgdl import Game, read_level
 
 MAX_STATES = 2_000

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from counterplay.rl.learner.replay import Transitions
+from counterplay.rl._learner.replay import Transitions
 
 DISCOUNT, _WIDENING = 0.9, 0.5
 _RATE, _MOMENTUM, _SMOOTHING, _EPSILON = 2e-3, 0.9, 0.999, 1e-6

@@ -16,6 +16,8 @@ _SIDES = ("first", "second")
 
 
 class Edge(NamedTuple):
+    """An edge of the two-slice graph, with its VGDL lines."""
+
     source: str
     target: str
     lines: tuple[int, ...]
@@ -74,10 +76,12 @@ class GameDiff:
 
     @property
     def distinguished(self) -> bool:
+        """Whether a play was found that tells the games apart."""
         return self.witness is not None
 
     @property
     def verdict(self) -> str:
+        """The result, in a few words."""
         if self.equal:
             return "equal"
         return "distinguished" if self.witness else "not distinguished within this budget"

@@ -17,9 +17,9 @@ from counterplay.ir.routes import Routes
 from counterplay.mechanisms.program import stage
 from counterplay.mechanisms.rulebook import Rulebook
 from counterplay.native import shapes
-from counterplay.validate.grader.changes import Change, changes
-from counterplay.validate.grader.transitions import Transition
-from counterplay.validate.reconstruction.lines import line_free
+from counterplay.validate._grader.changes import Change, changes
+from counterplay.validate._grader.transitions import Transition
+from counterplay.validate._reconstruction.lines import line_free
 from counterplay.vgdl import Game
 
 _FEW = 4

@@ -13,11 +13,11 @@ from counterplay.causal.actions import Action, encode_actions
 from counterplay.causal.interventions import LAST_STATE, Intervention
 from counterplay.causal.model import Model
 from counterplay.errors import InterventionError, PlayError
-from counterplay.validate.differences.contrast import contrast
-from counterplay.validate.differences.lockstep import Lockstep, Saved
-from counterplay.validate.differences.result import Distinction
-from counterplay.validate.reconstruction.facts import settings
-from counterplay.validate.reconstruction.scenes import Aim, Director, Scene
+from counterplay.validate._differences.contrast import contrast
+from counterplay.validate._differences.lockstep import Lockstep, Saved
+from counterplay.validate._differences.result import Distinction
+from counterplay.validate._reconstruction.facts import settings
+from counterplay.validate._reconstruction.scenes import Aim, Director, Scene
 from counterplay.vgdl import Rule
 
 _BREADTH_SHARE, _RANDOM_SHARE = 0.25, 0.5

@@ -11,7 +11,7 @@ from counterplay.causal.model import Model
 from counterplay.causal.sprites import Sprite
 from counterplay.causal.state import State
 from counterplay.errors import InterventionError, PlayError
-from counterplay.validate.reconstruction.renaming import named_types
+from counterplay.validate._reconstruction.renaming import named_types
 from counterplay.vgdl import Rule, Termination
 
 _STEPS = {"UP": (0, -1), "LEFT": (-1, 0), "DOWN": (0, 1), "RIGHT": (1, 0)}

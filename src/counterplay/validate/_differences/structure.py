@@ -5,8 +5,8 @@ from difflib import SequenceMatcher
 
 from counterplay.causal.model import Model
 from counterplay.causal.structure.equations import Equation
-from counterplay.validate.differences.result import Edge, Start
-from counterplay.validate.reconstruction.lines import line_free
+from counterplay.validate._differences.result import Edge, Start
+from counterplay.validate._reconstruction.lines import line_free
 
 # A rule that is added renumbers the later steps, and changes which version of a variable is the last.
 _VERSIONS = re.compile(r"⁽[⁰¹²³⁴⁵⁶⁷⁸⁹]+⁾|'|\s")

@@ -8,13 +8,13 @@ from counterplay.causal.compiled import CompiledGame
 from counterplay.causal.model import Model
 from counterplay.causal.targets import choices
 from counterplay.errors import CounterplayError, LimitError
-from counterplay.validate.differences.identity import are_identical
-from counterplay.validate.differences.result import GameDiff
-from counterplay.validate.differences.search import Search
-from counterplay.validate.differences.structure import edges_apart, equations_apart, starts_apart
-from counterplay.validate.reconstruction.facts import used_types
-from counterplay.validate.reconstruction.matching import match_names
-from counterplay.validate.reconstruction.renaming import renamed
+from counterplay.validate._differences.identity import are_identical
+from counterplay.validate._differences.result import GameDiff
+from counterplay.validate._differences.search import Search
+from counterplay.validate._differences.structure import edges_apart, equations_apart, starts_apart
+from counterplay.validate._reconstruction.facts import used_types
+from counterplay.validate._reconstruction.matching import match_names
+from counterplay.validate._reconstruction.renaming import renamed
 
 DEFAULT_BUDGET = 12_000
 

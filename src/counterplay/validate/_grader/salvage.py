@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 from counterplay import vgdl
 from counterplay.mechanisms import vocabulary
-from counterplay.validate.reconstruction.facts import members_of
-from counterplay.validate.reconstruction.renaming import Statement
+from counterplay.validate._reconstruction.facts import members_of
+from counterplay.validate._reconstruction.renaming import Statement
 from counterplay.vgdl.limits import MAX_GAME_SIZE
 
 _SECTIONS = ("SpriteSet", "LevelMapping", "InteractionSet", "TerminationSet")

@@ -35,9 +35,13 @@ class Embedder(Protocol):
     """Anything that turns texts into rows of unit length. One name means one vector space."""
 
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """A memory stores it, to keep vectors of different spaces apart."""
+        ...
 
-    def embed(self, texts: Sequence[str]) -> Vectors: ...
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        """A row for each text."""
+        ...
 
 
 def open_embedder(name: str = DEFAULT_EMBEDDER, *, threads: int = 1) -> Embedder:
@@ -75,7 +79,8 @@ def _model_file(name: str, file: str) -> str:
     except Exception as error:  # the hub's errors share no base class across its versions
         raise ModelError(
             f"cannot get {file} of {name!r} from Hugging Face ({type(error).__name__}): "
-            "check the name and the network, or name a folder that holds the file"
+            "check the name and the network, or name a folder that holds the file. "
+            "The embedder `hashing` (--embedder hashing) needs no download"
         ) from error
 
 
