@@ -1,3 +1,5 @@
+import json
+import os
 import re
 import subprocess
 import sys
@@ -77,3 +79,15 @@ def test_check_names_what_it_wrote_and_what_it_left_out(cli, tmp_path):
     finished = cli("check", "paper", tmp_path / "walled.txt", "-o", tmp_path / "rows.csv")
     assert finished.out.endswith("1 level that cannot be won\n")
     assert all(f"wrote {tmp_path / name}" in finished.err for name in ("rows.csv", "rows.summary.png"))
+
+
+def test_json_is_the_same_document_where_the_output_is_not_utf8(cli):
+    done = subprocess.run(
+        [sys.executable, "-c", "from counterplay.cli import main; main()", "compile", "paper", "--json"],
+        env=os.environ | {"PYTHONIOENCODING": "ascii"},
+        capture_output=True,
+        check=True,
+    )
+    usual = cli("compile", "paper", "--json").out
+    assert not usual.isascii()
+    assert json.loads(done.stdout) == json.loads(usual)

@@ -1,6 +1,7 @@
 import csv
 import json
 import shutil
+from concurrent.futures import BrokenExecutor, Executor
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -108,3 +109,12 @@ def test_a_cluster_gives_the_same_witnesses(cli, folder):
 
 def test_search_is_a_policy_on_the_command_line(cli):
     assert json.loads(cli("run", "heist", 0, "--policy", "search", "--json").out)["outcomes"] == [1]
+
+
+def test_lost_workers_are_reported_as_such():
+    class Broken(Executor):
+        def submit(self, *_):
+            raise BrokenExecutor
+
+    with pytest.raises(cp.CounterplayError, match="the workers were lost"):
+        screen(cp.compile("paper"), ["Ag"], executor=Broken())

@@ -1,0 +1,1 @@
+"""The model and what can be asked of it: episodes, graphs, equations, interventions and explanations."""

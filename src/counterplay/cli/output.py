@@ -20,7 +20,9 @@ def say(message: str) -> None:
 
 
 def print_json(document: object) -> None:
-    print(json.dumps(document, indent=2, ensure_ascii=False))
+    """JSON is UTF-8, so where the output is not, it is written in ASCII with escapes."""
+    is_utf8 = (sys.stdout.encoding or "utf-8").lower().replace("-", "") == "utf8"
+    print(json.dumps(document, indent=2, ensure_ascii=not is_utf8))
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], *, ruled: bool = False) -> None:

@@ -32,7 +32,7 @@ def open_policy(name: str, model: "Model") -> "AnyPolicy":
     if name == "random":
         return "random"
     if name == "search":
-        return _search(model)
+        return _search()
     if ":" in name and not is_file(name):
         return _imported(name)
     if is_file(name):
@@ -40,7 +40,7 @@ def open_policy(name: str, model: "Model") -> "AnyPolicy":
     raise ActionError(f"there is no policy or file named {name!r}: give {_CHOICES}")
 
 
-def _search(model: "Model") -> "AnyPolicy":
+def _search() -> "AnyPolicy":
     from counterplay.validate import SearchPolicy
 
     return SearchPolicy()

@@ -1,16 +1,16 @@
 """Checking many levels of one game."""
 
-import itertools
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from collections.abc import Iterable, Mapping
+from concurrent.futures import Executor
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 
 from counterplay import vgdl
 from counterplay._files import StrPath
 from counterplay._progress import Progress
-from counterplay.causal.executors import open_executor
+from counterplay.causal.executors import as_finished, open_executor
 from counterplay.causal.model import Model
 from counterplay.errors import CounterplayError, LimitError
 from counterplay.validate._budget import Budget
@@ -62,12 +62,12 @@ def screen(
     results = ResultsFile(output, game.game.file) if output is not None else None
     verdicts = {name: known for name, key in keys.items() if results and (known := results.find(key, name))}
     jobs = {
-        name: (game, name, text, budget, seed, measure)
+        name: partial(_check_text, game, name, text, budget, seed, measure)
         for name, text in texts.items()
         if name not in verdicts
     }
     with nullcontext(executor) if executor else open_executor() as pool:
-        for verdict in _completed(pool, jobs.values()):
+        for _, verdict in as_finished(pool, jobs.items(), _MOST_IN_FLIGHT):
             verdicts[verdict.level] = verdict
             if results:
                 results.add(keys[verdict.level], verdict)
@@ -76,23 +76,6 @@ def screen(
     if results:
         results.tidy(keys.values())
     return [verdicts[name] for name in texts]
-
-
-def _completed(pool: Executor, jobs: Iterable[tuple[object, ...]]) -> Iterator[Verdict]:
-    waiting, running = iter(jobs), set[Future[Verdict]]()
-    check: Callable[..., Verdict] = _check_text
-    try:
-        while True:
-            running |= {
-                pool.submit(check, *job) for job in itertools.islice(waiting, _MOST_IN_FLIGHT - len(running))
-            }
-            if not running:
-                return
-            done, running = wait(running, return_when=FIRST_COMPLETED)
-            yield from (each.result() for each in done)
-    finally:
-        for each in running:
-            each.cancel()
 
 
 def unreadable(file: str, error: CounterplayError) -> Diagnostic:

@@ -2,10 +2,9 @@
 
 import json
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, wait
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Executor
 from functools import partial
-from itertools import islice
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from typing import Any
 from counterplay._files import StrPath, replacing, write_text
 from counterplay._progress import Progress
 from counterplay.causal import playing
+from counterplay.causal.executors import as_finished
 from counterplay.causal.interventions import LAST_STATE, Do
 from counterplay.causal.model import Model, _setting
 from counterplay.causal.observation.observers import CrowdedWarning
@@ -204,9 +204,8 @@ def _fill(dataset: Dataset, recipe: Recipe, executor: Executor | None, report: C
     done = dataset._manifest["rows"] - sum(len(dataset._steps(index)) for index in missing)
     report(done)
     if executor:
-        shards = _in_parallel(
-            executor, ((i, partial(make_shard, recipe, dataset._steps(i))) for i in missing)
-        )
+        jobs = ((i, partial(make_shard, recipe, dataset._steps(i))) for i in missing)
+        shards = as_finished(executor, jobs, _MOST_IN_FLIGHT)
     else:
         shards = ((i, make_shard(recipe, dataset._steps(i), lambda n: report(done + n))) for i in missing)
     for index, parts in shards:
@@ -215,32 +214,6 @@ def _fill(dataset: Dataset, recipe: Recipe, executor: Executor | None, report: C
                 temporary.write_bytes(data)
         done += len(dataset._steps(index))
         report(done)
-
-
-def _in_parallel(
-    executor: Executor, jobs: Iterator[tuple[int, Callable[[], dict[str, bytes]]]]
-) -> Iterator[tuple[int, dict[str, bytes]]]:
-    """In the order of finishing, and with a bounded number of results in waiting."""
-    running: dict[Future[dict[str, bytes]], int] = {}
-    try:
-        while True:
-            for index, job in islice(jobs, _MOST_IN_FLIGHT - len(running)):
-                running[executor.submit(job)] = index
-            if not running:
-                return
-            future = next(iter(wait(running, return_when=FIRST_COMPLETED).done))
-            yield running.pop(future), future.result()
-    except Exception as error:
-        if not (
-            isinstance(error, CancelledError | BrokenExecutor) or "distributed" in type(error).__module__
-        ):
-            raise
-        raise CounterplayError(
-            f"the workers were lost ({error!r}): the finished shards are kept, so run this again to resume"
-        ) from error
-    finally:
-        for future in running:
-            future.cancel()
 
 
 def _warn_of_gaps(summary: dict[str, Any]) -> None:

@@ -129,6 +129,7 @@ class _IndexedEvaluator(Evaluator):
         )
 
     def _build_grid(self, kind: str, population: int, newest: int) -> dict[tuple[int, ...], list[int]]:
+        """`population` and `newest` only tell the cache when the sprites have changed."""
         grid = defaultdict(list)
         for index, sprite in enumerate(self.state.groups[kind]):
             for cell in self._cells(sprite.values["position"], sprite.values["size"]):
