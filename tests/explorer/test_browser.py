@@ -109,6 +109,7 @@ def test_playing_and_intervening_live(visit, serve):
     one(browser, "#do").clear()
     one(browser, "#do").send_keys("gem#1.alive=false@1", Keys.ENTER)
     wait_for(browser, "#parting", "The worlds part at tick 1")
+    assert browser.switch_to.active_element == one(browser, "canvas")
     assert texts(browser, ".status") == ["score 8 · after RIGHT · won at tick 4", "score 2 · after RIGHT"]
 
     browser.find_element("xpath", "//summary[contains(., 'why not won')]").click()

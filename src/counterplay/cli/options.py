@@ -18,7 +18,7 @@ GameArgument = Annotated[
 ]
 LevelArgument = Annotated[str, typer.Argument(metavar="LEVEL", help=_LEVEL_HELP)]
 OptionalLevelArgument = Annotated[str | None, typer.Argument(metavar="LEVEL", help=_LEVEL_HELP)]
-LevelsArgument = Annotated[list[str] | None, typer.Argument(metavar="LEVEL...", help=_LEVEL_HELP)]
+LevelsArgument = Annotated[list[str] | None, typer.Argument(metavar="LEVEL", help=_LEVEL_HELP)]
 LenientFlag = Annotated[
     bool, typer.Option("--lenient", help="Read the files exactly as GVGAI does, faults and all.")
 ]

@@ -30,7 +30,7 @@ def register(app: typer.Typer) -> None:
 
 def check(
     game: GameArgument,
-    levels: Annotated[list[str] | None, typer.Argument(metavar="LEVEL...", help=_LEVELS_HELP)] = None,
+    levels: Annotated[list[str] | None, typer.Argument(metavar="LEVEL", help=_LEVELS_HELP)] = None,
     seconds: Annotated[
         float | None,
         typer.Option(help="Processor time for each level's search. [default: 5, without --steps]"),

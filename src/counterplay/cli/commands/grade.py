@@ -36,7 +36,7 @@ def register(app: typer.Typer) -> None:
 def grade(
     game: Annotated[str, typer.Argument(metavar="GAME", help=_GAME_HELP)],
     level: LevelArgument,
-    sources: Annotated[list[Path], typer.Argument(metavar="CANDIDATE...", help=_CANDIDATE_HELP)],
+    sources: Annotated[list[Path], typer.Argument(metavar="CANDIDATE", help=_CANDIDATE_HELP)],
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write the rows as .csv or .jsonl.")
     ] = None,

@@ -33,6 +33,7 @@ function acceptWorlds(reply, request) {
   showEvents(reply);
 }
 
+const focusWorld = () => figures[0].querySelector("canvas").focus();
 const whatIf = (chosen) => ask("worlds", () => ({ do: chosen }), acceptWorlds);
 
 // The action is played in the state on show, and whatever came after that state is dropped.
@@ -59,9 +60,10 @@ function showControls() {
     act((player ? SECOND_PLAYERS_KEYS : KEYS)[event.key], player);
   };
   byId("do").value = interventions.join(" ");
-  byId("intervene").onsubmit = (event) => {
+  byId("intervene").onsubmit = async (event) => {
     event.preventDefault();
-    whatIf(byId("do").value.split(/\s+/).filter(Boolean).map((each) => (each.includes("@") ? each : `${each}@${tick}`)));
+    const typed = byId("do").value.split(/\s+/).filter(Boolean);
+    if (await whatIf(typed.map((each) => (each.includes("@") ? each : `${each}@${tick}`)))) focusWorld();
   };
   byId("ask").onsubmit = async (event) => {
     event.preventDefault();
@@ -70,5 +72,5 @@ function showControls() {
     if (answer) byId("asked").replaceChildren(html("details", { open: "" }, html("summary", {}, answer.headline), ...answerItems(answer, 0)));
   };
   goTo(lastTick());
-  figures[0].querySelector("canvas").focus();
+  focusWorld();
 }

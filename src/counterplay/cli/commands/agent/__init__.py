@@ -86,7 +86,7 @@ def compare(
     *,
     games: Annotated[
         list[str],
-        typer.Argument(metavar="GAME...", help=f"{_GAME_HELP} A VGDL game's level follows a colon."),
+        typer.Argument(metavar="GAME", help=f"{_GAME_HELP} A VGDL game's level follows a colon."),
     ],
     options: AgentOptions,
     agent: Annotated[list[str] | None, typer.Option(help=f"{_AGENT_HELP} Repeat it. [default: all]")] = None,
