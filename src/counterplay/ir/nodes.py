@@ -50,6 +50,8 @@ SIZE = Field("size", Type.POINT, (0, 0))
 ID = Field("id", Type.INT, 0, observed=True, causal=False)
 """Rises with the order of creation."""
 LINEAGE = Field("lineage", Type.KEY, 0, observed=True, causal=False)
+CELL = Field("cell", Type.POINT, (0, 0), given=True, per_level=True)
+SCREEN = Field("screen", Type.POINT, (0, 0), given=True, per_level=True)
 TIME = Field("time", Type.INT, 0, observed=True, minimum=0)
 """The number of finished ticks, which is also the number of the tick being played."""
 

@@ -1,6 +1,6 @@
 """Walking and rebuilding the IR."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
 from counterplay.ir import nodes as ir
@@ -59,6 +59,17 @@ def leaves(*expressions: ir.Expr) -> Iterator[ir.Local | ir.Load | ir.Population
             pending.append(expression.index)
         elif not isinstance(expression, ir.Const):
             yield expression
+
+
+def substituted(expression: ir.Expr, values: Mapping[ir.Local, ir.Expr]) -> ir.Expr:
+    match expression:
+        case ir.Local():
+            return values.get(expression, expression)
+        case ir.Op(name, arguments, kind):
+            return ir.Op(name, tuple(substituted(each, values) for each in arguments), kind)
+        case ir.Lookup():
+            return replace(expression, index=substituted(expression.index, values))
+    return expression
 
 
 def with_blocks(statement: ir.Statement, change: Callable[[ir.Block], ir.Block]) -> ir.Statement:

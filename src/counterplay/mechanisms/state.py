@@ -98,9 +98,9 @@ class Globals(Entity):
     rule = Table(True, given=True)
     block = Variable(1, given=True, per_level=True)
     """Pixels to a cell."""
-    cell = Variable(ORIGIN, given=True, per_level=True)
+    cell = Variable[Point](ir.CELL)
     """The size of a cell: `block` by `block`."""
-    screen = Variable(ORIGIN, given=True, per_level=True)
+    screen = Variable[Point](ir.SCREEN)
 
     score = Table(0.0, observed=True)
     outcome = Table(-1, observed=True)

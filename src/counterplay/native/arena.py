@@ -14,12 +14,14 @@ from counterplay.native.changes import Edit, Forcing, edit_table, forcing_table
 from counterplay.native.layout import pool_offset, rounded_up
 from counterplay.native.lowlevel import Word
 from counterplay.native.machine import Machine
-from counterplay.native.runtime import edits, journal, memory, play, squares
+from counterplay.native.rulers import is_divided_exactly, rulers
+from counterplay.native.runtime import edits, ground, journal, memory, play, rosters
 from counterplay.native.runtime import records as r
 from counterplay.native.text import signed
 from counterplay.native.worlds import Worlds, address_of, write_word
 
 MAX_WORLD_BYTES = 2**30
+_CACHE_LINE, _GROUND_FETCHED = 64, 1024
 _HIT_SLOTS = r.MAX_SPRITES + 64
 
 
@@ -46,6 +48,7 @@ class Plan:
 class Arena:
     def __init__(self, machine: Machine, plan: Plan) -> None:
         self.machine, self.plan = machine, plan
+        self.rulers = rulers(plan.columns, plan.rows, plan.block)
         self.offer_actions([])
         self.routes: Routes | None = None
         self.route_map: np.ndarray | None = None
@@ -62,7 +65,7 @@ class Arena:
         """Grids and sprites that no rule writes lie together in the middle, where a reset can skip them."""
         machine, plan, layout = self.machine, self.plan, self.machine.layout
         stride, grid_size = layout.sprite.size, rounded_up(4 * plan.columns * plan.rows, 64)
-        spare = layout.world.size
+        spare = layout.world.size + rounded_up(ground.CELL_SIZE * plan.columns * plan.rows, 64)
         gridded = sorted(layout.indexed, key=lambda kind: (kind not in layout.changing, kind))
         grids = {kind: spare + stride + place * grid_size for place, kind in enumerate(gridded)}
         sprites = spare + stride + len(grids) * grid_size
@@ -95,6 +98,7 @@ class Arena:
         for name, field in layout.world.fields.items():
             layout.world.write(world, 0, name, measures.get(name, field.default))
         header = {r.USED: used, r.SPARE: spare, r.COLUMNS: plan.columns, r.ROWS: plan.rows}
+        header[r.GROUND] = layout.world.size
         for word, value in (header | {r.PER_PIXEL: 2**32 // plan.block + 1}).items():
             write_word(world, word, value)
         write_word(world, r.LEVEL_KEY, zlib.crc32(placements.tobytes(), zlib.crc32(world)))
@@ -102,11 +106,20 @@ class Arena:
         for kind, offset in grids.items():
             pool = pool_offset(machine.program.kinds[kind])
             write_word(world, r.GRID_SPACE, offset, pool)
-            write_word(world, r.INDEX_FROM, squares.ROSTER_ROOM + 1 if kind in layout.mobile else 1, pool)
-            # A pixel's cell is found by a multiplication, which is exact only so far.
-            if max(plan.columns, plan.rows) * plan.block**2 >= 2**32:
+            write_word(world, r.INDEX_FROM, rosters.ROOM + 1 if kind in layout.mobile else 1, pool)
+            write_word(world, r.GROUND_BIT, layout.ground_bits.get(kind, 0), pool)
+            if not is_divided_exactly(plan.columns, plan.rows, plan.block):
                 write_word(world, r.LAST_TILE, r.NOT_TILED, pool)
+        for kind in layout.tracked:
+            write_word(world, r.IS_TRACKED, True, pool_offset(machine.program.kinds[kind]))
         return bytes(world), placements
+
+    def fetching(self) -> tuple[int, int]:
+        """HEADER_FETCHED and FETCH_STEP. The ground map is the world's own only if rules can change it."""
+        layout, cells = self.machine.layout, self.plan.columns * self.plan.rows
+        own_ground = 0 if layout.changing.isdisjoint(layout.ground_bits) else ground.CELL_SIZE * cells
+        step = layout.sprite.size if layout.updates_reach <= _CACHE_LINE else _CACHE_LINE
+        return layout.world.size + min(own_ground, _GROUND_FETCHED), step
 
     def offer_actions(self, menus: Sequence[Sequence[int]]) -> None:
         """Give the codes of each player's actions. Call this before making a context."""
@@ -139,7 +152,7 @@ class Context:
         self._hits = np.empty((2, _HIT_SLOTS), dtype=np.uint32)
         self._tables = b"", b""
         self[r.HITS], self[r.FIRSTS] = (row.ctypes.data for row in self._hits)
-        self._rosters = np.zeros(len(machine.kinds) * squares.ROSTER.size, dtype=np.uint8)
+        self._rosters = np.zeros(len(machine.kinds) * rosters.ROSTER.size, dtype=np.uint8)
         self[r.ROSTERS] = self._rosters.ctypes.data
         self[r.SWIFT_TICK], self[r.CAREFUL_TICK], self[r.RUN_PLACE], self[r.RUN_START], self[r.RUN_KILL] = (
             machine.entries[name] for name in ("swift_tick", "careful_tick", "place", "start", "kill")
@@ -149,6 +162,9 @@ class Context:
         self[r.KINDS], self[r.PLAYERS] = sum(kind.is_sprite for kind in machine.kinds), len(arena.menus)
         self[r.TEMPLATE], self[r.MENU] = address_of(arena.template), address_of(arena.menu)
         self[r.STILL_FROM], self[r.STILL_TO], self[r.MOBILE_FROM] = arena.still
+        self[r.RULER_ACROSS], self[r.RULER_DOWN] = (each.ctypes.data for each in arena.rulers)
+        self[r.MARKS_ACROSS], self[r.MARKS_DOWN] = map(len, arena.rulers)
+        self[r.HEADER_FETCHED], self[r.FETCH_STEP] = arena.fetching()
         self[r.ROUTES] = 0 if arena.route_map is None else arena.route_map.ctypes.data
         for player, menu in enumerate(arena.menus):
             self._words[r.MENU_SIZES.offset // 8 + player] = len(menu)

@@ -12,6 +12,7 @@ from counterplay.ir import nodes as ir
 from counterplay.ir import walk
 from counterplay.native import shapes
 from counterplay.native.lowlevel import Word
+from counterplay.native.runtime import ground
 from counterplay.native.runtime import records as r
 
 FORMATS = {
@@ -110,6 +111,14 @@ class Layout:
     """The kinds that a rule can write, create or kill."""
     indexed: frozenset[str]
     cell_sized: frozenset[str]
+    tracked: frozenset[str]
+    """The kinds whose sprites have footprints."""
+    grounded: frozenset[str]
+    """Those of them that meet a fixture."""
+    ground_bits: dict[str, int]
+    """The kinds of fixture, with their bits in the ground map."""
+    updates_reach: int
+    """How far into a sprite's record the updates of a crowd read or write."""
     stirs: dict[tuple[int, str], int]
     """The bit of STIRRED for the collision loop over a kind, in a procedure of the tick."""
     stirred_by: dict[str, int]
@@ -124,13 +133,30 @@ class Layout:
         everywhere = list(walk.all_statements(program))
         mobile = shapes.moved_kinds(in_tick)
         writes = (each for each in in_tick if isinstance(each, ir.Store | ir.Create))
+        changing = frozenset(each.sprite.kind for each in writes if each.sprite)
+        loops = (each for each in in_tick if isinstance(each, ir.ForTouching))
+        meetings = [(loop.subject.kind, arm.sprite.kind) for loop in loops for arm in loop.arms]
+        indexed = _worth_indexing(program, meetings, mobile)
+        cell_sized = frozenset(name for name, kind in program.kinds.items() if ir.SIZE not in kind.fields)
+        tracked = (mobile | {each for pair in meetings for each in pair} - indexed) & cell_sized & changing
+        both_ways = [*meetings, *(pair[::-1] for pair in meetings)]
+        groundings = [
+            (one, other) for one, other in both_ways if one in tracked and other in indexed - mobile
+        ]
+        fixtures = Counter(fixture for _, fixture in groundings).most_common()
+        uses = _uses_in_updates(program, in_tick)
+        sprite = _sprite_record(program, uses)
         return cls(
             _world_record(program),
-            _sprite_record(program),
+            sprite,
             frozenset(mobile),
-            frozenset(each.sprite.kind for each in writes if each.sprite),
-            frozenset(_worth_indexing(program, in_tick, mobile)),
-            frozenset(name for name, kind in program.kinds.items() if ir.SIZE not in kind.fields),
+            changing,
+            frozenset(indexed),
+            cell_sized,
+            frozenset(tracked),
+            frozenset(mover for mover, _ in groundings),
+            {kind: 1 << min(rank, ground.OWN_BITS) for rank, (kind, _) in enumerate(fixtures)},
+            max((sprite.offsets[each.name] + FORMATS[each.type].size for each in uses), default=0),
             *_stir_bits(program),
             tuple(dict.fromkeys(each.site for each in everywhere if isinstance(each, ir.Draw))),
             tuple(
@@ -149,7 +175,19 @@ def _world_record(program: ir.Program) -> Record:
     return Record.of(offsets, end, r.WORLD_LOCKS)
 
 
-def _sprite_record(program: ir.Program) -> Record:
+def _uses_in_updates(program: ir.Program, in_tick: list[ir.Statement]) -> Counter[ir.Field]:
+    """It leaves out what no rule writes, which the swift tick takes as constant."""
+    written = {ir.slot_of(each) for each in in_tick if isinstance(each, ir.Store)}
+    return Counter(
+        access.field
+        for procedure in program.tick
+        for statement in (walk.statements(procedure.body) if procedure.phase == "update" else ())
+        for access in (statement, *walk.leaves(*walk.operands(statement)))
+        if isinstance(access, ir.Load | ir.Store) and access.sprite and ir.slot_of(access) in written
+    )
+
+
+def _sprite_record(program: ir.Program, uses: Counter[ir.Field]) -> Record:
     """The fields that updates use most come first, and fields that no kind has together share their bytes."""
     owners: dict[ir.Field, list[str]] = {ir.POSITION: [], ir.SIZE: []}
     for name, kind in program.kinds.items():
@@ -157,13 +195,6 @@ def _sprite_record(program: ir.Program) -> Record:
             owners.setdefault(field, []).append(name)
     # An edit that kills reads a presence field without knowing the sprite's kind.
     owners.update({kind.presence: list(program.kinds) for kind in program.kinds.values()})
-    uses = Counter(
-        access.field
-        for procedure in program.tick
-        for statement in (walk.statements(procedure.body) if procedure.phase == "update" else ())
-        for access in (statement, *walk.leaves(*walk.operands(statement)))
-        if isinstance(access, ir.Load | ir.Store)
-    )
     runtime_bytes = (1 << r.SPRITE.size) - (1 << r.HOT_ROOM.stop) + (1 << r.HOT_ROOM.start) - 1
     taken = dict.fromkeys(program.kinds, runtime_bytes)
     offsets = {}
@@ -185,15 +216,10 @@ def _sprite_record(program: ir.Program) -> Record:
     return Record.of(offsets, r.SPRITE.size, r.LOCKS)
 
 
-def _worth_indexing(program: ir.Program, statements: list[ir.Statement], mobile: set[str]) -> set[str]:
+def _worth_indexing(program: ir.Program, meetings: list[tuple[str, str]], mobile: set[str]) -> set[str]:
     """An index costs nothing to keep for what stays put. For what moves, it pays only against a crowd."""
-    indexed = set()
-    for loop in (each for each in statements if isinstance(each, ir.ForTouching)):
-        first = loop.subject.kind
-        for second in (arm.sprite.kind for arm in loop.arms):
-            indexed |= {first, second} - mobile
-            if not program.kinds[first].few:
-                indexed.add(second)
+    indexed = {each for pair in meetings for each in pair} - mobile
+    indexed |= {second for first, second in meetings if not program.kinds[first].few}
     return {kind for kind in indexed if not program.kinds[kind].few}
 
 

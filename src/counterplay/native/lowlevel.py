@@ -99,21 +99,26 @@ real_difference = Intrinsic(
     "{r}.d = fsub double {r}.a, {r}.b\n{r} = bitcast double {r}.d to i64"
 )
 """The bits of the difference of two reals, given their bits."""
-_LANE_TEST = """
+_BROADCAST = """
 {r}.nEND = trunc i64 {END} to i32
 {r}.iEND = insertelement <16 x i32> poison, i32 {r}.nEND, i64 0
 {r}.sEND = shufflevector <16 x i32> {r}.iEND, <16 x i32> poison, <16 x i32> zeroinitializer
-{r}.tEND = icmp TEST <16 x i32> {r}.v, {r}.sEND
+{r}.hEND = bitcast <16 x i32> {r}.sEND to <32 x i16>
 """
-lanes_within = Intrinsic(
+pairs_within = Intrinsic(
     _POINTER
-    + "{r}.v = load <16 x i32>, ptr {r}.p, align 4"
-    + _LANE_TEST.replace("END", "1").replace("TEST", "sge")
-    + _LANE_TEST.replace("END", "2").replace("TEST", "sle")
-    + "{r}.b = and <16 x i1> {r}.t1, {r}.t2\n{r}.m = bitcast <16 x i1> {r}.b to i16\n"
-    + "{r} = zext i16 {r}.m to i64"
+    + _BROADCAST.replace("END", "1")
+    + _BROADCAST.replace("END", "2")
+    + """{r}.v = load <32 x i16>, ptr {r}.p, align 4
+{r}.d = sub <32 x i16> {r}.v, {r}.h1
+{r}.e = call <32 x i16> @llvm.usub.sat.v32i16(<32 x i16> {r}.d, <32 x i16> {r}.h2)
+{r}.w = bitcast <32 x i16> {r}.e to <16 x i32>
+{r}.b = icmp eq <16 x i32> {r}.w, zeroinitializer
+{r}.m = bitcast <16 x i1> {r}.b to i16
+{r} = zext i16 {r}.m to i64"""
 )
-"""lanes_within(address, low, high) has a bit for each of sixteen 32-bit ints that is in the range."""
+"""pairs_within(address, low, width) has a bit for each of sixteen pairs of 16-bit ints that exceeds `low`,
+modulo 2^16, by no more than `width` in both halves."""
 lowest_bit = Intrinsic("{r} = call i64 @llvm.cttz.i64(i64 {0}, i1 false)")
 is_checked = Intrinsic("{r} = add i64 0, {checked}")
 """Whether this is the bounds-checked build."""
@@ -123,6 +128,7 @@ declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
 declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
 declare void @llvm.prefetch.p0(ptr, i32, i32, i32)
 declare i64 @llvm.cttz.i64(i64, i1)
+declare <32 x i16> @llvm.usub.sat.v32i16(<32 x i16>, <32 x i16>)
 declare i64 @llvm.smin.i64(i64, i64)
 declare i64 @llvm.smax.i64(i64, i64)
 declare ptr @aligned_alloc(i64, i64)

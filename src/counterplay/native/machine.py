@@ -15,11 +15,13 @@ from counterplay.native.runtime import (
     batch,
     chance,
     edits,
+    footprints,
     index,
     journal,
     memory,
     play,
     pools,
+    rosters,
     routing,
     squares,
 )
@@ -28,9 +30,10 @@ from counterplay.native.toolchain import LoadedObject, compile_object
 
 _RUNTIME = (
     *(memory.copy_world, memory.move_to_slab, memory.free_worlds, memory.free_blocks),
-    *(index.gather, index.gather_touched, index.refile),
+    *(index.gather, index.gather_touched, index.follow, index.follow_all),
+    *(footprints.locate, footprints.locate_all),
     *(squares.gather_loose, squares.gather_tiles, squares.touched),
-    *(squares.call_roll, squares.relist, squares.gather_listed),
+    *(rosters.call_roll, rosters.gather),
     *(
         chance.set_seed,
         chance.draw,

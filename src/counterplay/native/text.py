@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_RARE = ', !prof !{!"branch_weights", i32 1, i32 200}'
+
 
 def signed(number: int) -> int:
     """The 64-bit pattern of `number`, as LLVM and NumPy write it."""
@@ -49,15 +51,18 @@ class FunctionText:
         self.jump(label)
         self.start(label)
 
-    def proceed_if(self, condition: str, otherwise: str) -> None:
+    def proceed_if(self, condition: str, otherwise: str, *, is_rare: bool = False) -> None:
         onward = self.label()
-        self._lines.append(f"br i1 {condition}, label %{onward}, label %{otherwise}")
+        self._lines.append(f"br i1 {condition}, label %{onward}, label %{otherwise}{_RARE * is_rare}")
         self.start(onward)
 
     @contextmanager
-    def when(self, condition: str) -> Iterator[None]:
+    def when(self, condition: str, *, is_rare: bool = False) -> Iterator[None]:
+        if condition == "true":
+            yield
+            return
         after = self.label()
-        self.proceed_if(condition, after)
+        self.proceed_if(condition, after, is_rare=is_rare)
         yield
         self.enter(after)
 

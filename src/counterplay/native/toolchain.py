@@ -2,11 +2,13 @@
 
 import ctypes
 import functools
+import platform
 import threading
 from collections.abc import Mapping
 
 import llvmlite.binding as llvm
 
+IS_X86 = platform.machine() == "x86_64"
 _LOCK = threading.RLock()
 
 
@@ -15,6 +17,9 @@ def _target() -> llvm.Target:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     llvm.initialize_native_asmparser()
+    if IS_X86:
+        # LLVM would turn selections into branches, which luck makes unpredictable.
+        llvm.set_option("counterplay", "-x86-cmov-converter=false")
     # Generated code calls these, and they are not always visible to the loader by name.
     process = ctypes.CDLL(None)
     for name in ("sin", "cos", "atan2", "fmod", "aligned_alloc", "free", "memcpy", "memset", "sched_yield"):

@@ -10,16 +10,21 @@ from dataclasses import replace
 
 from counterplay.ir import nodes as ir
 from counterplay.ir import walk
+from counterplay.ir.passes.conditions import hoist_conditions
 from counterplay.ir.passes.invariants import Invariants
 from counterplay.ir.passes.simplify import simplify_block
-from counterplay.native.codegen.frame import Module
+from counterplay.native import shapes
+from counterplay.native.codegen.contacts import Contacts
+from counterplay.native.codegen.frame import Frame, Module
 from counterplay.native.codegen.statements import ProcedureWriter
 from counterplay.native.layout import Layout
 from counterplay.native.lowering import lower
+from counterplay.native.runtime import footprints
 
 _DECLARATIONS = """
 declare i32 @llvm.fptosi.sat.i32.f64(double)
-declare i32 @llvm.x86.sse2.cvttsd2si(<2 x double>)
+declare <4 x i32> @llvm.x86.sse2.cvttpd2dq(<2 x double>)
+declare <2 x double> @llvm.x86.sse2.min.pd(<2 x double>, <2 x double>)
 declare double @llvm.sqrt.f64(double)
 declare double @llvm.fabs.f64(double)
 declare i32 @llvm.abs.i32(i32, i1)
@@ -40,30 +45,53 @@ def careful_name(index: int) -> str:
 
 def careful_module(program: ir.Program, layout: Layout, *, checked: bool) -> str:
     module = Module(program, layout, checked=checked, swift=False)
-    steps = {careful_name(index): procedure for index, procedure in enumerate(program.tick)}
-    functions = [
-        ProcedureWriter(module, procedure).write().finish(f"i64 @{name}{_SIGNATURE}")
-        for name, procedure in {**program.services, **steps}.items()
-    ]
+    steps = {
+        careful_name(index): ProcedureWriter(module, each, index) for index, each in enumerate(program.tick)
+    }
+    services = {name: ProcedureWriter(module, each) for name, each in program.services.items()}
+    functions = [each.write().finish(f"i64 @{name}{_SIGNATURE}") for name, each in (services | steps).items()]
     return _assemble(module, [*functions, _sequence("careful_tick", list(steps))])
 
 
 def swift_module(program: ir.Program, layout: Layout, *, checked: bool) -> str:
     invariants = Invariants(program, undisturbed=True)
-    tick = tuple(replace(each, body=simplify_block(each.body, invariants)) for each in program.tick)
-    program = replace(program, tick=tick)
+    program = replace(program, tick=tuple(_streamlined(each, invariants) for each in program.tick))
     module = Module(program, layout, checked=checked, swift=True)
-    chosen, names, functions = _within_budget(program), [], []
+    chosen, functions = _within_budget(program), []
     for index, procedure in enumerate(program.tick):
-        if index not in chosen:
-            names.append(careful_name(index))
-            functions.append(f"declare i64 @{names[-1]}{_SIGNATURE}")
-            continue
-        names.append(f"step{index}")
-        text = ProcedureWriter(module, procedure).write()
-        inlining = "alwaysinline" if len(text) <= _INLINED_UP_TO else "noinline"
-        functions.append(text.finish(f"internal i64 @{names[-1]}{_SIGNATURE} {inlining}"))
-    return _assemble(module, [*functions, _sequence("swift_tick", names)])
+        if index in chosen:
+            text = ProcedureWriter(module, procedure, index).write()
+            inlining = "alwaysinline" if len(text) <= _INLINED_UP_TO else "noinline"
+            functions.append(text.finish(f"internal i64 @step{index}{_SIGNATURE} {inlining}"))
+        else:
+            functions.append(f"declare i64 @{careful_name(index)}{_SIGNATURE}")
+    return _assemble(module, [*functions, _swift_tick(module, chosen)])
+
+
+def _streamlined(procedure: ir.Procedure, invariants: Invariants) -> ir.Procedure:
+    body = simplify_block(procedure.body, invariants)
+    return replace(procedure, body=hoist_conditions(body) if procedure.phase == "update" else body)
+
+
+def _swift_tick(module: Module, chosen: set[int]) -> str:
+    """Calls only the procedures that may have work to do, and keeps the footprints true between them."""
+    frame = Frame(module, ir.Procedure("tick", "", 0, ()), -1, may_move=True)
+    contacts, text = Contacts(frame), frame.text
+    frame.call(footprints.freshen, "%context", frame.world)
+    for index, procedure in enumerate(module.program.tick):
+        frame.procedure_index, loops = index, shapes.outer_loops(procedure.body)
+        with text.when(contacts.any(map(contacts.may_work, loops)) if loops else "true"):
+            name = f"step{index}" if index in chosen else careful_name(index)
+            after = text.value(f"call i64 @{name}(i64 %context, i64 {frame.world})")
+            statements = list(walk.statements(procedure.body))
+            born = {each.sprite.kind for each in statements if isinstance(each, ir.Create)}
+            if born:
+                frame.move_world(after)
+            sweeps = any(isinstance(each, ir.Sweep) for each in statements)
+            if index not in chosen or sweeps or not born.isdisjoint(module.layout.ground_bits):
+                frame.call(footprints.freshen, "%context", frame.world)
+    text.emit(f"ret i64 {frame.world}")
+    return text.finish(f"i64 @swift_tick{_SIGNATURE}")
 
 
 def _within_budget(program: ir.Program) -> set[int]:

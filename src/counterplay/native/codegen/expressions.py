@@ -1,17 +1,14 @@
 """Expressions as LLVM, with the meaning that `ir.arithmetic` gives them."""
 
 import functools
-import platform
 
 from counterplay.ir import nodes as ir
-from counterplay.ir.arithmetic import INT_MIN
+from counterplay.ir.arithmetic import INT_MAX
 from counterplay.native.codegen.frame import SCALARS, Frame, Parts, literal
-from counterplay.native.layout import pool_offset
 from counterplay.native.runtime import records as r
 from counterplay.native.runtime.chance import birth_tag
 from counterplay.native.runtime.routing import first_step
-
-_IS_X86 = platform.machine() == "x86_64"
+from counterplay.native.toolchain import IS_X86
 
 # By operation: the instruction for ints, and for reals.
 _BY_COMPONENT = {
@@ -57,7 +54,7 @@ def evaluate(frame: Frame, expression: ir.Expr) -> Parts:
         return _operation(frame, expression, [evaluate(frame, each) for each in expression.arguments])
     if isinstance(expression, ir.Lookup):
         return _lookup(frame, expression)
-    count = frame.word(None, r.COUNT, pool_offset(frame.module.program.kinds[expression.kind]))
+    count = frame.pool_word(expression.kind, r.COUNT)
     return (frame.text.value(f"trunc i64 {count} to i32"),)
 
 
@@ -76,8 +73,8 @@ def _operation(frame: Frame, operation: ir.Op, arguments: list[Parts]) -> Parts:
             (left,), (right,) = arguments
             beats = _apply(frame, "lt" if operation.name == "min" else "gt", scalar, right, left)
             return (_apply(frame, "select", scalar, beats, right, left),)
-        case "trunc" if _IS_X86 and frame.module.swift and _varies_by_sprite(operation):
-            return tuple(_quick_trunc(frame, part) for part in arguments[0])
+        case "trunc" if IS_X86 and frame.module.swift and _varies_by_sprite(operation):
+            return _trunc_pair(frame, arguments[0])
         case "overlap":
             return (overlap(frame, *arguments),)
         case "tag":
@@ -105,17 +102,24 @@ def _varies_by_sprite(trunc: ir.Op) -> bool:
     return False
 
 
-def _quick_trunc(frame: Frame, real: str) -> str:
-    """The processor's own conversion gives the least int for whatever is out of range."""
-    text, result = frame.text, frame.text.variable("i32")
-    vector = text.value(f"insertelement <2 x double> poison, double {real}, i64 0")
-    quick = text.value(f"call i32 @llvm.x86.sse2.cvttsd2si(<2 x double> {vector})")
-    text.emit(f"store i32 {quick}, ptr {result}")
-    with text.when(_apply(frame, "eq", "i32", quick, str(INT_MIN))):
-        # An empty assembly statement stops LLVM from making this branch unconditional.
-        text.emit('call void asm sideeffect "", ""() nounwind cold memory(inaccessiblemem: readwrite)')
-        text.emit(f"store i32 {_apply(frame, 'trunc', 'double', real)}, ptr {result}")
-    return text.value(f"load i32, ptr {result}")
+def _packed(frame: Frame, pair: Parts) -> str:
+    first = frame.text.value(f"insertelement <2 x double> poison, double {pair[0]}, i64 0")
+    return frame.text.value(f"insertelement <2 x double> {first}, double {pair[1]}, i64 1")
+
+
+def _unpacked(frame: Frame, vector: str) -> Parts:
+    return tuple(frame.text.value(f"extractelement {vector}, i64 {lane}") for lane in range(2))
+
+
+def _trunc_pair(frame: Frame, pair: Parts) -> Parts:
+    """The processor's own conversion gives the least int for a NaN and for whatever is out of range."""
+    text, reals = frame.text, f"<2 x double> {_packed(frame, pair)}"
+    are_numbers = text.value(f"fcmp ord {reals}, zeroinitializer")
+    numbers = text.value(f"select <2 x i1> {are_numbers}, {reals}, <2 x double> zeroinitializer")
+    ceiling = f"<2 x double> splat (double {INT_MAX}.0)"
+    capped = text.value(f"call <2 x double> @llvm.x86.sse2.min.pd(<2 x double> {numbers}, {ceiling})")
+    ints = text.value(f"call <4 x i32> @llvm.x86.sse2.cvttpd2dq(<2 x double> {capped})")
+    return _unpacked(frame, f"<4 x i32> {ints}")
 
 
 def overlap(frame: Frame, corner: Parts, size: Parts, other_corner: Parts, other_size: Parts) -> str:

@@ -42,7 +42,6 @@ def literal(value: ir.Value, kind: ir.Type) -> Parts:
 class Module:
     def __init__(self, program: ir.Program, layout: Layout, *, checked: bool, swift: bool) -> None:
         self.program, self.layout, self.checked, self.swift = program, layout, checked, swift
-        self.places = {id(procedure): index for index, procedure in enumerate(program.tick)}
         self.routines: dict[Routine, None] = {}
         self.sites = {site: index for index, site in enumerate(layout.sites)}
         self.faults = {fault: index for index, fault in enumerate(layout.faults)}
@@ -69,9 +68,11 @@ class Module:
 class Frame:
     """A sprite is held as its offset in the world, because a birth can move the world."""
 
-    def __init__(self, module: Module, procedure: ir.Procedure) -> None:
+    def __init__(
+        self, module: Module, procedure: ir.Procedure, procedure_index: int, *, may_move: bool = False
+    ) -> None:
         self.module, self.layout, self.text = module, module.layout, FunctionText()
-        self.procedure_index = module.places.get(id(procedure), -1)
+        self.procedure_index, self.is_update = procedure_index, procedure.phase in ("act", "update")
         statements = list(walk.statements(procedure.body))
         self.created = {each.sprite.kind for each in statements if isinstance(each, ir.Create)}
         assigned = Counter(each.target for each in statements if isinstance(each, ir.Assign))
@@ -84,7 +85,7 @@ class Frame:
         self.found_at: dict[ir.Local, Parts] = {}
         """For a sprite that stays put, the corner of a cell-sized box that it is known to overlap."""
         self._pointers: dict[ir.Local | None, str] = {}
-        self._world = self.text.variable("i64") if self.created else None
+        self._world = self.text.variable("i64") if self.created or may_move else None
         if self._world:
             self.move_world("%world")
         else:
@@ -171,8 +172,20 @@ class Frame:
         value = self.text.value(f"load i{8 * word.size}, {self._access(sprite, base + word.offset)}")
         return value if word.size == 8 else self.text.value(f"zext i{8 * word.size} {value} to i64")
 
-    def set_word(self, word: Word, value: int | str) -> None:
-        self.text.emit(f"store i{8 * word.size} {value}, {self._access(None, word.offset)}")
+    def set_word(self, sprite: ir.Local | None, word: Word, value: int | str, base: int = 0) -> None:
+        self.text.emit(f"store i{8 * word.size} {value}, {self._access(sprite, base + word.offset)}")
+
+    def pool_word(self, kind: str, word: Word) -> str:
+        return self.word(None, word, pool_offset(self.module.program.kinds[kind]))
+
+    def set_pool_word(self, kind: str, word: Word, value: str) -> None:
+        self.set_word(None, word, value, pool_offset(self.module.program.kinds[kind]))
+
+    def variable(self, value: str) -> str:
+        """A new variable of 64 bits."""
+        variable = self.text.variable("i64")
+        self.text.emit(f"store i64 {value}, ptr {variable}")
+        return variable
 
     def context_word(self, word: Word) -> str:
         base = self.text.value("inttoptr i64 %context to ptr")

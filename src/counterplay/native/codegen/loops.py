@@ -1,4 +1,4 @@
-"""Loops over sprites as LLVM, each by the cheapest search that gives the same sprites in the same order."""
+"""Loops over all the sprites of a kind as LLVM, visiting as few as gives the same result."""
 
 import functools
 from collections.abc import Callable, Iterable
@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable
 from counterplay.ir import nodes as ir
 from counterplay.ir import walk
 from counterplay.native import shapes
-from counterplay.native.codegen.expressions import evaluate, overlap
-from counterplay.native.codegen.frame import Frame, Parts
-from counterplay.native.layout import pool_offset
-from counterplay.native.lowlevel import Word
-from counterplay.native.runtime import index, memory, squares
+from counterplay.native.codegen.contacts import Contacts
+from counterplay.native.codegen.expressions import evaluate
+from counterplay.native.codegen.frame import Frame
+from counterplay.native.lowering import Routine
+from counterplay.native.runtime import index, memory, rosters, squares
 from counterplay.native.runtime import records as r
 
 
@@ -18,36 +18,70 @@ class LoopWriter:
     def __init__(self, frame: Frame, write_block: Callable[[ir.Block], None]) -> None:
         self._frame, self._text, self._write_block = frame, frame.text, write_block
         self._kinds, self._layout = frame.module.program.kinds, frame.layout
-        self._rosters: dict[str, str] = {}
-        self._stir = self._depth = 0
+        self.contacts = Contacts(frame)
+        self.rosters: dict[str, str] = {}
+        self.stir = 0
+        """The bit of STIRRED that a hit in the present loop sets again."""
+        self.hot: ir.Local | None = None
+        """A sprite that is likely to move, so that what follows a move is worth inlining."""
+        self._surveyed: dict[ir.Local, Callable[[], None]] = {}
+        self._depth = 0
 
     def for_each(self, loop: ir.ForEach) -> None:
         frame, text, kind = self._frame, self._text, loop.sprite.kind
-        done, partners, outer = text.label(), shapes.only_partners(loop), (self._rosters, self._stir)
-        if stir := self._layout.stirs.get((frame.procedure_index, kind)) if partners else None:
-            self._stir = stir
-            stirred = frame.word(None, r.STIRRED)
-            text.proceed_if(frame.is_nonzero(text.value(f"and i64 {stirred}, {stir}")), done)
-            frame.set_word(r.STIRRED, text.value(f"xor i64 {stirred}, {stir}"))
-        first, shortlist = self._pool_word(kind, r.HEAD), None
-        if partners:
-            text.proceed_if(frame.is_nonzero(first), done)
-            text.proceed_if(frame.is_nonzero(self._population(partners)), done)
+        done, partners, outer = text.label(), shapes.only_partners(loop), (self.rosters, self.stir)
+        if partners or kind in self.contacts.tracked:
+            text.proceed_if(self.contacts.may_work(loop), done)
+        if partners and (stir := self.contacts.stir_bit(kind, partners)):
+            self.stir = stir
+            frame.set_word(None, r.STIRRED, text.value(f"xor i64 {frame.word(None, r.STIRRED)}, {stir}"))
         if self._depth and not self._kinds[kind].few:
             allowed = frame.call(memory.may_visit, frame.world, self._population([kind]))
             text.proceed_if(frame.is_nonzero(allowed), done)
-        current = self._variable(first)
+        current, shortlist = frame.variable(frame.pool_word(kind, r.HEAD)), None
         if partners and self._may_ask_from_the_other_side(loop, partners):
             shortlist = self._shortlist(kind, partners, current)
         elif partners:
-            self._rosters = self._call_rolls(kind, partners)
+            self.rosters = self._call_rolls(kind, partners)
         self._depth += 1
-        self._walk(loop.sprite, current, loop.before, lambda _: self._write_block(loop.body), shortlist)
+        if (
+            self._depth == 1
+            and frame.is_update
+            and kind in self.contacts.tracked
+            and shapes.is_solitary(loop)
+        ):
+            self._survey(loop, current)
+        else:
+            self.walk(loop.sprite, current, loop.before, lambda _: self._write_block(loop.body), shortlist)
         self._depth -= 1
         text.enter(done)
-        self._rosters, self._stir = outer
+        self.rosters, self.stir = outer
 
-    def _walk(
+    def _survey(self, loop: ir.ForEach, current: str) -> None:
+        """An update passes every sprite and searches for none, so what follows its moves can wait.
+
+        It leaves the pool's footprint with no bit to spare.
+        """
+        frame, text, kind = self._frame, self._text, loop.sprite.kind
+        total, moved, rulers = frame.variable("0"), frame.variable("0"), self.contacts.rulers()
+
+        def note_move() -> None:
+            self.contacts.measure(loop.sprite, rulers)
+            text.emit(f"store i64 1, ptr {moved}")
+
+        def write_body(_: str) -> None:
+            self._write_block(loop.body)
+            both = text.value(f"load i64, ptr {total}"), frame.word(loop.sprite, r.FOOTPRINT)
+            text.emit(f"store i64 {text.value(f'or i64 {both[0]}, {both[1]}')}, ptr {total}")
+
+        self._surveyed[loop.sprite] = note_move
+        self.walk(loop.sprite, current, None, write_body)
+        frame.set_pool_word(kind, r.POOL_FOOTPRINT, text.value(f"load i64, ptr {total}"))
+        with text.when(frame.is_nonzero(text.value(f"load i64, ptr {moved}"))):
+            self.contacts.stir_up(self._layout.stirred_by.get(kind, 0))
+            self._if_filed(kind, index.follow_all)
+
+    def walk(
         self,
         sprite: ir.Local,
         current: str,
@@ -57,7 +91,7 @@ class LoopWriter:
     ) -> None:
         """Follow a pool's list, or a shortlist. The body is given the label of the next round."""
         frame, text = self._frame, self._text
-        last = self._pool_word(sprite.kind, r.TAIL) if sprite.kind in frame.created else None
+        last = frame.pool_word(sprite.kind, r.TAIL) if sprite.kind in frame.created else None
         top, onward, done = text.label(), text.label(), text.label()
         text.enter(top)
         offset = text.value(f"load i64, ptr {current}")
@@ -65,7 +99,7 @@ class LoopWriter:
         frame.set(sprite, (offset,))
         # Reading the link first lets the processor start on the next sprite while it works on this one.
         text.emit(f"store i64 {frame.word(sprite, r.NEXT)}, ptr {current}")
-        self._skip_if_young(sprite, before, onward)
+        self.skip_if_young(sprite, before, onward)
         write_body(onward)
         text.enter(onward)
         if last:
@@ -85,15 +119,16 @@ class LoopWriter:
     def _shortlist(self, kind: str, partners: list[str], current: str) -> str:
         """List the sprites that a partner touches, if that is quicker. Gives a cursor, which is 0 if not."""
         frame, text = self._frame, self._text
-        cursor = self._variable("0")
-        crowd = text.value(f"lshr i64 {self._population(partners)}, 1")
+        cursor, bits = frame.variable("0"), [self.contacts.ground_bit(each, kind) for each in partners]
+        crowd = "0" if all(bits) else text.value(f"lshr i64 {self._population(partners)}, 1")
         with text.when(text.value(f"icmp ult i64 {crowd}, {self._population([kind])}")):
             start = end = frame.context_word(r.FIRSTS)
-            for partner in partners:
-                search = (
-                    squares.touched if {kind, partner} <= self._layout.cell_sized else index.gather_touched
-                )
-                end = frame.call(search, frame.world, frame.pool(kind), frame.pool(partner), start, end)
+            for partner, bit in zip(partners, bits, strict=True):
+                pools = frame.world, frame.pool(kind), frame.pool(partner)
+                if {kind, partner} <= self._layout.cell_sized:
+                    end = frame.call(squares.touched, *pools, start, end, bit)
+                else:
+                    end = frame.call(index.gather_touched, *pools, start, end)
             with text.when(frame.is_nonzero(end)):
                 text.emit(f"store i32 0, ptr {text.value(f'inttoptr i64 {end} to ptr')}")
                 text.emit(f"store i64 {start}, ptr {cursor}")
@@ -103,128 +138,49 @@ class LoopWriter:
     def _take_next(self, cursor: str, current: str) -> None:
         place = self._text.value(f"load i64, ptr {cursor}")
         with self._text.when(self._frame.is_nonzero(place)):
-            self._text.emit(f"store i64 {self._advance(cursor, place)}, ptr {current}")
+            self._text.emit(f"store i64 {self.advance(cursor, place)}, ptr {current}")
 
     def _call_rolls(self, kind: str, partners: list[str]) -> dict[str, str]:
         """Where a crowd meets a moving crowd, copy the latter's corners to where they are tested in bulk."""
-        frame, rosters = self._frame, {}
+        frame, called = self._frame, {}
         for partner in partners:
             crowds = not (self._kinds[kind].few or self._kinds[partner].few)
             if crowds and partner in self._layout.mobile and {kind, partner} <= self._layout.cell_sized:
-                place = self._kinds[partner].index * squares.ROSTER.size
-                rosters[partner] = self._text.value(f"add i64 {frame.context_word(r.ROSTERS)}, {place}")
+                place = self._kinds[partner].index * rosters.ROSTER.size
+                called[partner] = self._text.value(f"add i64 {frame.context_word(r.ROSTERS)}, {place}")
                 askers = self._population([kind])
-                frame.call(squares.call_roll, frame.world, frame.pool(partner), rosters[partner], askers)
-        return rosters
+                frame.call(rosters.call_roll, frame.world, frame.pool(partner), called[partner], askers)
+        return called
 
     def note_move(self, sprite: ir.Local) -> None:
         """Keep every way of searching true after a sprite's box is written."""
-        frame = self._frame
-        self._stir_up(self._layout.stirred_by.get(sprite.kind, 0))
-        if sprite.kind in self._rosters:
-            frame.call(
-                squares.relist, self._rosters[sprite.kind], frame.offset(sprite), frame.address(sprite)
-            )
-        if sprite.kind in self._layout.indexed:
-            with self._text.when(frame.is_nonzero(frame.word(sprite, r.CELL))):
-                frame.call(index.refile, frame.world, frame.pool(sprite.kind), frame.address(sprite))
-
-    def _stir_up(self, bits: int) -> None:
-        if bits:
-            self._frame.set_word(
-                r.STIRRED, self._text.value(f"or i64 {self._frame.word(None, r.STIRRED)}, {bits}")
-            )
-
-    def for_touching(self, loop: ir.ForTouching) -> None:
-        box = evaluate(self._frame, loop.position), evaluate(self._frame, loop.size)
-        end = self._frame.context_word(r.HITS)
-        if shapes.keeps_its_hits(loop):
-            for arm in loop.arms:
-                if self._frame.module.swift and self._is_best_walked(loop, arm.sprite.kind):
-                    self._test_each(loop, arm, box)
-                else:
-                    self._visit_hits(loop, arm, box[0], end, self._gather(loop, arm.sprite.kind, box, end))
+        frame, kind = self._frame, sprite.kind
+        if sprite in self._surveyed:
+            self._surveyed[sprite]()
             return
-        ends = [end]
-        for arm in loop.arms:
-            ends.append(self._gather(loop, arm.sprite.kind, box, ends[-1]))
-        for arm, start, end in zip(loop.arms, ends, ends[1:], strict=False):
-            self._visit_hits(loop, arm, box[0], start, end)
+        self.contacts.locate(sprite, is_hot=sprite is self.hot)
+        if kind in self.rosters:
+            frame.call(rosters.relist, self.rosters[kind], frame.offset(sprite), frame.address(sprite))
+        self._if_filed(kind, index.follow, frame.address(sprite))
 
-    def _is_best_walked(self, loop: ir.ForTouching, kind: str) -> bool:
-        is_alone = self._kinds[loop.subject.kind].few and kind in self._layout.mobile
-        return is_alone or kind not in self._layout.indexed
-
-    def _test_each(self, loop: ir.ForTouching, arm: ir.Arm, box: tuple[Parts, Parts]) -> None:
+    def _if_filed(self, kind: str, routine: Routine, *arguments: str) -> None:
         frame = self._frame
+        if kind in self._layout.indexed and kind in self._layout.mobile:
+            with self._text.when(frame.is_nonzero(frame.pool_word(kind, r.GRID)), is_rare=True):
+                frame.call(routine, frame.world, frame.pool(kind), *arguments)
 
-        def write_body(onward: str) -> None:
-            is_cell_sized = arm.sprite.kind in self._layout.cell_sized
-            size = (frame.block_size,) * 2 if is_cell_sized else frame.load(arm.sprite, ir.SIZE)
-            self._text.proceed_if(overlap(frame, *box, frame.load(arm.sprite, ir.POSITION), size), onward)
-            self._hit(loop, arm, onward)
-
-        self._walk(
-            arm.sprite, self._variable(self._pool_word(arm.sprite.kind, r.HEAD)), loop.before, write_body
-        )
-
-    def _gather(self, loop: ir.ForTouching, kind: str, box: tuple[Parts, Parts], start: str) -> str:
-        frame, pool = self._frame, self._frame.pool(kind)
-        corner = [frame.wide(part) for part in box[0]]
-        if not (shapes.has_cell_sized_box(loop) and kind in self._layout.cell_sized):
-            return frame.call(index.gather, frame.world, pool, *corner, *map(frame.wide, box[1]), start)
-        if kind in self._rosters:
-            subject = frame.offset(loop.subject)
-            return frame.call(
-                squares.gather_listed, frame.world, self._rosters[kind], *corner, start, subject
-            )
-        if kind in self._layout.mobile:
-            return frame.call(squares.gather_loose, frame.world, pool, *corner, start)
-        is_hot = frame.module.swift and not self._kinds[loop.subject.kind].few
-        search = squares.gather_tiles_inline if is_hot else squares.gather_tiles
-        return frame.call(search, frame.home(kind), frame.pool(kind, frame.home(kind)), *corner, start)
-
-    def _visit_hits(self, loop: ir.ForTouching, arm: ir.Arm, corner: Parts, start: str, end: str) -> None:
-        if arm.sprite.kind not in self._layout.mobile and shapes.has_cell_sized_box(loop):
-            self._frame.found_at[arm.sprite] = corner
-        text, cursor = self._text, self._variable(start)
-        top, done = text.label(), text.label()
-        text.enter(top)
-        place = text.value(f"load i64, ptr {cursor}")
-        text.proceed_if(text.value(f"icmp ne i64 {place}, {end}"), done)
-        self._frame.set(arm.sprite, (self._advance(cursor, place),))
-        self._skip_if_young(arm.sprite, loop.before, top)
-        self._hit(loop, arm, top)
-        text.jump(top)
-        text.start(done)
-
-    def _hit(self, loop: ir.ForTouching, arm: ir.Arm, onward: str) -> None:
-        if arm.sprite.kind == loop.subject.kind:
-            offsets = ", ".join(map(self._frame.offset, (arm.sprite, loop.subject)))
-            self._text.proceed_if(self._text.value(f"icmp ne i64 {offsets}"), onward)
-        self._stir_up(self._stir)
-        self._write_block(arm.body)
-
-    def _advance(self, cursor: str, place: str) -> str:
+    def advance(self, cursor: str, place: str) -> str:
         """The offset at `place` in a list of hits. The cursor moves past it."""
         text = self._text
         text.emit(f"store i64 {text.value(f'add i64 {place}, 4')}, ptr {cursor}")
         entry = text.value(f"load i32, ptr {text.value(f'inttoptr i64 {place} to ptr')}")
         return text.value(f"zext i32 {entry} to i64")
 
-    def _skip_if_young(self, sprite: ir.Local, before: ir.Expr | None, onward: str) -> None:
+    def skip_if_young(self, sprite: ir.Local, before: ir.Expr | None, onward: str) -> None:
         if before is not None and sprite.kind in self._frame.created:
             (born,), (bound,) = self._frame.load(sprite, ir.ID), evaluate(self._frame, before)
             self._text.proceed_if(self._text.value(f"icmp slt i32 {born}, {bound}"), onward)
 
-    def _variable(self, value: str) -> str:
-        variable = self._text.variable("i64")
-        self._text.emit(f"store i64 {value}, ptr {variable}")
-        return variable
-
-    def _pool_word(self, kind: str, word: Word) -> str:
-        return self._frame.word(None, word, pool_offset(self._kinds[kind]))
-
     def _population(self, kinds: Iterable[str]) -> str:
-        counts = [self._pool_word(kind, r.COUNT) for kind in kinds]
+        counts = [self._frame.pool_word(kind, r.COUNT) for kind in kinds]
         return functools.reduce(lambda left, right: self._text.value(f"add i64 {left}, {right}"), counts)

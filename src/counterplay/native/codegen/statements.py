@@ -9,15 +9,17 @@ from counterplay.native import shapes
 from counterplay.native.codegen.expressions import evaluate
 from counterplay.native.codegen.frame import Frame, Module
 from counterplay.native.codegen.loops import LoopWriter
+from counterplay.native.codegen.touching import TouchWriter
 from counterplay.native.runtime import chance, journal, pools
 from counterplay.native.runtime import records as r
 from counterplay.native.text import FunctionText, signed
 
 
 class ProcedureWriter:
-    def __init__(self, module: Module, procedure: ir.Procedure) -> None:
+    def __init__(self, module: Module, procedure: ir.Procedure, index: int = -1) -> None:
+        """`index` is the procedure's place in the tick."""
         self._module, self._procedure = module, procedure
-        self._frame = Frame(module, procedure)
+        self._frame = Frame(module, procedure, index)
         self._text = self._frame.text
         self._loops = LoopWriter(self._frame, self._block)
         self._tallies: list[str] = []
@@ -69,7 +71,7 @@ class ProcedureWriter:
             case ir.ForEach():
                 self._loops.for_each(statement)
             case ir.ForTouching():
-                self._loops.for_touching(statement)
+                TouchWriter(frame, self._loops, self._block, statement).write()
             case ir.Create():
                 self._create(statement)
             case ir.Sweep():
@@ -94,7 +96,7 @@ class ProcedureWriter:
                     frame.call(journal.note_firing, "%context", frame.world, line, *sprites)
             case ir.Fault(message, line):
                 with text.when(text.value(f"icmp eq i64 {frame.word(None, r.FAULT)}, 0")):
-                    frame.set_word(r.FAULT, self._module.faults[message, line] + 1)
+                    frame.set_word(None, r.FAULT, self._module.faults[message, line] + 1)
 
     def _store(self, store: ir.Store) -> None:
         frame, text, sprite = self._frame, self._text, store.sprite
@@ -122,6 +124,7 @@ class ProcedureWriter:
         for field, value in values:
             frame.store(create.sprite, field, value)
         frame.call(pools.welcome, "%context", frame.world, frame.offset(create.sprite))
+        self._loops.contacts.locate(create.sprite, is_hot=False)
 
     def _lineage(self, sprite: ir.Local | None) -> str:
         return self._frame.load(sprite, ir.LINEAGE)[0] if sprite else "0"

@@ -31,7 +31,7 @@ REWARDS, DONE, TRUNCATED, FAULTS, OUTCOMES, SCORES, LENGTHS, CONTEXTS, THREADS =
 
 STEP, ROLL_OUT, RESET_DONE = range(3)
 _IDLE, _READY, _CLAIMED = range(3)
-_HEADER_FETCHED, _SPRITES_FETCHED = 768, 12 * 1024
+_SPRITES_FETCHED = 12 * 1024
 _SPINS_BEFORE_YIELDING = 20_000
 _YIELDS_BEFORE_SLEEPING = 200
 
@@ -48,64 +48,76 @@ def next_episode(context: int, index: int, episode: int) -> int:
     return True
 
 
-@inline
-def _report(context: int, batch: int, index: int, world: int) -> int:
-    """Write the flags of a world that has just moved, and say whether its episode is over."""
-    done = is_over(world) != 0 or r.TIME[world] >= STEP_LIMIT[batch]
-    U8[DONE[batch] + index] = done
-    U8[TRUNCATED[batch] + index] = done and not r.FAULT[world] and (r.TRUNCATED[world] or not r.ENDED[world])
-    I32[FAULTS[batch] + 4 * index] = r.FAULT[world]
-    if done:
-        I32[LENGTHS[batch] + 4 * index] = r.TIME[world]
-        for player in range(r.PLAYERS[context]):
-            place = index * r.PLAYERS[context] + player
-            I32[OUTCOMES[batch] + 4 * place] = I32[world + r.OUTCOME.offset + 4 * player]
-            I64[SCORES[batch] + 8 * place] = I64[world + r.SCORE.offset + 8 * player]
-    return done
-
-
-@inline
-def _move(context: int, batch: int, index: int, job: int) -> None:
-    slot, players = WORLDS[batch] + 8 * index, r.PLAYERS[context]
-    world = I64[slot]
-    score, second_score = r.SCORE[world], r.SECOND_SCORE[world]
-    if job == ROLL_OUT:
-        play(context, slot, 0, min(TICKS[batch], STEP_LIMIT[batch] - r.TIME[world]), 0)
-    elif not is_over(world) and r.TIME[world] < STEP_LIMIT[batch]:
-        actions = ACTIONS[batch] + 8 * players * index
-        r.ACTION[world] = U8[r.MENU[context] + I64[actions]]
-        if players > 1:
-            r.SECOND_ACTION[world] = U8[r.MENU[context] + r.MENU_ROW + I64[actions + 8]]
-        I64[slot] = advance(context, world)
-    world, rewards = I64[slot], REWARDS[batch] + 8 * players * index
-    I64[rewards] = real_difference(r.SCORE[world], score)
-    if players > 1:
-        I64[rewards + 8] = real_difference(r.SECOND_SCORE[world], second_score)
-    if _report(context, batch, index, world) and RESETS[batch]:
+@native
+def _conclude(context: int, index: int, world: int) -> None:
+    """Report an episode that is over, and start the next."""
+    batch, players = r.BATCH[context], r.PLAYERS[context]
+    U8[DONE[batch] + index] = True
+    U8[TRUNCATED[batch] + index] = not r.FAULT[world] and (r.TRUNCATED[world] or not r.ENDED[world])
+    I32[FAULTS[batch] + 4 * index], I32[LENGTHS[batch] + 4 * index] = r.FAULT[world], r.TIME[world]
+    for player in range(players):
+        place = index * players + player
+        I32[OUTCOMES[batch] + 4 * place] = I32[world + r.OUTCOME.offset + 4 * player]
+        I64[SCORES[batch] + 8 * place] = I64[world + r.SCORE.offset + 8 * player]
+    if RESETS[batch]:
         next_episode(context, index, r.EPISODES[world] + 1)
 
 
 @inline
-def _fetch_ahead(context: int, worlds: int, index: int, last: int) -> None:
+def _fetch(context: int, slot: int, last_slot: int) -> None:
     """A batch outgrows the nearer caches, and following a list would wait for each sprite in turn."""
-    later, upcoming = I64[worlds + 8 * min(index + 2, last)], I64[worlds + 8 * min(index + 1, last)]
-    for line in range(0, min(r.STILL_FROM[context], _HEADER_FETCHED), 64):
-        prefetch(later + line)
-    end = min(r.USED[upcoming], r.MOBILE_FROM[context] + _SPRITES_FETCHED)
-    for sprite in range(upcoming + r.MOBILE_FROM[context], upcoming + end, r.STRIDE[context]):
-        prefetch(sprite)
-        prefetch(sprite + 64)
+    later, upcoming = I64[min(slot + 16, last_slot)], I64[min(slot + 8, last_slot)]
+    for line in range(later, later + r.HEADER_FETCHED[context], 128):
+        prefetch(line)
+        prefetch(line + 64)
+    start, step = upcoming + r.MOBILE_FROM[context], r.FETCH_STEP[context]
+    prefetch(start + 64)
+    for line in range(start, min(upcoming + r.USED[upcoming], start + _SPRITES_FETCHED), 4 * step):
+        prefetch(line)
+        prefetch(line + step)
+        prefetch(line + 2 * step)
+        prefetch(line + 3 * step)
+
+
+@inline
+def _move_all(context: int, players: int, is_step: int) -> None:
+    batch, first, end = r.BATCH[context], r.SHARD_FROM[context], r.SHARD_TO[context]
+    limit, last_slot = STEP_LIMIT[batch], WORLDS[batch] + 8 * end - 8
+    for index in range(first, end):
+        if U8[DONE[batch] + index]:
+            U8[DONE[batch] + index] = U8[TRUNCATED[batch] + index] = I32[FAULTS[batch] + 4 * index] = 0
+        slot = WORLDS[batch] + 8 * index
+        _fetch(context, slot, last_slot)
+        world = I64[slot]
+        score, second_score = r.SCORE[world], r.SECOND_SCORE[world]
+        if not is_step:
+            play(context, slot, 0, min(TICKS[batch], limit - r.TIME[world]), 0)
+            world = I64[slot]
+        elif not is_over(world) and r.TIME[world] < limit:
+            actions = ACTIONS[batch] + 8 * players * index
+            r.ACTION[world] = U8[r.MENU[context] + I64[actions]]
+            if players > 1:
+                r.SECOND_ACTION[world] = U8[r.MENU[context] + r.MENU_ROW + I64[actions + 8]]
+            world = I64[slot] = advance(context, world)
+        rewards = REWARDS[batch] + 8 * players * index
+        I64[rewards] = real_difference(r.SCORE[world], score)
+        if players > 1:
+            I64[rewards + 8] = real_difference(r.SECOND_SCORE[world], second_score)
+        if is_over(world) or r.TIME[world] >= limit:
+            _conclude(context, index, world)
 
 
 @native
 def _work(context: int) -> None:
-    batch, last = r.BATCH[context], r.SHARD_TO[context] - 1
-    for index in range(r.SHARD_FROM[context], last + 1):
-        if JOB[batch] != RESET_DONE:
-            _fetch_ahead(context, WORLDS[batch], index, last)
-            _move(context, batch, index, JOB[batch])
-        elif U8[DONE[batch] + index]:
-            next_episode(context, index, r.EPISODES[I64[WORLDS[batch] + 8 * index]] + 1)
+    batch = r.BATCH[context]
+    if JOB[batch] == STEP and r.PLAYERS[context] == 1:
+        _move_all(context, 1, True)
+    elif JOB[batch] != RESET_DONE:
+        _move_all(context, r.PLAYERS[context], JOB[batch] == STEP)
+    else:
+        for index in range(r.SHARD_FROM[context], r.SHARD_TO[context]):
+            if U8[DONE[batch] + index]:
+                next_episode(context, index, r.EPISODES[I64[WORLDS[batch] + 8 * index]] + 1)
 
 
 @inline

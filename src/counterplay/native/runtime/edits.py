@@ -108,7 +108,7 @@ def intervene(context: int, world: int) -> int:
                 r.WORLD_LOCKS[world] |= LOCK[edit]
                 holding = True
             continue
-        r.EDITED[world], r.STIRRED[world] = True, -1
+        r.EDITED[world], r.STALE[world], r.STIRRED[world] = True, True, -1
         holding |= r.TIME[world] < LAST[edit]
         if OPERATION[edit] == PLACE:
             world = place(context, world, KIND[edit], VALUE[edit], SECOND[edit], LINEAGE[edit])

@@ -5,6 +5,7 @@ the nearest cell. A small pool is simply gone through.
 """
 
 from counterplay.native.lowlevel import U32, inline, is_checked, native
+from counterplay.native.runtime import ground
 from counterplay.native.runtime import records as r
 from counterplay.native.runtime.memory import at, may_visit, pool_of
 
@@ -18,11 +19,13 @@ def _band(world: int, pixel: int, bands: int) -> int:
 
 
 @inline
-def unfile(world: int, sprite: int) -> None:
+def unfile(world: int, pool: int, sprite: int) -> None:
     following = r.NEXT_IN_CELL[sprite]
     U32[at(world, r.LINK_IN_CELL[sprite])] = following
     if following:
         r.LINK_IN_CELL[at(world, following)] = r.LINK_IN_CELL[sprite]
+    if r.GROUND_BIT[pool] and not U32[at(world, r.CELL[sprite])]:
+        ground.uncover(world, r.GROUND_BIT[pool], r.CELL[sprite] - r.GRID[pool] >> 2)
 
 
 @native
@@ -30,18 +33,20 @@ def refile(world: int, pool: int, sprite: int) -> None:
     """File a sprite of an indexed pool after it is born, moved or resized."""
     columns, rows = r.COLUMNS[world], r.ROWS[world]
     column, row = _band(world, r.X[sprite], columns), _band(world, r.Y[sprite], rows)
-    r.SPAN_X[pool] = max(r.SPAN_X[pool], _band(world, r.X[sprite] + r.WIDTH[sprite] - 1, columns) - column)
-    r.SPAN_Y[pool] = max(r.SPAN_Y[pool], _band(world, r.Y[sprite] + r.HEIGHT[sprite] - 1, rows) - row)
-    cell = r.GRID[pool] + 4 * (row * columns + column)
-    block = r.BLOCK[world]
-    misfit = r.X[sprite] - column * block | r.Y[sprite] - row * block | r.WIDTH[sprite] - block
-    is_tile = (
-        not misfit and r.HEIGHT[sprite] == block and 0 <= r.LAST_TILE[pool] < cell and not r.CELL[sprite]
-    )
+    right = _band(world, r.X[sprite] + r.WIDTH[sprite] - 1, columns)
+    bottom = _band(world, r.Y[sprite] + r.HEIGHT[sprite] - 1, rows)
+    r.SPAN_X[pool], r.SPAN_Y[pool] = max(r.SPAN_X[pool], right - column), max(r.SPAN_Y[pool], bottom - row)
+    cell, block = r.GRID[pool] + 4 * (row * columns + column), r.BLOCK[world]
+    misfit = r.X[sprite] - column * block | r.Y[sprite] - row * block
+    misfit |= r.WIDTH[sprite] - block | r.HEIGHT[sprite] - block
+    is_tile = not misfit and 0 <= r.LAST_TILE[pool] < cell and not r.CELL[sprite]
     r.LAST_TILE[pool] = cell if is_tile else r.NOT_TILED
+    if r.GROUND_BIT[pool]:
+        bits = r.GROUND_BIT[pool] | (ground.UNSURE if misfit else 0)
+        ground.cover(world, bits, column, row, max(right, column), max(bottom, row))
     if cell != r.CELL[sprite]:
         if r.CELL[sprite]:
-            unfile(world, sprite)
+            unfile(world, pool, sprite)
         following = U32[at(world, cell)]
         r.CELL[sprite], r.LINK_IN_CELL[sprite], r.NEXT_IN_CELL[sprite] = cell, cell, following
         U32[at(world, cell)] = sprite - world
@@ -50,18 +55,29 @@ def refile(world: int, pool: int, sprite: int) -> None:
 
 
 @native
+def follow(world: int, pool: int, sprite: int) -> None:
+    """Refile a sprite that a rule has moved, unless it is the spare record."""
+    if r.CELL[sprite]:
+        refile(world, pool, sprite)
+
+
+@native
+def follow_all(world: int, pool: int) -> None:
+    offset = r.HEAD[pool]
+    while offset:
+        refile(world, pool, at(world, offset))
+        offset = r.NEXT[at(world, offset)]
+
+
+@native
 def admit(world: int, sprite: int) -> None:
     """Index a newborn, and its whole pool if that has just become worth it."""
-    r.STIRRED[world] = -1
     pool = pool_of(world, r.KIND[sprite])
     if r.GRID[pool]:
         refile(world, pool, sprite)
     elif r.GRID_SPACE[pool] and r.COUNT[pool] >= r.INDEX_FROM[pool]:
         r.GRID[pool] = r.GRID_SPACE[pool]
-        offset = r.HEAD[pool]
-        while offset:
-            refile(world, pool, at(world, offset))
-            offset = r.NEXT[at(world, offset)]
+        follow_all(world, pool)
 
 
 @inline

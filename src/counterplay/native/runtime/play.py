@@ -5,6 +5,7 @@ from counterplay.native.lowlevel import I32, I64, U8, call, copy, inline, native
 from counterplay.native.runtime import records as r
 from counterplay.native.runtime.chance import mix, set_seed
 from counterplay.native.runtime.edits import intervene, place, replace_actions
+from counterplay.native.runtime.footprints import locate_all
 from counterplay.native.runtime.memory import at, copy_world
 
 POLICY_KEY = noise.text_key("random policy")
@@ -20,6 +21,7 @@ def build_level(context: int, slot: int, placements: int, count: int) -> None:
         world = place(context, world, I64[entry], I64[entry + 8], I64[entry + 16], I64[entry + 24])
     r.FREE[world] = 0
     I64[slot] = call(r.RUN_START[context], context, world)
+    locate_all(context, I64[slot])
 
 
 @native

@@ -87,8 +87,10 @@ def drop_doomed(world: int) -> None:
         else:
             r.TAIL[pool] = previous
         if r.CELL[sprite]:
-            unfile(world, sprite)
+            unfile(world, pool, sprite)
         r.COUNT[pool] -= 1
+        if not r.COUNT[pool]:
+            r.POOL_FOOTPRINT[pool] = 0
         r.SPRITES[world] -= 1
         r.NEXT[sprite] = r.FREE[world]
         r.FREE[world] = offset

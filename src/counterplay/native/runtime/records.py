@@ -1,7 +1,7 @@
 """The memory that the runtime shares with generated code.
 
-A world is one block: a header, a pool for each kind, the game's own globals, the cell grids, and then
-the sprites, all of one size. Links within it are offsets, so a copy of its bytes is a whole world.
+A world is one block: a header, a pool for each kind, the game's own globals, the ground map, the cell
+grids, and then the sprites, all of one size. Links are offsets, so a copy of its bytes is a whole world.
 """
 
 from counterplay.native.lowlevel import I32, U8, U16, U32, Struct, Word
@@ -22,8 +22,9 @@ FAULT = WORLD.add(I32)
 """One more than the index of the first fault met, or one of the negative codes below."""
 DOOMED = WORLD.add(U32)
 """The first of the sprites that the next sweep drops."""
-ENDED, TRUNCATED, USES_STREAM, HOLDING, EDITED, DISTURBED = (WORLD.add(U8) for _ in range(6))
-"""EDITED: an edit has touched some sprite. DISTURBED: it has set something other than a position."""
+ENDED, TRUNCATED, USES_STREAM, HOLDING, EDITED, DISTURBED, STALE = (WORLD.add(U8) for _ in range(7))
+"""EDITED: an edit has touched some sprite. DISTURBED: it has set something other than a position.
+STALE: the footprints may be wrong."""
 PER_PIXEL = WORLD.add()
 """Cells in a pixel, times 2^32."""
 COLUMNS, ROWS, SCREEN_WIDTH, SCREEN_HEIGHT, OUTCOME, SECOND_OUTCOME = (WORLD.add(I32) for _ in range(6))
@@ -36,38 +37,36 @@ REQUEST_KIND, REQUEST_X, REQUEST_Y = (WORLD.add(I32) for _ in range(3))
 LEVEL_KEY = WORLD.add(U32)
 WORK = WORLD.add()
 """The sprites that loops within loops have visited in this episode."""
+GROUND = WORLD.add(U32)
 
 TOO_MANY_SPRITES, OUT_OF_BOUNDS, OUT_OF_MEMORY, TOO_MUCH_WORK = -1, -2, -3, -4
 
 # A pool: the sprites of one kind, as a list in order of creation.
 POOLS = 192
 assert WORLD.size <= POOLS
-POOL_SIZE = 32
 POOL = Struct()
-HEAD, COUNT, GRID, TAIL, GRID_SPACE, INDEX_FROM = (POOL.add(U32) for _ in range(6))
+POOL_FOOTPRINT, GROUND_BIT, IS_TRACKED, INDEX_FROM = POOL.add(), POOL.add(U16), POOL.add(U8), POOL.add(U8)
+"""A kind of fixture has a GROUND_BIT. The sprites of a tracked kind have footprints."""
+HEAD, COUNT, GRID, TAIL, GRID_SPACE = (POOL.add(U32) for _ in range(5))
 """GRID is 0 until the pool has INDEX_FROM sprites, and then GRID_SPACE."""
 SPAN_X, SPAN_Y = POOL.add(U16), POOL.add(U16)
 """The most cells that a sprite reaches past the one that it is filed under."""
 LAST_TILE = POOL.add(I32)
 """Positive while each sprite exactly fills a cell, later in reading order than those before it."""
 NOT_TILED = -1
+POOL_SIZE = POOL.size
 
 # A sprite. The first cache line leaves room for the fields that its game uses most.
 SPRITE = Struct()
-NEXT, CELL = SPRITE.add(U32), SPRITE.add(U32)
-X, Y, KIND, ALIVE, IS_DOOMED = (
-    SPRITE.add(I32),
-    SPRITE.add(I32),
-    SPRITE.add(U16),
-    SPRITE.add(U8),
-    SPRITE.add(U8),
-)
+NEXT, X, Y, ALIVE, PLACE = SPRITE.add(U32), SPRITE.add(I32), SPRITE.add(I32), SPRITE.add(U8), SPRITE.add(U8)
+"""PLACE is where the sprite last stood in a roster."""
+KIND, FOOTPRINT, LINEAGE = SPRITE.add(U16), SPRITE.add(), SPRITE.add()
 HOT_ROOM = range(SPRITE.size, 64)
 SPRITE.size = HOT_ROOM.stop
-LINEAGE = SPRITE.add()
 ID, WIDTH, HEIGHT = (SPRITE.add(I32) for _ in range(3))
-LOCKS, NEXT_IN_CELL, LINK_IN_CELL, PREVIOUS, NEXT_DOOMED = (SPRITE.add(U32) for _ in range(5))
+LOCKS, CELL, NEXT_IN_CELL, LINK_IN_CELL, PREVIOUS, NEXT_DOOMED = (SPRITE.add(U32) for _ in range(6))
 """LINK_IN_CELL is where the offset of this sprite is kept, in its cell or in its neighbour there."""
+IS_DOOMED = SPRITE.add(U8)
 
 # A growing list of words.
 BUFFER = Struct()
@@ -84,6 +83,9 @@ KINDS, PLAYERS, STRIDE, NEWBORNS, KIND_KEYS = (CONTEXT.add() for _ in range(5))
 """NEWBORNS holds a starting record for each kind."""
 TEMPLATE, STILL_FROM, STILL_TO, MOBILE_FROM = (CONTEXT.add() for _ in range(4))
 """The level's first state; the range of it that no rule writes; and where the sprites that move start."""
+RULER_ACROSS, RULER_DOWN, MARKS_ACROSS, MARKS_DOWN = (CONTEXT.add() for _ in range(4))
+HEADER_FETCHED, FETCH_STEP = CONTEXT.add(), CONTEXT.add()
+"""What a tick is likely to touch: so many bytes of the header, and a cache line in each step of sprites."""
 MENU, MENU_SIZES = CONTEXT.add(), CONTEXT.add(count=2)
 """The codes of each player's actions, MENU_ROW to a player."""
 MENU_ROW = 8

@@ -1,0 +1,105 @@
+"""Quick tests, as LLVM, that rule out a loop or a search; and keeping true what they read."""
+
+import functools
+from collections.abc import Iterable
+
+from counterplay.ir import nodes as ir
+from counterplay.native import shapes
+from counterplay.native.codegen.frame import Frame
+from counterplay.native.runtime import footprints, ground
+from counterplay.native.runtime import records as r
+from counterplay.native.text import signed
+
+
+class Contacts:
+    """Only swift code reads or keeps footprints. Careful code marks them stale."""
+
+    def __init__(self, frame: Frame) -> None:
+        self._frame, self._text, self._layout = frame, frame.text, frame.layout
+        self.tracked = frame.layout.tracked if frame.module.swift else frozenset()
+
+    def may_work(self, loop: ir.ForEach) -> str:
+        """False only if the loop would do nothing."""
+        frame, kind = self._frame, loop.sprite.kind
+        if partners := shapes.only_partners(loop):
+            may_meet = self.any(self._may_meet(kind, partner) for partner in partners)
+            if stir := self.stir_bit(kind, partners):
+                return self._text.value(f"and i1 {may_meet}, {self.has(frame.word(None, r.STIRRED), stir)}")
+            return may_meet
+        if kind in self.tracked and shapes.acts_only_at_the_edge(loop):
+            return self.has(frame.pool_word(kind, r.POOL_FOOTPRINT), ground.AT_EDGE)
+        return frame.is_nonzero(frame.pool_word(kind, r.HEAD))
+
+    def stir_bit(self, kind: str, partners: list[str]) -> int:
+        """The loop's bit of STIRRED, unless the ground map says more."""
+        if all(self.ground_bit(kind, each) or self.ground_bit(each, kind) for each in partners):
+            return 0
+        return self._layout.stirs.get((self._frame.procedure_index, kind), 0)
+
+    def ground_bit(self, mover: str, fixture: str) -> int:
+        """The bit of the one's footprint that stands for the other, if there is one that can be trusted."""
+        is_current = mover in self.tracked and fixture not in self._frame.created
+        return self._layout.ground_bits.get(fixture, 0) * footprints.BOTH_SIDES if is_current else 0
+
+    def _may_meet(self, kind: str, partner: str) -> str:
+        frame = self._frame
+        if kind == partner:
+            return self._text.value(f"icmp ugt i64 {frame.pool_word(kind, r.COUNT)}, 1")
+        for mover, other in ((kind, partner), (partner, kind)):
+            if self.ground_bit(mover, other) or {mover, other} <= self.tracked:
+                return self.may_touch(frame.pool_word(mover, r.POOL_FOOTPRINT), mover, other)
+        exist = [frame.is_nonzero(frame.pool_word(each, r.COUNT)) for each in (kind, partner)]
+        return self._text.value(f"and i1 {exist[0]}, {exist[1]}")
+
+    def may_touch(self, footprint: str, mover: str, other: str) -> str:
+        """Whether what has this footprint may touch a sprite of the other kind."""
+        if bit := self.ground_bit(mover, other):
+            return self.has(footprint, bit)
+        if other not in self.tracked:
+            return "true"
+        shared = self._text.value(f"and i64 {footprint}, {self._frame.pool_word(other, r.POOL_FOOTPRINT)}")
+        bands = [self.has(shared, bits) for bits in (footprints.COLUMN_BITS, footprints.ROW_BITS)]
+        return self._text.value(f"and i1 {bands[0]}, {bands[1]}")
+
+    def has(self, word: str, bits: int) -> str:
+        return self._frame.is_nonzero(self._text.value(f"and i64 {word}, {signed(bits)}"))
+
+    def any(self, tests: Iterable[str]) -> str:
+        return functools.reduce(lambda left, right: self._text.value(f"or i1 {left}, {right}"), tests)
+
+    def stir_up(self, bits: int) -> None:
+        if bits:
+            stirred = self._frame.word(None, r.STIRRED)
+            self._frame.set_word(None, r.STIRRED, self._text.value(f"or i64 {stirred}, {bits}"))
+
+    def locate(self, sprite: ir.Local, *, is_hot: bool) -> None:
+        """After a sprite has moved or been born."""
+        frame, kind = self._frame, sprite.kind
+        self.stir_up(self._layout.stirred_by.get(kind, 0))
+        if kind not in self._layout.tracked:
+            return
+        if not frame.module.swift:
+            frame.set_word(None, r.STALE, 1)
+        elif is_hot:
+            bits, known = self.measure(sprite, self.rulers()), frame.pool_word(kind, r.POOL_FOOTPRINT)
+            frame.set_pool_word(kind, r.POOL_FOOTPRINT, self._text.value(f"or i64 {known}, {bits}"))
+        else:
+            frame.call(footprints.locate, "%context", frame.world, frame.pool(kind), frame.address(sprite))
+
+    def rulers(self) -> list[str]:
+        words = r.RULER_ACROSS, r.RULER_DOWN, r.MARKS_ACROSS, r.MARKS_DOWN
+        return [self._frame.context_word(word) for word in words]
+
+    def measure(self, sprite: ir.Local, rulers: list[str]) -> str:
+        """Set a sprite's footprint, and give it."""
+        frame = self._frame
+        corner = [self._text.value(f"zext i32 {part} to i64") for part in frame.load(sprite, ir.POSITION)]
+        bits = frame.call(footprints.footprint, *rulers, self._ground_for(sprite.kind), *corner)
+        frame.set_word(sprite, r.FOOTPRINT, bits)
+        return bits
+
+    def _ground_for(self, kind: str) -> str:
+        if kind not in self._layout.grounded:
+            return "0"
+        fixtures = sorted(self._layout.ground_bits, key=lambda each: each not in self._layout.changing)
+        return self._text.value(f"add nuw i64 {self._frame.home(fixtures[0])}, {self._layout.world.size}")

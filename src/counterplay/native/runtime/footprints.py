@@ -1,0 +1,68 @@
+"""A footprint says in one word what a cell-sized sprite may touch: fixtures, columns and rows.
+
+A pool's footprint has at least the bits of all its sprites', so most collision loops need not start.
+"""
+
+from counterplay.native.lowlevel import U32, Struct, inline, native
+from counterplay.native.runtime import records as r
+from counterplay.native.runtime.memory import at, pool_of
+
+BANDS = 16
+COLUMNS_FROM, ROWS_FROM = 32, 48
+GROUND_BITS, COLUMN_BITS, ROW_BITS = 2**32 - 1, 2**BANDS - 1 << COLUMNS_FROM, 2**BANDS - 1 << ROWS_FROM
+"""A band is a column or a row, modulo BANDS."""
+BOTH_SIDES = 2**16 + 1
+"""Times a bit of the ground map: that bit under the box's left side, and under its right."""
+ANYWHERE = -1
+
+# A ruler has a mark for each pixel along one axis at which a box lies wholly on the screen.
+MARK = Struct()
+POSSIBLE, FIRST_CELL, LAST_CELL = MARK.add(), MARK.add(U32), MARK.add(U32)
+"""The bits that a footprint can have there, and the distances to the box's cells in the ground map."""
+
+
+@inline
+def footprint(across: int, down: int, width: int, height: int, ground: int, x: int, y: int) -> int:
+    """Given the rulers, their lengths and an unsigned corner. Without `ground` it leaves out fixtures."""
+    if x >= width or y >= height:
+        return ANYWHERE
+    column, row, bits = across + MARK.size * x, down + MARK.size * y, COLUMN_BITS | ROW_BITS
+    if ground:
+        bits |= (
+            U32[ground + FIRST_CELL[column] + FIRST_CELL[row]]
+            | U32[ground + FIRST_CELL[column] + LAST_CELL[row]]
+        )
+    return bits & POSSIBLE[column] & POSSIBLE[row]
+
+
+@inline
+def _measure(context: int, world: int, sprite: int) -> int:
+    across, down, ground = r.RULER_ACROSS[context], r.RULER_DOWN[context], world + r.GROUND[world]
+    width, height = r.MARKS_ACROSS[context], r.MARKS_DOWN[context]
+    x, y = U32[sprite + r.X.offset], U32[sprite + r.Y.offset]
+    bits = r.FOOTPRINT[sprite] = footprint(across, down, width, height, ground, x, y)
+    return bits
+
+
+@native
+def locate(context: int, world: int, pool: int, sprite: int) -> None:
+    """After a sprite has moved or been born."""
+    r.POOL_FOOTPRINT[pool] |= _measure(context, world, sprite)
+
+
+@native
+def locate_all(context: int, world: int) -> None:
+    r.STALE[world] = False
+    for pool in range(pool_of(world, 0), pool_of(world, r.KINDS[context]), r.POOL_SIZE):
+        if r.IS_TRACKED[pool]:
+            bits, offset = 0, r.HEAD[pool]
+            while offset:
+                bits |= _measure(context, world, at(world, offset))
+                offset = r.NEXT[at(world, offset)]
+            r.POOL_FOOTPRINT[pool] = bits
+
+
+@inline
+def freshen(context: int, world: int) -> None:
+    if r.STALE[world]:
+        locate_all(context, world)
