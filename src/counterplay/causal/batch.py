@@ -37,6 +37,7 @@ class Batch:
         self.model, self._setting = model, setting
         self._observers: dict[str, Observer] = {}
         self._fleet = fleet = Fleet(model._arena, size, threads)
+        self._shape = fleet.actions.shape
         fleet[jobs.SEED], fleet[jobs.USES_STREAM] = setting.seed, setting.uses_stream
         fleet[jobs.STEP_LIMIT], fleet[jobs.RESETS] = min(max_ticks or FOREVER, FOREVER), True
         for context in fleet.contexts:
@@ -56,14 +57,13 @@ class Batch:
 
         `indices` point into `model.actions`. They and the rewards have the shape [n], or [n, players].
         """
-        fleet, chosen = self._fleet, np.asarray(indices)
-        if chosen.shape != fleet.actions.shape or chosen.dtype.kind not in "iu":
+        chosen = np.asarray(indices)
+        if chosen.shape != self._shape or chosen.dtype.kind not in "iu":
             chosen = self._reshaped(chosen)
-        fleet.actions[...] = chosen
-        if not fleet.run(jobs.STEP):
-            counts = " and ".join(str(len(names)) for names in self.model.actions)
-            raise ActionError(f"an index is outside model.actions, which has {counts} entries")
-        return fleet.rewards.copy(), fleet.done.copy()
+        if results := self._fleet.step(chosen):
+            return results
+        counts = " and ".join(str(len(names)) for names in self.model.actions)
+        raise ActionError(f"an index is outside model.actions, which has {counts} entries")
 
     def observe(self, kind: str, out: np.ndarray | None = None) -> np.ndarray:
         """Every world as a `grid`, as `objects` or as the causal `variables`, in `out` if it is given."""
@@ -81,9 +81,7 @@ class Batch:
                 f"a batch takes ints that index model.actions, not values of type {chosen.dtype}"
             )
         if chosen.shape != (len(self), self.model.players):
-            raise ActionError(
-                f"this batch takes actions of shape {self._fleet.actions.shape}, not {chosen.shape}"
-            )
+            raise ActionError(f"this batch takes actions of shape {self._shape}, not {chosen.shape}")
         return chosen[:, 0]
 
     @property

@@ -12,7 +12,8 @@ from counterplay.ir.routes import Routes
 from counterplay.mechanisms.kinds import ACTIONS
 from counterplay.mechanisms.level import free_cells, occupants
 from counterplay.mechanisms.rulebook import Rulebook
-from counterplay.native.arena import Arena, Placement, Plan
+from counterplay.native.arena import Arena
+from counterplay.native.blank import Placement, Plan
 from counterplay.native.machine import Machine, wants_checks
 from counterplay.native.runtime import records
 from counterplay.native.worlds import Bytes, read_word, sprite_offsets

@@ -6,6 +6,7 @@ does run, at compile time, and may be handed expressions where its signature say
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast, overload
@@ -114,6 +115,11 @@ class Variable(Generic[T]):
         def __set__(self, entity: Entity, value: T) -> None: ...
 
 
+@functools.lru_cache(maxsize=4096)
+def _entry(table: ir.Field, key: str) -> ir.Field:
+    return replace(table, name=f"{table.name}.{key}")
+
+
 class Table(Generic[T]):
     """Declares fields named `attribute.key`, one for each compile-time key that is used."""
 
@@ -130,7 +136,7 @@ class Table(Generic[T]):
         return bound
 
     def __getitem__(self, key: object) -> T:
-        return cast(T, Place(self._sprite, replace(self.field, name=f"{self.field.name}.{key}")))
+        return cast(T, Place(self._sprite, _entry(self.field, str(key))))
 
     if TYPE_CHECKING:
 

@@ -24,6 +24,8 @@ class Type(Enum):
     KEY = "key"  # 64 bits, unsigned
     SPRITE = "sprite"
 
+    __hash__ = object.__hash__  # Enum's own is written in Python, and shows in the compile time.
+
 
 @dataclass(frozen=True, slots=True)
 class Field:
@@ -43,6 +45,9 @@ class Field:
     transient: bool = False
     """Back at its default when a tick starts, so it carries nothing between slices."""
     minimum: int | None = None
+
+    def __hash__(self) -> int:
+        return hash(self.name)
 
 
 POSITION = Field("position", Type.POINT, (0, 0), observed=True)

@@ -5,6 +5,7 @@ Calls to staged functions are inlined. Anything outside the subset handled here 
 """
 
 import ast
+import builtins
 import functools
 import inspect
 import math
@@ -52,6 +53,10 @@ class _Frame:
     def fork(self) -> "_Frame":
         return _Frame(self.function, dict(self.names))
 
+    def outer(self, name: str) -> Any:
+        module = self.function.__globals__
+        return module[name] if name in module else getattr(builtins, name)
+
 
 @dataclass
 class _Bind:
@@ -59,6 +64,18 @@ class _Bind:
 
     target: ast.expr
     value: Any
+
+
+def _bound(
+    function: Callable[..., Any], arguments: Sequence[Any], keywords: dict[str, Any]
+) -> dict[str, Any]:
+    signature = _signature(function)
+    # Most calls give every argument by position, and `bind` is slow.
+    if not keywords and len(arguments) == len(signature.parameters) == function.__code__.co_argcount:
+        return dict(zip(signature.parameters, arguments, strict=True))
+    bound = signature.bind(*arguments, **keywords)
+    bound.apply_defaults()
+    return bound.arguments
 
 
 def _known(value: Any) -> Any:
@@ -84,9 +101,8 @@ class Stager:
 
     def call(self, function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
         if getattr(function, "is_staged", False):
-            bound = _signature(function).bind(*arguments, **keywords)
-            bound.apply_defaults()
-            names = {name: self._named(name, value) for name, value in bound.arguments.items()}
+            bound = _bound(function, arguments, keywords)
+            names = {name: self._named(name, value) for name, value in bound.items()}
             return self._run(body_of(function), _Frame(function, names))
         if function in _BUILTIN_OPERATIONS and all(isinstance(each, LIFTABLE) for each in arguments):
             return _known(operate(function.__name__, *arguments))
@@ -244,11 +260,8 @@ class Stager:
 
     def _value(self, node: ast.expr, frame: _Frame) -> Any:
         match node:
-            case ast.Name(id=name):
-                if name in frame.names:
-                    return frame.names[name]
-                module = frame.function.__globals__
-                return module[name] if name in module else frame.function.__builtins__[name]  # type: ignore[attr-defined]
+            case ast.Name():
+                return frame.names[node.id] if node.id in frame.names else frame.outer(node.id)
             case ast.Attribute() | ast.Subscript():
                 return _known(self._member(node, frame))
             case ast.Constant():

@@ -5,16 +5,17 @@ from dataclasses import replace
 
 from counterplay.ir import nodes as ir
 
+_COMPOUND = (ir.If, ir.ForEach, ir.While, ir.ForTouching)
+
 
 def blocks(statement: ir.Statement) -> tuple[ir.Block, ...]:
-    match statement:
-        case ir.If():
-            return (statement.then, statement.otherwise)
-        case ir.ForEach() | ir.While():
-            return (statement.body,)
-        case ir.ForTouching():
-            return tuple(arm.body for arm in statement.arms)
-    return ()
+    if not isinstance(statement, _COMPOUND):
+        return ()
+    if isinstance(statement, ir.If):
+        return (statement.then, statement.otherwise)
+    if isinstance(statement, ir.ForTouching):
+        return tuple(arm.body for arm in statement.arms)
+    return (statement.body,)
 
 
 def statements(block: ir.Block) -> Iterator[ir.Statement]:
@@ -23,8 +24,9 @@ def statements(block: ir.Block) -> Iterator[ir.Statement]:
     while pending:
         statement = pending.pop()
         yield statement
-        for inner in reversed(blocks(statement)):
-            pending.extend(reversed(inner))
+        if isinstance(statement, _COMPOUND):
+            for inner in reversed(blocks(statement)):
+                pending.extend(reversed(inner))
 
 
 def all_statements(program: ir.Program) -> Iterator[ir.Statement]:

@@ -2,47 +2,23 @@
 
 import ctypes
 import weakref
-import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from counterplay.errors import LimitError
 from counterplay.ir.routes import Routes
+from counterplay.native.blank import BlankWorld, Plan
 from counterplay.native.changes import Edit, Forcing, edit_table, forcing_table
-from counterplay.native.layout import pool_offset, rounded_up
 from counterplay.native.lowlevel import Word
 from counterplay.native.machine import Machine
-from counterplay.native.rulers import is_divided_exactly, rulers
+from counterplay.native.rulers import rulers
 from counterplay.native.runtime import edits, ground, journal, memory, play, rosters
 from counterplay.native.runtime import records as r
 from counterplay.native.text import signed
-from counterplay.native.worlds import Worlds, address_of, write_word
+from counterplay.native.worlds import Worlds, address_of
 
-MAX_WORLD_BYTES = 2**30
 _CACHE_LINE, _GROUND_FETCHED = 64, 1024
 _HIT_SLOTS = r.MAX_SPRITES + 64
-
-
-@dataclass(frozen=True)
-class Placement:
-    kind: str
-    column: int
-    row: int
-    lineage: int
-
-
-@dataclass(frozen=True)
-class Plan:
-    """What native code needs to know of a level."""
-
-    columns: int
-    rows: int
-    block: int
-    placements: Sequence[Placement]
-    logged: int
-    """Messages in the reference's log before any sprite is placed."""
 
 
 class Arena:
@@ -52,67 +28,15 @@ class Arena:
         self.offer_actions([])
         self.routes: Routes | None = None
         self.route_map: np.ndarray | None = None
-        self.template, self.still = b"", (0, 0, 0)
-        blank, placements = self._blank_world()
+        self.template = b""
+        blank = BlankWorld(machine, plan)
+        self.still, placements = blank.still, blank.placements
         worlds, context = Worlds(machine, 1), Context(self, long_work=False)
-        worlds.load(0, blank)
+        worlds.load(0, blank.data())
         machine.runtime[play.build_level](
             context.address, worlds.address, placements.ctypes.data, len(placements)
         )
         self.template = worlds.save(0)
-
-    def _blank_world(self) -> tuple[bytes, np.ndarray]:
-        """Grids and sprites that no rule writes lie together in the middle, where a reset can skip them."""
-        machine, plan, layout = self.machine, self.plan, self.machine.layout
-        stride, grid_size = layout.sprite.size, rounded_up(4 * plan.columns * plan.rows, 64)
-        spare = layout.world.size + rounded_up(ground.CELL_SIZE * plan.columns * plan.rows, 64)
-        gridded = sorted(layout.indexed, key=lambda kind: (kind not in layout.changing, kind))
-        grids = {kind: spare + stride + place * grid_size for place, kind in enumerate(gridded)}
-        sprites = spare + stride + len(grids) * grid_size
-        used = sprites + stride * len(plan.placements)
-        if used > MAX_WORLD_BYTES:
-            raise LimitError(
-                f"one world of this level would take more than the limit of {MAX_WORLD_BYTES:,} bytes"
-            )
-
-        indices = np.array(
-            [machine.program.kinds[each.kind].index for each in plan.placements], dtype=np.int64
-        )
-        unrest = [(kind.name in layout.changing) + (kind.name in layout.mobile) for kind in machine.kinds]
-        changing = np.array(unrest)[indices]
-        placements = np.zeros((len(indices), 5), dtype=np.int64)
-        for row, index, each in zip(placements, indices, plan.placements, strict=True):
-            row[:4] = index, each.column * plan.block, each.row * plan.block, signed(each.lineage)
-        placements[np.lexsort((indices, changing)), 4] = sprites + stride * np.arange(len(indices))
-        still_grids = len(layout.indexed - layout.changing)
-        ends = [sprites + stride * int((changing <= level).sum()) for level in range(2)]
-        self.still = sprites - still_grids * grid_size, ends[0], ends[1]
-
-        world = bytearray(used)
-        measures = {
-            "log": plan.logged,
-            "block": plan.block,
-            "cell": (plan.block, plan.block),
-            "screen": (plan.columns * plan.block, plan.rows * plan.block),
-        }
-        for name, field in layout.world.fields.items():
-            layout.world.write(world, 0, name, measures.get(name, field.default))
-        header = {r.USED: used, r.SPARE: spare, r.COLUMNS: plan.columns, r.ROWS: plan.rows}
-        header[r.GROUND] = layout.world.size
-        for word, value in (header | {r.PER_PIXEL: 2**32 // plan.block + 1}).items():
-            write_word(world, word, value)
-        write_word(world, r.LEVEL_KEY, zlib.crc32(placements.tobytes(), zlib.crc32(world)))
-        write_word(world, r.IS_DOOMED, True, spare)
-        for kind, offset in grids.items():
-            pool = pool_offset(machine.program.kinds[kind])
-            write_word(world, r.GRID_SPACE, offset, pool)
-            write_word(world, r.INDEX_FROM, rosters.ROOM + 1 if kind in layout.mobile else 1, pool)
-            write_word(world, r.GROUND_BIT, layout.ground_bits.get(kind, 0), pool)
-            if not is_divided_exactly(plan.columns, plan.rows, plan.block):
-                write_word(world, r.LAST_TILE, r.NOT_TILED, pool)
-        for kind in layout.tracked:
-            write_word(world, r.IS_TRACKED, True, pool_offset(machine.program.kinds[kind]))
-        return bytes(world), placements
 
     def fetching(self) -> tuple[int, int]:
         """HEADER_FETCHED and FETCH_STEP. The ground map is the world's own only if rules can change it."""
@@ -161,7 +85,7 @@ class Context:
         self[r.NEWBORNS], self[r.STRIDE] = machine.newborns.ctypes.data, machine.layout.sprite.size
         self[r.KINDS], self[r.PLAYERS] = sum(kind.is_sprite for kind in machine.kinds), len(arena.menus)
         self[r.TEMPLATE], self[r.MENU] = address_of(arena.template), address_of(arena.menu)
-        self[r.STILL_FROM], self[r.STILL_TO], self[r.MOBILE_FROM] = arena.still
+        self[r.STILL_FROM], self[r.STILL_TO], self[r.RESTLESS_FROM] = arena.still
         self[r.RULER_ACROSS], self[r.RULER_DOWN] = (each.ctypes.data for each in arena.rulers)
         self[r.MARKS_ACROSS], self[r.MARKS_DOWN] = map(len, arena.rulers)
         self[r.HEADER_FETCHED], self[r.FETCH_STEP] = arena.fetching()

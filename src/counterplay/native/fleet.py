@@ -73,6 +73,7 @@ class Fleet:
             context[r.SHARD_TO] = size * (shard + 1) // len(self.contexts)
 
         self._dispatch, self._next_episode = runtime[batch.dispatch], runtime[batch.next_episode]
+        self._step = runtime.bound(batch.dispatch, self._address, batch.STEP)
         self._workers = [_Worker(runtime[batch.serve], context) for context in self.contexts[1:]]
         for worker in self._workers:
             weakref.finalize(self, worker.stop)
@@ -86,15 +87,21 @@ class Fleet:
             if not self._next_episode(self.contexts[0].address, range(len(self.worlds))[index], episode):
                 raise MemoryError("there is no room for another world")
 
-    def run(self, job: int) -> bool:
-        """Do a job of `runtime.batch` on every world. False, with nothing done, if an action is invalid."""
-        if job != batch.STEP:
-            self._wake()
+    def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+        """Gives copies of the rewards and of `done`; None, with nothing done, if an action is invalid."""
         with self._lock:
-            asleep = self._dispatch(self._address, job)
-        if asleep > 0:
-            self._wake()
-        return asleep != batch.BAD_ACTION
+            self.actions[...] = actions
+            if asleep := self._step():
+                if asleep == batch.BAD_ACTION:
+                    return None
+                self._wake()
+            return self.rewards.copy(), self.done.copy()
+
+    def run(self, job: int) -> None:
+        """Do a job of `runtime.batch` that takes no actions, on every world."""
+        self._wake()
+        with self._lock:
+            self._dispatch(self._address, job)
 
     def _wake(self) -> None:
         for worker in self._workers:

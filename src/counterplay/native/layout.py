@@ -109,6 +109,8 @@ class Layout:
     """The kinds that a rule can move or resize."""
     changing: frozenset[str]
     """The kinds that a rule can write, create or kill."""
+    restless: frozenset[str]
+    """Those of them that move, or have something to do in every tick."""
     indexed: frozenset[str]
     cell_sized: frozenset[str]
     tracked: frozenset[str]
@@ -151,6 +153,7 @@ class Layout:
             sprite,
             frozenset(mobile),
             changing,
+            changing & (mobile | _updated_kinds(program)),
             frozenset(indexed),
             cell_sized,
             frozenset(tracked),
@@ -175,6 +178,11 @@ def _world_record(program: ir.Program) -> Record:
     return Record.of(offsets, end, r.WORLD_LOCKS)
 
 
+def _updated_kinds(program: ir.Program) -> set[str]:
+    updates = (procedure.body for procedure in program.tick if procedure.phase == "update")
+    return {loop.sprite.kind for body in updates for loop in shapes.outer_loops(body)}
+
+
 def _uses_in_updates(program: ir.Program, in_tick: list[ir.Statement]) -> Counter[ir.Field]:
     """It leaves out what no rule writes, which the swift tick takes as constant."""
     written = {ir.slot_of(each) for each in in_tick if isinstance(each, ir.Store)}
@@ -195,7 +203,7 @@ def _sprite_record(program: ir.Program, uses: Counter[ir.Field]) -> Record:
             owners.setdefault(field, []).append(name)
     # An edit that kills reads a presence field without knowing the sprite's kind.
     owners.update({kind.presence: list(program.kinds) for kind in program.kinds.values()})
-    runtime_bytes = (1 << r.SPRITE.size) - (1 << r.HOT_ROOM.stop) + (1 << r.HOT_ROOM.start) - 1
+    runtime_bytes = sum(1 << byte for byte in range(r.SPRITE.size) if byte not in r.HOT_ROOM)
     taken = dict.fromkeys(program.kinds, runtime_bytes)
     offsets = {}
     for field in sorted(

@@ -31,6 +31,11 @@ class Library:
     def __getitem__(self, routine: Routine) -> Callable[..., int]:
         return self._callables[routine]
 
+    def bound(self, routine: Routine, *arguments: int) -> Callable[[], int]:
+        """For a call that is made very often: converting its arguments would take longer than the call."""
+        function = ctypes.CFUNCTYPE(ctypes.c_int64)(self.addresses[symbol(routine)])
+        return functools.partial(function, *map(ctypes.c_void_p.from_param, arguments))
+
 
 @functools.cache
 def library(*routines: Routine, checked: bool = False) -> Library:

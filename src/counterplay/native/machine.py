@@ -1,8 +1,10 @@
 """A program as machine code. One serves every level of a game."""
 
 import functools
+import gc
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -30,8 +32,8 @@ from counterplay.native.toolchain import LoadedObject, compile_object
 
 _RUNTIME = (
     *(memory.copy_world, memory.move_to_slab, memory.free_worlds, memory.free_blocks),
-    *(index.gather, index.gather_touched, index.follow, index.follow_all),
-    *(footprints.locate, footprints.locate_all),
+    *(index.gather, index.gather_touched, index.refile, index.refile_all),
+    *(footprints.measure, footprints.locate, footprints.locate_all),
     *(squares.gather_loose, squares.gather_tiles, squares.touched),
     *(rosters.call_roll, rosters.gather),
     *(
@@ -55,6 +57,19 @@ def wants_checks() -> bool:
     return os.environ.get("COUNTERPLAY_CHECKED", "0") not in ("", "0")
 
 
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """Compiling makes many objects and no cycles, and Python would search them for cycles again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_collections()
 def _build(stage: Callable[[], ir.Program], checked: bool) -> tuple[ir.Program, Layout, bytes]:
     from counterplay.native import codegen
 
@@ -86,6 +101,7 @@ class Machine:
             return
         from counterplay.native import codegen
 
+        @_without_collections()
         def build() -> bytes:
             text = codegen.swift_module(self.program, self.layout, checked=self.checked)
             return compile_object(text, effort=0 if self.checked else 1)

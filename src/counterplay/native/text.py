@@ -16,6 +16,8 @@ class FunctionText:
         self._entry: list[str] = []
         self._lines: list[str] = []
         self._count = 0
+        self.at_hand: dict[object, str] = {}
+        """Values that have been computed on every path to here, so far as is known without a search."""
 
     def __len__(self) -> int:
         return len(self._lines)
@@ -42,6 +44,7 @@ class FunctionText:
 
     def start(self, label: str) -> None:
         self._lines.append(f"{label}:")
+        self.at_hand.clear()
 
     def jump(self, label: str) -> None:
         self._lines.append(f"br label %{label}")
@@ -54,7 +57,7 @@ class FunctionText:
     def proceed_if(self, condition: str, otherwise: str, *, is_rare: bool = False) -> None:
         onward = self.label()
         self._lines.append(f"br i1 {condition}, label %{onward}, label %{otherwise}{_RARE * is_rare}")
-        self.start(onward)
+        self._lines.append(f"{onward}:")
 
     @contextmanager
     def when(self, condition: str, *, is_rare: bool = False) -> Iterator[None]:

@@ -10,6 +10,8 @@ import llvmlite.binding as llvm
 
 IS_X86 = platform.machine() == "x86_64"
 _LOCK = threading.RLock()
+_TIDIED_UP_TO = 3_000_000
+"""In characters. Tidying unoptimised code nearly doubles the time that it takes to compile."""
 
 
 @functools.cache
@@ -55,8 +57,9 @@ def compile_object(text: str, effort: int) -> bytes:
         else:
             passes = llvm.create_new_module_pass_manager()
             passes.add_always_inliner_pass()
-            passes.add_sroa_pass()
-            passes.add_simplify_cfg_pass()
+            if len(text) <= _TIDIED_UP_TO:
+                passes.add_sroa_pass()
+                passes.add_simplify_cfg_pass()
         passes.run(module, builder)
         code = machine.emit_object(module)
         module.close()

@@ -6,8 +6,8 @@ Under keyed noise a draw changes nothing, so a chaser on its cooldown need not l
 from collections import Counter
 from collections.abc import Iterator
 
-from counterplay.ir import walk
 from counterplay.ir import nodes as ir
+from counterplay.ir import walk
 
 _QUIET = (ir.Assign, ir.Draw, ir.Offer, ir.Skip, ir.If, ir.ForEach)
 _MAY_TRAP = ("quotient", "remainder", "route")

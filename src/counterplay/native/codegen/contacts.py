@@ -12,11 +12,9 @@ from counterplay.native.text import signed
 
 
 class Contacts:
-    """Only swift code reads or keeps footprints. Careful code marks them stale."""
-
     def __init__(self, frame: Frame) -> None:
         self._frame, self._text, self._layout = frame, frame.text, frame.layout
-        self.tracked = frame.layout.tracked if frame.module.swift else frozenset()
+        self.tracked = frame.layout.tracked
 
     def may_work(self, loop: ir.ForEach) -> str:
         """False only if the loop would do nothing."""
@@ -78,9 +76,7 @@ class Contacts:
         self.stir_up(self._layout.stirred_by.get(kind, 0))
         if kind not in self._layout.tracked:
             return
-        if not frame.module.swift:
-            frame.set_word(None, r.STALE, 1)
-        elif is_hot:
+        if is_hot:
             bits, known = self.measure(sprite, self.rulers()), frame.pool_word(kind, r.POOL_FOOTPRINT)
             frame.set_pool_word(kind, r.POOL_FOOTPRINT, self._text.value(f"or i64 {known}, {bits}"))
         else:
@@ -88,11 +84,13 @@ class Contacts:
 
     def rulers(self) -> list[str]:
         words = r.RULER_ACROSS, r.RULER_DOWN, r.MARKS_ACROSS, r.MARKS_DOWN
-        return [self._frame.context_word(word) for word in words]
+        return [self._frame.context_word(word) for word in words if self._frame.module.swift]
 
     def measure(self, sprite: ir.Local, rulers: list[str]) -> str:
         """Set a sprite's footprint, and give it."""
         frame = self._frame
+        if not frame.module.swift:
+            return frame.call(footprints.measure, "%context", frame.world, frame.address(sprite))
         corner = [self._text.value(f"zext i32 {part} to i64") for part in frame.load(sprite, ir.POSITION)]
         bits = frame.call(footprints.footprint, *rulers, self._ground_for(sprite.kind), *corner)
         frame.set_word(sprite, r.FOOTPRINT, bits)

@@ -54,6 +54,8 @@ class Module:
 
     def alias(self, key: object) -> str:
         """Tells LLVM that accesses with different keys never touch the same memory."""
+        if not self.swift:
+            return ""
         return f", !tbaa !{self._aliases.setdefault(key, _FIRST_FREE_METADATA + 2 * len(self._aliases)) + 1}"
 
     def definitions(self) -> Iterator[str]:
@@ -90,6 +92,7 @@ class Frame:
             self.move_world("%world")
         else:
             self._pointers[None] = self.text.value("inttoptr i64 %world to ptr")
+        self._context = self.text.value("inttoptr i64 %context to ptr")
         self.block_size = self.load(None, self.layout.world.fields["block"])[0]
         self._still_home = None
         if module.swift and not self._world:
@@ -112,10 +115,13 @@ class Frame:
 
     @property
     def world(self) -> str:
-        return self.text.value(f"load i64, ptr {self._world}") if self._world else "%world"
+        if self._world and self._world not in self.text.at_hand:
+            self.text.at_hand[self._world] = self.text.value(f"load i64, ptr {self._world}")
+        return self.text.at_hand[self._world] if self._world else "%world"
 
     def move_world(self, address: str) -> None:
         self.text.emit(f"store i64 {address}, ptr {self._world}")
+        self.text.at_hand.clear()
 
     def call(self, routine: Routine, *arguments: str | int) -> str:
         self.module.routines[routine] = None
@@ -142,9 +148,9 @@ class Frame:
                 self.text.emit(f"store {SCALARS[local.type]} {part}, ptr {variable}")
             return
         self._values[local] = value
+        self.text.at_hand.pop(local, None)
         if local.type is ir.Type.SPRITE and not self._world:
-            self._pointers.pop(local, None)
-            self._pointers[local] = self._base(local)
+            self._pointers[local] = self._locate(local)
 
     def offset(self, sprite: ir.Local | None) -> str:
         return self._values[sprite][0] if sprite else "0"
@@ -155,13 +161,21 @@ class Frame:
     def _base(self, sprite: ir.Local | None) -> str:
         if sprite in self._pointers:
             return self._pointers[sprite]
+        if sprite not in self.text.at_hand:
+            self.text.at_hand[sprite] = self._locate(sprite)
+        return self.text.at_hand[sprite]
+
+    def _locate(self, sprite: ir.Local | None) -> str:
         if sprite is None:
             return self.text.value(f"inttoptr i64 {self.world} to ptr")
         if self.module.checked:
             address = self.call(at, self.home(sprite.kind), self.offset(sprite))
             return self.text.value(f"inttoptr i64 {address} to ptr")
-        home = self.text.value(f"inttoptr i64 {self.home(sprite.kind)} to ptr")
-        return self.text.value(f"getelementptr i8, ptr {home}, i64 {self.offset(sprite)}")
+        home = self.home(sprite.kind)
+        start = (
+            self.text.value(f"inttoptr i64 {home} to ptr") if home == self._still_home else self._base(None)
+        )
+        return self.text.value(f"getelementptr i8, ptr {start}, i64 {self.offset(sprite)}")
 
     def _access(self, sprite: ir.Local | None, offset: int) -> str:
         pointer = self.text.value(f"getelementptr i8, ptr {self._base(sprite)}, i64 {offset}")
@@ -188,8 +202,7 @@ class Frame:
         return variable
 
     def context_word(self, word: Word) -> str:
-        base = self.text.value("inttoptr i64 %context to ptr")
-        pointer = self.text.value(f"getelementptr i8, ptr {base}, i64 {word.offset}")
+        pointer = self.text.value(f"getelementptr i8, ptr {self._context}, i64 {word.offset}")
         return self.text.value(f"load i64, ptr {pointer}{self.module.alias('context')}")
 
     def load(self, sprite: ir.Local | None, field: ir.Field) -> Parts:

@@ -25,17 +25,17 @@ class LoopWriter:
         self.hot: ir.Local | None = None
         """A sprite that is likely to move, so that what follows a move is worth inlining."""
         self._surveyed: dict[ir.Local, Callable[[], None]] = {}
-        self._depth = 0
+        self.depth = 0
 
     def for_each(self, loop: ir.ForEach) -> None:
         frame, text, kind = self._frame, self._text, loop.sprite.kind
         done, partners, outer = text.label(), shapes.only_partners(loop), (self.rosters, self.stir)
-        if partners or kind in self.contacts.tracked:
+        if partners or shapes.acts_only_at_the_edge(loop):
             text.proceed_if(self.contacts.may_work(loop), done)
         if partners and (stir := self.contacts.stir_bit(kind, partners)):
             self.stir = stir
             frame.set_word(None, r.STIRRED, text.value(f"xor i64 {frame.word(None, r.STIRRED)}, {stir}"))
-        if self._depth and not self._kinds[kind].few:
+        if self.depth and not self._kinds[kind].few:
             allowed = frame.call(memory.may_visit, frame.world, self._population([kind]))
             text.proceed_if(frame.is_nonzero(allowed), done)
         current, shortlist = frame.variable(frame.pool_word(kind, r.HEAD)), None
@@ -43,17 +43,12 @@ class LoopWriter:
             shortlist = self._shortlist(kind, partners, current)
         elif partners:
             self.rosters = self._call_rolls(kind, partners)
-        self._depth += 1
-        if (
-            self._depth == 1
-            and frame.is_update
-            and kind in self.contacts.tracked
-            and shapes.is_solitary(loop)
-        ):
+        self.depth += 1
+        if self.depth == 1 and frame.is_update and kind in self.contacts.tracked and shapes.is_solitary(loop):
             self._survey(loop, current)
         else:
             self.walk(loop.sprite, current, loop.before, lambda _: self._write_block(loop.body), shortlist)
-        self._depth -= 1
+        self.depth -= 1
         text.enter(done)
         self.rosters, self.stir = outer
 
@@ -79,7 +74,7 @@ class LoopWriter:
         frame.set_pool_word(kind, r.POOL_FOOTPRINT, text.value(f"load i64, ptr {total}"))
         with text.when(frame.is_nonzero(text.value(f"load i64, ptr {moved}"))):
             self.contacts.stir_up(self._layout.stirred_by.get(kind, 0))
-            self._if_filed(kind, index.follow_all)
+            self._if_filed(kind, index.refile_all)
 
     def walk(
         self,
@@ -110,17 +105,22 @@ class LoopWriter:
         text.start(done)
 
     def _may_ask_from_the_other_side(self, loop: ir.ForEach, partners: list[str]) -> bool:
-        """Whether the loop is over what stays put, and what touches nothing at its start stays idle."""
+        """Whether the kind may be filed by cell, and what touches nothing as the loop starts stays idle."""
         kind = loop.sprite.kind
-        if kind not in self._layout.indexed or kind in self._layout.mobile or kind in partners:
+        if kind not in self._layout.indexed or kind in partners or loop.before is None:
             return False
-        return loop.before is not None and shapes.moved_kinds(walk.statements(loop.body)).isdisjoint(partners)
+        if kind in self._layout.mobile and not all(self._kinds[each].few for each in partners):
+            return False
+        moved = shapes.moved_kinds(walk.statements(loop.body), besides=[loop.sprite])
+        return moved.isdisjoint([kind, *partners])
 
     def _shortlist(self, kind: str, partners: list[str], current: str) -> str:
         """List the sprites that a partner touches, if that is quicker. Gives a cursor, which is 0 if not."""
         frame, text = self._frame, self._text
         cursor, bits = frame.variable("0"), [self.contacts.ground_bit(each, kind) for each in partners]
         crowd = "0" if all(bits) else text.value(f"lshr i64 {self._population(partners)}, 1")
+        if kind in self._layout.mobile:
+            crowd = str(rosters.ROOM)
         with text.when(text.value(f"icmp ult i64 {crowd}, {self._population([kind])}")):
             start = end = frame.context_word(r.FIRSTS)
             for partner, bit in zip(partners, bits, strict=True):
@@ -161,7 +161,7 @@ class LoopWriter:
         self.contacts.locate(sprite, is_hot=sprite is self.hot)
         if kind in self.rosters:
             frame.call(rosters.relist, self.rosters[kind], frame.offset(sprite), frame.address(sprite))
-        self._if_filed(kind, index.follow, frame.address(sprite))
+        self._if_filed(kind, index.refile, frame.address(sprite))
 
     def _if_filed(self, kind: str, routine: Routine, *arguments: str) -> None:
         frame = self._frame

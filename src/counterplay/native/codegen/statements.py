@@ -7,7 +7,7 @@ from counterplay.ir import walk
 from counterplay.ir.noise import flip_threshold
 from counterplay.native import shapes
 from counterplay.native.codegen.expressions import evaluate
-from counterplay.native.codegen.frame import Frame, Module
+from counterplay.native.codegen.frame import Frame, Module, Parts
 from counterplay.native.codegen.loops import LoopWriter
 from counterplay.native.codegen.touching import TouchWriter
 from counterplay.native.runtime import chance, journal, pools
@@ -106,12 +106,25 @@ class ProcedureWriter:
         if lock:
             held = text.value(f"and i64 {frame.word(sprite, r.LOCKS if sprite else r.WORLD_LOCKS)}, {lock}")
         with text.when(text.value(f"icmp eq i64 {held}, 0")) if lock else nullcontext():
-            frame.store(sprite, store.field, value)
             if moved := shapes.moves(store):
-                self._loops.note_move(moved)
+                self._move(moved, store.field, value)
+            else:
+                frame.store(sprite, store.field, value)
             if sprite and store.field == self._module.program.kinds[sprite.kind].presence:
                 with text.when(text.value(f"xor i1 {value[0]}, true")):
                     frame.call(pools.doom, frame.world, frame.offset(sprite))
+
+    def _move(self, sprite: ir.Local, field: ir.Field, value: Parts) -> None:
+        frame, differs = self._frame, "true"
+        # An effect on all sprites, such as undoing their moves, mostly finds them where it puts them.
+        if self._loops.depth > 1:
+            pairs = zip(frame.load(sprite, field), value, strict=True)
+            differs = self._loops.contacts.any(
+                self._text.value(f"icmp ne i32 {old}, {new}") for old, new in pairs
+            )
+        with self._text.when(differs):
+            frame.store(sprite, field, value)
+            self._loops.note_move(sprite)
 
     def _create(self, create: ir.Create) -> None:
         frame, kind = self._frame, self._module.program.kinds[create.sprite.kind]

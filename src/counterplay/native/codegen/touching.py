@@ -50,7 +50,12 @@ class TouchWriter:
         bit = self._contacts.ground_bit(self._loop.subject.kind, kind) if self._footprint else 0
         if self._frame.module.swift and is_walked:
             self._test_each(arm)
-        elif bit and not bit & ground.SHARED and shapes.needs_one_hit(self._loop, arm):
+        elif (
+            self._frame.module.swift
+            and bit
+            and not bit & ground.SHARED
+            and shapes.needs_one_hit(self._loop, arm)
+        ):
             self._loops.hot = self._loop.subject
             self._visit_hits(arm, start, self._gather_any(kind, start))
         else:

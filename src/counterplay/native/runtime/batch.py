@@ -70,7 +70,7 @@ def _fetch(context: int, slot: int, last_slot: int) -> None:
     for line in range(later, later + r.HEADER_FETCHED[context], 128):
         prefetch(line)
         prefetch(line + 64)
-    start, step = upcoming + r.MOBILE_FROM[context], r.FETCH_STEP[context]
+    start, step = upcoming + r.RESTLESS_FROM[context], r.FETCH_STEP[context]
     prefetch(start + 64)
     for line in range(start, min(upcoming + r.USED[upcoming], start + _SPRITES_FETCHED), 4 * step):
         prefetch(line)
@@ -153,7 +153,9 @@ def dispatch(batch: int, job: int) -> int:
         for action in range(ACTIONS[batch] + 8 * player, ACTIONS[batch] + stride * SIZE[batch], stride):
             if not 0 <= I64[action] < options:
                 return BAD_ACTION
-    JOB[batch] = job
+    if JOB[batch] != job:
+        # A needless write would take the line from the workers' caches.
+        JOB[batch] = job
     for thread in range(1, threads):
         store_shared(I64[contexts + 8 * thread] + r.TURN.offset, _READY)
     _work(own)

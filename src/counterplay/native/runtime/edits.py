@@ -29,8 +29,7 @@ def _selects(world: int, edit: int, sprite: int) -> int:
 def _set(world: int, edit: int, sprite: int) -> None:
     copy(sprite + OFFSET[edit], edit + VALUE.offset, SIZE[edit])
     r.DISTURBED[world] |= OFFSET[edit] != r.X.offset
-    if r.CELL[sprite]:
-        refile(world, pool_of(world, r.KIND[sprite]), sprite)
+    refile(world, pool_of(world, r.KIND[sprite]), sprite)
     if r.TIME[world] < LAST[edit]:
         r.LOCKS[sprite] |= LOCK[edit]
 

@@ -45,6 +45,11 @@ def _measure(context: int, world: int, sprite: int) -> int:
 
 
 @native
+def measure(context: int, world: int, sprite: int) -> int:
+    return _measure(context, world, sprite)
+
+
+@native
 def locate(context: int, world: int, pool: int, sprite: int) -> None:
     """After a sprite has moved or been born."""
     r.POOL_FOOTPRINT[pool] |= _measure(context, world, sprite)

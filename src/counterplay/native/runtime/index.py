@@ -4,7 +4,7 @@ A large pool files each sprite under the cell of its top-left corner, and sprite
 the nearest cell. A small pool is simply gone through.
 """
 
-from counterplay.native.lowlevel import U32, inline, is_checked, native
+from counterplay.native.lowlevel import U32, fill, inline, is_checked, native
 from counterplay.native.runtime import ground
 from counterplay.native.runtime import records as r
 from counterplay.native.runtime.memory import at, may_visit, pool_of
@@ -28,22 +28,8 @@ def unfile(world: int, pool: int, sprite: int) -> None:
         ground.uncover(world, r.GROUND_BIT[pool], r.CELL[sprite] - r.GRID[pool] >> 2)
 
 
-@native
-def refile(world: int, pool: int, sprite: int) -> None:
-    """File a sprite of an indexed pool after it is born, moved or resized."""
-    columns, rows = r.COLUMNS[world], r.ROWS[world]
-    column, row = _band(world, r.X[sprite], columns), _band(world, r.Y[sprite], rows)
-    right = _band(world, r.X[sprite] + r.WIDTH[sprite] - 1, columns)
-    bottom = _band(world, r.Y[sprite] + r.HEIGHT[sprite] - 1, rows)
-    r.SPAN_X[pool], r.SPAN_Y[pool] = max(r.SPAN_X[pool], right - column), max(r.SPAN_Y[pool], bottom - row)
-    cell, block = r.GRID[pool] + 4 * (row * columns + column), r.BLOCK[world]
-    misfit = r.X[sprite] - column * block | r.Y[sprite] - row * block
-    misfit |= r.WIDTH[sprite] - block | r.HEIGHT[sprite] - block
-    is_tile = not misfit and 0 <= r.LAST_TILE[pool] < cell and not r.CELL[sprite]
-    r.LAST_TILE[pool] = cell if is_tile else r.NOT_TILED
-    if r.GROUND_BIT[pool]:
-        bits = r.GROUND_BIT[pool] | (ground.UNSURE if misfit else 0)
-        ground.cover(world, bits, column, row, max(right, column), max(bottom, row))
+@inline
+def _link(world: int, pool: int, sprite: int, cell: int) -> None:
     if cell != r.CELL[sprite]:
         if r.CELL[sprite]:
             unfile(world, pool, sprite)
@@ -54,18 +40,55 @@ def refile(world: int, pool: int, sprite: int) -> None:
             r.LINK_IN_CELL[at(world, following)] = sprite - world + r.NEXT_IN_CELL.offset
 
 
+@inline
+def _refile_square(world: int, pool: int, sprite: int) -> None:
+    """A tracked sprite is one cell in size, and no fixture."""
+    x, y, columns, block = r.X[sprite], r.Y[sprite], r.COLUMNS[world], r.BLOCK[world]
+    column, row = _band(world, x, columns), _band(world, y, r.ROWS[world])
+    if x - column * block | y - row * block:
+        r.SPAN_X[pool] |= x != column * block
+        r.SPAN_Y[pool] |= y != row * block
+    _link(world, pool, sprite, r.GRID[pool] + 4 * (row * columns + column))
+
+
 @native
-def follow(world: int, pool: int, sprite: int) -> None:
-    """Refile a sprite that a rule has moved, unless it is the spare record."""
+def _refile_box(world: int, pool: int, sprite: int) -> None:
+    columns, rows = r.COLUMNS[world], r.ROWS[world]
+    column, row = _band(world, r.X[sprite], columns), _band(world, r.Y[sprite], rows)
+    right = _band(world, r.X[sprite] + r.WIDTH[sprite] - 1, columns)
+    bottom = _band(world, r.Y[sprite] + r.HEIGHT[sprite] - 1, rows)
+    r.SPAN_X[pool], r.SPAN_Y[pool] = max(r.SPAN_X[pool], right - column), max(r.SPAN_Y[pool], bottom - row)
+    cell, block = r.GRID[pool] + 4 * (row * columns + column), r.BLOCK[world]
+    misfit = r.X[sprite] - column * block | r.Y[sprite] - row * block
+    misfit |= r.WIDTH[sprite] - block | r.HEIGHT[sprite] - block
+    is_tile = not misfit and 0 <= r.LAST_TILE[pool] < cell and not r.CELL[sprite]
+    r.LAST_TILE[pool] = cell if is_tile else r.NOT_TILED
+    _link(world, pool, sprite, cell)
+    if r.GROUND_BIT[pool]:
+        bits = r.GROUND_BIT[pool] | (ground.UNSURE if misfit else 0)
+        ground.cover(world, bits, column, row, max(right, column), max(bottom, row))
+
+
+@inline
+def _refile(world: int, pool: int, sprite: int) -> None:
+    if r.IS_TRACKED[pool] and r.LAST_TILE[pool] == r.NOT_TILED:
+        _refile_square(world, pool, sprite)
+    else:
+        _refile_box(world, pool, sprite)
+
+
+@native
+def refile(world: int, pool: int, sprite: int) -> None:
+    """File a sprite anew after it has moved or been resized, unless it is not filed at all."""
     if r.CELL[sprite]:
-        refile(world, pool, sprite)
+        _refile(world, pool, sprite)
 
 
 @native
-def follow_all(world: int, pool: int) -> None:
+def refile_all(world: int, pool: int) -> None:
     offset = r.HEAD[pool]
     while offset:
-        refile(world, pool, at(world, offset))
+        _refile(world, pool, at(world, offset))
         offset = r.NEXT[at(world, offset)]
 
 
@@ -74,10 +97,11 @@ def admit(world: int, sprite: int) -> None:
     """Index a newborn, and its whole pool if that has just become worth it."""
     pool = pool_of(world, r.KIND[sprite])
     if r.GRID[pool]:
-        refile(world, pool, sprite)
+        _refile(world, pool, sprite)
     elif r.GRID_SPACE[pool] and r.COUNT[pool] >= r.INDEX_FROM[pool]:
         r.GRID[pool] = r.GRID_SPACE[pool]
-        follow_all(world, pool)
+        fill(at(world, r.GRID[pool]), 0, 4 * r.COLUMNS[world] * r.ROWS[world])
+        refile_all(world, pool)
 
 
 @inline

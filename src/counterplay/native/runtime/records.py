@@ -60,13 +60,14 @@ POOL_SIZE = POOL.size
 SPRITE = Struct()
 NEXT, X, Y, ALIVE, PLACE = SPRITE.add(U32), SPRITE.add(I32), SPRITE.add(I32), SPRITE.add(U8), SPRITE.add(U8)
 """PLACE is where the sprite last stood in a roster."""
-KIND, FOOTPRINT, LINEAGE = SPRITE.add(U16), SPRITE.add(), SPRITE.add()
-HOT_ROOM = range(SPRITE.size, 64)
-SPRITE.size = HOT_ROOM.stop
+_GAP = range(SPRITE.size, 16)
+FOOTPRINT, LINEAGE = SPRITE.add(), SPRITE.add()
+HOT_ROOM = (*_GAP, *range(SPRITE.size, 64))
+SPRITE.size = 64
 ID, WIDTH, HEIGHT = (SPRITE.add(I32) for _ in range(3))
 LOCKS, CELL, NEXT_IN_CELL, LINK_IN_CELL, PREVIOUS, NEXT_DOOMED = (SPRITE.add(U32) for _ in range(6))
 """LINK_IN_CELL is where the offset of this sprite is kept, in its cell or in its neighbour there."""
-IS_DOOMED = SPRITE.add(U8)
+KIND, IS_DOOMED = SPRITE.add(U16), SPRITE.add(U8)
 
 # A growing list of words.
 BUFFER = Struct()
@@ -81,8 +82,8 @@ OFFER_TALLIES = CONTEXT.add(count=4)
 FORCED, EDITS, SITES, ROUTES, NEWEST = (CONTEXT.add() for _ in range(5))
 KINDS, PLAYERS, STRIDE, NEWBORNS, KIND_KEYS = (CONTEXT.add() for _ in range(5))
 """NEWBORNS holds a starting record for each kind."""
-TEMPLATE, STILL_FROM, STILL_TO, MOBILE_FROM = (CONTEXT.add() for _ in range(4))
-"""The level's first state; the range of it that no rule writes; and where the sprites that move start."""
+TEMPLATE, STILL_FROM, STILL_TO, RESTLESS_FROM = (CONTEXT.add() for _ in range(4))
+"""The level's first state; the range of it that no rule writes; and where the restless sprites start."""
 RULER_ACROSS, RULER_DOWN, MARKS_ACROSS, MARKS_DOWN = (CONTEXT.add() for _ in range(4))
 HEADER_FETCHED, FETCH_STEP = CONTEXT.add(), CONTEXT.add()
 """What a tick is likely to touch: so many bytes of the header, and a cache line in each step of sprites."""

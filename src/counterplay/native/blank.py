@@ -1,0 +1,115 @@
+"""Where the parts of one level's world lie, and its bytes before any sprite is placed."""
+
+import zlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from counterplay.errors import LimitError
+from counterplay.ir import nodes as ir
+from counterplay.native.layout import pool_offset, rounded_up
+from counterplay.native.machine import Machine
+from counterplay.native.rulers import is_divided_exactly
+from counterplay.native.runtime import ground, rosters
+from counterplay.native.runtime import records as r
+from counterplay.native.text import signed
+from counterplay.native.worlds import write_word
+
+MAX_WORLD_BYTES = 2**30
+_STILL, _CHANGING, _FEW_AND_RESTLESS, _RESTLESS = range(4)
+
+
+@dataclass(frozen=True)
+class Placement:
+    kind: str
+    column: int
+    row: int
+    lineage: int
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What native code needs to know of a level."""
+
+    columns: int
+    rows: int
+    block: int
+    placements: Sequence[Placement]
+    logged: int
+    """Messages in the reference's log before any sprite is placed."""
+
+
+class BlankWorld:
+    """What a reset can skip lies together in the middle: sprites that no rule writes, their grids, and
+    the grids that are not yet in use, which are cleared when they first are.
+    """
+
+    def __init__(self, machine: Machine, plan: Plan) -> None:
+        self._machine, self._layout, self._plan = machine, machine.layout, plan
+        layout, stride, cells = machine.layout, machine.layout.sprite.size, plan.columns * plan.rows
+        counts = Counter(each.kind for each in plan.placements)
+        copied = {kind for kind in layout.indexed & layout.changing if counts[kind] >= self._index_from(kind)}
+        gridded = sorted(layout.indexed, key=lambda kind: (kind not in copied, kind))
+        self._spare, grid_size = (
+            layout.world.size + rounded_up(ground.CELL_SIZE * cells, 64),
+            rounded_up(4 * cells, 64),
+        )
+        grids = self._spare + stride
+        self._grids = {kind: grids + place * grid_size for place, kind in enumerate(gridded)}
+        sprites = grids + len(gridded) * grid_size
+        self._used = sprites + stride * len(plan.placements)
+        if self._used > MAX_WORLD_BYTES:
+            raise LimitError(
+                f"one world of this level would take more than the limit of {MAX_WORLD_BYTES:,} bytes"
+            )
+
+        self.placements = np.zeros((len(plan.placements), 5), dtype=np.int64)
+        """As `play.build_level` takes them."""
+        for row, each in zip(self.placements, plan.placements, strict=True):
+            corner = each.column * plan.block, each.row * plan.block
+            row[:4] = machine.program.kinds[each.kind].index, *corner, signed(each.lineage)
+        indices = self.placements[:, 0]
+        unrest = np.array([self._unrest(kind) for kind in machine.kinds])[indices]
+        self.placements[np.lexsort((indices, unrest)), 4] = sprites + stride * np.arange(len(indices))
+        ends = [sprites + stride * int((unrest <= level).sum()) for level in (_STILL, _CHANGING)]
+        self.still = grids + len(copied) * grid_size, ends[0], ends[1]
+        """STILL_FROM, STILL_TO and RESTLESS_FROM."""
+
+    def _index_from(self, kind: str) -> int:
+        return rosters.ROOM + 1 if kind in self._layout.mobile else 1
+
+    def _unrest(self, kind: ir.KindInfo) -> int:
+        if kind.name in self._layout.restless:
+            return _FEW_AND_RESTLESS if kind.few else _RESTLESS
+        return _CHANGING if kind.name in self._layout.changing else _STILL
+
+    def data(self) -> bytes:
+        plan, layout, world = self._plan, self._layout, bytearray(self._used)
+        measures = {
+            "log": plan.logged,
+            "block": plan.block,
+            "cell": (plan.block, plan.block),
+            "screen": (plan.columns * plan.block, plan.rows * plan.block),
+        }
+        for name, field in layout.world.fields.items():
+            layout.world.write(world, 0, name, measures.get(name, field.default))
+        header = {r.USED: self._used, r.SPARE: self._spare, r.GROUND: layout.world.size}
+        header |= {r.COLUMNS: plan.columns, r.ROWS: plan.rows, r.PER_PIXEL: 2**32 // plan.block + 1}
+        for word, value in header.items():
+            write_word(world, word, value)
+        write_word(world, r.LEVEL_KEY, zlib.crc32(self.placements.tobytes(), zlib.crc32(world)))
+        write_word(world, r.IS_DOOMED, True, self._spare)
+        for kind in self._machine.kinds:
+            self._write_pool(world, kind.name, pool_offset(kind))
+        return bytes(world)
+
+    def _write_pool(self, world: bytearray, kind: str, pool: int) -> None:
+        write_word(world, r.IS_TRACKED, kind in self._layout.tracked, pool)
+        if kind in self._grids:
+            write_word(world, r.GRID_SPACE, self._grids[kind], pool)
+            write_word(world, r.INDEX_FROM, self._index_from(kind), pool)
+            write_word(world, r.GROUND_BIT, self._layout.ground_bits.get(kind, 0), pool)
+            if not is_divided_exactly(self._plan.columns, self._plan.rows, self._plan.block):
+                write_word(world, r.LAST_TILE, r.NOT_TILED, pool)
