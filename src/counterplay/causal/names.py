@@ -14,7 +14,7 @@ import numpy as np
 
 from counterplay.ir import nodes as ir
 from counterplay.ir.noise import MASK, child_lineage
-from counterplay.native.arena import Placement
+from counterplay.native.blank import Placement
 from counterplay.native.runtime import journal
 
 Names = Mapping[int, str]

@@ -30,7 +30,7 @@ class Arena:
         self.route_map: np.ndarray | None = None
         self.template = b""
         blank = BlankWorld(machine, plan)
-        self.still, placements = blank.still, blank.placements
+        self.ranges, placements = blank.ranges, blank.placements
         worlds, context = Worlds(machine, 1), Context(self, long_work=False)
         worlds.load(0, blank.data())
         machine.runtime[play.build_level](
@@ -85,7 +85,8 @@ class Context:
         self[r.NEWBORNS], self[r.STRIDE] = machine.newborns.ctypes.data, machine.layout.sprite.size
         self[r.KINDS], self[r.PLAYERS] = sum(kind.is_sprite for kind in machine.kinds), len(arena.menus)
         self[r.TEMPLATE], self[r.MENU] = address_of(arena.template), address_of(arena.menu)
-        self[r.STILL_FROM], self[r.STILL_TO], self[r.RESTLESS_FROM] = arena.still
+        for word, offset in arena.ranges.items():
+            self[word] = offset
         self[r.RULER_ACROSS], self[r.RULER_DOWN] = (each.ctypes.data for each in arena.rulers)
         self[r.MARKS_ACROSS], self[r.MARKS_DOWN] = map(len, arena.rulers)
         self[r.HEADER_FETCHED], self[r.FETCH_STEP] = arena.fetching()

@@ -42,16 +42,16 @@ class Plan:
 
 
 class BlankWorld:
-    """What a reset can skip lies together in the middle: sprites that no rule writes, their grids, and
-    the grids that are not yet in use, which are cleared when they first are.
-    """
+    """What a reset can skip lies together in the middle: dormant grids, and all that no rule writes."""
 
     def __init__(self, machine: Machine, plan: Plan) -> None:
         self._machine, self._layout, self._plan = machine, machine.layout, plan
         layout, stride, cells = machine.layout, machine.layout.sprite.size, plan.columns * plan.rows
         counts = Counter(each.kind for each in plan.placements)
         copied = {kind for kind in layout.indexed & layout.changing if counts[kind] >= self._index_from(kind)}
-        gridded = sorted(layout.indexed, key=lambda kind: (kind not in copied, kind))
+        gridded = sorted(
+            layout.indexed, key=lambda kind: (kind not in copied, kind not in layout.changing, kind)
+        )
         self._spare, grid_size = (
             layout.world.size + rounded_up(ground.CELL_SIZE * cells, 64),
             rounded_up(4 * cells, 64),
@@ -74,8 +74,9 @@ class BlankWorld:
         unrest = np.array([self._unrest(kind) for kind in machine.kinds])[indices]
         self.placements[np.lexsort((indices, unrest)), 4] = sprites + stride * np.arange(len(indices))
         ends = [sprites + stride * int((unrest <= level).sum()) for level in (_STILL, _CHANGING)]
-        self.still = grids + len(copied) * grid_size, ends[0], ends[1]
-        """STILL_FROM, STILL_TO and RESTLESS_FROM."""
+        still_from = grids + len(layout.indexed & layout.changing) * grid_size
+        self.ranges = {r.DORMANT_FROM: grids + len(copied) * grid_size, r.STILL_FROM: still_from}
+        self.ranges |= {r.STILL_TO: ends[0], r.RESTLESS_FROM: ends[1]}
 
     def _index_from(self, kind: str) -> int:
         return rosters.ROOM + 1 if kind in self._layout.mobile else 1

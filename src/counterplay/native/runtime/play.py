@@ -29,7 +29,7 @@ def restart(context: int, slot: int, seed: int, uses_stream: int) -> int:
     """Put a world of this level, or an empty slot, at the start of an episode. False if memory is out."""
     world, template = I64[slot], r.TEMPLATE[context]
     if world and not r.EDITED[world] and r.LEVEL_KEY[world] == r.LEVEL_KEY[template]:
-        copy(world, template, r.STILL_FROM[context])
+        copy(world, template, r.DORMANT_FROM[context])
         after = r.STILL_TO[context]
         copy(world + after, template + after, r.USED[template] - after)
     elif not copy_world(slot, template):

@@ -84,6 +84,8 @@ KINDS, PLAYERS, STRIDE, NEWBORNS, KIND_KEYS = (CONTEXT.add() for _ in range(5))
 """NEWBORNS holds a starting record for each kind."""
 TEMPLATE, STILL_FROM, STILL_TO, RESTLESS_FROM = (CONTEXT.add() for _ in range(4))
 """The level's first state; the range of it that no rule writes; and where the restless sprites start."""
+DORMANT_FROM = CONTEXT.add()
+"""From here to STILL_FROM lie the grids that the first state does not use. Each is cleared when it is."""
 RULER_ACROSS, RULER_DOWN, MARKS_ACROSS, MARKS_DOWN = (CONTEXT.add() for _ in range(4))
 HEADER_FETCHED, FETCH_STEP = CONTEXT.add(), CONTEXT.add()
 """What a tick is likely to touch: so many bytes of the header, and a cache line in each step of sprites."""
