@@ -67,8 +67,47 @@ def random_game(random):
 
 def random_level(random):
     """Sparse or crowded, so that pools fall on both sides of each threshold of the index."""
-    width, height = random.choice([(5, 4), (8, 6), (13, 10)])
+    width, height = random.choice([(5, 4), (8, 6), (13, 10), (19, 3)])
     characters = "wabcd" + random.choice(["", "aaaaaaaaaa", "bbbb", "wwww"]) + " " * random.choice([2, 12])
     cells = [random.choice(characters) for _ in range(width * height)]
     cells[random.randrange(len(cells))] = "A"
     return "\n".join("".join(cells[row * width : (row + 1) * width]) for row in range(height)) + "\n"
+
+
+_GRID_CLASSES = [
+    "Immovable",
+    "Immovable",
+    "Passive",
+    "Flicker limit=3",
+    "Flicker limit=2 singleton=True",
+    "Missile orientation=DOWN speed={speed}",
+    "RandomNPC speed={speed} cooldown={cooldown}",
+    "Chaser stype={other} speed={speed} cooldown={cooldown}",
+    "Bomber stype={other} prob=0.1 orientation=LEFT speed={speed}",
+    "Immovable wMult=1.5",
+]
+_GRID_EFFECTS = [
+    *["stepBack"] * 5,
+    *("killSprite", "killBoth", "bounceForward", "undoAll", "reverseDirection", "pullWithIt"),
+    *("transformTo stype={other}", "spawn stype={other} prob=0.2", "addHealthPoints"),
+]
+
+
+def random_grid_game(random):
+    """The commonest classes and effects only, so that sprites meet often and in every combination."""
+
+    def filled(options, name):
+        other = random.choice([each for each in NAMES[1:] if each != name])
+        speed, cooldown = random.choice([0.3, 0.5, 1, 1]), random.choice([1, 3])
+        return random.choice(options).format(other=other, speed=speed, cooldown=cooldown)
+
+    lines = ["BasicGame square_size=10", "  SpriteSet", "    wall > Immovable"]
+    lines += [f"    avatar > ShootAvatar stype={random.choice(NAMES[2:])}", "    thing >"]
+    lines += [f"      {name} > {filled(_GRID_CLASSES, name)}" for name in NAMES[2:]]
+    lines.append("  InteractionSet")
+    for _ in range(random.randint(4, 9)):
+        first, second = random.choice([*NAMES, "thing"]), random.choice([*NAMES, "wall", "thing", "EOS"])
+        effects = ["stepBack", "killSprite", "wrapAround"] if second == "EOS" else _GRID_EFFECTS
+        lines.append(f"    {first} {second} > {filled(effects, first)}")
+    lines += ["  LevelMapping", *(f"    {name} > {name}" for name in NAMES[2:])]
+    return "\n".join([*lines, "  TerminationSet", "    Timeout limit=100 win=True"]) + "\n"

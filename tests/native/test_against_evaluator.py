@@ -1,7 +1,8 @@
+import contextlib
 import random
 
 import pytest
-from generated import random_game, random_level
+from generated import random_game, random_grid_game, random_level
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -9,6 +10,7 @@ import counterplay as cp
 from counterplay.causal.timeline import Cursor, Setting
 from counterplay.ir.evaluator import Evaluator
 from counterplay.ir.verifier import verify
+from counterplay.mechanisms.kinds import ACTIONS
 from counterplay.native.worlds import decode
 
 pytestmark = pytest.mark.filterwarnings("ignore::counterplay.VgdlWarning")
@@ -48,3 +50,45 @@ def test_native_code_and_the_evaluator_agree_on_generated_games(seed, codes):
     rules._machine.optimise()
     for uses_stream in (False, True):
         assert_agreement(rules.with_level_text(random_level(generator)), seed, uses_stream, codes)
+
+
+def random_interventions(random, model):
+    sprites = [each for each in model.run([]).states[0].sprites if "avatar" not in each.name]
+    for tick in (3, 7, 11)[: len(sprites)]:
+        cell = (
+            random.randrange(model.level.width) + random.choice([0, 0.5]),
+            random.randrange(model.level.height),
+        )
+        change = random.choice(["position={},{}".format(*cell)] * 2 + ["alive=false"])
+        yield f"{sprites.pop(random.randrange(len(sprites))).name}.{change}@{tick}"
+
+
+def assert_each_tick_agrees(model, episode):
+    """The evaluator starts afresh from each state, so it meets what an intervention has left."""
+    for state, action in zip(episode.states, episode.actions, strict=False):
+        if len(state.sprites) > MOST_SPRITES:
+            return
+        oracle = Evaluator(model._program, decode(model._machine, state._data), model._arena.routes)
+        oracle.tick([ACTIONS.index(action)])
+        cursor = Cursor(model, Setting(0), state)
+        cursor.play(bytes([ACTIONS.index(action)]))
+        assert contents(decode(model._machine, cursor.save())) == contents(oracle.state), f"tick {state.tick}"
+
+
+def check_grid_game(seed):
+    generator = random.Random(seed)
+    rules = cp.compile_text(random_grid_game(generator), lenient=True)
+    rules._machine.optimise()
+    for noise in ("keyed", "keyed", "gvgai"):
+        model = rules.with_level_text(random_level(generator))
+        actions = generator.choices(model.actions[0], k=16)
+        # An intervention is refused if its sprite has gone, and a game may stop where GVGAI would crash.
+        with contextlib.suppress(cp.InterventionError, cp.PlayError):
+            assert_each_tick_agrees(model, model.run(actions, seed, noise))
+            do = list(random_interventions(generator, model))
+            assert_each_tick_agrees(model, model.run(actions, seed, noise, do=do))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_no_contact_is_missed_as_fixtures_come_go_and_are_moved(seed):
+    check_grid_game(seed)
