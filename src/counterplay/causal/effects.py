@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from counterplay.causal.model import Model
 
 MAX_EPISODES = 10_000_000
+_WORTH_OPTIMISING = 1_000
 _PAIRS_IN_A_TASK = 250
 
 
@@ -84,6 +85,7 @@ class _Experiment:
     player: int
     seed: int
     ticks: int
+    is_long: bool
 
     def pairs(self, indices: range) -> np.ndarray:
         """For each: the measure without and with the intervention, and whether the conditions were seen."""
@@ -101,7 +103,7 @@ class _Experiment:
         scripts, policy = [b""] * len(seeds), self.policy
         if isinstance(policy, BatchedPolicy) and seeds:
             scripts = self._batched_scripts(policy, setting, seeds)
-        cursor = Cursor(self.model, setting)
+        cursor = Cursor(self.model, setting, long_work=self.is_long)
         for seed, script in zip(seeds, scripts, strict=True):
             own = setting.with_seed(seed)
             if script or is_random(policy):
@@ -149,7 +151,9 @@ def effect(
     if isinstance(given, bool):
         given = done if given else ()
     seen = (given,) if isinstance(given, str | Intervention) else tuple(given)
-    experiment = _Experiment(model, done, seen, on, policy, player, seed, ticks)
+    experiment = _Experiment(
+        model, done, seen, on, policy, player, seed, ticks, episodes >= _WORTH_OPTIMISING
+    )
     # With no pairs, this only refuses bad input, before any work is sent out.
     results = [experiment.pairs(range(0))]
     with open_executor() if executor is None else nullcontext(executor) as pool:

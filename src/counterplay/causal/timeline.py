@@ -43,9 +43,13 @@ class Setting:
 class Cursor:
     """One world, played on from the start of an episode or from a state."""
 
-    def __init__(self, model: "Model", setting: Setting, start: State | None = None) -> None:
+    def __init__(
+        self, model: "Model", setting: Setting, start: State | None = None, *, long_work: bool = False
+    ) -> None:
+        """`long_work` waits for optimised code."""
         self._model = model
-        self.worlds, self.context = Worlds(model._machine, 1), Context(model._arena, long_work=False)
+        self.worlds, self.context = Worlds(model._machine, 1), Context(model._arena, long_work=long_work)
+        self.context.expect(setting.edits)
         self.context.use_tables(edit_table(model._machine, setting.edits), setting.forcing_rows)
         if start is None:
             self.context.restart(self.worlds, 0, setting.seed, uses_stream=setting.uses_stream)

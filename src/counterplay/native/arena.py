@@ -8,7 +8,7 @@ import numpy as np
 
 from counterplay.ir.routes import Routes
 from counterplay.native.blank import BlankWorld, Plan
-from counterplay.native.changes import Edit, Forcing, edit_table, forcing_table
+from counterplay.native.changes import Edit, Forcing, edit_table, forcing_table, needs_holding
 from counterplay.native.lowlevel import Word
 from counterplay.native.machine import Machine
 from counterplay.native.rulers import rulers
@@ -18,6 +18,14 @@ from counterplay.native.text import signed
 from counterplay.native.worlds import Worlds, address_of
 
 _CACHE_LINE, _GROUND_FETCHED = 64, 1024
+_ENTRIES = {
+    r.SWIFT_TICK: "swift_tick",
+    r.HOLDING_TICK: "holding_tick",
+    r.CAREFUL_TICK: "careful_tick",
+    r.RUN_PLACE: "place",
+    r.RUN_START: "start",
+    r.RUN_KILL: "kill",
+}
 _HIT_SLOTS = r.MAX_SPRITES + 64
 
 
@@ -68,7 +76,7 @@ class Context:
     def __init__(self, arena: Arena, *, long_work: bool = True) -> None:
         if long_work:
             arena.machine.optimise()
-        self.arena, self.machine = arena, arena.machine
+        self.arena, self.machine, self._long_work = arena, arena.machine, long_work
         machine, self._runtime = arena.machine, arena.machine.runtime
         # The slack keeps two threads' contexts off each other's cache lines.
         self._words = np.zeros(r.CONTEXT.size // 8 + 16, dtype=np.int64)
@@ -78,9 +86,8 @@ class Context:
         self[r.HITS], self[r.FIRSTS] = (row.ctypes.data for row in self._hits)
         self._rosters = np.zeros(len(machine.kinds) * rosters.ROSTER.size, dtype=np.uint8)
         self[r.ROSTERS] = self._rosters.ctypes.data
-        self[r.SWIFT_TICK], self[r.CAREFUL_TICK], self[r.RUN_PLACE], self[r.RUN_START], self[r.RUN_KILL] = (
-            machine.entries[name] for name in ("swift_tick", "careful_tick", "place", "start", "kill")
-        )
+        for word, name in _ENTRIES.items():
+            self[word] = machine.entries[name]
         self[r.SITES], self[r.KIND_KEYS] = machine.sites.ctypes.data, machine.kind_keys.ctypes.data
         self[r.NEWBORNS], self[r.STRIDE] = machine.newborns.ctypes.data, machine.layout.sprite.size
         self[r.KINDS], self[r.PLAYERS] = sum(kind.is_sprite for kind in machine.kinds), len(arena.menus)
@@ -103,7 +110,14 @@ class Context:
 
     def change(self, changes: Sequence[Edit] = (), forcings: Sequence[Forcing] = ()) -> None:
         """Set the edits and forced draws of whatever is played from now on."""
+        self.expect(changes)
         self.use_tables(edit_table(self.machine, changes), forcing_table(forcings))
+
+    def expect(self, changes: Sequence[Edit]) -> None:
+        """For long work, load the optimised tick that these edits need."""
+        if self._long_work and any(needs_holding(self.machine, each) for each in changes):
+            self.machine.optimise(holding=True)
+            self[r.HOLDING_TICK] = self.machine.entries["holding_tick"]
 
     def use_tables(self, edit_rows: bytes, forcing_rows: bytes) -> None:
         self._tables = edit_rows, forcing_rows

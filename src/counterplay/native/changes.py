@@ -55,6 +55,13 @@ class Forcing:
     rolls: tuple[int, int] | None = None
 
 
+def needs_holding(machine: Machine, edit: Edit) -> bool:
+    """Whether the swift tick cannot play a world that has had this edit."""
+    if edit.operation in (Operation.SET_WORLD, Operation.SET_ACTION):
+        return edit.first < edit.last and edit.field in machine.layout.world.locks
+    return edit.first < edit.last or (edit.operation is Operation.SET_SPRITES and edit.field != "position")
+
+
 def _by_owner(machine: Machine, edit: Edit) -> list[Edit]:
     """Kinds share bytes, so a field is set only on those that have it."""
     if edit.operation is not Operation.SET_SPRITES:

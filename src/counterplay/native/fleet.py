@@ -1,5 +1,6 @@
 """Many worlds of one level, stepped together."""
 
+import math
 import threading
 import weakref
 from collections.abc import Callable
@@ -12,6 +13,16 @@ from counterplay.native.runtime import batch
 from counterplay.native.runtime import records as r
 from counterplay.native.text import signed
 from counterplay.native.worlds import Worlds
+
+_LINE_PAIR = 128
+
+
+def _apart(shape: tuple[int, ...], dtype: type[np.generic]) -> np.ndarray:
+    """Zeros that share no cache line with anything else, which another thread might be writing."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    block = np.zeros(size + 3 * _LINE_PAIR, dtype=np.uint8)
+    start = -block.ctypes.data % _LINE_PAIR + _LINE_PAIR
+    return block[start : start + size].view(dtype).reshape(shape)
 
 
 class _Worker:
@@ -43,19 +54,21 @@ class Fleet:
         self.worlds = Worlds(arena.machine, size)
         self.worlds.fill(arena.template)
         self.contexts = [Context(arena) for _ in range(min(threads, size))]
-        self.actions = np.zeros(shape, dtype=np.int64)
-        self.rewards, self.scores = np.zeros(shape), np.zeros(shape)
-        self.done, self.truncated = np.zeros(size, dtype=bool), np.zeros(size, dtype=bool)
-        self.faults, self.lengths = np.zeros(size, dtype=np.int32), np.zeros(size, dtype=np.int32)
-        self.outcomes = np.full(shape, -1, dtype=np.int32)
+        self.actions, self._codes = _apart(shape, np.int64), _apart(shape, np.uint8)
+        self.rewards, self.scores = _apart(shape, np.float64), _apart(shape, np.float64)
+        self.done, self.truncated = _apart((size,), np.bool_), _apart((size,), np.bool_)
+        self.faults, self.lengths = _apart((size,), np.int32), _apart((size,), np.int32)
+        self.outcomes = _apart(shape, np.int32)
+        self.outcomes[...] = -1
 
-        self._words = np.zeros(batch.BATCH.size // 8, dtype=np.int64)
+        self._words = _apart((batch.BATCH.size // 8,), np.int64)
         self._address = self._words.ctypes.data
         self._addresses = np.array([context.address for context in self.contexts], dtype=np.int64)
         arrays = {
             batch.WORLDS: self.worlds.table,
             batch.CONTEXTS: self._addresses,
             batch.ACTIONS: self.actions,
+            batch.CODES: self._codes,
             batch.REWARDS: self.rewards,
             batch.SCORES: self.scores,
             batch.DONE: self.done,
@@ -72,8 +85,8 @@ class Fleet:
             context[r.SHARD_FROM] = size * shard // len(self.contexts)
             context[r.SHARD_TO] = size * (shard + 1) // len(self.contexts)
 
-        self._dispatch, self._next_episode = runtime[batch.dispatch], runtime[batch.next_episode]
-        self._step = runtime.bound(batch.dispatch, self._address, batch.STEP)
+        self._next_episode = runtime[batch.next_episode]
+        self._step = runtime.bound(batch.step, self._address)
         self._workers = [_Worker(runtime[batch.serve], context) for context in self.contexts[1:]]
         for worker in self._workers:
             weakref.finalize(self, worker.stop)
@@ -96,12 +109,6 @@ class Fleet:
                     return None
                 self._wake()
             return self.rewards.copy(), self.done.copy()
-
-    def run(self, job: int) -> None:
-        """Do a job of `runtime.batch` that takes no actions, on every world."""
-        self._wake()
-        with self._lock:
-            self._dispatch(self._address, job)
 
     def _wake(self) -> None:
         for worker in self._workers:

@@ -252,3 +252,8 @@ def _stir_bits(program: ir.Program) -> tuple[dict[tuple[int, str], int], dict[st
 
 def pool_offset(kind: ir.KindInfo) -> int:
     return r.POOLS + kind.index * r.POOL_SIZE
+
+
+def careful_name(index: int) -> str:
+    """The symbol of a procedure of the careful tick."""
+    return f"careful{index}"

@@ -11,7 +11,7 @@ import numpy as np
 from counterplay.ir import nodes as ir
 from counterplay.ir.noise import flip_threshold, text_key
 from counterplay.native.cache import cached
-from counterplay.native.layout import Layout
+from counterplay.native.layout import Layout, careful_name
 from counterplay.native.library import Library, library
 from counterplay.native.runtime import (
     batch,
@@ -47,7 +47,7 @@ _RUNTIME = (
     ),
     *(pools.birth, pools.welcome, pools.doom, pools.drop_doomed, journal.note_firing, routing.first_step),
     *(play.build_level, play.restart, play.apply_edits, play.play, edits.unlock),
-    *(batch.next_episode, batch.serve, batch.dispatch),
+    *(batch.next_episode, batch.serve, batch.step),
 )
 _LAWS = {ir.Law.FLIP: chance.FLIP, ir.Law.UNIFORM: chance.UNIFORM, ir.Law.OFFERED: chance.OFFERED}
 
@@ -86,31 +86,33 @@ class Machine:
         self.runtime: Library = library(*_RUNTIME, checked=checked)
         self._careful_code = code
         self._careful = LoadedObject(code, self.runtime.addresses)
-        self._swift: list[LoadedObject] = []
+        self._optimised: dict[str, LoadedObject] = {}
         self.entries = {
             name: self._careful.address(name) for name in ("careful_tick", *self.program.services)
         }
-        self.entries["swift_tick"] = self.entries["careful_tick"]
+        self.entries["swift_tick"] = self.entries["holding_tick"] = self.entries["careful_tick"]
         self.kinds = tuple(self.program.kinds.values())
         self.kind_keys = np.array([text_key(kind.name) for kind in self.kinds], dtype=np.uint64)
         self.sites = np.array([_site_row(site) for site in self.layout.sites], dtype=np.uint64)
 
-    def optimise(self) -> None:
-        """Load the swift tick, for contexts made from now on. A few episodes are not worth compiling it."""
-        if self._swift:
+    def optimise(self, *, holding: bool = False) -> None:
+        """Load the swift or the holding tick, for contexts made from now on. A few episodes need neither."""
+        name = "holding_tick" if holding else "swift_tick"
+        if name in self._optimised:
             return
-        from counterplay.native import codegen
 
         @_without_collections()
         def build() -> bytes:
-            text = codegen.swift_module(self.program, self.layout, checked=self.checked)
+            from counterplay.native import codegen
+
+            text = codegen.swift_module(self.program, self.layout, checked=self.checked, holding=holding)
             return compile_object(text, effort=0 if self.checked else 1)
 
-        names = map(codegen.careful_name, range(len(self.program.tick)))
-        imports = self.runtime.addresses | {name: self._careful.address(name) for name in names}
-        swift = LoadedObject(cached(self._key and (self._key, "swift"), build), imports)
-        self._swift.append(swift)
-        self.entries["swift_tick"] = swift.address("swift_tick")
+        names = map(careful_name, range(len(self.program.tick)))
+        imports = self.runtime.addresses | {each: self._careful.address(each) for each in names}
+        loaded = LoadedObject(cached(self._key and (self._key, name), build), imports)
+        # If two threads get here at once, contexts must not be left pointing at code that is unloaded.
+        self.entries[name] = self._optimised.setdefault(name, loaded).address("swift_tick")
 
     @functools.cached_property
     def newborns(self) -> np.ndarray:

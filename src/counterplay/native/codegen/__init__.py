@@ -1,9 +1,9 @@
 """From IR to LLVM text. Each procedure is a function from a context and a world to the world.
 
-A tick is generated twice. The careful one honours held values, forced draws, the journal and the
-reference's stream, and is compiled quickly. The swift one runs when none of those is in use and no
-intervention has set a sprite's speed or the like, so it takes what no rule writes as constant. It is
-optimised, and in a large game it calls the careful procedures for whatever is over its budget.
+A tick is generated up to three times. The careful one honours forced draws, the journal and the
+reference's stream, and is compiled quickly. The other two run when none of those is in use. They are
+optimised, and in a large game call the careful procedures for whatever is over their budget. The holding
+tick honours held values. The swift one does not, and takes what no rule writes as constant.
 """
 
 from dataclasses import replace
@@ -16,7 +16,7 @@ from counterplay.ir.passes.simplify import simplify_block
 from counterplay.native.codegen.frame import Module
 from counterplay.native.codegen.statements import ProcedureWriter
 from counterplay.native.codegen.tick import write_tick
-from counterplay.native.layout import Layout
+from counterplay.native.layout import Layout, careful_name
 from counterplay.native.lowering import lower
 
 _DECLARATIONS = """
@@ -38,12 +38,8 @@ _SWIFT_BUDGET = 1_200
 _CAREFUL_TIMES_QUICKER = 16
 
 
-def careful_name(index: int) -> str:
-    return f"careful{index}"
-
-
 def careful_module(program: ir.Program, layout: Layout, *, checked: bool) -> str:
-    module = Module(program, layout, checked=checked, swift=False)
+    module = Module(program, layout, checked=checked, swift=False, holding=True)
     steps = {
         careful_name(index): ProcedureWriter(module, each, index) for index, each in enumerate(program.tick)
     }
@@ -54,10 +50,10 @@ def careful_module(program: ir.Program, layout: Layout, *, checked: bool) -> str
     )
 
 
-def swift_module(program: ir.Program, layout: Layout, *, checked: bool) -> str:
-    invariants = Invariants(program, undisturbed=True)
+def swift_module(program: ir.Program, layout: Layout, *, checked: bool, holding: bool = False) -> str:
+    invariants = Invariants(program, undisturbed=not holding)
     program = replace(program, tick=tuple(_streamlined(each, invariants) for each in program.tick))
-    module = Module(program, layout, checked=checked, swift=True)
+    module = Module(program, layout, checked=checked, swift=True, holding=holding)
     chosen, functions = _within_budget(program), []
     for index, procedure in enumerate(program.tick):
         if index in chosen:

@@ -40,8 +40,11 @@ def literal(value: ir.Value, kind: ir.Type) -> Parts:
 
 
 class Module:
-    def __init__(self, program: ir.Program, layout: Layout, *, checked: bool, swift: bool) -> None:
+    def __init__(
+        self, program: ir.Program, layout: Layout, *, checked: bool, swift: bool, holding: bool
+    ) -> None:
         self.program, self.layout, self.checked, self.swift = program, layout, checked, swift
+        self.holding = holding
         self.routines: dict[Routine, None] = {}
         self.sites = {site: index for index, site in enumerate(layout.sites)}
         self.faults = {fault: index for index, fault in enumerate(layout.faults)}

@@ -102,7 +102,7 @@ class ProcedureWriter:
         frame, text, sprite = self._frame, self._text, store.sprite
         value = evaluate(frame, store.value)
         record = frame.layout.sprite if sprite else frame.layout.world
-        lock = not self._module.swift and record.locks.get(store.field.name)
+        lock = self._module.holding and record.locks.get(store.field.name)
         if lock:
             held = text.value(f"and i64 {frame.word(sprite, r.LOCKS if sprite else r.WORLD_LOCKS)}, {lock}")
         with text.when(text.value(f"icmp eq i64 {held}, 0")) if lock else nullcontext():

@@ -21,15 +21,15 @@ from counterplay.native.lowlevel import (
 )
 from counterplay.native.runtime import records as r
 from counterplay.native.runtime.chance import mix
-from counterplay.native.runtime.play import advance, is_over, play, restart
+from counterplay.native.runtime.play import advance, is_over, restart
 
 BATCH = Struct()
-WORLDS, SIZE, SEED, USES_STREAM, STEP_LIMIT, RESETS, JOB, TICKS, ACTIONS = (BATCH.add() for _ in range(9))
+WORLDS, SIZE, SEED, USES_STREAM, STEP_LIMIT, RESETS, ACTIONS, CODES = (BATCH.add() for _ in range(8))
+"""ACTIONS index the menus. CODES has a byte for each, so that a worker has few cache lines to fetch."""
 REWARDS, DONE, TRUNCATED, FAULTS, OUTCOMES, SCORES, LENGTHS, CONTEXTS, THREADS = (
     BATCH.add() for _ in range(9)
 )
 
-STEP, ROLL_OUT, RESET_DONE = range(3)
 _IDLE, _READY, _CLAIMED = range(3)
 _SPRITES_FETCHED = 12 * 1024
 _SPINS_BEFORE_YIELDING = 20_000
@@ -80,44 +80,46 @@ def _fetch(context: int, slot: int, last_slot: int) -> None:
 
 
 @inline
-def _move_all(context: int, players: int, is_step: int) -> None:
+def _pay(reward: int, before: int, after: int) -> None:
+    """Most rewards stay 0, and a needless write would take the line from the other threads' caches."""
+    amount = real_difference(after, before)
+    if I64[reward] != amount:
+        I64[reward] = amount
+
+
+@inline
+def _step_shard(context: int, players: int) -> None:
     batch, first, end = r.BATCH[context], r.SHARD_FROM[context], r.SHARD_TO[context]
     limit, last_slot = STEP_LIMIT[batch], WORLDS[batch] + 8 * end - 8
+    for line in range(CODES[batch] + players * first, CODES[batch] + players * end + 63, 64):
+        prefetch(line)
     for index in range(first, end):
         if U8[DONE[batch] + index]:
             U8[DONE[batch] + index] = U8[TRUNCATED[batch] + index] = I32[FAULTS[batch] + 4 * index] = 0
-        slot = WORLDS[batch] + 8 * index
+        slot, codes = WORLDS[batch] + 8 * index, CODES[batch] + players * index
         _fetch(context, slot, last_slot)
         world = I64[slot]
         score, second_score = r.SCORE[world], r.SECOND_SCORE[world]
-        if not is_step:
-            play(context, slot, 0, min(TICKS[batch], limit - r.TIME[world]), 0)
-            world = I64[slot]
-        elif not is_over(world) and r.TIME[world] < limit:
-            actions = ACTIONS[batch] + 8 * players * index
-            r.ACTION[world] = U8[r.MENU[context] + I64[actions]]
+        if not is_over(world) and r.TIME[world] < limit:
+            r.ACTION[world] = U8[codes]
             if players > 1:
-                r.SECOND_ACTION[world] = U8[r.MENU[context] + r.MENU_ROW + I64[actions + 8]]
-            world = I64[slot] = advance(context, world)
-        rewards = REWARDS[batch] + 8 * players * index
-        I64[rewards] = real_difference(r.SCORE[world], score)
+                r.SECOND_ACTION[world] = U8[codes + 1]
+            moved = advance(context, world)
+            if moved != world:
+                world = I64[slot] = moved
+        _pay(REWARDS[batch] + 8 * players * index, score, r.SCORE[world])
         if players > 1:
-            I64[rewards + 8] = real_difference(r.SECOND_SCORE[world], second_score)
+            _pay(REWARDS[batch] + 16 * index + 8, second_score, r.SECOND_SCORE[world])
         if is_over(world) or r.TIME[world] >= limit:
             _conclude(context, index, world)
 
 
 @native
 def _work(context: int) -> None:
-    batch = r.BATCH[context]
-    if JOB[batch] == STEP and r.PLAYERS[context] == 1:
-        _move_all(context, 1, True)
-    elif JOB[batch] != RESET_DONE:
-        _move_all(context, r.PLAYERS[context], JOB[batch] == STEP)
+    if r.PLAYERS[context] == 1:
+        _step_shard(context, 1)
     else:
-        for index in range(r.SHARD_FROM[context], r.SHARD_TO[context]):
-            if U8[DONE[batch] + index]:
-                next_episode(context, index, r.EPISODES[I64[WORLDS[batch] + 8 * index]] + 1)
+        _step_shard(context, 2)
 
 
 @inline
@@ -143,19 +145,27 @@ def serve(context: int) -> None:
 BAD_ACTION = -1
 
 
+@inline
+def _encode(batch: int, context: int) -> int:
+    """Fill CODES, and say whether every action is valid."""
+    players, actions, codes = r.PLAYERS[context], ACTIONS[batch], CODES[batch]
+    for player in range(players):
+        options, menu = I64[context + r.MENU_SIZES.offset + 8 * player], r.MENU[context] + player * r.MENU_ROW
+        for place in range(player, players * SIZE[batch], players):
+            action = I64[actions + 8 * place]
+            if not 0 <= action < options:
+                return False
+            U8[codes + place] = U8[menu + action]
+    return True
+
+
 @native
-def dispatch(batch: int, job: int) -> int:
-    """Do a job on all shards. Gives BAD_ACTION, having done nothing, or how many workers were asleep."""
+def step(batch: int) -> int:
+    """One tick in all shards. Gives BAD_ACTION, having done nothing, or how many workers were asleep."""
     contexts, threads = CONTEXTS[batch], THREADS[batch]
     own = I64[contexts]
-    for player in range(r.PLAYERS[own] if job == STEP else 0):
-        options, stride = I64[own + r.MENU_SIZES.offset + 8 * player], 8 * r.PLAYERS[own]
-        for action in range(ACTIONS[batch] + 8 * player, ACTIONS[batch] + stride * SIZE[batch], stride):
-            if not 0 <= I64[action] < options:
-                return BAD_ACTION
-    if JOB[batch] != job:
-        # A needless write would take the line from the workers' caches.
-        JOB[batch] = job
+    if not _encode(batch, own):
+        return BAD_ACTION
     for thread in range(1, threads):
         store_shared(I64[contexts + 8 * thread] + r.TURN.offset, _READY)
     _work(own)

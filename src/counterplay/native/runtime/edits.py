@@ -29,9 +29,12 @@ def _selects(world: int, edit: int, sprite: int) -> int:
 def _set(world: int, edit: int, sprite: int) -> None:
     copy(sprite + OFFSET[edit], edit + VALUE.offset, SIZE[edit])
     r.DISTURBED[world] |= OFFSET[edit] != r.X.offset
-    refile(world, pool_of(world, r.KIND[sprite]), sprite)
+    if (OFFSET[edit] == r.X.offset) | (OFFSET[edit] == r.WIDTH.offset):
+        r.STALE[world], r.STIRRED[world] = True, -1
+        refile(world, pool_of(world, r.KIND[sprite]), sprite)
     if r.TIME[world] < LAST[edit]:
         r.LOCKS[sprite] |= LOCK[edit]
+        r.LOCKED_KINDS[world] |= 1 << (r.KIND[sprite] & 31)
 
 
 @native
@@ -86,10 +89,11 @@ def place(context: int, world: int, kind: int, x: int, y: int, lineage: int) -> 
 def unlock(context: int, world: int) -> None:
     r.HOLDING[world] = r.WORLD_LOCKS[world] = 0
     for kind in range(r.KINDS[context]):
-        offset = r.HEAD[pool_of(world, kind)]
+        offset = r.HEAD[pool_of(world, kind)] if r.LOCKED_KINDS[world] >> (kind & 31) & 1 else 0
         while offset:
             r.LOCKS[at(world, offset)] = 0
             offset = r.NEXT[at(world, offset)]
+    r.LOCKED_KINDS[world] = 0
 
 
 @native
@@ -107,7 +111,7 @@ def intervene(context: int, world: int) -> int:
                 r.WORLD_LOCKS[world] |= LOCK[edit]
                 holding = True
             continue
-        r.EDITED[world], r.STALE[world], r.STIRRED[world] = True, True, -1
+        r.EDITED[world] = True
         holding |= r.TIME[world] < LAST[edit]
         if OPERATION[edit] == PLACE:
             world = place(context, world, KIND[edit], VALUE[edit], SECOND[edit], LINEAGE[edit])

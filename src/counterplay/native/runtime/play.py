@@ -53,9 +53,9 @@ def is_over(world: int) -> int:
 @inline
 def advance(context: int, world: int) -> int:
     """One tick, with the actions that are in the world. Gives the world."""
-    needs_care = r.USES_STREAM[world] | r.HOLDING[world] | r.DISTURBED[world]
-    needs_care |= r.JOURNALING[context] | r.FORCED_COUNT[context]
-    tick = r.CAREFUL_TICK[context] if needs_care else r.SWIFT_TICK[context]
+    tick = r.HOLDING_TICK[context] if r.HOLDING[world] | r.DISTURBED[world] else r.SWIFT_TICK[context]
+    if r.USES_STREAM[world] | r.JOURNALING[context] | r.FORCED_COUNT[context]:
+        tick = r.CAREFUL_TICK[context]
     if not r.EDIT_COUNT[context]:
         return call(tick, context, world)
     replace_actions(context, world)

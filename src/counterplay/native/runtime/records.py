@@ -37,7 +37,8 @@ REQUEST_KIND, REQUEST_X, REQUEST_Y = (WORLD.add(I32) for _ in range(3))
 LEVEL_KEY = WORLD.add(U32)
 WORK = WORLD.add()
 """The sprites that loops within loops have visited in this episode."""
-GROUND = WORLD.add(U32)
+GROUND, LOCKED_KINDS = WORLD.add(U32), WORLD.add(U32)
+"""LOCKED_KINDS has a bit, modulo 32, for each kind of which a sprite may be held."""
 
 TOO_MANY_SPRITES, OUT_OF_BOUNDS, OUT_OF_MEMORY, TOO_MUCH_WORK = -1, -2, -3, -4
 
@@ -75,7 +76,8 @@ DATA, LENGTH, ROOM = (BUFFER.add() for _ in range(3))
 
 # A context: what one thread needs to run worlds of one level.
 CONTEXT = Struct()
-SWIFT_TICK, CAREFUL_TICK, RUN_PLACE, RUN_START, RUN_KILL, ROSTERS = (CONTEXT.add() for _ in range(6))
+SWIFT_TICK, HOLDING_TICK, CAREFUL_TICK = (CONTEXT.add() for _ in range(3))
+RUN_PLACE, RUN_START, RUN_KILL, ROSTERS = (CONTEXT.add() for _ in range(4))
 HITS, FIRSTS, JOURNALING, FORCED_COUNT, EDIT_COUNT = (CONTEXT.add() for _ in range(5))
 OFFERS, JOURNAL = (CONTEXT.add(count=BUFFER.size // 8) for _ in range(2))
 OFFER_TALLIES = CONTEXT.add(count=4)
@@ -92,4 +94,6 @@ HEADER_FETCHED, FETCH_STEP = CONTEXT.add(), CONTEXT.add()
 MENU, MENU_SIZES = CONTEXT.add(), CONTEXT.add(count=2)
 """The codes of each player's actions, MENU_ROW to a player."""
 MENU_ROW = 8
-BATCH, SHARD_FROM, SHARD_TO, TURN = (CONTEXT.add() for _ in range(4))
+BATCH, SHARD_FROM, SHARD_TO = (CONTEXT.add() for _ in range(3))
+CONTEXT.size += 128  # Two threads write TURN, so it has cache lines to itself.
+TURN = CONTEXT.add()
