@@ -94,13 +94,6 @@ _ONLY_MEMBERS = {
     "FiniteModel": "joint probability",
     "Settings": "agent step_limit token_budget paper_setup drop garble seed",
 }
-_DESCRIPTIONS = {
-    "Game": "A game's rules, as they were read. `settings` has the value of each GameSpace parameter.",
-    "Level": "A level, as it was read.",
-    "Level.width": "In cells.",
-    "Level.height": "In cells.",
-    "Batch.state": "One world as it is now.",
-}
 SHORTHANDS = {
     "StrPath": "A path, as a string or a `Path`.",
     "Action": "An action's name or, with two players, a pair of names.",
@@ -194,8 +187,8 @@ def _signature(function: Any, node: ast.FunctionDef) -> str:
     return f"{inspect.Signature(parameters)}{result}".removesuffix(" -> None")
 
 
-def _doc(node: Any, name: str) -> str:
-    return ast.get_docstring(node) or _DESCRIPTIONS.get(name, "")
+def _doc(node: Any) -> str:
+    return ast.get_docstring(node) or ""
 
 
 def _statements(body: list[ast.stmt]) -> Iterator[tuple[ast.stmt, str]]:
@@ -230,7 +223,7 @@ def _own_members(owner: type, *, with_defaults: bool) -> Iterator[Entry]:
             yield Entry(
                 node.name,
                 shown,
-                _doc(node, f"{owner.__name__}.{node.name}"),
+                _doc(node),
                 node.name not in ("__call__", "to_json"),
             )
 

@@ -111,6 +111,7 @@ class Batch:
         return [read_word(self._fleet.worlds.view(index), records.SEED) for index in range(len(self))]
 
     def state(self, index: int) -> State:
+        """One world as it is now."""
         return State(
             self.model, self._fleet.worlds.save(index), {**self.model._level_names, **self._setting.names}
         )

@@ -54,7 +54,7 @@ class Fleet:
         self.worlds = Worlds(arena.machine, size)
         self.worlds.fill(arena.template)
         self.contexts = [Context(arena) for _ in range(min(threads, size))]
-        self.actions, self._codes = _apart(shape, np.int64), _apart(shape, np.uint8)
+        self.actions, self._choices = _apart(shape, np.int64), _apart(shape, np.uint8)
         self.rewards, self.scores = _apart(shape, np.float64), _apart(shape, np.float64)
         self.done, self.truncated = _apart((size,), np.bool_), _apart((size,), np.bool_)
         self.faults, self.lengths = _apart((size,), np.int32), _apart((size,), np.int32)
@@ -68,7 +68,7 @@ class Fleet:
             batch.WORLDS: self.worlds.table,
             batch.CONTEXTS: self._addresses,
             batch.ACTIONS: self.actions,
-            batch.CODES: self._codes,
+            batch.CHOICES: self._choices,
             batch.REWARDS: self.rewards,
             batch.SCORES: self.scores,
             batch.DONE: self.done,

@@ -119,6 +119,22 @@ pairs_within = Intrinsic(
 )
 """pairs_within(address, low, width) has a bit for each of sixteen pairs of 16-bit ints that exceeds `low`,
 modulo 2^16, by no more than `width` in both halves."""
+narrow_below = Intrinsic(
+    _POINTER
+    + """{r}.s = inttoptr i64 {1} to ptr
+{r}.v = load <16 x i64>, ptr {r}.s, align 8
+{r}.n = trunc <16 x i64> {r}.v to <16 x i8>
+store <16 x i8> {r}.n, ptr {r}.p, align 1
+{r}.e = insertelement <2 x i64> poison, i64 {2}, i64 0
+{r}.o = insertelement <2 x i64> {r}.e, i64 {3}, i64 1
+{r}.l = shufflevector <2 x i64> {r}.o, <2 x i64> poison, <16 x i32> <LANES>
+{r}.b = icmp uge <16 x i64> {r}.v, {r}.l
+{r}.m = bitcast <16 x i1> {r}.b to i16
+{r}.z = icmp eq i16 {r}.m, 0
+{r} = zext i1 {r}.z to i64""".replace("LANES", ", ".join(["i32 0, i32 1"] * 8))
+)
+"""narrow_below(target, source, even, odd) copies sixteen words to bytes, and says whether those in even
+places and those in odd places are all from 0 to below their bound."""
 lowest_bit = Intrinsic("{r} = call i64 @llvm.cttz.i64(i64 {0}, i1 false)")
 is_checked = Intrinsic("{r} = add i64 0, {checked}")
 """Whether this is the bounds-checked build."""

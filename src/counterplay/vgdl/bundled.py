@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 
-from counterplay._files import StrPath, read_text
+from counterplay._files import StrPath, is_file, read_text
 from counterplay.errors import FileError
 
 _FOLDER = Path(__file__).resolve().parents[1] / "games"
@@ -40,10 +40,12 @@ def levels_of(game: Path) -> tuple[Path, ...]:
 def resolve_game(game: StrPath) -> Path:
     """The file of a game given by its path or bundled name. A file of that name comes first."""
     text, bundled = os.fspath(game), _bundled_paths()
-    if os.path.isfile(text):  # noqa: PTH113 - Path.is_file raises on an over-long name
+    if is_file(text):
         return Path(text)
     if text in bundled:
         return bundled[text]
+    if is_file(f"{text}.txt"):
+        raise FileError(f"there is no file or bundled game named {text}: did you mean {text}.txt?")
     if text.isidentifier() and not os.path.isdir(text):  # noqa: PTH112
         close = get_close_matches(text.lower(), bundled, n=1)
         suggestion = f"did you mean {close[0]}?" if close else f"the bundled games are {', '.join(bundled)}"

@@ -70,6 +70,8 @@ class CharacterMapping:
 
 @dataclass(frozen=True)
 class Game:
+    """A game's rules, as they were read. `settings` has the value of each GameSpace parameter."""
+
     file: str
     text: str
     types: Mapping[str, SpriteType]
@@ -92,6 +94,8 @@ class Game:
 
 @dataclass(frozen=True)
 class Level:
+    """A level, as it was read."""
+
     file: str
     text: str
     rows: tuple[str, ...]
@@ -102,8 +106,10 @@ class Level:
 
     @property
     def width(self) -> int:
+        """In cells."""
         return len(self.rows[0])
 
     @property
     def height(self) -> int:
+        """In cells."""
         return len(self.rows)

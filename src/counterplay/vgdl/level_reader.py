@@ -14,6 +14,10 @@ from counterplay.vgdl.reporter import REFERENCE_LOG_LIMIT, Reporter, UnusableErr
 from counterplay.vgdl.source import Word
 from counterplay.vgdl.text import fenced_blocks, only_block, read_lines, without_pasted_characters
 
+_UNMAPPED_HELP = {
+    "#": "`#` starts a comment, and cannot be mapped",
+    ".": "use a space for an empty cell, or map it to a type: `. > floor`",
+}
 _SCREEN_PIXELS = 800
 _REFERENCE_SPRITE_LIMIT = 10_000
 
@@ -98,7 +102,7 @@ def _count_unmapped(cells: _Cells, game: Game, report: Reporter) -> int:
             shown = quote(character) if character.isprintable() else f"U+{ord(character):04X}"
             cell_count = "1 cell is" if count == 1 else f"{count:,} cells are"
             message = f"{shown} is not in the LevelMapping, so {cell_count} empty"
-            suggestion = "`#` starts a comment, and cannot be mapped" if character == "#" else None
+            suggestion = _UNMAPPED_HELP.get(character)
             report.warn(Code.UNMAPPED_CHARACTER, cells.first(character), message, suggestion)
     return total
 

@@ -14,6 +14,7 @@ from counterplay.native.lowlevel import (
     give_way,
     inline,
     load_shared,
+    narrow_below,
     native,
     prefetch,
     real_difference,
@@ -24,8 +25,8 @@ from counterplay.native.runtime.chance import mix
 from counterplay.native.runtime.play import advance, is_over, restart
 
 BATCH = Struct()
-WORLDS, SIZE, SEED, USES_STREAM, STEP_LIMIT, RESETS, ACTIONS, CODES = (BATCH.add() for _ in range(8))
-"""ACTIONS index the menus. CODES has a byte for each, so that a worker has few cache lines to fetch."""
+WORLDS, SIZE, SEED, USES_STREAM, STEP_LIMIT, RESETS, ACTIONS, CHOICES = (BATCH.add() for _ in range(8))
+"""ACTIONS index the menus. CHOICES has a byte for each, so that a worker has few cache lines to fetch."""
 REWARDS, DONE, TRUNCATED, FAULTS, OUTCOMES, SCORES, LENGTHS, CONTEXTS, THREADS = (
     BATCH.add() for _ in range(9)
 )
@@ -91,19 +92,19 @@ def _pay(reward: int, before: int, after: int) -> None:
 def _step_shard(context: int, players: int) -> None:
     batch, first, end = r.BATCH[context], r.SHARD_FROM[context], r.SHARD_TO[context]
     limit, last_slot = STEP_LIMIT[batch], WORLDS[batch] + 8 * end - 8
-    for line in range(CODES[batch] + players * first, CODES[batch] + players * end + 63, 64):
+    for line in range(CHOICES[batch] + players * first, CHOICES[batch] + players * end + 63, 64):
         prefetch(line)
     for index in range(first, end):
         if U8[DONE[batch] + index]:
             U8[DONE[batch] + index] = U8[TRUNCATED[batch] + index] = I32[FAULTS[batch] + 4 * index] = 0
-        slot, codes = WORLDS[batch] + 8 * index, CODES[batch] + players * index
+        slot, choices = WORLDS[batch] + 8 * index, CHOICES[batch] + players * index
         _fetch(context, slot, last_slot)
         world = I64[slot]
         score, second_score = r.SCORE[world], r.SECOND_SCORE[world]
         if not is_over(world) and r.TIME[world] < limit:
-            r.ACTION[world] = U8[codes]
+            r.ACTION[world] = U8[r.MENU[context] + U8[choices]]
             if players > 1:
-                r.SECOND_ACTION[world] = U8[codes + 1]
+                r.SECOND_ACTION[world] = U8[r.MENU[context] + r.MENU_ROW + U8[choices + 1]]
             moved = advance(context, world)
             if moved != world:
                 world = I64[slot] = moved
@@ -146,17 +147,13 @@ BAD_ACTION = -1
 
 
 @inline
-def _encode(batch: int, context: int) -> int:
-    """Fill CODES, and say whether every action is valid."""
-    players, actions, codes = r.PLAYERS[context], ACTIONS[batch], CODES[batch]
-    for player in range(players):
-        options, menu = I64[context + r.MENU_SIZES.offset + 8 * player], r.MENU[context] + player * r.MENU_ROW
-        for place in range(player, players * SIZE[batch], players):
-            action = I64[actions + 8 * place]
-            if not 0 <= action < options:
-                return False
-            U8[codes + place] = U8[menu + action]
-    return True
+def _narrow_actions(batch: int, context: int) -> int:
+    """Fill CHOICES, and say whether every action is valid. Both arrays have zeros to spare at their ends."""
+    players, is_valid = r.PLAYERS[context], True
+    first, last = r.MENU_SIZES[context], r.MENU_SIZES[context + 8 * players - 8]
+    for place in range(0, players * SIZE[batch], 16):
+        is_valid &= narrow_below(CHOICES[batch] + place, ACTIONS[batch] + 8 * place, first, last)
+    return is_valid
 
 
 @native
@@ -164,7 +161,7 @@ def step(batch: int) -> int:
     """One tick in all shards. Gives BAD_ACTION, having done nothing, or how many workers were asleep."""
     contexts, threads = CONTEXTS[batch], THREADS[batch]
     own = I64[contexts]
-    if not _encode(batch, own):
+    if not _narrow_actions(batch, own):
         return BAD_ACTION
     for thread in range(1, threads):
         store_shared(I64[contexts + 8 * thread] + r.TURN.offset, _READY)

@@ -87,19 +87,27 @@ def keyed_draw(world: int, key: int, owner: int, partner: int, law: int, bound: 
 
 
 @inline
-def _best(best: int, random: int, value: int, copy: int, tally: int) -> int:
-    """The greater luck, with its value in the two lowest bits, where a tie has no real chance."""
-    luck = mix(random + (value + 4 * copy) * noise.PER_OPTION) >> 3 << 2 | value
-    return max(best, luck | -(copy >= tally))
+def _luck(random: int, value: int, copy: int) -> int:
+    """With the value in the two lowest bits, where a tie has no real chance."""
+    return mix(random + (value + 4 * copy) * noise.PER_OPTION) >> 3 << 2 | value
 
 
 @inline
 def keyed_direction(world: int, key: int, owner: int, partner: int, a: int, b: int, c: int, d: int) -> int:
     """As `pick`, for the swift tick, given how often each of the values 0 to 3 was offered."""
     random, best = mix(_address(world, key, owner, partner) + r.SEED_KEY[world]), -1
-    for copy in range(max(max(a, b), max(c, d))):
-        best = _best(_best(best, random, 0, copy, a), random, 1, copy, b)
-        best = _best(_best(best, random, 2, copy, c), random, 3, copy, d)
+    if a + c | b + d <= 1:
+        # A chaser with one nearest target has at most one way to go along each axis.
+        upright, sideways = _luck(random, 2 * c, 0) | a + c - 1, _luck(random, 1 + 2 * d, 0) | b + d - 1
+        best = max(upright, sideways)
+    else:
+        for copy in range(max(max(a, b), max(c, d))):
+            best = max(
+                best, max(_luck(random, 0, copy) | -(copy >= a), _luck(random, 1, copy) | -(copy >= b))
+            )
+            best = max(
+                best, max(_luck(random, 2, copy) | -(copy >= c), _luck(random, 3, copy) | -(copy >= d))
+            )
     return best & 3 if best >= 0 else -1
 
 
