@@ -91,3 +91,15 @@ def test_json_is_the_same_document_where_the_output_is_not_utf8(cli):
     usual = cli("compile", "paper", "--json").out
     assert not usual.isascii()
     assert json.loads(done.stdout) == json.loads(usual)
+
+
+def test_equations_print_where_the_output_is_ascii():
+    command = [sys.executable, "-c", "from counterplay.cli import main; main()", "compile", "paper"]
+    finished = subprocess.run(
+        command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "ascii"}, check=True
+    )
+    assert b"\\u" in finished.stdout
+
+
+def test_h_is_short_for_help(cli):
+    assert cli("run", "-h").out == cli("run", "--help").out

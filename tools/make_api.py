@@ -187,10 +187,6 @@ def _signature(function: Any, node: ast.FunctionDef) -> str:
     return f"{inspect.Signature(parameters)}{result}".removesuffix(" -> None")
 
 
-def _doc(node: Any) -> str:
-    return ast.get_docstring(node) or ""
-
-
 def _statements(body: list[ast.stmt]) -> Iterator[tuple[ast.stmt, str]]:
     """Each with the string that follows it, which is an attribute's docstring."""
     for statement, after in zip(body, [*body[1:], None], strict=True):
@@ -223,7 +219,7 @@ def _own_members(owner: type, *, with_defaults: bool) -> Iterator[Entry]:
             yield Entry(
                 node.name,
                 shown,
-                _doc(node),
+                ast.get_docstring(node) or "",
                 node.name not in ("__call__", "to_json"),
             )
 
@@ -255,7 +251,9 @@ def _class(cls: type, *, is_built_by_users: bool, only: list[str]) -> Entry:
         else:
             fields = ", ".join(name for name, each in members.items() if not each.needs_doc)
             signature = f"({fields})" if is_dataclass(cls) or issubclass(cls, tuple) else f"(*, {fields})"
-    return Entry(cls.__name__, signature, _doc(_node(cls), cls.__name__), members=tuple(members.values()))
+    return Entry(
+        cls.__name__, signature, ast.get_docstring(_node(cls)) or "", members=tuple(members.values())
+    )
 
 
 def exported(module_name: str) -> Iterator[Entry]:

@@ -35,7 +35,9 @@ def test_worlds_that_outgrow_their_slab_stay_exact():
         assert batch.state(index) == model.run(["NIL"] * 400, seed).states[-1]
 
 
-@pytest.mark.parametrize("indices", [[0], [0, 5], [0, -1], [0.0, 1.0], ["UP", "UP"], [[0, 0], [0, 0]]])
+@pytest.mark.parametrize(
+    "indices", [[0], [0, 5], [0, -1], [0, 256], [0.0, 1.0], ["UP", "UP"], [[0, 0], [0, 0]]]
+)
 def test_bad_indices_are_refused_and_move_nothing(indices):
     batch = cp.compile("paper").batch(2)
     with pytest.raises(cp.ActionError):

@@ -50,3 +50,10 @@ def test_games_lists_them(cli):
     assert [game["name"] for game in listed] == names
     assert listed[5]["description"].startswith("The paper's example")
     assert listed[5]["description"] in cli("games").out
+
+
+def test_a_file_named_without_its_ending_is_suggested(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine.txt").touch()
+    with pytest.raises(FileError, match=r"did you mean mine\.txt\?"):
+        resolve_game("mine")

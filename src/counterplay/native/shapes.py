@@ -75,8 +75,12 @@ def needs_one_hit(loop: ir.ForTouching, arm: ir.Arm) -> bool:
     )
     tests = [each for each in terms(condition, "and") if each != retest]
     sources = [each for each in walk.leaves(*(store.value for store in stores)) if isinstance(each, ir.Load)]
-    read = [*sources, *(each for each in walk.leaves(*tests) if isinstance(each, ir.Load))]
-    is_anonymous = all(each.sprite is not arm.sprite for each in (*read, *stores))
+    read: list[ir.Load | ir.Store] = [
+        *stores,
+        *sources,
+        *(each for each in walk.leaves(*tests) if isinstance(each, ir.Load)),
+    ]
+    is_anonymous = all(each.sprite is not arm.sprite for each in read)
     return is_anonymous and {each.field for each in sources}.isdisjoint(each.field for each in stores)
 
 

@@ -149,7 +149,7 @@ BAD_ACTION = -1
 @inline
 def _narrow_actions(batch: int, context: int) -> int:
     """Fill CHOICES, and say whether every action is valid. Both arrays have zeros to spare at their ends."""
-    players, is_valid = r.PLAYERS[context], True
+    players, is_valid = r.PLAYERS[context], 1
     first, last = r.MENU_SIZES[context], r.MENU_SIZES[context + 8 * players - 8]
     for place in range(0, players * SIZE[batch], 16):
         is_valid &= narrow_below(CHOICES[batch] + place, ACTIONS[batch] + 8 * place, first, last)

@@ -1,0 +1,113 @@
+"""The shortcuts apply to the common rules, and stay exact where their tables run out."""
+
+import numpy as np
+import pytest
+from scenes import facts, play, scene
+
+import counterplay as cp
+from counterplay.causal.actions import encode_actions
+from counterplay.causal.timeline import Cursor
+from counterplay.ir import nodes as ir
+from counterplay.ir import printer, walk
+from counterplay.ir.passes.conditions import hoist_conditions
+from counterplay.native import shapes
+
+
+def first_loop(model, phase):
+    procedure = next(each for each in model._program.tick if each.phase == phase)
+    return next(each for each in walk.statements(procedure.body) if isinstance(each, ir.ForEach))
+
+
+def test_a_chaser_on_its_cooldown_neither_searches_nor_draws():
+    model = scene("A  a", a="Chaser stype=avatar cooldown=6")
+    *clock, guard = hoist_conditions((first_loop(model, "update"),))[0].body
+    assert all(isinstance(each, ir.Store) for each in clock)
+    assert "since_move >= 6" in printer.format_procedure(
+        ir.Procedure("", "", 0, (ir.If(guard.condition, ()),))
+    )
+    assert any(isinstance(each, ir.Draw) for each in walk.statements(guard.then))
+
+
+def test_an_edge_rule_is_known_as_one():
+    model = scene("Aa", "a EOS > wrapAround", a="Missile orientation=LEFT")
+    assert shapes.acts_only_at_the_edge(first_loop(model, "edge"))
+    assert not shapes.acts_only_at_the_edge(first_loop(model, "update"))
+
+
+@pytest.mark.parametrize(
+    ("effect", "is_enough"),
+    [("stepBack", True), ("stepBack scoreChange=1", False), ("killBoth", False), ("turnAround", False)],
+)
+def test_one_hit_is_enough_only_where_more_would_change_nothing(effect, is_enough):
+    model = scene("Aab", f"a b > {effect}", a="Missile orientation=RIGHT")
+    (search,) = first_loop(model, "collision").body
+    assert shapes.needs_one_hit(search, search.arms[0]) is is_enough
+
+
+@pytest.mark.parametrize(
+    "do",
+    ["a.speed=0.3@0..", "a.speed=0.3@5", "a#0.position=2,1@3..12", "b#0.position=4,1@4..", "score=3@2..9"],
+)
+def test_a_batch_holds_an_intervention_as_a_run_does(do):
+    model = scene(
+        "bbbbbbb;bAa a b;b  a  b;bbbbbbb",
+        "a b > stepBack;avatar b > stepBack;a a > stepBack;a avatar > reverseDirection scoreChange=1",
+        a="RandomNPC speed=0.5",
+    )
+    batch = model.batch(1, do=[do])
+    careful = Cursor(model, model.run(["NIL"] * 40, batch.seeds[0], do=[do])._timeline.setting)
+    careful.context.keep_journal(1)
+    for index in np.random.default_rng(0).integers(len(model.actions[0]), size=40):
+        batch.step([index])
+        careful.play(encode_actions([model.actions[0][index]], 1))
+        assert batch.state(0) == cp.State(model, careful.save(), {})
+
+
+@pytest.mark.parametrize(("size", "margin"), [(1, 0), (10_000, 2), (10_000, 50)])
+def test_cells_of_any_size_collide_alike(size, margin):
+    """The second level is past the 16 bits of a roster, and the third too vast for rulers."""
+
+    def last_cells(size):
+        rules = "a b > stepBack;a a > stepBack;avatar b > stepBack;a EOS > stepBack"
+        model = scene(
+            "b" * (7 + margin) + ";bAa a  ;b aa  b;bbbbbbb",
+            rules,
+            header=f"square_size={size}",
+            a="RandomNPC",
+        )
+        assert model.level.block_size == size
+        model._machine.optimise()
+        return [each.position for each in play(model, "RDLU" * 10).sprites]
+
+    assert last_cells(size) == last_cells(10)
+
+
+def test_more_kinds_of_fixture_than_the_ground_map_has_bits():
+    names = [f"k{number}" for number in range(16)]
+    lines = [
+        "BasicGame",
+        "  SpriteSet",
+        "    avatar > MovingAvatar",
+        *(f"    {name} > Immovable" for name in names),
+    ]
+    lines += [
+        "  InteractionSet",
+        *(f"    {name} avatar > killSprite scoreChange={2**n}" for n, name in enumerate(names)),
+    ]
+    lines += ["  LevelMapping", *(f"    {chr(ord('a') + n)} > {name}" for n, name in enumerate(names))]
+    lines[-1] += " k14"
+    model = cp.compile_text(
+        "\n".join([*lines, "  TerminationSet", "    Timeout limit=99"]), "Aabcdefghijklmnop"
+    )
+    scores = [state.scores[0] for state in model.run(["RIGHT"] * 16).states]
+    assert scores == [*(2**n - 1 for n in range(16)), 2**16 - 1 + 2**14]
+
+
+def test_a_crowd_that_is_filed_in_each_episode_starts_from_a_clean_grid():
+    rules = "b EOS > wrapAround;b b > stepBack"
+    model = scene("Aaaaaaaaaa;" + " " * 10 + ";" + " " * 10, rules, a="SpawnPoint stype=b", b="RandomNPC")
+    batch, nil = model.batch(1, max_ticks=12), model.actions[0].index("NIL")
+    for _ in range(12 * 2 + 11):
+        batch.step([nil])
+    assert len(facts(batch.state(0))["b"]) > 64
+    assert batch.state(0) == model.run(["NIL"] * 11, batch.seeds[0]).states[-1]
