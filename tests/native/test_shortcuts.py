@@ -1,5 +1,7 @@
 """The shortcuts apply to the common rules, and stay exact where their tables run out."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scenes import facts, play, scene
@@ -11,6 +13,8 @@ from counterplay.ir import nodes as ir
 from counterplay.ir import printer, walk
 from counterplay.ir.passes.conditions import hoist_conditions
 from counterplay.native import shapes
+from counterplay.native.runtime import records
+from counterplay.native.worlds import read_word
 
 
 def first_loop(model, phase):
@@ -111,3 +115,28 @@ def test_a_crowd_that_is_filed_in_each_episode_starts_from_a_clean_grid():
         batch.step([nil])
     assert len(facts(batch.state(0))["b"]) > 64
     assert batch.state(0) == model.run(["NIL"] * 11, batch.seeds[0]).states[-1]
+
+
+def test_a_contact_of_one_pixel_is_found_where_cells_are_not_divided_exactly():
+    level, rule = "Aa" + " " * 68 + ";" + "b" * 70, "a b > reverseDirection scoreChange=1"
+    model = scene(level, rule, header="square_size=8192", b="RandomNPC cooldown=100")
+    astride = f"a#0.position={(69 * 8192 - 1) / 8192!r},1@0"
+    assert model.run(["NIL"], do=[astride]).states[-1].scores[0] == 2
+
+
+@pytest.mark.parametrize(
+    ("effect", "is_skipped"), [("avatar b > stepBack", True), ("b avatar > killSprite", False)]
+)
+def test_a_reset_skips_the_ground_map_unless_a_rule_changes_it(effect, is_skipped):
+    model = scene("Ab b", effect)
+    ground, ranges = read_word(model._arena.template, records.GROUND), model._arena.ranges
+    assert (ranges[records.STILL_FROM] <= ground < ranges[records.STILL_TO]) is is_skipped
+    batch, right = model.batch(1, max_ticks=3), model.actions[0].index("RIGHT")
+    for _ in range(5):
+        batch.step([right])
+    assert batch.state(0) == model.run(["RIGHT"] * 2, batch.seeds[0]).states[-1]
+
+
+def test_a_loop_that_draws_before_its_edge_test_is_never_skipped():
+    loop = first_loop(scene("Aa", "a EOS > wrapAround", a="Missile orientation=LEFT"), "edge")
+    assert not shapes.acts_only_at_the_edge(replace(loop, body=(ir.Skip(1), *loop.body)))

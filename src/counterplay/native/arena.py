@@ -49,7 +49,7 @@ class Arena:
     def fetching(self) -> tuple[int, int]:
         """HEADER_FETCHED and FETCH_STEP. The ground map is the world's own only if rules can change it."""
         layout, cells = self.machine.layout, self.plan.columns * self.plan.rows
-        own_ground = 0 if layout.changing.isdisjoint(layout.ground_bits) else ground.CELL_SIZE * cells
+        own_ground = ground.CELL_BYTES * cells if layout.ground_changes else 0
         step = layout.sprite.size if layout.updates_reach <= _CACHE_LINE else _CACHE_LINE
         return layout.world.size + min(own_ground, _GROUND_FETCHED), step
 

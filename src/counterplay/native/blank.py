@@ -52,13 +52,13 @@ class BlankWorld:
         gridded = sorted(
             layout.indexed, key=lambda kind: (kind not in copied, kind not in layout.changing, kind)
         )
-        self._spare, grid_size = (
-            layout.world.size + rounded_up(ground.CELL_SIZE * cells, 64),
-            rounded_up(4 * cells, 64),
-        )
+        ground_size, grid_size = rounded_up(ground.CELL_BYTES * cells, 64), rounded_up(4 * cells, 64)
+        self._spare = layout.world.size + (ground_size if layout.ground_changes else 0)
         grids = self._spare + stride
         self._grids = {kind: grids + place * grid_size for place, kind in enumerate(gridded)}
-        sprites = grids + len(gridded) * grid_size
+        grids_end = grids + len(gridded) * grid_size
+        self._ground = layout.world.size if layout.ground_changes else grids_end
+        sprites = grids_end + (0 if layout.ground_changes else ground_size)
         self._used = sprites + stride * len(plan.placements)
         if self._used > MAX_WORLD_BYTES:
             raise LimitError(
@@ -96,7 +96,7 @@ class BlankWorld:
         }
         for name, field in layout.world.fields.items():
             layout.world.write(world, 0, name, measures.get(name, field.default))
-        header = {r.USED: self._used, r.SPARE: self._spare, r.GROUND: layout.world.size}
+        header = {r.USED: self._used, r.SPARE: self._spare, r.GROUND: self._ground}
         header |= {r.COLUMNS: plan.columns, r.ROWS: plan.rows, r.PER_PIXEL: 2**32 // plan.block + 1}
         for word, value in header.items():
             write_word(world, word, value)
@@ -113,4 +113,6 @@ class BlankWorld:
             write_word(world, r.INDEX_FROM, self._index_from(kind), pool)
             write_word(world, r.GROUND_BIT, self._layout.ground_bits.get(kind, 0), pool)
             if not is_divided_exactly(self._plan.columns, self._plan.rows, self._plan.block):
-                write_word(world, r.LAST_TILE, r.NOT_TILED, pool)
+                # A box may then be filed a cell off, so every search also looks one cell back.
+                for word, value in ((r.LAST_TILE, r.NOT_TILED), (r.SPAN_X, 1), (r.SPAN_Y, 1)):
+                    write_word(world, word, value, pool)

@@ -124,10 +124,15 @@ class Layout:
     stirs: dict[tuple[int, str], int]
     """The bit of STIRRED for the collision loop over a kind, in a procedure of the tick."""
     stirred_by: dict[str, int]
-    """The bits that a move of each kind sets."""
+    """The bits that a move or a birth of each kind sets."""
     sites: tuple[ir.Site, ...]
     faults: tuple[tuple[str, int], ...]
     """Each message, with its line."""
+
+    @property
+    def ground_changes(self) -> bool:
+        """If so, the ground map follows the header. If not, it lies with what no rule writes."""
+        return not self.changing.isdisjoint(self.ground_bits)
 
     @classmethod
     def of(cls, program: ir.Program) -> "Layout":
@@ -140,7 +145,7 @@ class Layout:
         meetings = [(loop.subject.kind, arm.sprite.kind) for loop in loops for arm in loop.arms]
         indexed = _worth_indexing(program, meetings, mobile)
         cell_sized = frozenset(name for name, kind in program.kinds.items() if ir.SIZE not in kind.fields)
-        tracked = (mobile | {each for pair in meetings for each in pair} - indexed) & cell_sized & changing
+        tracked = (mobile | ({each for pair in meetings for each in pair} - indexed)) & cell_sized & changing
         both_ways = [*meetings, *(pair[::-1] for pair in meetings)]
         groundings = [
             (one, other) for one, other in both_ways if one in tracked and other in indexed - mobile
@@ -218,7 +223,7 @@ def _sprite_record(program: ir.Program, uses: Counter[ir.Field]) -> Record:
             functools.reduce(operator.or_, map(taken.__getitem__, owners[field])),
         )
         aligned = itertools.count(0, struct.calcsize(shape.format[:2]))
-        offsets[field] = next(offset for offset in aligned if not busy & span << offset)
+        offsets[field] = next(offset for offset in aligned if not busy & (span << offset))
         for name in owners[field]:
             taken[name] |= span << offsets[field]
     return Record.of(offsets, r.SPRITE.size, r.LOCKS)

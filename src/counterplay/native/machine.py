@@ -60,13 +60,14 @@ def wants_checks() -> bool:
 @contextmanager
 def _without_collections() -> Iterator[None]:
     """Compiling makes many objects and no cycles, and Python would search them for cycles again and again."""
-    was_enabled = gc.isenabled()
+    if not gc.isenabled():
+        yield
+        return
     gc.disable()
     try:
         yield
     finally:
-        if was_enabled:
-            gc.enable()
+        gc.enable()
 
 
 @_without_collections()

@@ -20,9 +20,11 @@ def rulers(columns: int, rows: int, block: int) -> tuple[np.ndarray, np.ndarray]
     """Across and down. They are empty for a vast level, where every sprite then counts as anywhere."""
     if max(columns, rows) * block > _MOST_MARKS or not is_divided_exactly(columns, rows, block):
         return np.empty(0, _MARK), np.empty(0, _MARK)
-    across = _ruler(columns, block, ground.CELL_SIZE, footprints.COLUMNS_FROM)
-    down = _ruler(rows, block, ground.CELL_SIZE * columns, footprints.ROWS_FROM)
-    sides = np.where(across["first_cell"] == across["last_cell"], 2**16 - 1, footprints.GROUND_BITS)
+    across = _ruler(columns, block, ground.CELL_BYTES, footprints.COLUMNS_FROM)
+    down = _ruler(rows, block, ground.CELL_BYTES * columns, footprints.ROWS_FROM)
+    sides = np.where(
+        across["first_cell"] == across["last_cell"], footprints.LEFT_BITS, footprints.GROUND_BITS
+    )
     across["possible"] |= sides.astype(np.uint64) | np.uint64(footprints.ROW_BITS)
     down["possible"] |= np.uint64(footprints.GROUND_BITS | footprints.COLUMN_BITS)
     return across, down
@@ -33,5 +35,5 @@ def _ruler(cells: int, block: int, stride: int, first_band: int) -> np.ndarray:
     first, last = pixels // block, (pixels + block - 1) // block
     marks = np.empty(len(pixels), _MARK)
     marks["first_cell"], marks["last_cell"] = first * stride, last * stride
-    marks["possible"] = (1 << first % footprints.BANDS | 1 << last % footprints.BANDS) << first_band
+    marks["possible"] = ((1 << (first % footprints.BANDS)) | (1 << (last % footprints.BANDS))) << first_band
     return marks

@@ -45,7 +45,10 @@ def only_partners(loop: ir.ForEach) -> list[str]:
 
 def acts_only_at_the_edge(loop: ir.ForEach) -> bool:
     """Whether the body leaves the world alone for a cell-sized sprite that is wholly on the screen."""
-    if not isinstance(loop.body[-1] if loop.body else None, ir.If):
+    if not loop.body or not isinstance(loop.body[-1], ir.If):
+        return False
+    # A draw or an offer before the test would take a step of the reference's stream.
+    if not all(isinstance(each, ir.Assign) for each in loop.body[:-1]):
         return False
     corner, zero = ir.Load(loop.sprite, ir.POSITION), ir.Const(0, ir.Type.INT)
     cell, screen = ir.Load(None, ir.CELL), ir.Load(None, ir.SCREEN)

@@ -20,7 +20,7 @@ def _target() -> llvm.Target:
     llvm.initialize_native_asmprinter()
     llvm.initialize_native_asmparser()
     if IS_X86:
-        # LLVM would turn selections into branches, which luck makes unpredictable.
+        # LLVM would turn selections into branches, which luck makes unpredictable. This is process-wide.
         llvm.set_option("counterplay", "-x86-cmov-converter=false")
     # Generated code calls these, and they are not always visible to the loader by name.
     process = ctypes.CDLL(None)

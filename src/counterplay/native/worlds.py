@@ -55,7 +55,7 @@ class Worlds:
         They lie in one array, which NumPy asks to have in huge pages, with some room to grow. An odd
         number of cache lines apart, their headers do not compete for the same cache sets.
         """
-        size = (r.PREAMBLE + len(data) + _ROOM_TO_GROW) // 64 * 64 | 64
+        size = ((r.PREAMBLE + len(data) + _ROOM_TO_GROW) // 64 * 64) | 64
         slab = np.empty(size * len(self) + 64, dtype=np.uint8)
         self._slabs.append(slab)
         start = layout.rounded_up(slab.ctypes.data, 64)

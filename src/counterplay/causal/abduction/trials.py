@@ -11,7 +11,7 @@ from counterplay.ir import nodes as ir
 from counterplay.ir.noise import MASK, address
 from counterplay.native.changes import Forcing, edit_table, forcing_table
 from counterplay.native.runtime import journal, records
-from counterplay.native.worlds import read_word, sprite_offsets
+from counterplay.native.worlds import read_word, sprite_offsets, write_word
 
 if TYPE_CHECKING:
     from counterplay.causal.model import Model
@@ -143,6 +143,9 @@ class Tick:
                 (layout.world if isinstance(key, str) else layout.sprite).write(
                     data, offsets.get(key, 0), name, value
                 )
+            if any(name in ("position", "size") for _, name, _ in patch):
+                write_word(data, records.STALE, True)
+                write_word(data, records.STIRRED, -1)
             owners = {
                 layout.sprite.read(memoryview(data), offset, "lineage"): key
                 for key, offset in offsets.items()

@@ -43,15 +43,15 @@ def hoist_conditions(body: ir.Block) -> ir.Block:
     """A procedure's body, skipping the draws and searches whose result would not be used."""
     mentions = _mentions(body)
 
-    def hoisted(block: ir.Block) -> ir.Block:
-        block = tuple(walk.with_blocks(each, hoisted) for each in block)
+    def hoisted(original: ir.Block) -> ir.Block:
+        block = tuple(walk.with_blocks(each, hoisted) for each in original)
         start = len(block) - 1
         while start > 0 and _is_quiet(block[start - 1]):
             start -= 1
         tail = block[start:]
         if not any(isinstance(each, ir.Draw | ir.ForEach) for each in walk.statements(tail[:-1])):
             return block
-        inside = _mentions(tail)
+        inside = _mentions(original[start:])
         is_closed = all(inside[each] == mentions[each] for each in (*_targets(tail), *inside.keys() & {None}))
         for test in preconditions(tail) if is_closed else ():
             if any(isinstance(leaf, ir.Load) and leaf.sprite for leaf in walk.leaves(test)):
@@ -79,13 +79,13 @@ def _mentions(block: ir.Block) -> Counter[ir.Local | None]:
     return mentions
 
 
-def may_trap(expression: ir.Expr) -> bool:
-    """Whether it is safe to evaluate only where it stands."""
+def _may_trap(expression: ir.Expr) -> bool:
+    """Whether it could crash if it were evaluated ahead of the tests that guard it."""
     if isinstance(expression, ir.Op):
-        return expression.name in _MAY_TRAP or any(map(may_trap, expression.arguments))
-    return isinstance(expression, ir.Lookup) and may_trap(expression.index)
+        return expression.name in _MAY_TRAP or any(map(_may_trap, expression.arguments))
+    return isinstance(expression, ir.Lookup) and _may_trap(expression.index)
 
 
 def _can_go_first(test: ir.Expr, assigned: Counter[ir.Local]) -> bool:
     reads_its_own = any(isinstance(leaf, ir.Local) and leaf in assigned for leaf in walk.leaves(test))
-    return not (reads_its_own or may_trap(test))
+    return not (reads_its_own or _may_trap(test))

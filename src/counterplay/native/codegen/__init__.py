@@ -6,6 +6,7 @@ optimised, and in a large game call the careful procedures for whatever is over 
 tick honours held values. The swift one does not, and takes what no rule writes as constant.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from counterplay.ir import nodes as ir
@@ -23,6 +24,7 @@ _DECLARATIONS = """
 declare i32 @llvm.fptosi.sat.i32.f64(double)
 declare <4 x i32> @llvm.x86.sse2.cvttpd2dq(<2 x double>)
 declare <2 x double> @llvm.x86.sse2.min.pd(<2 x double>, <2 x double>)
+declare void @llvm.assume(i1)
 declare double @llvm.sqrt.f64(double)
 declare double @llvm.fabs.f64(double)
 declare i32 @llvm.abs.i32(i32, i1)
@@ -51,8 +53,10 @@ def careful_module(program: ir.Program, layout: Layout, *, checked: bool) -> str
 
 
 def swift_module(program: ir.Program, layout: Layout, *, checked: bool, holding: bool = False) -> str:
-    invariants = Invariants(program, undisturbed=not holding)
-    program = replace(program, tick=tuple(_streamlined(each, invariants) for each in program.tick))
+    if not holding:
+        invariants = Invariants(program, undisturbed=True)
+        program = _with_tick(program, lambda procedure: simplify_block(procedure.body, invariants))
+    program = _with_tick(program, _hoisted)
     module = Module(program, layout, checked=checked, swift=True, holding=holding)
     chosen, functions = _within_budget(program), []
     for index, procedure in enumerate(program.tick):
@@ -66,9 +70,12 @@ def swift_module(program: ir.Program, layout: Layout, *, checked: bool, holding:
     return _assemble(module, [*functions, write_tick(module, names).finish(f"i64 @swift_tick{_SIGNATURE}")])
 
 
-def _streamlined(procedure: ir.Procedure, invariants: Invariants) -> ir.Procedure:
-    body = simplify_block(procedure.body, invariants)
-    return replace(procedure, body=hoist_conditions(body) if procedure.phase == "update" else body)
+def _with_tick(program: ir.Program, new_body: Callable[[ir.Procedure], ir.Block]) -> ir.Program:
+    return replace(program, tick=tuple(replace(each, body=new_body(each)) for each in program.tick))
+
+
+def _hoisted(procedure: ir.Procedure) -> ir.Block:
+    return hoist_conditions(procedure.body) if procedure.phase == "update" else procedure.body
 
 
 def _within_budget(program: ir.Program) -> set[int]:

@@ -29,13 +29,13 @@ class Contacts:
         return frame.is_nonzero(frame.pool_word(kind, r.HEAD))
 
     def stir_bit(self, kind: str, partners: list[str]) -> int:
-        """The loop's bit of STIRRED, unless the ground map says more."""
-        if all(self.ground_bit(kind, each) or self.ground_bit(each, kind) for each in partners):
+        """The loop's bit of STIRRED. Movers against fixtures need none: the ground map says more."""
+        if all(self.ground_mask(kind, each) for each in partners):
             return 0
         return self._layout.stirs.get((self._frame.procedure_index, kind), 0)
 
-    def ground_bit(self, mover: str, fixture: str) -> int:
-        """The bit of the one's footprint that stands for the other, if there is one that can be trusted."""
+    def ground_mask(self, mover: str, fixture: str) -> int:
+        """The bits of the mover's footprint that stand for the fixture; 0 if none can be trusted."""
         is_current = mover in self.tracked and fixture not in self._frame.created
         return self._layout.ground_bits.get(fixture, 0) * footprints.BOTH_SIDES if is_current else 0
 
@@ -44,15 +44,15 @@ class Contacts:
         if kind == partner:
             return self._text.value(f"icmp ugt i64 {frame.pool_word(kind, r.COUNT)}, 1")
         for mover, other in ((kind, partner), (partner, kind)):
-            if self.ground_bit(mover, other) or {mover, other} <= self.tracked:
+            if self.ground_mask(mover, other) or {mover, other} <= self.tracked:
                 return self.may_touch(frame.pool_word(mover, r.POOL_FOOTPRINT), mover, other)
         exist = [frame.is_nonzero(frame.pool_word(each, r.COUNT)) for each in (kind, partner)]
         return self._text.value(f"and i1 {exist[0]}, {exist[1]}")
 
     def may_touch(self, footprint: str, mover: str, other: str) -> str:
         """Whether what has this footprint may touch a sprite of the other kind."""
-        if bit := self.ground_bit(mover, other):
-            return self.has(footprint, bit)
+        if mask := self.ground_mask(mover, other):
+            return self.has(footprint, mask)
         if other not in self.tracked:
             return "true"
         shared = self._text.value(f"and i64 {footprint}, {self._frame.pool_word(other, r.POOL_FOOTPRINT)}")
@@ -97,7 +97,13 @@ class Contacts:
         return bits
 
     def _ground_for(self, kind: str) -> str:
-        if kind not in self._layout.grounded:
+        """The address of the ground map, or 0 for a kind that meets no fixture."""
+        frame, layout = self._frame, self._layout
+        if kind not in layout.grounded:
             return "0"
-        fixtures = sorted(self._layout.ground_bits, key=lambda each: each not in self._layout.changing)
-        return self._text.value(f"add nuw i64 {self._frame.home(fixtures[0])}, {self._layout.world.size}")
+        if layout.ground_changes:
+            return self._text.value(f"add nuw i64 {frame.world}, {layout.world.size}")
+        home = frame.home(next(iter(layout.ground_bits)))
+        address = self._text.value(f"add nuw i64 {home}, {frame.word(None, r.GROUND)}")
+        self._text.emit(f"call void @llvm.assume(i1 {frame.is_nonzero(address)})")
+        return address

@@ -71,6 +71,7 @@ class LoopWriter:
 
         self._surveyed[loop.sprite] = note_move
         self.walk(loop.sprite, current, None, write_body)
+        del self._surveyed[loop.sprite]
         frame.set_pool_word(kind, r.POOL_FOOTPRINT, text.value(f"load i64, ptr {total}"))
         with text.when(frame.is_nonzero(text.value(f"load i64, ptr {moved}"))):
             self.contacts.stir_up(self._layout.stirred_by.get(kind, 0))
@@ -117,16 +118,16 @@ class LoopWriter:
     def _shortlist(self, kind: str, partners: list[str], current: str) -> str:
         """List the sprites that a partner touches, if that is quicker. Gives a cursor, which is 0 if not."""
         frame, text = self._frame, self._text
-        cursor, bits = frame.variable("0"), [self.contacts.ground_bit(each, kind) for each in partners]
-        crowd = "0" if all(bits) else text.value(f"lshr i64 {self._population(partners)}, 1")
+        cursor, masks = frame.variable("0"), [self.contacts.ground_mask(each, kind) for each in partners]
+        crowd = "0" if all(masks) else text.value(f"lshr i64 {self._population(partners)}, 1")
         if kind in self._layout.mobile:
             crowd = str(rosters.ROOM)
         with text.when(text.value(f"icmp ult i64 {crowd}, {self._population([kind])}")):
             start = end = frame.context_word(r.FIRSTS)
-            for partner, bit in zip(partners, bits, strict=True):
+            for partner, mask in zip(partners, masks, strict=True):
                 pools = frame.world, frame.pool(kind), frame.pool(partner)
                 if {kind, partner} <= self._layout.cell_sized:
-                    end = frame.call(squares.touched, *pools, start, end, bit)
+                    end = frame.call(squares.touched, *pools, start, end, mask)
                 else:
                     end = frame.call(index.gather_touched, *pools, start, end)
             with text.when(frame.is_nonzero(end)):

@@ -47,17 +47,14 @@ class TouchWriter:
     def _search_and_visit(self, arm: ir.Arm, start: str) -> None:
         kind = arm.sprite.kind
         is_walked = (self._is_alone and kind in self._layout.mobile) or kind not in self._layout.indexed
-        bit = self._contacts.ground_bit(self._loop.subject.kind, kind) if self._footprint else 0
+        mask = self._contacts.ground_mask(self._loop.subject.kind, kind) if self._footprint else 0
+        has_own_bit = mask and not mask & ground.SHARED
         if self._frame.module.swift and is_walked:
             self._test_each(arm)
-        elif (
-            self._frame.module.swift
-            and bit
-            and not bit & ground.SHARED
-            and shapes.needs_one_hit(self._loop, arm)
-        ):
+        elif self._frame.module.swift and has_own_bit and shapes.needs_one_hit(self._loop, arm):
             self._loops.hot = self._loop.subject
             self._visit_hits(arm, start, self._gather_any(kind, start))
+            self._loops.hot = None
         else:
             self._visit_hits(arm, start, self._gather(kind, start))
 
@@ -78,6 +75,7 @@ class TouchWriter:
         """Where the footprint is sure of a hit and it does not matter which, list one that is never read."""
         frame, text = self._frame, self._text
         assert self._footprint
+        # Any offset within the world will do, as long as it passes the bounds check.
         text.emit(f"store i32 {self._layout.world.size}, ptr {text.value(f'inttoptr i64 {start} to ptr')}")
         end, now = frame.variable(text.value(f"add i64 {start}, 4")), evaluate(frame, self._loop.position)
         moves = [text.value(f"icmp ne i32 {old}, {new}") for old, new in zip(self._corner, now, strict=True)]

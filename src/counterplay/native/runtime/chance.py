@@ -21,9 +21,9 @@ CONFINE takes one of the SECOND rolls from FIRST on."""
 
 @inline
 def mix(value: int) -> int:
-    value = (value ^ value >> 30) * noise.MIX_FIRST
-    value = (value ^ value >> 27) * noise.MIX_SECOND
-    return value ^ value >> 31
+    value = (value ^ (value >> 30)) * noise.MIX_FIRST
+    value = (value ^ (value >> 27)) * noise.MIX_SECOND
+    return value ^ (value >> 31)
 
 
 @native
@@ -45,15 +45,15 @@ def set_seed(world: int, seed: int, uses_stream: int) -> None:
 def _stream_bits(world: int, count: int) -> int:
     r.STREAM[world] = (r.STREAM[world] * noise.JAVA_MULTIPLIER + 11) & noise.JAVA_MASK
     r.STREAM_STEPS[world] += 1
-    return r.STREAM[world] >> 48 - count
+    return r.STREAM[world] >> (48 - count)
 
 
 @native
 def _stream_below(world: int, bound: int) -> int:
     roll = _stream_bits(world, 31)
-    if bound & bound - 1 == 0:
-        return bound * roll >> 31
-    while roll - roll % bound + bound - 1 >= 1 << 31:
+    if (bound & (bound - 1)) == 0:
+        return (bound * roll) >> 31
+    while roll - roll % bound + bound - 1 >= (1 << 31):
         roll = _stream_bits(world, 31)
     return roll % bound
 
@@ -72,7 +72,7 @@ def _address(world: int, key: int, owner: int, partner: int) -> int:
 
 @inline
 def _outcome(random: int, law: int, bound: int) -> int:
-    return random >> 11 < bound if law == FLIP else (random >> 32) * bound >> 32
+    return (random >> 11) < bound if law == FLIP else ((random >> 32) * bound) >> 32
 
 
 @inline
@@ -89,16 +89,16 @@ def keyed_draw(world: int, key: int, owner: int, partner: int, law: int, bound: 
 @inline
 def _luck(random: int, value: int, copy: int) -> int:
     """With the value in the two lowest bits, where a tie has no real chance."""
-    return mix(random + (value + 4 * copy) * noise.PER_OPTION) >> 3 << 2 | value
+    return ((mix(random + (value + 4 * copy) * noise.PER_OPTION) >> 3) << 2) | value
 
 
 @inline
 def keyed_direction(world: int, key: int, owner: int, partner: int, a: int, b: int, c: int, d: int) -> int:
     """As `pick`, for the swift tick, given how often each of the values 0 to 3 was offered."""
     random, best = mix(_address(world, key, owner, partner) + r.SEED_KEY[world]), -1
-    if a + c | b + d <= 1:
+    if ((a + c) | (b + d)) <= 1:
         # A chaser with one nearest target has at most one way to go along each axis.
-        upright, sideways = _luck(random, 2 * c, 0) | a + c - 1, _luck(random, 1 + 2 * d, 0) | b + d - 1
+        upright, sideways = _luck(random, 2 * c, 0) | (a + c - 1), _luck(random, 1 + 2 * d, 0) | (b + d - 1)
         best = max(upright, sideways)
     else:
         for copy in range(max(max(a, b), max(c, d))):
@@ -115,7 +115,7 @@ def keyed_direction(world: int, key: int, owner: int, partner: int, a: int, b: i
 def _forcing(context: int, address: int) -> int:
     low, high = 0, r.FORCED_COUNT[context]
     while low < high:
-        middle = low + high >> 1
+        middle = (low + high) >> 1
         entry = r.FORCED[context] + middle * FORCING.size
         if ADDRESS[entry] == address:
             return entry

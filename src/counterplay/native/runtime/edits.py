@@ -89,7 +89,7 @@ def place(context: int, world: int, kind: int, x: int, y: int, lineage: int) -> 
 def unlock(context: int, world: int) -> None:
     r.HOLDING[world] = r.WORLD_LOCKS[world] = 0
     for kind in range(r.KINDS[context]):
-        offset = r.HEAD[pool_of(world, kind)] if r.LOCKED_KINDS[world] >> (kind & 31) & 1 else 0
+        offset = r.HEAD[pool_of(world, kind)] if (r.LOCKED_KINDS[world] >> (kind & 31)) & 1 else 0
         while offset:
             r.LOCKS[at(world, offset)] = 0
             offset = r.NEXT[at(world, offset)]

@@ -9,10 +9,11 @@ from counterplay.native.runtime.memory import at, pool_of
 
 BANDS = 16
 COLUMNS_FROM, ROWS_FROM = 32, 48
-GROUND_BITS, COLUMN_BITS, ROW_BITS = 2**32 - 1, 2**BANDS - 1 << COLUMNS_FROM, 2**BANDS - 1 << ROWS_FROM
+GROUND_BITS, COLUMN_BITS, ROW_BITS = 2**32 - 1, (2**BANDS - 1) << COLUMNS_FROM, (2**BANDS - 1) << ROWS_FROM
 """A band is a column or a row, modulo BANDS."""
-BOTH_SIDES = 2**16 + 1
-"""Times a bit of the ground map: that bit under the box's left side, and under its right."""
+LEFT_BITS, BOTH_SIDES = 2**16 - 1, 2**16 + 1
+"""The low half of GROUND_BITS is the ground under a box's left side, and the high half under its right.
+A bit of the ground map, times BOTH_SIDES, is that bit in both."""
 ANYWHERE = -1
 
 # A ruler has a mark for each pixel along one axis at which a box lies wholly on the screen.
@@ -22,9 +23,9 @@ POSSIBLE, FIRST_CELL, LAST_CELL = MARK.add(), MARK.add(U32), MARK.add(U32)
 
 
 @inline
-def footprint(across: int, down: int, width: int, height: int, ground: int, x: int, y: int) -> int:
+def footprint(across: int, down: int, marks_across: int, marks_down: int, ground: int, x: int, y: int) -> int:
     """Given the rulers, their lengths and an unsigned corner. Without `ground` it leaves out fixtures."""
-    if x >= width or y >= height:
+    if x >= marks_across or y >= marks_down:
         return ANYWHERE
     column, row, bits = across + MARK.size * x, down + MARK.size * y, COLUMN_BITS | ROW_BITS
     if ground:
@@ -38,9 +39,9 @@ def footprint(across: int, down: int, width: int, height: int, ground: int, x: i
 @inline
 def _measure(context: int, world: int, sprite: int) -> int:
     across, down, ground = r.RULER_ACROSS[context], r.RULER_DOWN[context], world + r.GROUND[world]
-    width, height = r.MARKS_ACROSS[context], r.MARKS_DOWN[context]
+    marks_across, marks_down = r.MARKS_ACROSS[context], r.MARKS_DOWN[context]
     x, y = U32[sprite + r.X.offset], U32[sprite + r.Y.offset]
-    bits = r.FOOTPRINT[sprite] = footprint(across, down, width, height, ground, x, y)
+    bits = r.FOOTPRINT[sprite] = footprint(across, down, marks_across, marks_down, ground, x, y)
     return bits
 
 

@@ -10,21 +10,21 @@ from counterplay.native.runtime.memory import at
 OWN_BITS = 13
 SHARED, AT_EDGE, UNSURE = 1 << OWN_BITS, 2 << OWN_BITS, 4 << OWN_BITS
 """SHARED stands for every kind that has no bit of its own. AT_EDGE is only ever set in a footprint."""
-CELL_SIZE = 2
+CELL_BYTES = 2
 
 
 @inline
 def cover(world: int, bits: int, left: int, top: int, right: int, bottom: int) -> None:
     for row in range(top, bottom + 1):
         for column in range(left, right + 1):
-            U16[at(world, r.GROUND[world] + CELL_SIZE * (row * r.COLUMNS[world] + column))] |= bits
+            U16[at(world, r.GROUND[world] + CELL_BYTES * (row * r.COLUMNS[world] + column))] |= bits
     r.STALE[world] = True
 
 
 @inline
 def uncover(world: int, bit: int, cell: int) -> None:
     """The last fixture of a kind that was filed under a cell has gone."""
-    entry = at(world, r.GROUND[world] + CELL_SIZE * cell)
+    entry = at(world, r.GROUND[world] + CELL_BYTES * cell)
     if not U16[entry] & UNSURE and bit != SHARED:
         U16[entry] &= bit ^ -1
         r.STALE[world] = True

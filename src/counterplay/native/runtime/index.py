@@ -15,7 +15,7 @@ MOST_TO_SORT = 4 * 48
 
 @inline
 def _band(world: int, pixel: int, bands: int) -> int:
-    return min(max(pixel, 0) * r.PER_PIXEL[world] >> 32, bands - 1)
+    return min((max(pixel, 0) * r.PER_PIXEL[world]) >> 32, bands - 1)
 
 
 @inline
@@ -25,7 +25,7 @@ def unfile(world: int, pool: int, sprite: int) -> None:
     if following:
         r.LINK_IN_CELL[at(world, following)] = r.LINK_IN_CELL[sprite]
     if r.GROUND_BIT[pool] and not U32[at(world, r.CELL[sprite])]:
-        ground.uncover(world, r.GROUND_BIT[pool], r.CELL[sprite] - r.GRID[pool] >> 2)
+        ground.uncover(world, r.GROUND_BIT[pool], (r.CELL[sprite] - r.GRID[pool]) >> 2)
 
 
 @inline
@@ -45,7 +45,7 @@ def _refile_square(world: int, pool: int, sprite: int) -> None:
     """A tracked sprite is one cell in size, and no fixture."""
     x, y, columns, block = r.X[sprite], r.Y[sprite], r.COLUMNS[world], r.BLOCK[world]
     column, row = _band(world, x, columns), _band(world, y, r.ROWS[world])
-    if x - column * block | y - row * block:
+    if (x - column * block) | (y - row * block):
         r.SPAN_X[pool] |= x != column * block
         r.SPAN_Y[pool] |= y != row * block
     _link(world, pool, sprite, r.GRID[pool] + 4 * (row * columns + column))
@@ -59,8 +59,8 @@ def _refile_box(world: int, pool: int, sprite: int) -> None:
     bottom = _band(world, r.Y[sprite] + r.HEIGHT[sprite] - 1, rows)
     r.SPAN_X[pool], r.SPAN_Y[pool] = max(r.SPAN_X[pool], right - column), max(r.SPAN_Y[pool], bottom - row)
     cell, block = r.GRID[pool] + 4 * (row * columns + column), r.BLOCK[world]
-    misfit = r.X[sprite] - column * block | r.Y[sprite] - row * block
-    misfit |= r.WIDTH[sprite] - block | r.HEIGHT[sprite] - block
+    misfit = (r.X[sprite] - column * block) | (r.Y[sprite] - row * block)
+    misfit |= (r.WIDTH[sprite] - block) | (r.HEIGHT[sprite] - block)
     is_tile = not misfit and 0 <= r.LAST_TILE[pool] < cell and not r.CELL[sprite]
     r.LAST_TILE[pool] = cell if is_tile else r.NOT_TILED
     _link(world, pool, sprite, cell)

@@ -69,7 +69,7 @@ def _cell_of(world: int, corner: int, side: int) -> int:
     """The column or row of a sprite's centre; -1 before the first."""
     pixel = corner + (side >> 1)
     # The reciprocal is rounded up, so the quotient is at most one too large.
-    cell = max(pixel, 0) * r.PER_PIXEL[world] >> 32
+    cell = (max(pixel, 0) * r.PER_PIXEL[world]) >> 32
     return cell - (cell * r.BLOCK[world] > pixel)
 
 

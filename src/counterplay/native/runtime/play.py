@@ -68,7 +68,7 @@ def random_action(context: int, world: int, player: int) -> int:
     address = POLICY_KEY + player * noise.PER_PARTNER + r.TIME[world] * noise.PER_TICK
     options = I64[context + r.MENU_SIZES.offset + 8 * player]
     return U8[
-        r.MENU[context] + player * r.MENU_ROW + ((mix(address + r.SEED_KEY[world]) >> 32) * options >> 32)
+        r.MENU[context] + player * r.MENU_ROW + (((mix(address + r.SEED_KEY[world]) >> 32) * options) >> 32)
     ]
 
 

@@ -1,6 +1,6 @@
 """The memory that the runtime shares with generated code.
 
-A world is one block: a header, a pool for each kind, the game's own globals, the ground map, the cell
+A world is one block: a header, a pool for each kind, the game's own globals, the ground map and the cell
 grids, and then the sprites, all of one size. Links are offsets, so a copy of its bytes is a whole world.
 """
 
@@ -87,7 +87,7 @@ KINDS, PLAYERS, STRIDE, NEWBORNS, KIND_KEYS = (CONTEXT.add() for _ in range(5))
 TEMPLATE, STILL_FROM, STILL_TO, RESTLESS_FROM = (CONTEXT.add() for _ in range(4))
 """The level's first state; the range of it that no rule writes; and where the restless sprites start."""
 DORMANT_FROM = CONTEXT.add()
-"""From here to STILL_FROM lie the grids that the first state does not use. Each is cleared when it is."""
+"""From here to STILL_FROM lie the grids that the first state does not use. Each is cleared on first use."""
 RULER_ACROSS, RULER_DOWN, MARKS_ACROSS, MARKS_DOWN = (CONTEXT.add() for _ in range(4))
 HEADER_FETCHED, FETCH_STEP = CONTEXT.add(), CONTEXT.add()
 """What a tick is likely to touch: so many bytes of the header, and a cache line in each step of sprites."""

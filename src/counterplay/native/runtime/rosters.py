@@ -19,7 +19,7 @@ _LANES, _LOW_HALF = 16, 2**16 - 1
 
 @inline
 def _pair(x: int, y: int) -> int:
-    return x & _LOW_HALF | y << 16
+    return (x & _LOW_HALF) | (y << 16)
 
 
 @native
@@ -28,7 +28,7 @@ def call_roll(world: int, pool: int, roster: int, askers: int) -> None:
     if askers > 1 and r.COUNT[pool] <= ROOM:
         LISTED[roster], offset, place = r.COUNT[pool], r.HEAD[pool], 0
         width = min(2 * r.BLOCK[world] - 2, _LOW_HALF)
-        PLACES[roster], WIDTHS[roster] = -1 >> (ROOM - r.COUNT[pool] & 63), _pair(width, width)
+        PLACES[roster], WIDTHS[roster] = -1 >> ((ROOM - r.COUNT[pool]) & 63), _pair(width, width)
         while offset:
             sprite, entry = at(world, offset), roster + 4 * place
             CORNERS[entry], OFFSETS[entry], r.PLACE[sprite] = _pair(r.X[sprite], r.Y[sprite]), offset, place
@@ -56,7 +56,7 @@ def gather_inline(world: int, roster: int, x: int, y: int, end: int, own_bit: in
     near &= PLACES[roster] & (own_bit ^ -1)
     while near:
         offset = U32[end] = OFFSETS[roster + 4 * lowest_bit(near)]
-        end, near = end + 4 * is_within(at(world, offset), x, y, reach), near & near - 1
+        end, near = end + 4 * is_within(at(world, offset), x, y, reach), near & (near - 1)
     return end
 
 

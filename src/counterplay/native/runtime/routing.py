@@ -29,9 +29,9 @@ def _pop(heap: int, length: int) -> int:
     root, sinking, slot = I64[heap], I64[heap + 8 * length], 0
     while 2 * slot + 1 < length:
         child = 2 * slot + 1
-        if child + 1 < length and I64[heap + 8 * child + 8] >> 32 < I64[heap + 8 * child] >> 32:
+        if child + 1 < length and (I64[heap + 8 * child + 8] >> 32) < (I64[heap + 8 * child] >> 32):
             child += 1
-        if sinking >> 32 <= I64[heap + 8 * child] >> 32:
+        if (sinking >> 32) <= (I64[heap + 8 * child] >> 32):
             break
         I64[heap + 8 * slot], slot = I64[heap + 8 * child], child
     I64[heap + 8 * slot] = sinking
@@ -48,7 +48,7 @@ def _search(level: int, columns: int, rows: int, start: int, table: int, heap: i
         cell = entry & _CELL_MASK
         # Up, down, left and right are steps 0, 2, 1 and 3.
         for turn in range(2 * SIDEWAYS_ONLY[level], 4):
-            step = (turn & 1) << 1 | turn >> 1
+            step = ((turn & 1) << 1) | (turn >> 1)
             column, row = (
                 cell % columns + (step == 3) - (step == 1),
                 cell // columns + (step == 2) - (step == 0),
@@ -57,7 +57,7 @@ def _search(level: int, columns: int, rows: int, start: int, table: int, heap: i
             inside = 0 <= column < columns and 0 <= row < rows
             if inside and U8[FREE_CELLS[level] + other] and U8[table + other] == _UNCLAIMED:
                 U8[table + other] = step if cell == start else U8[table + cell]
-                I64[heap + 8 * length] = (entry >> 32) + 1 << 32 | other
+                I64[heap + 8 * length] = (((entry >> 32) + 1) << 32) | other
                 length += 1
 
 

@@ -33,12 +33,12 @@ def gather_loose(world: int, pool: int, x: int, y: int, start: int) -> int:
 def gather_tiles(world: int, pool: int, x: int, y: int, end: int) -> int:
     """Where each sprite fills a cell of its own, the hits are whatever is under the box's corners."""
     far_x, far_y = x + r.BLOCK[world] - 1, y + r.BLOCK[world] - 1
-    outside = x | y | r.SCREEN_WIDTH[world] - 1 - far_x | r.SCREEN_HEIGHT[world] - 1 - far_y
-    if outside | r.LAST_TILE[pool] - 1 < 0:
+    outside = x | y | (r.SCREEN_WIDTH[world] - 1 - far_x) | (r.SCREEN_HEIGHT[world] - 1 - far_y)
+    if (outside | (r.LAST_TILE[pool] - 1)) < 0:
         return gather_loose(world, pool, x, y, end)
     scale = r.PER_PIXEL[world]
-    left, top = x * scale >> 32, y * scale >> 32
-    across, down = (far_x * scale >> 32) - left, (far_y * scale >> 32) - top
+    left, top = (x * scale) >> 32, (y * scale) >> 32
+    across, down = ((far_x * scale) >> 32) - left, ((far_y * scale) >> 32) - top
     upper = r.GRID[pool] + 4 * (top * r.COLUMNS[world] + left)
     lower = upper + 4 * down * r.COLUMNS[world]
     first, second = U32[at(world, upper)], U32[at(world, upper + 4 * across)]
@@ -56,13 +56,13 @@ def gather_tiles(world: int, pool: int, x: int, y: int, end: int) -> int:
 
 
 @native
-def touched(world: int, pool: int, others: int, start: int, end: int, ground_bit: int) -> int:
-    """As `index.gather_touched`. Given the pool's bit, it trusts the others' footprints."""
+def touched(world: int, pool: int, others: int, start: int, end: int, ground_mask: int) -> int:
+    """As `index.gather_touched`. Given the pool's bits, it trusts the others' footprints."""
     offset = r.HEAD[others]
     while offset and end:
         other = at(world, offset)
         offset = r.NEXT[other]
-        if r.FOOTPRINT[other] & ground_bit or not ground_bit:
+        if r.FOOTPRINT[other] & ground_mask or not ground_mask:
             found = gather_tiles(world, pool, r.X[other], r.Y[other], end)
             if found != end:
                 end = add_hits(world, start, end, found) if found - start <= MOST_TO_SORT else 0

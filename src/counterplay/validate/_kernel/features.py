@@ -21,13 +21,13 @@ _PER_STAGE = 32
 def _spot(world: int, sprite: int) -> int:
     """A position, to half a cell."""
     scale = 2 * r.PER_PIXEL[world]
-    return (r.X[sprite] * scale >> 32 & 1023) << 10 | r.Y[sprite] * scale >> 32 & 1023
+    return ((((r.X[sprite] * scale) >> 32) & 1023) << 10) | (((r.Y[sprite] * scale) >> 32) & 1023)
 
 
 @inline
 def _gap(world: int, first: int, second: int) -> int:
     across, down = r.X[first] - r.X[second], r.Y[first] - r.Y[second]
-    return (max(across, -across) + max(down, -down)) * r.PER_PIXEL[world] >> 32
+    return ((max(across, -across) + max(down, -down)) * r.PER_PIXEL[world]) >> 32
 
 
 @native

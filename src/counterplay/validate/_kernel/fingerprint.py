@@ -10,7 +10,7 @@ from counterplay.validate._kernel import tables as t
 @inline
 def _absorb(search: int, word: int) -> None:
     low, high = (t.LOW[search] ^ word) * noise.MIX_FIRST, (t.HIGH[search] + word) * noise.MIX_SECOND
-    t.LOW[search], t.HIGH[search] = (low ^ low >> 32) + high, high ^ high >> 29
+    t.LOW[search], t.HIGH[search] = (low ^ (low >> 32)) + high, high ^ (high >> 29)
 
 
 @inline

@@ -25,12 +25,12 @@ _WITHOUT_AVATAR = 4096
 
 @native
 def _push(queue: int, rank: int, node: int) -> None:
-    entry = min(max(rank, -_RANK_LIMIT), _RANK_LIMIT) + _RANK_LIMIT << 32 | node
+    entry = ((min(max(rank, -_RANK_LIMIT), _RANK_LIMIT) + _RANK_LIMIT) << 32) | node
     heap, slot = t.ENTRIES[queue], t.LENGTH[queue]
     t.LENGTH[queue] = slot + 1
-    while slot and I64[heap + 8 * (slot - 1 >> 1)] > entry:
-        I64[heap + 8 * slot] = I64[heap + 8 * (slot - 1 >> 1)]
-        slot = slot - 1 >> 1
+    while slot and I64[heap + 8 * ((slot - 1) >> 1)] > entry:
+        I64[heap + 8 * slot] = I64[heap + 8 * ((slot - 1) >> 1)]
+        slot = (slot - 1) >> 1
     I64[heap + 8 * slot] = entry
 
 
@@ -128,8 +128,8 @@ def _roll_out(search: int, node: int) -> int:
     kept, move = t.NEXT_NODE[search], t.MOVE[node]
     fickleness = 64 << (_random(search) & 3)
     for played in range(ROLLOUT):
-        if not played or _random(search) & 511 < fickleness:
-            move = U16[t.MOVES[search] + 2 * (_random(search) * t.MOVE_COUNT[search] >> 32)]
+        if not played or (_random(search) & 511) < fickleness:
+            move = U16[t.MOVES[search] + 2 * ((_random(search) * t.MOVE_COUNT[search]) >> 32)]
         node = _grow(search, node, move)
         world = t.WORLD[search]
         if tree.is_won(world):

@@ -19,7 +19,7 @@ def _save_lines(world: int, root: int, start: int, end: int, store: int) -> int:
     for line in range(start, end, _LINE):
         words = _unequal_words(world + line, root + line) if line < r.USED[root] else 255
         if words:
-            U32[store] = line << 2 | words
+            U32[store] = (line << 2) | words
             store += 4
             while words:
                 I64[store] = I64[world + line + 8 * lowest_bit(words)]
