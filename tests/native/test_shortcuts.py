@@ -140,3 +140,10 @@ def test_a_reset_skips_the_ground_map_unless_a_rule_changes_it(effect, is_skippe
 def test_a_loop_that_draws_before_its_edge_test_is_never_skipped():
     loop = first_loop(scene("Aa", "a EOS > wrapAround", a="Missile orientation=LEFT"), "edge")
     assert not shapes.acts_only_at_the_edge(replace(loop, body=(ir.Skip(1), *loop.body)))
+
+
+def test_a_filed_crowd_meets_itself_as_soon_as_one_of_it_is_pushed_into_another():
+    rules = "b avatar > bounceForward;b b > reverseDirection scoreChange=1"
+    model = scene("Ab b  ;" + ";".join(["bbbbbb"] * 12), rules, b="Passive")
+    episode = model.run(["RIGHT"] * 2)
+    assert [state.scores[0] for state in episode.states] == [0, 0, 2]

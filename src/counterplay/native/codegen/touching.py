@@ -40,8 +40,13 @@ class TouchWriter:
             self._visit_hits(arm, start, end)
 
     def _may_touch(self, kind: str) -> str:
+        frame, subject = self._frame, self._loop.subject
+        if kind == subject.kind and kind in self._layout.indexed and shapes.has_own_box(self._loop):
+            return frame.is_nonzero(
+                frame.call(index.may_touch_its_kind, frame.pool(kind), frame.address(subject))
+            )
         if self._footprint and kind not in self._loops.rosters:
-            return self._contacts.may_touch(self._footprint, self._loop.subject.kind, kind)
+            return self._contacts.may_touch(self._footprint, subject.kind, kind)
         return "true"
 
     def _search_and_visit(self, arm: ir.Arm, start: str) -> None:

@@ -105,6 +105,13 @@ def admit(world: int, sprite: int) -> None:
 
 
 @inline
+def may_touch_its_kind(pool: int, sprite: int) -> int:
+    """Filed sprites that each lie within one cell can only touch by sharing it."""
+    shares_its_cell = r.NEXT_IN_CELL[sprite] | (r.LINK_IN_CELL[sprite] ^ r.CELL[sprite])
+    return not r.GRID[pool] or r.SPAN_X[pool] | r.SPAN_Y[pool] | shares_its_cell
+
+
+@inline
 def _overlaps(sprite: int, x: int, y: int, width: int, height: int) -> int:
     across = (r.X[sprite] < x + width) & (x < r.X[sprite] + r.WIDTH[sprite])
     down = (r.Y[sprite] < y + height) & (y < r.Y[sprite] + r.HEIGHT[sprite])
