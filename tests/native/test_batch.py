@@ -7,6 +7,7 @@ from scenes import scene
 import counterplay as cp
 from counterplay.causal import compiled
 from counterplay.native import cache
+from counterplay.native.runtime import records
 
 
 def history(batch, steps=200):
@@ -21,6 +22,16 @@ def test_threads_change_nothing(noise):
     alone, *shared = (history(model.batch(7, 3, threads, noise=noise)) for threads in (1, 2, 5, 9))
     assert all(each == alone for each in shared)
     assert np.array(alone[0])[:, 1].sum() > 7
+
+
+@pytest.mark.parametrize(("lag", "ends"), [(10**6, [5, 8, 9]), (-(10**6), [1, 4, 9])])
+def test_worlds_pass_between_threads_and_none_is_lost(lag, ends):
+    model = cp.compile("paper")
+    alone, shared = model.batch(9, 3), model.batch(9, 3, threads=3)
+    for _ in range(5):
+        shared._fleet._lags[1:] = 0, lag
+        assert history(shared, 1) == history(alone, 1)
+    assert [each._words[records.SHARD_TO.offset // 8] for each in shared._fleet.contexts] == ends
 
 
 def test_worlds_that_outgrow_their_slab_stay_exact():

@@ -64,7 +64,9 @@ class Fleet:
         self._words = _apart((batch.BATCH.size // 8,), np.int64)
         self._address = self._words.ctypes.data
         self._addresses = np.array([context.address for context in self.contexts], dtype=np.int64)
+        self._lags = _apart((len(self.contexts),), np.int64)
         arrays = {
+            batch.LAGS: self._lags,
             batch.WORLDS: self.worlds.table,
             batch.CONTEXTS: self._addresses,
             batch.ACTIONS: self.actions,

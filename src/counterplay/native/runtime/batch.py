@@ -1,7 +1,8 @@
 """Stepping many worlds, on one thread or several.
 
 Each context owns a shard of the worlds. Waking a sleeping thread takes longer than a step, so a worker
-spins for a while between steps; and a shard that no worker has claimed is done by the caller.
+spins for a while between steps; and a shard that no worker has claimed is done by the caller. Shards
+change slowly, since a world that changes hands must change caches.
 """
 
 from counterplay.ir import noise
@@ -30,7 +31,10 @@ WORLDS, SIZE, SEED, USES_STREAM, STEP_LIMIT, RESETS, ACTIONS, CHOICES = (BATCH.a
 REWARDS, DONE, TRUNCATED, FAULTS, OUTCOMES, SCORES, LENGTHS, CONTEXTS, THREADS = (
     BATCH.add() for _ in range(9)
 )
+LAGS = BATCH.add()
+"""For each worker, how many more steps it has finished after the caller than before."""
 
+_STEADY_LAG, _SHARE_PASSED = 8, 128
 _IDLE, _READY, _CLAIMED = range(3)
 _SPRITES_FETCHED = 12 * 1024
 _SPINS_BEFORE_YIELDING = 20_000
@@ -157,6 +161,18 @@ def _narrow_actions(batch: int, context: int) -> int:
 
 
 @native
+def _rebalance(batch: int, thread: int) -> None:
+    """Pass a few worlds from a worker that keeps the caller waiting, or to one that waits for it."""
+    contexts, lag = CONTEXTS[batch], LAGS[batch] + 8 * thread
+    giver = I64[contexts + 8 * thread] if I64[lag] > 0 else I64[contexts]
+    few = (r.SHARD_TO[giver] - r.SHARD_FROM[giver] + _SHARE_PASSED - 2) // _SHARE_PASSED
+    for slot in range(contexts, contexts + 8 * thread, 8):
+        r.SHARD_TO[I64[slot]] += few if I64[lag] > 0 else -few
+        r.SHARD_FROM[I64[slot + 8]] = r.SHARD_TO[I64[slot]]
+    I64[lag] = 0
+
+
+@native
 def step(batch: int) -> int:
     """One tick in all shards. Gives BAD_ACTION, having done nothing, or how many workers were asleep."""
     contexts, threads = CONTEXTS[batch], THREADS[batch]
@@ -166,13 +182,20 @@ def step(batch: int) -> int:
     for thread in range(1, threads):
         store_shared(I64[contexts + 8 * thread] + r.TURN.offset, _READY)
     _work(own)
-    asleep = 0
+    asleep, lags = 0, LAGS[batch]
     for thread in range(1, threads):
-        asleep += _take_turn(I64[contexts + 8 * thread])
+        context = I64[contexts + 8 * thread]
+        if _take_turn(context):
+            asleep += 1
+        else:
+            I64[lags + 8 * thread] += -1 if load_shared(context + r.TURN.offset) == _IDLE else 1
     for thread in range(1, threads):
         waited = 0
         while load_shared(I64[contexts + 8 * thread] + r.TURN.offset) != _IDLE:
             waited += 1
             if waited > _SPINS_BEFORE_YIELDING:
                 give_way()
+    for thread in range(1, threads):
+        if not -_STEADY_LAG < I64[lags + 8 * thread] < _STEADY_LAG:
+            _rebalance(batch, thread)
     return asleep
