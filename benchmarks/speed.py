@@ -1,6 +1,8 @@
-"""The ten benchmark games against the peers' published figures, as the table and plot of the docs.
+"""The ten benchmark games against the peers' figures, as the tables and plot of the docs.
 
-python benchmarks/speed.py ../shared docs/speed.svg
+python benchmarks/speed.py ../shared docs/speed.svg [peers-here.json]
+
+The last file has the peers' figures on this machine, in the format of the published `peers.json`.
 """
 
 import json
@@ -14,58 +16,83 @@ from matplotlib.figure import Figure
 import counterplay as cp
 from counterplay.causal import timing
 
-ROUNDS = 5
-SECONDS = 0.4
+ROUNDS = 15
+SECONDS = 0.25
+
+Rates = dict[str, float]
+Pairs = list[tuple[timing.Speed, timing.Speed]]
 
 
-def main(shared: Path, plot: Path) -> None:
-    warnings.simplefilter("ignore", cp.VgdlWarning)
-    peers = json.loads((shared / "peers.json").read_text())["games"]
-    models = {game: cp.compile(shared / f"gvgai/games/gridphysics/{game}.txt", 0) for game in peers}
-    runs: dict[tuple[str, int], list[timing.Speed]] = {}
-    # Rounds go over all the games, so that a slow spell of the machine does not fall on one of them.
+def faster_peer(figures: Path) -> Rates:
+    games = json.loads(figures.read_text())["games"]
+    return {game: max(rate or 0 for rate in rates.values()) for game, rates in games.items()}
+
+
+def time_pairs(models: dict[str, cp.Model]) -> dict[str, Pairs]:
+    """One thread and two, back to back. Rounds cover all games, so a slow spell falls on no one game."""
+    pairs: dict[str, Pairs] = {game: [] for game in models}
     for round_number in range(ROUNDS):
         print(f"round {round_number + 1} of {ROUNDS}", file=sys.stderr)
         for game, model in models.items():
-            for threads in (1, 2):
-                speed = timing.time_steps(
-                    model, worlds=256, threads=threads, scale=1, observation=None, seconds=SECONDS
-                )
-                runs.setdefault((game, threads), []).append(speed)
-    best = {key: max(speeds, key=lambda speed: speed.ticks_per_second) for key, speeds in runs.items()}
-    ours = {game: best[game, 1].ticks_per_second for game in peers}
-    # Each round's two timings are taken back to back, so their ratio does not depend on the machine's mood.
-    gains = {
-        game: statistics.median(
-            two.ticks_per_second / one.ticks_per_second
-            for one, two in zip(runs[game, 1], runs[game, 2], strict=True)
-        )
-        for game in peers
-    }
-    faster = {game: max(rate or 0 for rate in rates.values()) for game, rates in peers.items()}
+            one, two = (
+                timing.time_steps(model, worlds=256, threads=n, scale=1, observation=None, seconds=SECONDS)
+                for n in (1, 2)
+            )
+            pairs[game].append((one, two))
+    return pairs
 
-    print("| Game | Ticks a second | Times the faster peer | Two threads | Memory a world | Cold compile |")
-    print("| --- | --: | --: | --: | --: | --: |")
-    for game, model in models.items():
-        compiling = timing.time_compile(model)
+
+def print_speeds(ours: Rates, peers: dict[str, Rates]) -> None:
+    print("| Game | Ticks a second |", *(f"Times the {name} |" for name in peers))
+    for game, rate in ours.items():
         print(
-            f"| {game} | {round(ours[game], -4):,.0f} | {ours[game] / faster[game]:.1f} "
-            f"| {gains[game]:.2f} | {best[game, 1].bytes_per_world / 1000:.0f} kB "
-            f"| {compiling.to_run:.2f} s, {compiling.to_batch:.2f} s |"
+            f"| {game} | {round(rate, -4):,.0f} |", *(f"{rate / each[game]:.1f} |" for each in peers.values())
         )
-    rate, peer, gain = (statistics.geometric_mean(each.values()) for each in (ours, faster, gains))
-    print(f"| geometric mean | {round(rate, -4):,.0f} | {rate / peer:.1f} | {gain:.2f} | | |")
+    mean, *theirs = (statistics.geometric_mean(each.values()) for each in (ours, *peers.values()))
+    print(f"| geometric mean | {round(mean, -4):,.0f} |", *(f"{mean / each:.1f} |" for each in theirs))
 
+
+def print_costs(models: dict[str, cp.Model], pairs: dict[str, Pairs]) -> None:
+    print("| Game | Two threads over one | Memory a world | Compile, to run | Compile, to step a batch |")
+    gains = []
+    for game, model in models.items():
+        gains.append(
+            statistics.median(two.ticks_per_second / one.ticks_per_second for one, two in pairs[game])
+        )
+        memory, compiling = max(one.bytes_per_world for one, _ in pairs[game]), timing.time_compile(model)
+        print(
+            f"| {game} | {gains[-1]:.2f} | {memory / 1000:.0f} kB "
+            f"| {compiling.to_run:.2f} s | {compiling.to_batch:.2f} s |"
+        )
+    print(f"| geometric mean | {statistics.geometric_mean(gains):.2f} | | | |")
+
+
+def draw(ours: Rates, peers: dict[str, Rates], plot: Path) -> None:
     figure = Figure(figsize=(7, 3.6), layout="constrained")
     axes = figure.subplots()
-    axes.scatter(list(faster.values()), list(faster), label="faster peer, published", color="#888888")
+    for (name, rates), face in zip(peers.items(), ("white", "#666666"), strict=False):
+        axes.scatter(list(rates.values()), list(rates), label=name, facecolor=face, edgecolor="#666666")
     axes.scatter(list(ours.values()), list(ours), label="Counterplay", color="#1b6ca8")
     axes.set(xscale="log", xlabel="ticks a second, one core")
     axes.invert_yaxis()
     axes.grid(axis="y", alpha=0.3)
-    figure.legend(loc="outside upper center", ncols=2, frameon=False)
+    figure.legend(loc="outside upper center", ncols=3, frameon=False)
     figure.savefig(plot, metadata={"Date": None, "Creator": None})
 
 
+def main(shared: Path, plot: Path, measured_here: Path | None = None) -> None:
+    warnings.simplefilter("ignore", cp.VgdlWarning)
+    published = faster_peer(shared / "peers.json")
+    peers = {"faster peer, published": published}
+    if measured_here:
+        peers["faster peer, here"] = faster_peer(measured_here)
+    models = {game: cp.compile(shared / f"gvgai/games/gridphysics/{game}.txt", 0) for game in published}
+    pairs = time_pairs(models)
+    ours = {game: max(one.ticks_per_second for one, _ in each) for game, each in pairs.items()}
+    print_speeds(ours, peers)
+    print_costs(models, pairs)
+    draw(ours, peers, plot)
+
+
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]))
+    main(*map(Path, sys.argv[1:]))
