@@ -1,3 +1,4 @@
+import ctypes
 import pickle
 
 import numpy as np
@@ -8,6 +9,7 @@ import counterplay as cp
 from counterplay.causal import compiled
 from counterplay.native import cache
 from counterplay.native.runtime import records
+from counterplay.native.worlds import sprite_offsets
 
 
 def history(batch, steps=200):
@@ -79,3 +81,28 @@ def test_a_warm_start_skips_staging_and_a_damaged_entry_is_rebuilt(tmp_path, mon
         entry.write_bytes(entry.read_bytes()[:-20])
     compiled._machine.cache_clear()
     assert cp.compile("paper").run(["UP"]).states[-1].sprites == expected
+
+
+def test_a_newborn_in_a_packed_record_leaves_its_neighbours_alone():
+    rules = "b avatar > killSprite;c wall > stepBack"
+    model = scene("Abbbg;a    ", rules, a="SpawnPoint stype=c", c="RandomNPC cons=3")
+    layout = model._machine.layout
+    first, second, _ = sprite_offsets(model._arena.template, model._program.kinds["b"])
+    assert second - first == layout.sprite.extent < layout.sprite.size
+    last = model.run(["RIGHT", "NIL", "NIL"]).states[-1]
+    assert [(each.x, each.y) for each in last.sprites if each.type == "b"] == [(20, 0), (30, 0)]
+    assert sum(each.type == "c" for each in last.sprites) == 3
+
+
+def test_a_worlds_bytes_do_not_depend_on_what_its_memory_held_before():
+    model = scene("Aa", a="SpawnPoint stype=b", b="Missile")
+    assert model._machine.layout.sprite.extent < model._machine.layout.sprite.size
+    grown = []
+    for litter in (0, 255):
+        batch = model.batch(1)
+        worlds = batch._fleet.worlds
+        ctypes.memset(int(worlds.table[0]) + len(worlds.save(0)), litter, 1024)
+        batch.step([0])
+        grown.append(worlds.save(0))
+    assert len(grown[0]) > len(model._arena.template)
+    assert grown[0] == grown[1]

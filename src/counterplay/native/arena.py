@@ -89,7 +89,8 @@ class Context:
         for word, name in _ENTRIES.items():
             self[word] = machine.entries[name]
         self[r.SITES], self[r.KIND_KEYS] = machine.sites.ctypes.data, machine.kind_keys.ctypes.data
-        self[r.NEWBORNS], self[r.STRIDE] = machine.newborns.ctypes.data, machine.layout.sprite.size
+        self[r.NEWBORNS] = machine.newborns.ctypes.data
+        self[r.STRIDE], self[r.EXTENT] = machine.layout.sprite.size, machine.layout.sprite.extent
         self[r.KINDS], self[r.PLAYERS] = sum(kind.is_sprite for kind in machine.kinds), len(arena.menus)
         self[r.TEMPLATE], self[r.MENU] = address_of(arena.template), address_of(arena.menu)
         for word, offset in arena.ranges.items():

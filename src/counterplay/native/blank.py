@@ -59,24 +59,34 @@ class BlankWorld:
         grids_end = grids + len(gridded) * grid_size
         self._ground = layout.world.size if layout.ground_changes else grids_end
         sprites = grids_end + (0 if layout.ground_changes else ground_size)
-        self._used = sprites + stride * len(plan.placements)
-        if self._used > MAX_WORLD_BYTES:
-            raise LimitError(
-                f"one world of this level would take more than the limit of {MAX_WORLD_BYTES:,} bytes"
-            )
 
         self.placements = np.zeros((len(plan.placements), 5), dtype=np.int64)
         """As `play.build_level` takes them."""
         for row, each in zip(self.placements, plan.placements, strict=True):
             corner = each.column * plan.block, each.row * plan.block
             row[:4] = machine.program.kinds[each.kind].index, *corner, signed(each.lineage)
-        indices = self.placements[:, 0]
-        unrest = np.array([self._unrest(kind) for kind in machine.kinds])[indices]
-        self.placements[np.lexsort((indices, unrest)), 4] = sprites + stride * np.arange(len(indices))
-        ends = [sprites + stride * int((unrest <= level).sum()) for level in (_STILL, _CHANGING)]
+        ends = self._give_records(sprites)
+        self._used = ends[_RESTLESS]
+        if self._used > MAX_WORLD_BYTES:
+            raise LimitError(
+                f"one world of this level would take more than the limit of {MAX_WORLD_BYTES:,} bytes"
+            )
         still_from = grids + len(layout.indexed & layout.changing) * grid_size
         self.ranges = {r.DORMANT_FROM: grids + len(copied) * grid_size, r.STILL_FROM: still_from}
-        self.ranges |= {r.STILL_TO: ends[0], r.RESTLESS_FROM: ends[1]}
+        self.ranges |= {r.STILL_TO: ends[_STILL], r.RESTLESS_FROM: ends[_CHANGING]}
+
+    def _give_records(self, start: int) -> list[int]:
+        """Say where each degree of unrest ends. Sprites at rest are packed if that saves half a line."""
+        record, indices, ends = self._layout.sprite, self.placements[:, 0], []
+        unrest = np.array([self._unrest(kind) for kind in self._machine.kinds])[indices]
+        by_kind, is_packed = np.argsort(indices, kind="stable"), record.size - record.extent >= 32
+        for degree in (_STILL, _CHANGING, _FEW_AND_RESTLESS, _RESTLESS):
+            rows = by_kind[unrest[by_kind] == degree]
+            stride = record.extent if is_packed and degree <= _CHANGING else record.size
+            self.placements[rows, 4] = start + stride * np.arange(len(rows))
+            start = rounded_up(start + stride * len(rows), 64)
+            ends.append(start)
+        return ends
 
     def _index_from(self, kind: str) -> int:
         return rosters.ROOM + 1 if kind in self._layout.mobile else 1

@@ -67,7 +67,13 @@ class Record:
     offsets: dict[str, int]
     locks: dict[str, int]
     """The bit that holds each field against the rules' writes."""
-    size: int
+    extent: int
+    """The bytes in use, in whole words."""
+
+    @property
+    def size(self) -> int:
+        """In whole cache lines."""
+        return rounded_up(self.extent, 64)
 
     @classmethod
     def of(cls, offsets: dict[ir.Field, int], size: int, locks: Word) -> "Record":
@@ -78,7 +84,7 @@ class Record:
             {field.name: offset for field, offset in offsets.items()},
             {field.name: 1 << bit for bit, field in enumerate(lockable[: 8 * locks.size - 1])},
             rounded_up(
-                max(size, *(offset + FORMATS[field.type].size for field, offset in offsets.items())), 64
+                max(size, *(offset + FORMATS[field.type].size for field, offset in offsets.items())), 8
             ),
         )
 

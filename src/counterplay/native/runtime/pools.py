@@ -18,11 +18,12 @@ def birth(context: int, world: int, kind: int, parent: int, tag: int) -> int:
     if r.SPRITES[world] >= r.MAX_SPRITES:
         r.FAULT[world] = r.FAULT[world] or r.TOO_MANY_SPRITES
         return world
-    offset = r.FREE[world]
+    offset, length = r.FREE[world], r.EXTENT[context]
     if offset:
         r.FREE[world] = r.NEXT[at(world, offset)]
     else:
-        offset = r.USED[world]
+        # Fresh memory is written whole, padding too, so that equal worlds have equal bytes.
+        offset, length = r.USED[world], stride
         if offset + stride > r.CAPACITY[world]:
             larger = resized(world, offset + stride + (offset >> 3))
             if not larger:
@@ -32,7 +33,7 @@ def birth(context: int, world: int, kind: int, parent: int, tag: int) -> int:
         r.USED[world] = offset + stride
     r.NEWEST[context] = offset
     sprite, pool = at(world, offset), pool_of(world, kind)
-    copy(sprite, r.NEWBORNS[context] + kind * stride, stride)
+    copy(sprite, r.NEWBORNS[context] + kind * stride, length)
     r.PREVIOUS[sprite] = r.TAIL[pool]
     if r.TAIL[pool]:
         r.NEXT[at(world, r.TAIL[pool])] = offset

@@ -1,7 +1,7 @@
 """The memory that the runtime shares with generated code.
 
 A world is one block: a header, a pool for each kind, the game's own globals, the ground map and the cell
-grids, and then the sprites, all of one size. Links are offsets, so a copy of its bytes is a whole world.
+grids, and then the sprites, all laid out alike. Links are offsets, so a copy of its bytes is a whole world.
 """
 
 from counterplay.native.lowlevel import I32, U8, U16, U32, Struct, Word
@@ -82,8 +82,8 @@ HITS, FIRSTS, JOURNALING, FORCED_COUNT, EDIT_COUNT = (CONTEXT.add() for _ in ran
 OFFERS, JOURNAL = (CONTEXT.add(count=BUFFER.size // 8) for _ in range(2))
 OFFER_TALLIES = CONTEXT.add(count=4)
 FORCED, EDITS, SITES, ROUTES, NEWEST = (CONTEXT.add() for _ in range(5))
-KINDS, PLAYERS, STRIDE, NEWBORNS, KIND_KEYS = (CONTEXT.add() for _ in range(5))
-"""NEWBORNS holds a starting record for each kind."""
+KINDS, PLAYERS, STRIDE, EXTENT, NEWBORNS, KIND_KEYS = (CONTEXT.add() for _ in range(6))
+"""NEWBORNS holds a starting record for each kind, STRIDE apart. A sprite's may be as short as EXTENT."""
 TEMPLATE, STILL_FROM, STILL_TO, RESTLESS_FROM = (CONTEXT.add() for _ in range(4))
 """The level's first state; the range of it that no rule writes; and where the restless sprites start."""
 DORMANT_FROM = CONTEXT.add()

@@ -70,7 +70,7 @@ class Block:
 
     def add(self, row: Row) -> None:
         transition, layout = row.transition, self._model._machine.layout
-        before, after, absent = transition.before, transition.after, bytes(layout.sprite.size)
+        before, after, absent = transition.before, transition.after, bytes(layout.sprite.extent)
         is_crowded = False
         for kind in self._recipe.active:
             group, lineages = self._groups[kind], [*before.frame[kind] | after.frame[kind]]
@@ -86,8 +86,8 @@ class Block:
         world = self._groups[WORLD]
         world.rows.append(self.size)
         world.slots.append(0)
-        world.data[NOW] += before.world[: layout.world.size].ljust(layout.world.size)
-        world.data[NEXT] += after.world[: layout.world.size].ljust(layout.world.size)
+        world.data[NOW] += before.world[: layout.world.extent].ljust(layout.world.extent)
+        world.data[NEXT] += after.world[: layout.world.extent].ljust(layout.world.extent)
         for name, value in self._describe(row, is_crowded):
             self._columns[name].append(value)
         self.size += 1

@@ -25,7 +25,7 @@ _DTYPES = {
 
 def frame_of(model: Model, world: bytes, kinds: Iterable[str]) -> Frame:
     record, keys = model._machine.layout.sprite, memoryview(world[: len(world) // 8 * 8]).cast("Q")
-    frame, size, lineage = {}, record.size, records.LINEAGE.offset
+    frame, size, lineage = {}, record.extent, records.LINEAGE.offset
     for name in kinds:
         kind = model._program.kinds[name]
         life = record.offsets[life_field(kind)]
@@ -41,6 +41,6 @@ def read_field(record: Record, data: bytes, name: str, block: int) -> np.ndarray
     """[record, part]: a field of records that lie end to end. Points come in cells."""
     sort = record.fields[name].type
     view = {"names": [name], "formats": [_DTYPES[sort]], "offsets": [record.offsets[name]]}
-    values = np.frombuffer(data, np.dtype(view | {"itemsize": record.size}))[name]  # type: ignore[call-overload]
+    values = np.frombuffer(data, np.dtype(view | {"itemsize": record.extent}))[name]  # type: ignore[call-overload]
     numbers = (values if values.ndim == 2 else values[:, None]).astype(np.float64)
     return numbers / block if sort is ir.Type.POINT else numbers
