@@ -208,3 +208,13 @@ def test_a_missing_extra_is_named(cli, monkeypatch, arguments, module, extra):
     finished = cli(*arguments)
     assert finished.status == 1
     assert f"counterplay[{extra}]" in finished.err
+
+
+def test_a_definition_that_inform_refuses_is_reported_by_its_problem(tmp_path):
+    file = tmp_path / "game.json"
+    save_game("hunt:1", file)
+    definition = json.loads(file.read_text())
+    definition["quests"][0]["reward"] = 0.5
+    file.write_text(json.dumps(definition))
+    with pytest.raises(FileError, match=r"\(The sentence 'The maximum score .* and not a number\.\)$"):
+        TextWorld(file)

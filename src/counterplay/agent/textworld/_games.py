@@ -6,6 +6,7 @@ import random
 import re
 import shutil
 import tempfile
+import textwrap
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -92,9 +93,14 @@ def _compiled(source: str, label: str, build: Callable[[], Any]) -> Path:
         try:
             textworld.generator.compile_game(build(), options)
         except Exception as error:  # TextWorld lets whatever a bad definition causes escape
-            reason = f"{type(error).__name__}: {str(error).strip()[:200]}"
-            raise FileError(f"{label} is not a game that TextWorld can compile ({reason})") from error
+            raise FileError(f"{label} is not a game that TextWorld can compile ({_cause(error)})") from error
         for suffix in (".json", ".z8"):
             with replacing(story.with_suffix(suffix)) as temporary:
                 shutil.copyfile(Path(options.path).with_suffix(suffix), temporary)
     return story
+
+
+def _cause(error: Exception) -> str:
+    """Inform's report opens with a long banner, and marks each problem with an arrow."""
+    problem = re.search(r">-->(.*(?:\n +\S.*)*)", str(error))
+    return textwrap.shorten(problem[1] if problem else f"{type(error).__name__}: {error}", 400)
