@@ -14,7 +14,7 @@ from counterplay.ir import printer, walk
 from counterplay.ir.passes.conditions import hoist_conditions
 from counterplay.native import shapes
 from counterplay.native.runtime import records
-from counterplay.native.worlds import read_word
+from counterplay.native.worlds import read_word, sprite_offsets
 
 
 def first_loop(model, phase):
@@ -147,3 +147,15 @@ def test_a_filed_crowd_meets_itself_as_soon_as_one_of_it_is_pushed_into_another(
     model = scene("Ab b  ;" + ";".join(["bbbbbb"] * 12), rules, b="Passive")
     episode = model.run(["RIGHT"] * 2)
     assert [state.scores[0] for state in episode.states] == [0, 0, 2]
+
+
+@pytest.mark.parametrize(("moved", "to"), [("a", (30, 0)), ("b", (10, 0))])
+def test_a_box_written_into_a_worlds_bytes_is_met_once_it_is_noted(moved, to):
+    model = scene("Aa b;" + ";".join(["bbbb"] * 20), "b a > killSprite scoreChange=1", a="Missile speed=0")
+    batch, nil = model.batch(1), [model.actions[0].index("NIL")]
+    assert batch.step(nil)[0] == 0
+    worlds = batch._fleet.worlds
+    offset = next(sprite_offsets(worlds.view(0), model._program.kinds[moved]))
+    model._machine.layout.sprite.write(worlds.view(0), offset, "position", to)
+    worlds.note_new_box(0, offset)
+    assert batch.step(nil)[0] == 1

@@ -46,7 +46,7 @@ _RUNTIME = (
         chance.birth_tag,
     ),
     *(pools.birth, pools.welcome, pools.doom, pools.drop_doomed, journal.note_firing, routing.first_step),
-    *(play.build_level, play.restart, play.apply_edits, play.play, edits.unlock),
+    *(play.build_level, play.restart, play.apply_edits, play.play, edits.unlock, edits.note_new_box),
     *(batch.next_episode, batch.serve, batch.step),
 )
 _LAWS = {ir.Law.FLIP: chance.FLIP, ir.Law.UNIFORM: chance.UNIFORM, ir.Law.OFFERED: chance.OFFERED}

@@ -13,7 +13,7 @@ from counterplay.ir.noise import JavaRandom
 from counterplay.native import layout
 from counterplay.native.lowlevel import Word
 from counterplay.native.machine import Machine
-from counterplay.native.runtime import memory
+from counterplay.native.runtime import edits, memory
 from counterplay.native.runtime import records as r
 
 Bytes = bytes | memoryview
@@ -81,6 +81,11 @@ class Worlds:
     def load(self, index: int, data: bytes) -> None:
         if not self._copy(self.slot(index), address_of(data)):
             raise MemoryError("there is no room for another world")
+
+    def note_new_box(self, index: int, offset: int) -> None:
+        """Call this after writing a sprite's position or size into a world's bytes."""
+        world = int(self.table[index])
+        self._runtime[edits.note_new_box](world, world + offset)
 
     def allocated_bytes(self) -> int:
         capacities = (

@@ -11,7 +11,7 @@ from counterplay.ir import nodes as ir
 from counterplay.ir.noise import MASK, address
 from counterplay.native.changes import Forcing, edit_table, forcing_table
 from counterplay.native.runtime import journal, records
-from counterplay.native.worlds import read_word, sprite_offsets, write_word
+from counterplay.native.worlds import read_word, sprite_offsets
 
 if TYPE_CHECKING:
     from counterplay.causal.model import Model
@@ -143,9 +143,6 @@ class Tick:
                 (layout.world if isinstance(key, str) else layout.sprite).write(
                     data, offsets.get(key, 0), name, value
                 )
-            if any(name in ("position", "size") for _, name, _ in patch):
-                write_word(data, records.STALE, True)
-                write_word(data, records.STIRRED, -1)
             owners = {
                 layout.sprite.read(memoryview(data), offset, "lineage"): key
                 for key, offset in offsets.items()
@@ -157,6 +154,9 @@ class Tick:
         bench, (before, owners) = self.bench, self._before(patch)
         worlds, context = bench.cursor.worlds, bench.cursor.context
         worlds.load(0, before)
+        for key, name, _ in patch:
+            if name in ("position", "size"):
+                worlds.note_new_box(0, self.start.offsets[key])
         forcings = [*(Forcing(*each) for each in choices.items()), *bench.known.values()]
         context.use_tables(bench._edits, forcing_table(forcings))
         context.play(worlds, 0, self._codes)

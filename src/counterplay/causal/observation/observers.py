@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
@@ -25,7 +26,7 @@ class CrowdedWarning(UserWarning):
     """An observation of fixed size has had to leave a sprite out."""
 
 
-class Observer:
+class Observer(ABC):
     """`names` label the channels of a grid, the features of an object, or the variables' columns."""
 
     kind: ClassVar[str]
@@ -52,8 +53,9 @@ class Observer:
         ]
         self._addresses = np.array([view.address for view in self._views], dtype=np.int64)
 
+    @abstractmethod
     def _groups(self, level: "Model") -> Sequence[Group]:
-        raise NotImplementedError
+        """What goes where in an observation of this level."""
 
     def _avatars_first(self) -> list[ir.KindInfo]:
         kinds = self.levels[0]._compiled.book.kinds

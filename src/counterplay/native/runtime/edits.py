@@ -26,12 +26,18 @@ def _selects(world: int, edit: int, sprite: int) -> int:
 
 
 @native
+def note_new_box(world: int, sprite: int) -> None:
+    """After a sprite's position or size has been written from outside the rules."""
+    r.STALE[world], r.STIRRED[world] = True, -1
+    refile(world, pool_of(world, r.KIND[sprite]), sprite)
+
+
+@native
 def _set(world: int, edit: int, sprite: int) -> None:
     copy(sprite + OFFSET[edit], edit + VALUE.offset, SIZE[edit])
     r.DISTURBED[world] |= OFFSET[edit] != r.X.offset
     if (OFFSET[edit] == r.X.offset) | (OFFSET[edit] == r.WIDTH.offset):
-        r.STALE[world], r.STIRRED[world] = True, -1
-        refile(world, pool_of(world, r.KIND[sprite]), sprite)
+        note_new_box(world, sprite)
     if r.TIME[world] < LAST[edit]:
         r.LOCKS[sprite] |= LOCK[edit]
         r.LOCKED_KINDS[world] |= 1 << (r.KIND[sprite] & 31)
