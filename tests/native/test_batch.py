@@ -1,5 +1,8 @@
 import ctypes
 import pickle
+import sys
+import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -10,6 +13,26 @@ from counterplay.causal import compiled
 from counterplay.native import cache
 from counterplay.native.runtime import records
 from counterplay.native.worlds import sprite_offsets
+
+
+def two_players():
+    game = """BasicGame no_players=2
+      SpriteSet
+        coin > Immovable
+        avatar > MovingAvatar
+          red >
+          blue >
+      InteractionSet
+        coin red > killSprite scoreChange=1,0
+        coin blue > killSprite scoreChange=0,1
+      LevelMapping
+        r > red
+        b > blue
+        c > coin
+      TerminationSet
+        SpriteCounter stype=coin win=True,True
+    """
+    return cp.compile_text(game, "ccccc\ncrcbc\nccccc")
 
 
 def history(batch, steps=200):
@@ -56,6 +79,68 @@ def test_bad_indices_are_refused_and_move_nothing(indices):
     with pytest.raises(cp.ActionError):
         batch.step(indices)
     assert batch.state(0).tick == 0
+
+
+FORMS = {
+    "list": np.ndarray.tolist,
+    "int32": lambda row: row.astype(np.int32),
+    "uint8": lambda row: row.astype(np.uint8),
+    "long long": lambda row: row.astype("q"),
+    "big-endian": lambda row: row.astype(">i8"),
+    "strided": lambda row: np.repeat(row, 2, axis=0)[::2],
+    "reversed": lambda row: row[::-1].copy()[::-1],
+    "by columns": np.asfortranarray,
+    "a column a player": lambda row: row.reshape(len(row), -1),
+    "subclass": np.ma.array,
+    "unpickled": lambda row: pickle.loads(pickle.dumps(row)),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("players", [1, 2])
+def test_indices_in_any_form_play_alike(form, players):
+    model = cp.compile("paper") if players == 1 else two_players()
+    plain, other = model.batch(19), model.batch(19)
+    for row in np.random.default_rng(0).integers(3, size=(30, 19, 2)[: players + 1]):
+        np.testing.assert_array_equal(other.step(FORMS[form](row))[0], plain.step(row)[0])
+    assert [other.state(index) for index in range(19)] == [plain.state(index) for index in range(19)]
+
+
+@pytest.mark.parametrize("shape", [(), (0,), (2,), (2, 1), (1, 2), (2, 3), (3, 2), (2, 2, 2)])
+def test_an_array_of_another_shape_is_refused(shape):
+    with pytest.raises(cp.ActionError, match=r"shape \(2, 2\)"):
+        two_players().batch(2).step(np.zeros(shape, dtype=np.int64))
+
+
+def test_a_step_keeps_neither_its_indices_nor_its_results():
+    batch, indices = cp.compile("paper").batch(2), np.zeros(2, dtype=np.int64)
+    references = sys.getrefcount(indices)
+    results = [weakref.ref(each) for each in batch.step(indices)]
+    assert [each() for each in results] == [None, None]
+    assert sys.getrefcount(indices) == references
+
+
+def test_steps_from_several_threads_take_turns():
+    model = scene("Aa", a="RandomNPC")
+    alone, shared, idle = model.batch(64), model.batch(64, threads=2), np.zeros(64, dtype=np.int64)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda _: [shared.step(idle) for _ in range(200)], range(4)))
+    for _ in range(800):
+        alone.step(idle)
+    assert [shared.state(index) for index in range(64)] == [alone.state(index) for index in range(64)]
+
+
+def test_an_interrupt_leaves_every_world_at_the_same_tick():
+    def interrupt(frame, event, _):
+        if frame.f_code.co_name == "prepare":
+            raise KeyboardInterrupt
+
+    batch = scene("Aa").batch(8, threads=2)
+    sys.setprofile(interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        batch.step([0] * 8)
+    batch.step([0] * 8)
+    assert {batch.state(index).tick for index in range(8)} == {2}
 
 
 def test_results_are_not_overwritten_by_the_next_step():

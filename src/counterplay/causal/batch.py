@@ -57,10 +57,7 @@ class Batch:
 
         `indices` point into `model.actions`. They and the rewards have the shape [n], or [n, players].
         """
-        chosen = np.asarray(indices)
-        if chosen.shape != self._shape or chosen.dtype.kind not in "iu":
-            chosen = self._reshaped(chosen)
-        if results := self._fleet.step(chosen):
+        if results := self._fleet.step(indices) or self._fleet.step(self._converted(indices)):
             return results
         counts = " and ".join(str(len(names)) for names in self.model.actions)
         raise ActionError(f"an index is outside model.actions, which has {counts} entries")
@@ -75,14 +72,15 @@ class Batch:
             self._observers[kind] = observer_of(kind, [self.model])
         return self._observers[kind]
 
-    def _reshaped(self, chosen: np.ndarray) -> np.ndarray:
+    def _converted(self, indices: ArrayLike) -> np.ndarray:
+        chosen = np.asarray(indices)
         if chosen.dtype.kind not in "iu":
             raise ActionError(
                 f"a batch takes ints that index model.actions, not values of type {chosen.dtype}"
             )
-        if chosen.shape != (len(self), self.model.players):
+        if chosen.shape not in (self._shape, (len(self), self.model.players)):
             raise ActionError(f"this batch takes actions of shape {self._shape}, not {chosen.shape}")
-        return chosen[:, 0]
+        return chosen.reshape(self._shape).astype(np.int64, order="C")
 
     @property
     def truncated(self) -> np.ndarray:

@@ -4,15 +4,19 @@ import math
 import threading
 import weakref
 from collections.abc import Callable
+from typing import Literal
 
 import numpy as np
 
 from counterplay.native.arena import Arena, Context
 from counterplay.native.lowlevel import Word
-from counterplay.native.runtime import batch
+from counterplay.native.runtime import batch, entry
 from counterplay.native.runtime import records as r
 from counterplay.native.text import signed
 from counterplay.native.worlds import Worlds
+
+Results = tuple[np.ndarray, np.ndarray]
+"""The rewards, and which episodes have ended."""
 
 _LINE_PAIR = 128
 
@@ -28,21 +32,34 @@ def _apart(shape: tuple[int, ...], dtype: type[np.generic]) -> np.ndarray:
 class _Worker:
     """A thread that serves one context's shard, and sleeps when there has been no work for a while."""
 
-    def __init__(self, serve: Callable[[int], int], context: Context) -> None:
-        self.wanted = threading.Event()
-        self._stopping = False
+    def __init__(
+        self, serve: Callable[[int], int], context: Context, sleepers: list[threading.Event]
+    ) -> None:
+        self._wanted, self._stopping, self._sleepers = threading.Event(), False, sleepers
+        sleepers.append(self._wanted)
         threading.Thread(target=self._run, args=(serve, context), daemon=True).start()
 
     def _run(self, serve: Callable[[int], int], context: Context) -> None:
-        while self.wanted.wait() and not self._stopping:
+        while not self._stopping and self._wanted.wait() and not self._stopping:
             serve(context.address)
-            self.wanted.clear()
-            if self._stopping:
-                return
+            self._wanted.clear()
+            self._sleepers.append(self._wanted)
 
     def stop(self) -> None:
         self._stopping = True
-        self.wanted.set()
+        self._wanted.set()
+
+
+def _preparer(shape: tuple[int, ...], sleepers: list[threading.Event]) -> Callable[[], Results]:
+    """What Python does for a step, once the workers that are awake have begun it."""
+    empty, size, flag = np.empty, shape[0], np.dtype(np.bool_)
+
+    def prepare() -> Results:
+        while sleepers:
+            sleepers.pop().set()
+        return empty(shape), empty(size, flag)
+
+    return prepare
 
 
 class Fleet:
@@ -82,36 +99,24 @@ class Fleet:
         for word, array in arrays.items():
             self[word] = array.ctypes.data
         self[batch.SIZE], self[batch.THREADS] = size, len(self.contexts)
+        self[batch.ENTRIES] = self.actions.size
         for shard, context in enumerate(self.contexts):
             context[r.BATCH] = self._address
             context[r.SHARD_FROM] = size * shard // len(self.contexts)
             context[r.SHARD_TO] = size * (shard + 1) // len(self.contexts)
 
-        self._next_episode = runtime[batch.next_episode]
-        self._step = runtime.bound(batch.step, self._address)
-        self._workers = [_Worker(runtime[batch.serve], context) for context in self.contexts[1:]]
-        for worker in self._workers:
-            weakref.finalize(self, worker.stop)
-        self._lock = threading.Lock()
+        sleepers: list[threading.Event] = []
+        for context in self.contexts[1:]:
+            weakref.finalize(self, _Worker(runtime[batch.serve], context, sleepers).stop)
+        self._prepare = _preparer(shape, sleepers)
+        self[batch.ACTIONS_OBJECT], self[batch.PREPARE] = id(self.actions), id(self._prepare)
+        self._start_episode = runtime[entry.start_episode]
+        self.step: Callable[[object], Results | Literal[False]] = runtime.method(entry.step, self._words)
+        """It may be called only while this fleet lives."""
 
     def __setitem__(self, word: Word, value: int) -> None:
         self._words[word.offset // 8] = signed(value)
 
     def start_episode(self, index: int, episode: int) -> None:
-        with self._lock:
-            if not self._next_episode(self.contexts[0].address, range(len(self.worlds))[index], episode):
-                raise MemoryError("there is no room for another world")
-
-    def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
-        """Gives copies of the rewards and of `done`; None, with nothing done, if an action is invalid."""
-        with self._lock:
-            self.actions[...] = actions
-            if asleep := self._step():
-                if asleep == batch.BAD_ACTION:
-                    return None
-                self._wake()
-            return self.rewards.copy(), self.done.copy()
-
-    def _wake(self) -> None:
-        for worker in self._workers:
-            worker.wanted.set()
+        if not self._start_episode(self._address, range(len(self.worlds))[index], episode):
+            raise MemoryError("there is no room for another world")

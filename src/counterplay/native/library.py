@@ -1,12 +1,36 @@
-"""Calling native functions from Python. A call releases the GIL."""
+"""Calling native functions from Python."""
 
 import ctypes
 import functools
 from collections.abc import Callable
+from typing import Any
 
 from counterplay.native.cache import cached
 from counterplay.native.lowering import Routine, lower, symbol
 from counterplay.native.toolchain import LoadedObject, compile_object
+
+
+class _MethodDefinition(ctypes.Structure):
+    _fields_ = (
+        ("name", ctypes.c_char_p),
+        ("address", ctypes.c_void_p),
+        ("flags", ctypes.c_int),
+        ("documentation", ctypes.c_char_p),
+    )
+
+
+_METH_O = 8
+_new_builtin = ctypes.PYFUNCTYPE(
+    ctypes.py_object, ctypes.POINTER(_MethodDefinition), ctypes.py_object, ctypes.c_void_p
+)(("PyCFunction_NewEx", ctypes.pythonapi))
+
+
+@functools.cache
+def _definition(name: str, address: int) -> _MethodDefinition:
+    definition = _MethodDefinition(name.encode(), address, _METH_O)
+    # A built-in function reads its definition as it is freed, which may be late in Python's exit.
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(definition))
+    return definition
 
 
 class Library:
@@ -29,12 +53,12 @@ class Library:
         }
 
     def __getitem__(self, routine: Routine) -> Callable[..., int]:
+        """A call of it releases the GIL."""
         return self._callables[routine]
 
-    def bound(self, routine: Routine, *arguments: int) -> Callable[[], int]:
-        """For a call that is made very often: converting its arguments would take longer than the call."""
-        function = ctypes.CFUNCTYPE(ctypes.c_int64)(self.addresses[symbol(routine)])
-        return functools.partial(function, *map(ctypes.c_void_p.from_param, arguments))
+    def method(self, routine: Routine, owner: object) -> Callable[[object], Any]:
+        """A built-in function that gives the routine `owner` and its own argument, with the GIL held."""
+        return _new_builtin(_definition(routine.__name__, self.addresses[symbol(routine)]), owner, None)
 
 
 @functools.cache

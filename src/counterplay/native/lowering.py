@@ -33,7 +33,7 @@ def symbol(routine: Routine) -> str:
 def lower(routines: Iterable[Routine], *, checked: bool, as_library: bool) -> str:
     """The routines and all that they call. Outside a library, those that are not inlined are imported."""
     exported = list(routines)
-    pending, texts = list(exported), {}
+    pending, texts, declarations = list(exported), {}, {DECLARATIONS}
     while pending:
         routine = pending.pop()
         if routine in texts:
@@ -48,7 +48,8 @@ def lower(routines: Iterable[Routine], *, checked: bool, as_library: bool) -> st
         scope = "" if as_library and routine in exported else "internal "
         texts[routine] = lowering.run(names).finish(f"{scope}{heading} {linkage}")
         pending.extend(lowering.callees)
-    return "\n".join([DECLARATIONS, *texts.values()])
+        declarations |= lowering.declarations
+    return "\n".join([*sorted(declarations), *texts.values()])
 
 
 class _Lowering:
@@ -59,6 +60,7 @@ class _Lowering:
         self._variables: dict[str, str] = {}
         self._loops: list[tuple[str, str]] = []
         self.callees: list[Routine] = []
+        self.declarations: set[str] = set()
 
     def run(self, parameters: list[str]) -> FunctionText:
         for name in parameters:
@@ -206,6 +208,7 @@ class _Lowering:
         callee = self._constant(function)
         if isinstance(callee, Intrinsic):
             result = self._text.fresh()
+            self.declarations.add(callee.declaration)
             self._text.emit(callee.code.format(*arguments, r=result, checked=int(self._checked)))
             return result
         self.callees.append(callee)

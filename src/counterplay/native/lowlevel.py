@@ -59,9 +59,18 @@ class Intrinsic:
     """LLVM instructions over the arguments {0}, {1}...; {r} is the result and a stem for temporaries."""
 
     code: str
+    declaration: str = ""
 
     def __call__(self, *arguments: int) -> int:
         raise TypeError("only native functions can call an intrinsic")
+
+
+def python_api(name: str, arguments: int) -> Intrinsic:
+    """A function of Python's C API whose arguments are pointers or longs."""
+    listed = ", ".join(f"i64 {{{place}}}" for place in range(arguments))
+    return Intrinsic(
+        f"{{r}} = call i64 @{name}({listed})", f"declare i64 @{name}({', '.join(['i64'] * arguments)})"
+    )
 
 
 _POINTER = "{r}.p = inttoptr i64 {0} to ptr\n"

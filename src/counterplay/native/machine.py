@@ -17,6 +17,7 @@ from counterplay.native.runtime import (
     batch,
     chance,
     edits,
+    entry,
     footprints,
     index,
     journal,
@@ -47,7 +48,7 @@ _RUNTIME = (
     ),
     *(pools.birth, pools.welcome, pools.doom, pools.drop_doomed, journal.note_firing, routing.first_step),
     *(play.build_level, play.restart, play.apply_edits, play.play, edits.unlock, edits.note_new_box),
-    *(batch.next_episode, batch.serve, batch.step),
+    *(batch.serve, entry.start_episode, entry.step),
 )
 _LAWS = {ir.Law.FLIP: chance.FLIP, ir.Law.UNIFORM: chance.UNIFORM, ir.Law.OFFERED: chance.OFFERED}
 

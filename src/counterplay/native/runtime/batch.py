@@ -33,6 +33,12 @@ REWARDS, DONE, TRUNCATED, FAULTS, OUTCOMES, SCORES, LENGTHS, CONTEXTS, THREADS =
 )
 LAGS = BATCH.add()
 """For each worker, how many more steps it has finished after the caller than before."""
+ENTRIES = BATCH.add()
+"""Worlds times players."""
+ACTIONS_OBJECT, PREPARE = BATCH.add(), BATCH.add()
+"""Python objects: the array of ACTIONS, and a function that gives new arrays like REWARDS and DONE."""
+BATCH.size += 128  # Workers read the words above, so the caller's writes must keep off their cache lines.
+LOCK = BATCH.add()
 
 _STEADY_LAG, _SHARE_PASSED = 8, 128
 _IDLE, _READY, _CLAIMED = range(3)
@@ -147,15 +153,12 @@ def serve(context: int) -> None:
             give_way()
 
 
-BAD_ACTION = -1
-
-
 @inline
 def _narrow_actions(batch: int, context: int) -> int:
     """Fill CHOICES, and say whether every action is valid. Both arrays have zeros to spare at their ends."""
     players, is_valid = r.PLAYERS[context], 1
     first, last = r.MENU_SIZES[context], r.MENU_SIZES[context + 8 * players - 8]
-    for place in range(0, players * SIZE[batch], 16):
+    for place in range(0, ENTRIES[batch], 16):
         is_valid &= narrow_below(CHOICES[batch] + place, ACTIONS[batch] + 8 * place, first, last)
     return is_valid
 
@@ -172,22 +175,25 @@ def _rebalance(batch: int, thread: int) -> None:
     I64[lag] = 0
 
 
-@native
-def step(batch: int) -> int:
-    """One tick in all shards. Gives BAD_ACTION, having done nothing, or how many workers were asleep."""
-    contexts, threads = CONTEXTS[batch], THREADS[batch]
-    own = I64[contexts]
-    if not _narrow_actions(batch, own):
-        return BAD_ACTION
-    for thread in range(1, threads):
+@inline
+def begin_step(batch: int) -> int:
+    """Set the workers going, unless an action is invalid. Says whether it did."""
+    contexts = CONTEXTS[batch]
+    if not _narrow_actions(batch, I64[contexts]):
+        return False
+    for thread in range(1, THREADS[batch]):
         store_shared(I64[contexts + 8 * thread] + r.TURN.offset, _READY)
-    _work(own)
-    asleep, lags = 0, LAGS[batch]
+    return True
+
+
+@inline
+def finish_step(batch: int) -> None:
+    """Do the caller's shard and any that is not claimed, and wait for the rest."""
+    contexts, threads, lags = CONTEXTS[batch], THREADS[batch], LAGS[batch]
+    _work(I64[contexts])
     for thread in range(1, threads):
         context = I64[contexts + 8 * thread]
-        if _take_turn(context):
-            asleep += 1
-        else:
+        if not _take_turn(context):
             I64[lags + 8 * thread] += -1 if load_shared(context + r.TURN.offset) == _IDLE else 1
     for thread in range(1, threads):
         waited = 0
@@ -198,4 +204,3 @@ def step(batch: int) -> int:
     for thread in range(1, threads):
         if not -_STEADY_LAG < I64[lags + 8 * thread] < _STEADY_LAG:
             _rebalance(batch, thread)
-    return asleep
