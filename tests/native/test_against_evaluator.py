@@ -47,9 +47,10 @@ def test_native_code_and_the_evaluator_agree_on_generated_games(seed, codes):
     generator = random.Random(seed)
     rules = cp.compile_text(random_game(generator), lenient=True)
     verify(rules._program)
-    rules._machine.optimise()
     for uses_stream in (False, True):
-        assert_agreement(rules.with_level_text(random_level(generator)), seed, uses_stream, codes)
+        model = rules.with_level_text(random_level(generator))
+        model._arena.optimise()
+        assert_agreement(model, seed, uses_stream, codes)
 
 
 def random_interventions(random, model):
@@ -78,9 +79,9 @@ def assert_each_tick_agrees(model, episode):
 def check_grid_game(seed):
     generator = random.Random(seed)
     rules = cp.compile_text(random_grid_game(generator), lenient=True)
-    rules._machine.optimise()
     for noise in ("keyed", "keyed", "gvgai"):
         model = rules.with_level_text(random_level(generator))
+        model._arena.optimise()
         actions = generator.choices(model.actions[0], k=16)
         # An intervention is refused if its sprite has gone, and a game may stop where GVGAI would crash.
         with contextlib.suppress(cp.InterventionError, cp.PlayError):

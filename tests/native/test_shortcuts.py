@@ -1,5 +1,6 @@
 """The shortcuts apply to the common rules, and stay exact where their tables run out."""
 
+import itertools
 from dataclasses import replace
 
 import numpy as np
@@ -80,7 +81,7 @@ def test_cells_of_any_size_collide_alike(size, margin):
             a="RandomNPC",
         )
         assert model.level.block_size == size
-        model._machine.optimise()
+        model._arena.optimise()
         return [each.position for each in play(model, "RDLU" * 10).sprites]
 
     assert last_cells(size) == last_cells(10)
@@ -159,3 +160,34 @@ def test_a_box_written_into_a_worlds_bytes_is_met_once_it_is_noted(moved, to):
     model._machine.layout.sprite.write(worlds.view(0), offset, "position", to)
     worlds.note_new_box(0, offset)
     assert batch.step(nil)[0] == 1
+
+
+FAMILIES = """BasicGame
+  SpriteSet
+    avatar > MovingAvatar
+    shot > Missile orientation=RIGHT
+      arrow >
+      bolt >
+    target >
+      post > Immovable
+      crate > Passive
+      runner > Missile orientation=LEFT
+  LevelMapping
+    a > arrow
+    b > bolt
+    p > post
+    c > crate
+    r > runner
+  InteractionSet
+    target shot > killSprite scoreChange=1
+  TerminationSet
+    Timeout limit=99
+"""
+
+
+@pytest.mark.parametrize(("shot", "target"), list(itertools.product("ab", "pcr")))
+def test_one_pair_of_kinds_is_enough_to_run_a_rule_between_families(shot, target):
+    model = cp.compile_text(FAMILIES, f"A      \n {shot}   {target} \n       \npcr ab ")
+    batch, nil = model.batch(1), [model.actions[0].index("NIL")]
+    rewards = [batch.step(nil)[0][0] for _ in range(5)]
+    assert rewards == ([0, 0, 1, 0, 0] if target == "r" else [0, 0, 0, 0, 1])  # A missile starts at tick 2.

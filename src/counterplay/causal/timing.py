@@ -41,7 +41,7 @@ def time_compile(model: Model) -> CompileTime:
     start = time.process_time()
     machine = Machine(None, lambda: stage(Rulebook(model.game)), checked=model._machine.checked)
     to_run = time.process_time() - start
-    machine.optimise()
+    machine.optimise(model._arena.trial)
     return CompileTime(to_run, time.process_time() - start)
 
 

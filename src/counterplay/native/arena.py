@@ -1,6 +1,7 @@
 """One level of a compiled game: its first state, and the contexts that play it."""
 
 import ctypes
+import time
 import weakref
 from collections.abc import Sequence
 
@@ -27,6 +28,7 @@ _ENTRIES = {
     r.RUN_KILL: "kill",
 }
 _HIT_SLOTS = r.MAX_SPRITES + 64
+_TRIAL_STRETCHES, _TRIAL_STRETCH, _TRIAL_SECONDS = 256, 16, 0.1
 
 
 class Arena:
@@ -45,6 +47,24 @@ class Arena:
             context.address, worlds.address, placements.ctypes.data, len(placements)
         )
         self.template = worlds.save(0)
+
+    def optimise(self, *, holding: bool = False) -> None:
+        """All levels of a game share the result, which is fitted to the first that asks."""
+        self.machine.optimise(self.trial, holding=holding)
+
+    def trial(self) -> list[int]:
+        """How often each procedure of the tick runs in some random play."""
+        worlds, context = Worlds(self.machine, 1), Context(self, long_work=False)
+        context[r.SWIFT_TICK] = self.machine.entries["careful_tick"]
+        script = bytes([play.RANDOM]) * (_TRIAL_STRETCH * len(self.menus))
+        deadline, is_over = time.thread_time() + _TRIAL_SECONDS, True
+        for seed in range(_TRIAL_STRETCHES):
+            if is_over:
+                context.restart(worlds, 0, seed)
+            is_over = len(context.play(worlds, 0, script)) < len(script)
+            if time.thread_time() > deadline:
+                break
+        return context.runs.tolist()
 
     def fetching(self) -> tuple[int, int]:
         """HEADER_FETCHED and FETCH_STEP. The ground map is the world's own only if rules can change it."""
@@ -75,7 +95,7 @@ class Context:
 
     def __init__(self, arena: Arena, *, long_work: bool = True) -> None:
         if long_work:
-            arena.machine.optimise()
+            arena.optimise()
         self.arena, self.machine, self._long_work = arena, arena.machine, long_work
         machine, self._runtime = arena.machine, arena.machine.runtime
         # The slack keeps two threads' contexts off each other's cache lines.
@@ -86,6 +106,8 @@ class Context:
         self[r.HITS], self[r.FIRSTS] = (row.ctypes.data for row in self._hits)
         self._rosters = np.zeros(len(machine.kinds) * rosters.ROSTER.size, dtype=np.uint8)
         self[r.ROSTERS] = self._rosters.ctypes.data
+        self.runs = np.zeros(len(machine.program.tick), dtype=np.int64)
+        self[r.RUNS] = self.runs.ctypes.data
         for word, name in _ENTRIES.items():
             self[word] = machine.entries[name]
         self[r.SITES], self[r.KIND_KEYS] = machine.sites.ctypes.data, machine.kind_keys.ctypes.data
@@ -117,7 +139,7 @@ class Context:
     def expect(self, changes: Sequence[Edit]) -> None:
         """For long work, load the optimised tick that these edits need."""
         if self._long_work and any(needs_holding(self.machine, each) for each in changes):
-            self.machine.optimise(holding=True)
+            self.arena.optimise(holding=True)
             self[r.HOLDING_TICK] = self.machine.entries["holding_tick"]
 
     def use_tables(self, edit_rows: bytes, forcing_rows: bytes) -> None:

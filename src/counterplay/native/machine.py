@@ -3,7 +3,7 @@
 import functools
 import gc
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
@@ -97,7 +97,7 @@ class Machine:
         self.kind_keys = np.array([text_key(kind.name) for kind in self.kinds], dtype=np.uint64)
         self.sites = np.array([_site_row(site) for site in self.layout.sites], dtype=np.uint64)
 
-    def optimise(self, *, holding: bool = False) -> None:
+    def optimise(self, trial: Callable[[], Sequence[int]], *, holding: bool = False) -> None:
         """Load the swift or the holding tick, for contexts made from now on. A few episodes need neither."""
         name = "holding_tick" if holding else "swift_tick"
         if name in self._optimised:
@@ -107,7 +107,9 @@ class Machine:
         def build() -> bytes:
             from counterplay.native import codegen
 
-            text = codegen.swift_module(self.program, self.layout, checked=self.checked, holding=holding)
+            text = codegen.swift_module(
+                self.program, self.layout, trial, checked=self.checked, holding=holding
+            )
             return compile_object(text, effort=0 if self.checked else 1)
 
         names = map(careful_name, range(len(self.program.tick)))

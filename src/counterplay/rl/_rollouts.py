@@ -34,7 +34,7 @@ class Rollouts(Stepper):
             raise LimitError(f"these levels allow from 1 to {most:,} environments, not {size:,}")
         if size > 1:
             # With one world, Python's share of a step outweighs what the swift tick saves.
-            task.levels[0]._machine.optimise()
+            task.levels[0]._arena.optimise()
         super().__init__(task, size)
         self.record_actions()
         self._stages: list[Stage | None] = [None] * size

@@ -13,6 +13,7 @@ import numpy as np
 
 from counterplay.ir import nodes as ir
 from counterplay.ir import walk
+from counterplay.native.arena import Arena
 from counterplay.native.layout import FORMATS, Record, pool_offset
 from counterplay.native.library import Library
 from counterplay.native.lowering import symbol
@@ -41,13 +42,14 @@ def kernel() -> Library:
     return Library(routines, checked=False, source=source)
 
 
-def guide_for(machine: Machine, players: int) -> "Guide":
+def guide_for(arena: Arena) -> "Guide":
+    machine = arena.machine
     with _LOCK:
         if machine not in _GUIDES:
             # Under the lock, so that threads do not each compile these.
             kernel()
-            machine.optimise()
-            _GUIDES[machine] = Guide(machine, players)
+            arena.optimise()
+            _GUIDES[machine] = Guide(machine, len(arena.menus))
         return _GUIDES[machine]
 
 

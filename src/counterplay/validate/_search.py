@@ -33,7 +33,7 @@ class Board:
 
     def __init__(self, model: Model) -> None:
         self.model, self.players = model, model.players
-        self.guide: Guide = guide_for(model._machine, model.players)
+        self.guide: Guide = guide_for(model._arena)
         self.context, self.worlds = Context(model._arena), Worlds(model._machine, 1)
         self.steps = 0
         """The ticks that `play` has taken."""

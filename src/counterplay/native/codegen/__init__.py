@@ -6,7 +6,7 @@ optimised, and in a large game call the careful procedures for whatever is over 
 tick honours held values. The swift one does not, and takes what no rule writes as constant.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from counterplay.ir import nodes as ir
@@ -52,13 +52,16 @@ def careful_module(program: ir.Program, layout: Layout, *, checked: bool) -> str
     )
 
 
-def swift_module(program: ir.Program, layout: Layout, *, checked: bool, holding: bool = False) -> str:
+def swift_module(
+    program: ir.Program, layout: Layout, trial: Callable[[], Sequence[int]], *, checked: bool, holding: bool
+) -> str:
+    """`trial` says how often each procedure runs in some play. Only a large game calls it."""
     if not holding:
         invariants = Invariants(program, undisturbed=True)
         program = _with_tick(program, lambda procedure: simplify_block(procedure.body, invariants))
     program = _with_tick(program, _hoisted)
     module = Module(program, layout, checked=checked, swift=True, holding=holding)
-    chosen, functions = _within_budget(program), []
+    chosen, functions = _within_budget(program, trial), []
     for index, procedure in enumerate(program.tick):
         if index in chosen:
             text = ProcedureWriter(module, procedure, index).write()
@@ -78,13 +81,16 @@ def _hoisted(procedure: ir.Procedure) -> ir.Block:
     return hoist_conditions(procedure.body) if procedure.phase == "update" else procedure.body
 
 
-def _within_budget(program: ir.Program) -> set[int]:
-    """The smallest procedures first: a long one is mostly effects, which seldom run."""
+def _within_budget(program: ir.Program, trial: Callable[[], Sequence[int]]) -> set[int]:
+    """First what runs most for its size. Of what did not run, updates and then the smallest."""
     sizes = [sum(1 for _ in walk.statements(procedure.body)) for procedure in program.tick]
     chosen, spent = set(), min(sum(sizes) // _CAREFUL_TIMES_QUICKER, _SWIFT_BUDGET // 2)
-    for index in sorted(
-        range(len(sizes)), key=lambda each: (program.tick[each].phase != "update", sizes[each])
-    ):
+    runs = trial() if spent + sum(sizes) > _SWIFT_BUDGET else [0] * len(sizes)
+
+    def rank(index: int) -> tuple[float, bool, int]:
+        return -runs[index] / max(sizes[index], 1), program.tick[index].phase != "update", sizes[index]
+
+    for index in sorted(range(len(sizes)), key=rank):
         if spent + sizes[index] <= _SWIFT_BUDGET:
             chosen.add(index)
             spent += sizes[index]

@@ -1,14 +1,18 @@
 """Quick tests, as LLVM, that rule out a loop or a search; and keeping true what they read."""
 
 import functools
-from collections.abc import Iterable
+import operator
+from collections.abc import Callable, Iterable
 
 from counterplay.ir import nodes as ir
 from counterplay.native import shapes
 from counterplay.native.codegen.frame import Frame
+from counterplay.native.lowlevel import Word
 from counterplay.native.runtime import footprints, ground
 from counterplay.native.runtime import records as r
 from counterplay.native.text import signed
+
+Pair = tuple[str, str]
 
 
 class Contacts:
@@ -20,13 +24,24 @@ class Contacts:
         """False only if the loop would do nothing."""
         frame, kind = self._frame, loop.sprite.kind
         if partners := shapes.only_partners(loop):
-            may_meet = self.any(self._may_meet(kind, partner) for partner in partners)
+            may_meet = self._may_meet([(kind, partner) for partner in partners])
             if stir := self.stir_bit(kind, partners):
                 return self._text.value(f"and i1 {may_meet}, {self.has(frame.word(None, r.STIRRED), stir)}")
             return may_meet
         if kind in self.tracked and shapes.acts_only_at_the_edge(loop):
             return self.has(frame.pool_word(kind, r.POOL_FOOTPRINT), ground.AT_EDGE)
         return frame.is_nonzero(frame.pool_word(kind, r.HEAD))
+
+    def may_any_work(self, loops: list[ir.ForEach]) -> str:
+        """As `may_work`, but testing whole families against each other, which have many pairs of kinds."""
+        tests, pairs = [], []
+        for loop in loops:
+            kind, partners = loop.sprite.kind, shapes.only_partners(loop)
+            if partners and not self.stir_bit(kind, partners):
+                pairs += [(kind, partner) for partner in partners]
+            else:
+                tests.append(self.may_work(loop))
+        return self.any([*tests, self._may_meet(pairs)] if pairs else tests)
 
     def stir_bit(self, kind: str, partners: list[str]) -> int:
         """The loop's bit of STIRRED. Movers against fixtures need none: the ground map says more."""
@@ -39,15 +54,39 @@ class Contacts:
         is_current = mover in self.tracked and fixture not in self._frame.created
         return self._layout.ground_bits.get(fixture, 0) * footprints.BOTH_SIDES if is_current else 0
 
-    def _may_meet(self, kind: str, partner: str) -> str:
-        frame = self._frame
-        if kind == partner:
-            return self._text.value(f"icmp ugt i64 {frame.pool_word(kind, r.COUNT)}, 1")
-        for mover, other in ((kind, partner), (partner, kind)):
-            if self.ground_mask(mover, other) or {mover, other} <= self.tracked:
-                return self.may_touch(frame.pool_word(mover, r.POOL_FOOTPRINT), mover, other)
-        exist = [frame.is_nonzero(frame.pool_word(each, r.COUNT)) for each in (kind, partner)]
+    def _may_meet(self, pairs: list[Pair]) -> str:
+        """Pairs of kinds that take the same sort of test take it together."""
+        by_test: dict[Callable[[list[Pair]], str], list[Pair]] = {}
+        for kind, partner in pairs:
+            if kind == partner:
+                test = self._are_several
+            elif self.ground_mask(kind, partner):
+                test = self._stand_on
+            elif self.ground_mask(partner, kind):
+                test, kind, partner = self._stand_on, partner, kind
+            else:
+                test = self._share_bands if {kind, partner} <= self.tracked else self._exist
+            by_test.setdefault(test, []).append((kind, partner))
+        return self.any(test(alike) for test, alike in by_test.items())
+
+    def _are_several(self, pairs: list[Pair]) -> str:
+        return self._text.value(f"icmp ugt i64 {self._union(pairs, r.COUNT, 0)}, 1")
+
+    def _stand_on(self, pairs: list[Pair]) -> str:
+        masks = functools.reduce(operator.or_, (self.ground_mask(*pair) for pair in pairs))
+        return self.has(self._union(pairs, r.POOL_FOOTPRINT, 0), masks)
+
+    def _share_bands(self, pairs: list[Pair]) -> str:
+        return self._cross(*(self._union(pairs, r.POOL_FOOTPRINT, side) for side in range(2)))
+
+    def _exist(self, pairs: list[Pair]) -> str:
+        exist = [self._frame.is_nonzero(self._union(pairs, r.COUNT, side)) for side in range(2)]
         return self._text.value(f"and i1 {exist[0]}, {exist[1]}")
+
+    def _union(self, pairs: list[Pair], word: Word, side: int) -> str:
+        """The bits that a word has in any pool on one side of the pairs."""
+        words = [self._frame.pool_word(kind, word) for kind in dict.fromkeys(pair[side] for pair in pairs)]
+        return functools.reduce(lambda left, right: self._text.value(f"or i64 {left}, {right}"), words)
 
     def may_touch(self, footprint: str, mover: str, other: str) -> str:
         """Whether what has this footprint may touch a sprite of the other kind."""
@@ -55,7 +94,10 @@ class Contacts:
             return self.has(footprint, mask)
         if other not in self.tracked:
             return "true"
-        shared = self._text.value(f"and i64 {footprint}, {self._frame.pool_word(other, r.POOL_FOOTPRINT)}")
+        return self._cross(footprint, self._frame.pool_word(other, r.POOL_FOOTPRINT))
+
+    def _cross(self, footprint: str, other: str) -> str:
+        shared = self._text.value(f"and i64 {footprint}, {other}")
         bands = [self.has(shared, bits) for bits in (footprints.COLUMN_BITS, footprints.ROW_BITS)]
         return self._text.value(f"and i1 {bands[0]}, {bands[1]}")
 

@@ -7,7 +7,7 @@ from counterplay.ir import walk
 from counterplay.native import shapes
 from counterplay.native.codegen.contacts import Contacts
 from counterplay.native.codegen.frame import Frame, Module
-from counterplay.native.runtime import footprints
+from counterplay.native.runtime import footprints, journal
 from counterplay.native.text import FunctionText
 
 
@@ -18,7 +18,9 @@ def write_tick(module: Module, names: Sequence[str]) -> FunctionText:
     frame.call(footprints.freshen, "%context", frame.world)
     for index, (name, procedure) in enumerate(zip(names, module.program.tick, strict=True)):
         frame.procedure_index, loops = index, shapes.outer_loops(procedure.body)
-        with text.when(contacts.any(map(contacts.may_work, loops)) if loops else "true"):
+        with text.when(contacts.may_any_work(loops) if loops else "true"):
+            if not module.swift:
+                frame.call(journal.count_run, "%context", index)
             after = text.value(f"call i64 @{name}(i64 %context, i64 {frame.world})")
             statements = list(walk.statements(procedure.body))
             born = {each.sprite.kind for each in statements if isinstance(each, ir.Create)}

@@ -6,7 +6,7 @@ BIRTH   kind, lineage, parent's lineage, tag, 0
 FIRING  line, first's lineage, second's lineage, first's id, second's id (0 and -1 where there is none)
 """
 
-from counterplay.native.lowlevel import native
+from counterplay.native.lowlevel import I64, inline, native
 from counterplay.native.runtime import records as r
 from counterplay.native.runtime.memory import has_room, push
 
@@ -41,3 +41,8 @@ def note_firing(context: int, world: int, line: int, first: int, second: int) ->
             r.ID[world + second] if second else -1,
         )
         note(context, world, FIRING, line, first_lineage, lineage, first_id, second_id)
+
+
+@inline
+def count_run(context: int, procedure: int) -> None:
+    I64[r.RUNS[context] + 8 * procedure] += 1

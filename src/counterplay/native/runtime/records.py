@@ -81,6 +81,8 @@ RUN_PLACE, RUN_START, RUN_KILL, ROSTERS = (CONTEXT.add() for _ in range(4))
 HITS, FIRSTS, JOURNALING, FORCED_COUNT, EDIT_COUNT = (CONTEXT.add() for _ in range(5))
 OFFERS, JOURNAL = (CONTEXT.add(count=BUFFER.size // 8) for _ in range(2))
 OFFER_TALLIES = CONTEXT.add(count=4)
+RUNS = CONTEXT.add()
+"""A word for each procedure: how often the careful tick has run it."""
 FORCED, EDITS, SITES, ROUTES, NEWEST = (CONTEXT.add() for _ in range(5))
 KINDS, PLAYERS, STRIDE, EXTENT, NEWBORNS, KIND_KEYS = (CONTEXT.add() for _ in range(6))
 """NEWBORNS holds a starting record for each kind, STRIDE apart. A sprite's may be as short as EXTENT."""
