@@ -150,6 +150,24 @@ def test_a_filed_crowd_meets_itself_as_soon_as_one_of_it_is_pushed_into_another(
     assert [state.scores[0] for state in episode.states] == [0, 0, 2]
 
 
+@pytest.mark.parametrize("speed", [1, 0.3])
+@pytest.mark.parametrize("rows", [7, 8, 9])
+def test_a_lone_sprite_and_a_crowd_that_strays_off_the_screen_meet_whether_it_is_filed_or_not(rows, speed):
+    rules = "avatar b > addHealthPoints scoreChange=1;b b > reverseDirection scoreChange=1000"
+    model = scene(";".join(["A       ", *["bbbbbbbb"] * rows]), rules, b=f"RandomNPC speed={speed}")
+    batch, nil = model.batch(1), [model.actions[0].index("NIL")]
+    for _ in range(25):
+        (reward,), _ = batch.step(nil)
+        state = batch.state(0)
+        (avatar,), crowd = (
+            [np.array(each.position) for each in state.sprites if each.type == kind]
+            for kind in ("avatar", "b")
+        )
+        on_avatar = sum(abs(each - avatar).max() < 0.999 for each in crowd)
+        on_each_other = sum(abs(one - other).max() < 0.999 for one, other in itertools.permutations(crowd, 2))
+        assert reward == on_avatar + 1000 * on_each_other
+
+
 @pytest.mark.parametrize(("moved", "to"), [("a", (30, 0)), ("b", (10, 0))])
 def test_a_box_written_into_a_worlds_bytes_is_met_once_it_is_noted(moved, to):
     model = scene("Aa b;" + ";".join(["bbbb"] * 20), "b a > killSprite scoreChange=1", a="Missile speed=0")

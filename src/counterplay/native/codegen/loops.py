@@ -10,6 +10,7 @@ from counterplay.native.codegen.contacts import Contacts
 from counterplay.native.codegen.expressions import evaluate
 from counterplay.native.codegen.frame import Frame
 from counterplay.native.lowering import Routine
+from counterplay.native.lowlevel import Word
 from counterplay.native.runtime import index, memory, rosters, squares
 from counterplay.native.runtime import records as r
 
@@ -40,7 +41,7 @@ class LoopWriter:
             text.proceed_if(frame.is_nonzero(allowed), done)
         current, shortlist = frame.variable(frame.pool_word(kind, r.HEAD)), None
         if partners and self._may_ask_from_the_other_side(loop, partners):
-            shortlist = self._shortlist(kind, partners, current)
+            shortlist = self._shortlist_touched(kind, partners, current)
         elif partners:
             self.rosters = self._call_rolls(kind, partners)
         self.depth += 1
@@ -115,21 +116,34 @@ class LoopWriter:
         moved = shapes.moved_kinds(walk.statements(loop.body), besides=[loop.sprite])
         return moved.isdisjoint([kind, *partners])
 
-    def _shortlist(self, kind: str, partners: list[str], current: str) -> str:
-        """List the sprites that a partner touches, if that is quicker. Gives a cursor, which is 0 if not."""
+    def _shortlist_touched(self, kind: str, partners: list[str], current: str) -> str:
+        """List the sprites that a partner touches, if that is quicker."""
         frame, text = self._frame, self._text
-        cursor, masks = frame.variable("0"), [self.contacts.ground_mask(each, kind) for each in partners]
+        masks = [self.contacts.ground_mask(each, kind) for each in partners]
         crowd = "0" if all(masks) else text.value(f"lshr i64 {self._population(partners)}, 1")
         if kind in self._layout.mobile:
             crowd = str(rosters.ROOM)
-        with text.when(text.value(f"icmp ult i64 {crowd}, {self._population([kind])}")):
-            start = end = frame.context_word(r.FIRSTS)
+
+        def gather(start: str) -> str:
+            end = start
             for partner, mask in zip(partners, masks, strict=True):
                 pools = frame.world, frame.pool(kind), frame.pool(partner)
                 if {kind, partner} <= self._layout.cell_sized:
                     end = frame.call(squares.touched, *pools, start, end, mask)
                 else:
                     end = frame.call(index.gather_touched, *pools, start, end)
+            return end
+
+        is_quicker = text.value(f"icmp ult i64 {crowd}, {self._population([kind])}")
+        return self.shortlist(is_quicker, r.FIRSTS, gather, current)
+
+    def shortlist(self, is_quicker: str, buffer: Word, gather: Callable[[str], str], current: str) -> str:
+        """A cursor for `walk`. It is 0 unless a list is quicker and `gather` gives the end of one."""
+        frame, text = self._frame, self._text
+        cursor = frame.variable("0")
+        with text.when(is_quicker):
+            start = frame.context_word(buffer)
+            end = gather(start)
             with text.when(frame.is_nonzero(end)):
                 text.emit(f"store i32 0, ptr {text.value(f'inttoptr i64 {end} to ptr')}")
                 text.emit(f"store i64 {start}, ptr {cursor}")

@@ -1,6 +1,7 @@
 """Loops over what touches a box as LLVM, each by the cheapest search that gives the same sprites in order."""
 
 from collections.abc import Callable
+from functools import partial
 
 from counterplay.ir import nodes as ir
 from counterplay.native import shapes
@@ -73,8 +74,11 @@ class TouchWriter:
             self._text.proceed_if(touches, onward)
             self._hit(arm, onward)
 
-        current = frame.variable(frame.pool_word(sprite.kind, r.HEAD))
-        self._loops.walk(sprite, current, self._loop.before, write_body)
+        current, shortlist = frame.variable(frame.pool_word(sprite.kind, r.HEAD)), None
+        if sprite.kind in self._layout.indexed:
+            is_filed = frame.is_nonzero(frame.pool_word(sprite.kind, r.GRID))
+            shortlist = self._loops.shortlist(is_filed, r.HITS, partial(self._gather, sprite.kind), current)
+        self._loops.walk(sprite, current, self._loop.before, write_body, shortlist)
 
     def _gather_any(self, kind: str, start: str) -> str:
         """Where the footprint is sure of a hit and it does not matter which, list one that is never read."""

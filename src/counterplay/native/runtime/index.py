@@ -46,8 +46,9 @@ def _refile_square(world: int, pool: int, sprite: int) -> None:
     x, y, columns, block = r.X[sprite], r.Y[sprite], r.COLUMNS[world], r.BLOCK[world]
     column, row = _band(world, x, columns), _band(world, y, r.ROWS[world])
     if (x - column * block) | (y - row * block):
-        r.SPAN_X[pool] |= x != column * block
-        r.SPAN_Y[pool] |= y != row * block
+        # The cells at the edges reach outwards without end.
+        r.SPAN_X[pool] |= (x > column * block) & (column < columns - 1)
+        r.SPAN_Y[pool] |= (y > row * block) & (row < r.ROWS[world] - 1)
     _link(world, pool, sprite, r.GRID[pool] + 4 * (row * columns + column))
 
 
