@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 from scenes import scene
 
-from counterplay.ir import walk
 from counterplay.native import codegen
+from counterplay.native.codegen import budget
+from counterplay.native.codegen.frame import Module
+from counterplay.native.codegen.statements import ProcedureWriter
 
 LEVEL = "bbbbbb;bAaa b;b aa b;bbbbbb"
 NEVER, OFTEN = "c avatar > killSprite", "a b > turnAround"
@@ -43,17 +45,17 @@ def test_a_small_game_is_optimised_whole_without_a_trial():
 def test_a_long_procedure_that_runs_goes_before_a_short_one_that_does_not(monkeypatch):
     model = crowded_room()
     often, never = index_of(model, OFTEN), index_of(model, NEVER)
-    sizes = [len(list(walk.statements(each.body))) for each in model._program.tick]
+    sizes = [budget.size(each) for each in model._program.tick]
     assert sizes[never] < sizes[often]
     runs = [int(index == often) for index in range(len(sizes))]
-    monkeypatch.setattr(codegen, "_SWIFT_BUDGET", sizes[often] + sum(sizes) // codegen._CAREFUL_TIMES_QUICKER)
+    monkeypatch.setattr(budget, "BUDGET", sizes[often] + sum(sizes) // budget.CAREFUL_TIMES_QUICKER)
     chosen = optimised(model, lambda: runs)
     assert often in chosen
     assert never not in chosen
 
 
 def test_a_tick_that_is_optimised_in_part_is_exact(monkeypatch):
-    monkeypatch.setattr(codegen, "_SWIFT_BUDGET", 30)
+    monkeypatch.setattr(budget, "BUDGET", 60)
     model = scene(
         LEVEL, "avatar b > stepBack;a b > stepBack;a avatar > stepBack scoreChange=7", a="RandomNPC"
     )
@@ -64,3 +66,12 @@ def test_a_tick_that_is_optimised_in_part_is_exact(monkeypatch):
     assert (
         batch.state(0) == model.run([model.actions[0][each] for each in choices], batch.seeds[0]).states[-1]
     )
+
+
+def test_size_follows_the_code_that_loops_and_moves_become():
+    model = scene(LEVEL, "a b > undoAll;a avatar > killSprite scoreChange=1", a="RandomNPC", c="Missile")
+    machine = model._machine
+    module = Module(machine.program, machine.layout, checked=False, swift=False, holding=True)
+    for index in (index_of(model, "undoAll"), index_of(model, "killSprite")):
+        procedure = machine.program.tick[index]
+        assert 6 < len(ProcedureWriter(module, procedure, index).write()) / budget.size(procedure) < 12

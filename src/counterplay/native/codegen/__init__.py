@@ -10,10 +10,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from counterplay.ir import nodes as ir
-from counterplay.ir import walk
 from counterplay.ir.passes.conditions import hoist_conditions
 from counterplay.ir.passes.invariants import Invariants
 from counterplay.ir.passes.simplify import simplify_block
+from counterplay.native.codegen.budget import within_budget
 from counterplay.native.codegen.frame import Module
 from counterplay.native.codegen.statements import ProcedureWriter
 from counterplay.native.codegen.tick import write_tick
@@ -35,9 +35,6 @@ declare double @atan2(double, double) nounwind nobuiltin memory(none)
 _SIGNATURE = "(i64 %context, i64 %world) nounwind"
 _INLINED_UP_TO = 150
 """In lines of LLVM. Inlining larger procedures costs more compile time than it saves in calls."""
-_SWIFT_BUDGET = 1_200
-"""In statements, which LLVM optimises at about a thousand a second. The careful tick uses up to half."""
-_CAREFUL_TIMES_QUICKER = 16
 
 
 def careful_module(program: ir.Program, layout: Layout, *, checked: bool) -> str:
@@ -61,7 +58,7 @@ def swift_module(
         program = _with_tick(program, lambda procedure: simplify_block(procedure.body, invariants))
     program = _with_tick(program, _hoisted)
     module = Module(program, layout, checked=checked, swift=True, holding=holding)
-    chosen, functions = _within_budget(program, trial), []
+    chosen, functions = within_budget(program, trial), []
     for index, procedure in enumerate(program.tick):
         if index in chosen:
             text = ProcedureWriter(module, procedure, index).write()
@@ -79,22 +76,6 @@ def _with_tick(program: ir.Program, new_body: Callable[[ir.Procedure], ir.Block]
 
 def _hoisted(procedure: ir.Procedure) -> ir.Block:
     return hoist_conditions(procedure.body) if procedure.phase == "update" else procedure.body
-
-
-def _within_budget(program: ir.Program, trial: Callable[[], Sequence[int]]) -> set[int]:
-    """First what runs most for its size. Of what did not run, updates and then the smallest."""
-    sizes = [sum(1 for _ in walk.statements(procedure.body)) for procedure in program.tick]
-    chosen, spent = set(), min(sum(sizes) // _CAREFUL_TIMES_QUICKER, _SWIFT_BUDGET // 2)
-    runs = trial() if spent + sum(sizes) > _SWIFT_BUDGET else [0] * len(sizes)
-
-    def rank(index: int) -> tuple[float, bool, int]:
-        return -runs[index] / max(sizes[index], 1), program.tick[index].phase != "update", sizes[index]
-
-    for index in sorted(range(len(sizes)), key=rank):
-        if spent + sizes[index] <= _SWIFT_BUDGET:
-            chosen.add(index)
-            spent += sizes[index]
-    return chosen
 
 
 def _assemble(module: Module, functions: list[str]) -> str:

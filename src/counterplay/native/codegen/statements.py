@@ -53,6 +53,9 @@ class ProcedureWriter:
                 frame.set(target, evaluate(frame, value))
             case ir.Store():
                 self._store(statement)
+            case ir.If(condition, then, ()):
+                with text.when(evaluate(frame, condition)[0]):
+                    self._block(then)
             case ir.If(condition, then, otherwise):
                 other, after = text.label(), text.label()
                 text.proceed_if(evaluate(frame, condition)[0], other)
