@@ -72,7 +72,7 @@ def test_worlds_that_outgrow_their_slab_stay_exact():
 
 
 @pytest.mark.parametrize(
-    "indices", [[0], [0, 5], [0, -1], [0, 256], [0.0, 1.0], ["UP", "UP"], [[0, 0], [0, 0]]]
+    "indices", [[0], [0, 5], [0, -1], [0, 256], [0.0, 1.0], ["UP", "UP"], [[0, 0], [0, 0]], [[0], [0, 1]]]
 )
 def test_bad_indices_are_refused_and_move_nothing(indices):
     batch = cp.compile("paper").batch(2)

@@ -268,6 +268,8 @@ def test_misuse_is_named():
             env.step(action)
     with pytest.raises(cp.ActionError, match="give 2 action"):
         envs.step([0])
+    with pytest.raises(cp.ActionError, match="differ in length"):
+        envs.step([0, [0, 1]])
     env.step(0)
     with pytest.raises(cp.InterventionError, match="already in state 1"):
         env.intervene("gem.alive=false@0")

@@ -3,6 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Protocol
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from counterplay.errors import ActionError
 from counterplay.mechanisms.kinds import ACTIONS
 
@@ -19,6 +22,13 @@ class Policy(Protocol):
     """Any callable from a state to an action."""
 
     def __call__(self, state: "State", /) -> Action: ...
+
+
+def action_array(actions: ArrayLike) -> np.ndarray:
+    try:
+        return np.asarray(actions)
+    except ValueError as error:
+        raise ActionError("the rows of these actions differ in length") from error
 
 
 def action_code(name: object) -> int:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
+from counterplay.causal.actions import action_array
 from counterplay.causal.observation.observers import Observer, observer_of
 from counterplay.causal.state import State
 from counterplay.causal.timeline import Setting
@@ -73,7 +74,7 @@ class Batch:
         return self._observers[kind]
 
     def _converted(self, indices: ArrayLike) -> np.ndarray:
-        chosen = np.asarray(indices)
+        chosen = action_array(indices)
         if chosen.dtype.kind not in "iu":
             raise ActionError(
                 f"a batch takes ints that index model.actions, not values of type {chosen.dtype}"

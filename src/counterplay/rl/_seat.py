@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from counterplay.causal.actions import action_code
+from counterplay.causal.actions import action_array, action_code
 from counterplay.causal.policies import AnyPolicy, is_random, plain_form
 from counterplay.errors import ActionError
 from counterplay.native.runtime.play import RANDOM
@@ -23,7 +23,7 @@ class Seat:
 
     def codes_of(self, actions: ArrayLike) -> np.ndarray:
         """Of indices into `names`, or of the names themselves."""
-        given = np.asarray(actions)
+        given = action_array(actions)
         if given.dtype.kind == "U":
             return np.array([action_code(str(name)) for name in given.flat], np.uint8)
         if given.dtype.kind not in "iu" or (
