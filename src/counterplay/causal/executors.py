@@ -24,11 +24,16 @@ _Result = TypeVar("_Result")
 _SECONDS_TO_CONNECT = 10
 
 
+def processor_count() -> int:
+    """Those that this process may run on, which in a cluster's job are fewer than the machine's."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 @contextmanager
 def open_executor(scheduler: str | None = None, threads: int | None = None) -> Iterator[Executor]:
-    """The executor of the Dask scheduler at an address, or else threads: by default one for each core."""
+    """The executor of the Dask scheduler at an address, or else threads: by default one a processor."""
     if scheduler is None:
-        pool = ThreadPoolExecutor(threads or os.cpu_count())
+        pool = ThreadPoolExecutor(threads or processor_count())
         try:
             yield pool
         finally:
