@@ -1,12 +1,15 @@
 """The Gymnasium environment."""
 
+from dataclasses import replace
 from typing import Any, TypedDict, Unpack
 
 import gymnasium
 import numpy as np
 from gymnasium import spaces
+from gymnasium.envs.registration import EnvSpec
 
 from counterplay._files import StrPath
+from counterplay._registration import ENVIRONMENT
 from counterplay.causal.episode import Episode
 from counterplay.causal.interventions import Do
 from counterplay.causal.model import GameSettings, Model
@@ -104,6 +107,17 @@ class GameEnv(OneWorld, gymnasium.Env[np.ndarray, Any]):
         self._seat = Seat(self._task, player, opponent)
         self.action_names = self._seat.names
         self.action_space, self.observation_space = spaces.Discrete(len(self.action_names)), self._sight.space
+        arguments = {"game": game, "level": level, "player": player, "opponent": opponent, **options}
+        self.spec = replace(gymnasium.spec(ENVIRONMENT), kwargs=arguments)
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        """Gymnasium's wrappers learn from it how long an episode can be."""
+        return self._spec
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        self._spec = spec and replace(spec, max_episode_steps=self._task.max_ticks)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
