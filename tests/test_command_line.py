@@ -103,3 +103,22 @@ def test_equations_print_where_the_output_is_ascii():
 
 def test_h_is_short_for_help(cli):
     assert cli("run", "-h").out == cli("run", "--help").out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("run paper 0 --actions UP*1000000000000", "at most 2,001 ticks"),
+        ("run paper 0 --actions UP*-1", "by a whole number"),
+        ("run paper 0 --actions 3*UP", "by a whole number"),
+        ("dataset orchard 0 -o data --room 1000000000", "room is a count from 0 to"),
+        ("dataset orchard 0 -o data --room wasp=-1", "room is a count from 0 to"),
+        ("dataset orchard 0 -o data --room wasp=2.5", "'2.5' is not a whole number"),
+        ("dataset orchard 0 -o data --room wasp=2,wasp=3", "wasp is given two values"),
+        ("whatif paper 0 --trace trace.jsonl --do score=1@0", 't must be a number, not "0"'),
+    ],
+)
+def test_a_refusal_names_its_cause(cli, tmp_path, monkeypatch, arguments, cause):
+    monkeypatch.chdir(tmp_path)
+    Path("trace.jsonl").write_text('{"t": "0"}\n')
+    assert cause in cli(*arguments.split()).err

@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING
 
 from counterplay._files import is_file, read_text
 from counterplay.cli.output import say
+from counterplay.errors import ActionError, LimitError
 
 if TYPE_CHECKING:
     from counterplay.causal.actions import Action
     from counterplay.vgdl import ActionFile
 
-_TICK = re.compile(r"(.+?)(?:\*([0-9]{1,4}))?")
+_MOST_DIGITS = 4
 
 
 def read_actions(given: str, lenient: bool) -> "list[Action] | ActionFile":
@@ -34,8 +35,11 @@ def _listed(text: str) -> "list[Action]":
 
     ticks: list[Action] = []
     for word in re.findall(r"[^\s,;\[\]\"']+", re.sub(r"\s*([+*])\s*", r"\1", text)):
-        parts = _TICK.fullmatch(word)
-        assert parts is not None
-        action = parts[1].split("+") if "+" in parts[1] else parts[1]
-        ticks += [action] * min(int(parts[2] or 1), LAST_STATE - len(ticks))
+        names, star, count = word.partition("*")
+        if star and not (names and count.isdecimal()):
+            raise ActionError(f"repeat an action by a whole number after it, as in UP*3, not {word[:80]!r}")
+        if len(count) > _MOST_DIGITS:
+            raise LimitError(f"{word[:80]} is too long: an episode has at most {LAST_STATE:,} ticks")
+        action = names.split("+") if "+" in names else names
+        ticks += [action] * min(int(count or 1), LAST_STATE - len(ticks))
     return ticks

@@ -59,6 +59,8 @@ def read_trace(path: StrPath, episode: int = 0) -> tuple[list[Sight], list[Actio
         if found < episode or "t" not in line:
             continue
         try:
+            if not isinstance(line["t"], int | float):
+                raise ValueError(f"t must be a number, not {json.dumps(line['t'])}")
             if line["t"] != len(sights):
                 raise FileError(f"{path}:{number}: t is {line['t']}, where {len(sights)} comes next")
             sprites = sprites | dict(map(_sprite, line["set"]))

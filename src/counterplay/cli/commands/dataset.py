@@ -16,6 +16,7 @@ from counterplay.cli.options import (
     LenientFlag,
     LevelArgument,
     SetOption,
+    parse_pairs,
     parse_settings,
 )
 from counterplay.cli.output import JsonFlag, print_json, progress
@@ -115,10 +116,15 @@ def _identity(policy: str) -> str:
 def _parse_room(texts: list[str] | None) -> int | dict[str, int] | None:
     if not texts:
         return None
-    pairs = [entry.rpartition("=") for text in texts for entry in text.split(",")]
-    counts = {name.strip(): count.strip() for name, _, count in pairs}
-    if not all(count.isdecimal() and len(count) < 10 for count in counts.values()) or (
-        "" in counts and len(pairs) > 1
-    ):
-        raise typer.BadParameter("give one number, or TYPE=N for each type", param_hint="--room")
-    return int(counts[""]) if "" in counts else {name: int(count) for name, count in counts.items()}
+    entries = [entry for text in texts for entry in text.split(",")]
+    if len(entries) == 1 and "=" not in entries[0]:
+        return _count(entries[0])
+    pairs = parse_pairs(entries, "--room", "one number, or TYPE=N for each type")
+    return {name: _count(count) for name, count in pairs.items()}
+
+
+def _count(text: str) -> int:
+    try:
+        return int(text)
+    except ValueError:
+        raise typer.BadParameter(f"{text[:80]!r} is not a whole number", param_hint="--room") from None
