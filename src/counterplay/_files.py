@@ -2,20 +2,25 @@
 
 import json
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from counterplay._guard import before_reading, before_writing
 from counterplay.errors import FileError, LimitError
 
 StrPath = str | os.PathLike[str]
+
+_FORMULA_STARTS = tuple("=+-@\t\r\n＝＋－＠")
 
 
 def read_text(path: StrPath, *, max_bytes: int | None = None) -> str:
     """The text of a UTF-8 file, without its byte-order mark and with LF line ends."""
     file = Path(path)
+    before_reading(file)
     try:
         if max_bytes is not None and file.stat().st_size > max_bytes:
             raise LimitError(f"{file} is larger than the limit of {max_bytes:,} bytes")
@@ -50,18 +55,27 @@ def is_file(text: str) -> bool:
 
 @contextmanager
 def replacing(path: StrPath) -> Iterator[Path]:
-    """Yield a temporary path that becomes `path` only if the block succeeds."""
-    target = Path(path)
-    temporary = target.with_name(f".{uuid.uuid4().hex[:12]}{target.suffix}")
+    """Yield a temporary path that becomes `path` only if the block succeeds. A link and a mode are kept."""
+    given, target = Path(path), Path(os.path.realpath(path))
+    before_writing(given)
+    temporary = target.parent / f".{uuid.uuid4().hex[:12]}{given.suffix}"
     try:
+        if given.exists() and not given.is_file():
+            # A pipe or a device is written to, and never replaced.
+            yield given
+            return
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
+            if target.exists():
+                temporary.touch(0o600)
             yield temporary
+            if target.exists():
+                shutil.copymode(target, temporary)
             temporary.replace(target)
         finally:
             temporary.unlink(missing_ok=True)
     except OSError as error:
-        raise FileError(f"cannot write {target}: {error.strerror or error}") from error
+        raise FileError(f"cannot write {given}: {error.strerror or error}") from error
 
 
 def write_text(path: StrPath, text: str) -> None:
@@ -72,4 +86,9 @@ def write_text(path: StrPath, text: str) -> None:
 
 def spreadsheet_text(text: str) -> str:
     """`text` as a CSV cell that a spreadsheet will not run as a formula."""
-    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
+    return f"'{text}" if text.startswith(_FORMULA_STARTS) else text
+
+
+def from_spreadsheet(cell: str) -> str:
+    """The text that `spreadsheet_text` was given."""
+    return cell[1:] if cell.startswith("'") and cell.startswith(_FORMULA_STARTS, 1) else cell

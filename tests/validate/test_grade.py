@@ -116,7 +116,7 @@ def test_files_folders_and_json_lines_give_a_row_each(cli, heist, tmp_path):
         (["nothing.txt"], "nothing.txt"),
         (["a.jsonl", "--field", "reply"], "its keys are game, target"),
         (["a.jsonl", "--target", "zelda"], "the targets are heist"),
-        (["a.jsonl", "-o", "a.jsonl"], "holds the candidates"),
+        (["a.jsonl", "-o", "a.jsonl"], "is an input"),
         (["a.jsonl", "-o", "a.xlsx"], ".csv or .jsonl"),
         (["a.jsonl", "--states", "9999999"], "from 1 to 2,000"),
     ],

@@ -12,6 +12,7 @@ from typing import Annotated
 import typer
 
 from counterplay.cli import commands
+from counterplay.cli.guarded import guard_commands
 from counterplay.errors import CounterplayError
 
 _HELP = """Exact causal models of VGDL games.
@@ -53,6 +54,7 @@ def build_app(command: str = "") -> typer.Typer:
     modules = [module.name for module in pkgutil.iter_modules(commands.__path__)]
     for name in [command] if command in modules else modules:
         importlib.import_module(f"{commands.__name__}.{name}").register(app)
+    guard_commands(app)
     return app
 
 

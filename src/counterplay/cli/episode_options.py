@@ -78,11 +78,6 @@ class EpisodeOptions:
     def is_episode_file(self) -> bool:
         return self.game.lower().endswith(".json")
 
-    @property
-    def inputs(self) -> tuple[str | None, ...]:
-        """What may name a file that the command reads."""
-        return self.game, self.level, self.actions
-
     def model(self, seed: int = 0) -> "Model":
         return playable_model(self.game, self.level, self.lenient, self.settings, seed)
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from counterplay._files import is_file, replacing, write_text
+from counterplay._files import replacing, write_text
 from counterplay._words import OUTCOMES, counted
 from counterplay.cli.output import progress, say
 from counterplay.errors import FileError
@@ -40,13 +40,11 @@ def in_words(episode: "Episode") -> str:
     return text + " (GVGAI's limit on sprites or log messages was reached)" * last.reached_limit
 
 
-def require_formats(paths: Sequence[Path], suffixes: Collection[str], *inputs: str | None) -> None:
-    """Refuse, before any work, an output of an unknown format or one that would replace an input."""
+def require_formats(paths: Sequence[Path], suffixes: Collection[str]) -> None:
+    """Refuse, before any work, an output of an unknown format."""
     for path in paths:
         if path.suffix.lower() not in suffixes:
             raise FileError(f"cannot tell the format of {path}: end its name in {', '.join(suffixes)}")
-        if any(is_file(each) and Path(each).resolve() == path.resolve() for each in inputs if each):
-            raise FileError(f"{path} is an input of this command: choose another name for the output")
 
 
 def save(path: Path, worlds: Mapping[str, "Episode"]) -> None:

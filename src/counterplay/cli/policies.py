@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from counterplay._files import is_file
+from counterplay._guard import before_reading
 from counterplay.errors import ActionError
 
 if TYPE_CHECKING:
@@ -79,6 +80,8 @@ def _find(name: str, folder: str) -> Any:
         home = importlib.import_module(module)
     except Exception as error:
         raise ActionError(f"cannot import the policy {name}: {type(error).__name__}: {error}") from error
+    if file := getattr(home, "__file__", None):
+        before_reading(Path(file))
     if not hasattr(home, attribute):
         own = [key for key, value in vars(home).items() if callable(value) and not key.startswith("_")]
         raise ActionError(f"{module} has no {attribute!r}; it has {', '.join(own) or 'no functions'}")

@@ -16,6 +16,7 @@ import platformdirs
 
 from counterplay._extras import require
 from counterplay._files import StrPath, read_text, replacing
+from counterplay._guard import before_reading
 from counterplay.agent._settings import AgentError
 from counterplay.errors import FileError
 
@@ -60,6 +61,7 @@ def save_game(game: StrPath, path: StrPath) -> None:
 
 def _check_story(path: Path) -> None:
     """The interpreter ends the whole process on a file that is not a whole story."""
+    before_reading(path.with_suffix(".json"))
     try:
         with path.open("rb") as file:
             header = file.read(_STORY_HEADER_BYTES)

@@ -50,7 +50,7 @@ def explore(
 
     if output is None and not serve:
         raise typer.BadParameter("give -o FILE.html, or --serve")
-    require_formats([output] if output else [], (".html", ".htm"), *source.inputs)
+    require_formats([output] if output else [], (".html", ".htm"))
     if source.actions is None and source.policy is None and not source.is_episode_file:
         source = replace(source, policy="random") if output else replace(source, ticks=source.ticks or 0)
     played = source.play()

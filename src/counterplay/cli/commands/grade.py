@@ -65,8 +65,6 @@ def grade(
 
     if output:
         require_format(output)
-        if any(output.resolve() == each.resolve() for each in sources):
-            raise FileError(f"{output} holds the candidates: write the grades to another file")
     candidates = _chosen(validate.read_candidates(sources, field=field), target)
     for each in candidates:
         if each.problem:

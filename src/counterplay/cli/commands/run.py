@@ -39,7 +39,7 @@ def run(
     Example: counterplay run paper 1 --policy random --seed 3 -o episode.json -o episode.gif
     """
     paths = output or []
-    require_formats(paths, _FORMATS, *source.inputs)
+    require_formats(paths, _FORMATS)
     if any(path.suffix.lower() == ".txt" for path in paths) and not source.is_episode_file:
         source = replace(source, noise=source.noise or "gvgai")
     played = source.play(do)

@@ -14,7 +14,6 @@ from counterplay.cli.options import (
     playable_model,
 )
 from counterplay.cli.output import JsonFlag, print_json, print_table, progress, say
-from counterplay.errors import FileError
 
 if TYPE_CHECKING:
     from counterplay.rl._learner.comparison import Comparison
@@ -73,11 +72,6 @@ def train(
         tests["test"] = Task(model, chosen, do=[*do, *(test_do or [])], max_ticks=ticks)
     if plot:
         require_plot_path(plot)
-    inputs = [
-        model.game.file,
-        *(each.level.file for task in tests.values() for each in task.levels if each.level),
-    ]
-    _require_distinct([path for path in (output, plain_output, plot) if path], inputs)
     with progress("steps of all learners") as report:
         found = compare(
             tests["training"],
@@ -100,15 +94,6 @@ def train(
         print_json(found.to_json())
     else:
         _print_returns(found, list(tests))
-
-
-def _require_distinct(outputs: list[Path], inputs: list[str]) -> None:
-    """Refuse before training what would lose a file after it."""
-    taken = {Path(each).resolve() for each in inputs}
-    for path in outputs:
-        if path.is_dir() or path.resolve() in taken:
-            raise FileError(f"cannot write {path}: it is a folder, an input or another of the outputs")
-        taken.add(path.resolve())
 
 
 def _print_returns(found: "Comparison", tests: list[str]) -> None:

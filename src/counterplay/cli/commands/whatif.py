@@ -46,7 +46,7 @@ def whatif(
     """
     if not do:
         raise InterventionError("say what to change, as in --do enemy#0.alive=false@0")
-    require_formats(output or [], (".gif", ".png", ".json"), *source.inputs)
+    require_formats(output or [], (".gif", ".png", ".json"))
     plan, ticks, seed = None, source.ticks, source.seed or 0
     if trace:
         refuse_options(trace, actions=source.actions, noise=source.noise)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from counterplay import vgdl
 from counterplay._files import StrPath, read_text
-from counterplay.errors import CounterplayError, FileError
+from counterplay.errors import FileError, LimitError
 from counterplay.vgdl.limits import MAX_GAME_SIZE
 
 MAX_COLLECTION_SIZE = 200_000_000
@@ -57,7 +57,7 @@ def _read(path: Path, field: str) -> Iterator[Candidate]:
         file = vgdl.resolve_game(path)
         try:
             yield Candidate(str(path), read_text(file, max_bytes=MAX_GAME_SIZE))
-        except CounterplayError as error:
+        except (FileError, LimitError) as error:
             if not file.exists():
                 raise
             yield Candidate(str(path), "", problem=str(error))
