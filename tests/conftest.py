@@ -6,6 +6,7 @@ import pytest
 from hypothesis import settings
 
 from counterplay.cli import main
+from counterplay.llm import ModelError, open_embedder
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -39,3 +40,13 @@ def cli(capsys):
         return Finished(stop.value.code or 0, captured.out, captured.err)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def minilm():
+    embedder = open_embedder()
+    try:
+        embedder.embed(["ready"])
+    except ModelError as error:
+        pytest.skip(str(error))
+    return embedder

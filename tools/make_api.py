@@ -68,7 +68,7 @@ MODULES = {
         "rl.scoring._results:Figures shd precision recall f1 correct learned true",
         "rl.scoring._results:Mistake",
     ],
-    "counterplay.llm": ["llm._embedding:Embedder"],
+    "counterplay.llm": [],
     "counterplay.memory": [f"memory._records:{name}" for name in ("Update", "Recall", "Fact", "Episode")],
     "counterplay.memory.qa": [
         "memory.qa._questions:Question",

@@ -27,6 +27,34 @@ def refusal(status, message, **headers):
     return status, {"error": {"message": message}}, {name.replace("_", "-"): v for name, v in headers.items()}
 
 
+def reasoner(tokens, answer=None):
+    """A model whose hidden reasoning counts against the limit, and which refuses what OpenAI's do."""
+
+    def respond(request, number):
+        if "max_tokens" in request:
+            return refusal(400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.")
+        if "temperature" in request:
+            return refusal(400, "Unsupported value: 'temperature' does not support 0 with this model.")
+        if request.get("max_completion_tokens", tokens + 1) <= tokens:
+            return completion("", finish="length")
+        return completion(
+            answer or json.dumps(_instance(request["response_format"]["json_schema"]["schema"]))
+        )
+
+    return respond
+
+
+def _instance(schema):
+    match schema:
+        case {"enum": [first, *_]}:
+            return first
+        case {"properties": properties}:
+            return {name: _instance(each) for name, each in properties.items()}
+        case {"items": item}:
+            return [_instance(item)] * schema.get("minItems", 0)
+    return {"string": "UP", "integer": 5, "boolean": True}[schema["type"]]
+
+
 class ChatServer(ThreadingHTTPServer):
     """`respond(request, number)` gives a status, body and headers, or None to hang until the end."""
 

@@ -40,7 +40,7 @@ def codex(tmp_path, monkeypatch):
     def ask(*events, schema=None):
         lines = [{"type": "thread.started", "thread_id": "t"}, {"type": "turn.started"}, *events]
         (tmp_path / "events").write_text("a warning\n" + "\n".join(map(json.dumps, lines)))
-        return open_model("codex:big", attempts=1).complete(Request("hello", schema=schema))
+        return open_model("codex:big", attempts=1, reasoning="low").complete(Request("hello", schema=schema))
 
     return ask
 
@@ -63,6 +63,7 @@ def test_the_last_message_is_the_reply(codex, tmp_path):
         "--ephemeral",
         "--model=big",
         "read-only",
+        'model_reasoning_effort="low"',
         "features.shell_tool=false",
     } <= arguments
     assert (tmp_path / "prompt").read_text() == "hello"

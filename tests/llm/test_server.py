@@ -1,3 +1,4 @@
+import math
 import threading
 import time
 import traceback
@@ -7,6 +8,7 @@ import pytest
 from llm.chat_server import ChatServer, completion, refusal
 
 from counterplay.llm import (
+    CreditError,
     ManagedModel,
     Message,
     ModelError,
@@ -14,6 +16,7 @@ from counterplay.llm import (
     QuotaError,
     Reply,
     Request,
+    Sent,
     Token,
     Usage,
     open_model,
@@ -43,23 +46,88 @@ def test_a_request_reaches_the_server_whole(monkeypatch):
     assert (sent["temperature"], sent["max_tokens"], sent["top_logprobs"]) == (0, 9, 20)
     assert sent["response_format"]["json_schema"]["schema"] == SCHEMA
     assert server.keys == [f"Bearer {KEY}"]
-    assert reply == Reply("A", Usage(11, 3), "stand-in-1", (Token("A", {"A": -0.1, "B": -2.0}),))
+    tokens = (Token("A", {"A": -0.1, "B": -2.0}),)
+    assert reply == Reply("A", Usage(11, 3), "stand-in-1", tokens, sent=Sent("enforced", 0, 9, None, True))
 
 
-def test_options_that_a_server_refuses_are_dropped_for_good():
+def test_a_reply_says_which_options_the_server_refused():
     def respond(request, number):
         if "max_tokens" in request:
             return refusal(400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.")
         refused = [name for name in ("temperature", "logprobs", "response_format") if name in request]
         return refusal(400, f"Unsupported parameter: '{refused[0]}'") if refused else completion("fine")
 
-    request = Request("hello", schema=SCHEMA, max_tokens=9, logprobs=True)
     with ChatServer(respond) as server:
-        model = model_of(server)
-        assert [model.complete(request).text for _ in range(2)] == ["fine", "fine"]
-    assert len(server.requests) == 6
+        reply = model_of(server).complete(Request("hello", schema=SCHEMA, max_tokens=9, logprobs=True))
+    assert reply.sent == Sent(schema="stated", temperature=None, max_tokens=9, logprobs=False)
     assert server.requests[-1]["max_completion_tokens"] == 9
     assert '"additionalProperties": false' in server.requests[-1]["messages"][0]["content"]
+
+
+def test_no_refusal_drops_an_option_for_good():
+    refused = {**SCHEMA, "title": "refused"}
+    refusing = True
+
+    def respond(request, number):
+        is_bad = refusing and "refused" in str(request.get("response_format"))
+        return refusal(400, "Invalid schema for response_format") if is_bad else completion("{}")
+
+    with ChatServer(respond) as server:
+        model = model_of(server)
+
+        def sent(schema, times):
+            return [model.complete(Request("q", schema=schema)).sent.schema for _ in range(times)]
+
+        assert sent(refused, 10) == ["stated"] * 10
+        assert len(server.requests) == 13
+        assert sent(SCHEMA, 1) == ["enforced"]
+        refusing = False
+        assert sent(refused, 12)[-2:] == ["enforced"] * 2
+
+
+def test_a_refused_reasoning_effort_is_not_dropped():
+    with ChatServer(lambda *_: refusal(400, "Unsupported parameter: 'reasoning_effort'")) as server:
+        with pytest.raises(ModelError, match="Unsupported parameter"):
+            model_of(server, reasoning="Low").complete(Request("q"))
+        assert [request["reasoning_effort"] for request in server.requests] == ["low"]
+
+
+def test_tokens_that_spell_alike_add_up():
+    status, body, headers = completion("A", logprobs=[("A", {})])
+    chances = [("A", 0.6), ("A", 0.3), ("B", 0.1)]
+    listed = [{"token": text, "logprob": math.log(chance)} for text, chance in chances]
+    body["choices"][0]["logprobs"]["content"][0]["top_logprobs"] = listed
+    with ChatServer(lambda *_: (status, body, headers)) as server:
+        (token,) = model_of(server).complete(Request("q", logprobs=True)).tokens
+    assert token.alternatives == pytest.approx({"A": math.log(0.9), "B": math.log(0.1)})
+
+
+def test_thinking_parts_are_left_out_and_no_empty_turn_is_sent():
+    parts = [
+        {"type": "thinking", "thinking": [{"type": "text", "text": "hm"}]},
+        {"type": "text", "text": "hi"},
+    ]
+    history = (Message("user", "q"), Message("assistant", ""))
+    with ChatServer(lambda *_: completion(parts)) as server:
+        assert model_of(server).complete(Request("again", history=history)).text == "hi"
+    assert all(message["content"] for message in server.requests[0]["messages"])
+
+
+@pytest.mark.parametrize(
+    ("response", "kind", "words"),
+    [
+        ((429, {"error": {"message": "Pay up.", "code": "insufficient_quota"}}, {}), CreditError, "Pay up"),
+        (refusal(402, "Add credits"), CreditError, "Add credits"),
+        ((200, {"error": {"code": 400, "message": "too long by far"}}, {}), ModelError, "too long by far"),
+        ((200, {"choices": [{"error": {"code": 403, "message": "flagged"}}]}, {}), ModelError, "flagged"),
+        ((429, [{"error": {"message": "Please retry in 2h3m4.5s."}}], {}), QuotaError, "429: Please retry"),
+        ((422, {"detail": "no such field"}, {}), ModelError, "422: no such field"),
+    ],
+)
+def test_what_no_retry_can_mend_stops_at_once_with_the_servers_words(response, kind, words):
+    with ChatServer(lambda *_: response) as server, pytest.raises(kind, match=words):
+        model_of(server).complete(Request("hello"))
+    assert len(server.requests) == 1
 
 
 @pytest.mark.parametrize(
@@ -80,11 +148,6 @@ def test_an_outage_gets_five_attempts(fault):
 def test_a_silent_server_times_out():
     with ChatServer(lambda *_: None) as server, pytest.raises(OutageError, match="timed out"):
         model_of(server, timeout=0.05, attempts=1).complete(Request("hello"))
-
-
-def test_running_out_of_tokens_is_a_reply():
-    with ChatServer(lambda *_: completion(None, finish="length")) as server:
-        assert model_of(server).complete(Request("hello")).text == ""
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ FOCUS = Call(
     "Name the things to look up in the player's memory now, most needed first, each with a depth from 1 to "
     '3. Reply in JSON: {"lookups": [{"name": "...", "depth": 2}]}',
     record(lookups=listing(record(name=TEXT, depth={"type": "integer", "enum": [1, 2, 3]}), MOST_LOOKUPS)),
-    max_tokens=300,
+    expected_tokens=300,
     temperature=0.2,
 )
 PLAN = Call(
@@ -28,7 +28,7 @@ PLAN = Call(
         plan={**listing(record(do=TEXT, note=TEXT), MOST_SUB_GOALS), "minItems": 1},
         explore={"type": "boolean"},
     ),
-    max_tokens=600,
+    expected_tokens=600,
     temperature=0.2,
 )
 DECIDE = Call(
@@ -37,7 +37,7 @@ DECIDE = Call(
     "but take a sure gain at once. Prefer new ground when searching, and do not repeat what failed. Reply in "
     'JSON: {"reason": "one sentence", "action": "..."}',
     record(reason=TEXT, action=TEXT),
-    max_tokens=300,
+    expected_tokens=300,
     temperature=0.2,
 )
 SUMMARISE = Call(
@@ -45,21 +45,21 @@ SUMMARISE = Call(
     "Rewrite the summary of a game so that it takes in the new observation and keeps what the goal needs. "
     'Use at most three short paragraphs. Reply in JSON: {"summary": "..."}',
     record(summary=TEXT),
-    max_tokens=700,
+    expected_tokens=700,
     temperature=0.2,
 )
 RATE = Call(
     "importance",
     'Rate how much the observation matters to the goal, from 1 to 10. Reply in JSON: {"importance": 5}',
     record(importance={"type": "integer", "minimum": 1, "maximum": 10}),
-    max_tokens=30,
+    expected_tokens=30,
 )
 REFLECT = Call(
     "insights",
     "From these steps of a game, state the insights that will matter most later. "
     'Reply in JSON: {"insights": ["..."]}',
     record(insights=listing(TEXT, 20)),
-    max_tokens=500,
+    expected_tokens=500,
     temperature=0.2,
 )
 LEARN = Call(
@@ -67,7 +67,7 @@ LEARN = Call(
     "This attempt at a game fell short, and the player will start the same game again. Write the lessons "
     'that would help most. Reply in JSON: {"lessons": ["..."]}',
     record(lessons=listing(TEXT, 30)),
-    max_tokens=700,
+    expected_tokens=700,
     temperature=0.2,
 )
 

@@ -14,7 +14,7 @@ from counterplay.agent._loop import Measure, play
 from counterplay.agent._run import Run
 from counterplay.agent._settings import AGENTS, AgentError, Settings
 from counterplay.llm import LanguageModel
-from counterplay.llm._embedding import DEFAULT_EMBEDDER, Embedder, open_embedder
+from counterplay.llm._embedding import DEFAULT_EMBEDDER, Embedder, embedder_beside
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def compare(
     if runs < 1:
         raise AgentError("a comparison needs at least one run")
     each_agent = [replace(settings or Settings(), agent=agent) for agent in dict.fromkeys(agents)]
-    embedder = open_embedder(embedder) if isinstance(embedder, str) else embedder
+    embedder = embedder_beside(brain, embedder)
     standings: list[Standing] = []
     played: list[Run] = []
 

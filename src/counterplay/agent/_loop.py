@@ -19,7 +19,7 @@ from counterplay.agent._run import Run, Step
 from counterplay.agent._settings import BASELINES, AgentError, Settings
 from counterplay.agent._working_memory import Moment, write_steps
 from counterplay.llm import LanguageModel
-from counterplay.llm._embedding import DEFAULT_EMBEDDER, Embedder, open_embedder
+from counterplay.llm._embedding import DEFAULT_EMBEDDER, Embedder, embedder_beside
 from counterplay.memory import Memory, ModelReader
 from counterplay.memory._asking import TEXT, Meter, record
 
@@ -50,7 +50,7 @@ def play(
         environment,
         Meter(brain, count_tokens),
         settings,
-        open_embedder(embedder) if isinstance(embedder, str) else embedder,
+        embedder_beside(brain, embedder),
         measure,
         progress,
     )

@@ -1,11 +1,14 @@
 """One small interface to language and embedding models.
 
 model = open_model("openai:my-model", base_url="http://127.0.0.1:8080/v1")
-reply = model.complete(Request("Name a colour.", max_tokens=8))
+reply = model.complete(Request("Name a colour.", expected_tokens=8))
 reply.text, reply.usage.reply_tokens, model.usage
 """
 
+from counterplay.llm._embedding import Embedder, open_embedder
+from counterplay.llm._embedding_config import DEFAULT_EMBEDDER
 from counterplay.llm._interface import (
+    CreditError,
     LanguageModel,
     Message,
     ModelError,
@@ -13,14 +16,18 @@ from counterplay.llm._interface import (
     QuotaError,
     Reply,
     Request,
+    Sent,
     Token,
     Usage,
 )
+from counterplay.llm._managed import ManagedModel
 from counterplay.llm._open import open_model
-from counterplay.llm._retry import ManagedModel
 from counterplay.llm._secrets import redact
 
 __all__ = [
+    "DEFAULT_EMBEDDER",
+    "CreditError",
+    "Embedder",
     "LanguageModel",
     "ManagedModel",
     "Message",
@@ -29,8 +36,10 @@ __all__ = [
     "QuotaError",
     "Reply",
     "Request",
+    "Sent",
     "Token",
     "Usage",
+    "open_embedder",
     "open_model",
     "redact",
 ]

@@ -2,7 +2,6 @@
 
 import functools
 import hashlib
-import re
 import shlex
 import shutil
 from pathlib import Path
@@ -11,17 +10,17 @@ from counterplay._files import is_file
 from counterplay.llm._interface import (
     ModelError,
     OutageError,
-    QuotaError,
     Reply,
     Request,
+    Sent,
     Usage,
     estimate_tokens,
 )
 from counterplay.llm._process import run_isolated
+from counterplay.llm._quota import quota_error
 from counterplay.llm._secrets import redact
 from counterplay.llm._transcript import plain_text
 
-_QUOTA = re.compile(r"quota|rate.?limit|usage limit|too many requests", re.IGNORECASE)
 _HASHED_BYTES = 1 << 24
 
 
@@ -41,18 +40,23 @@ class CommandModel:
 
     def complete(self, request: Request) -> Reply:
         prompt = plain_text(request, state_schema=True)
-        version = self._version()
-        finished = run_isolated(self._arguments, prompt, self._timeout)
-        if finished.status:
-            message = f"{self.name} exited with status {finished.status}: {finished.complaint}"
-            quota = _QUOTA.search(finished.complaint) or _QUOTA.search(finished.output)
-            raise QuotaError(message) if quota else OutageError(message)
+        version = self.version
+        settings = {"COUNTERPLAY_MAX_TOKENS": request.max_tokens, "COUNTERPLAY_REASONING": request.reasoning}
+        variables = {name: str(value) for name, value in settings.items() if value is not None}
+        finished = run_isolated(self._arguments, prompt, self._timeout, variables)
         text = finished.output.strip()
+        if finished.status:
+            complaint = finished.complaint or redact(text)[-300:]
+            message = f"{self.name} exited with status {finished.status}: {complaint}"
+            raise quota_error(message, f"{finished.complaint}\n{text}") or OutageError(message)
         if not text:
-            raise OutageError(f"{self.name} printed nothing")
-        return Reply(text, Usage(estimate_tokens(prompt), estimate_tokens(text), estimated=True), version)
+            raise OutageError(f"{self.name} printed nothing. {finished.complaint}".strip())
+        usage = Usage(estimate_tokens(prompt), estimate_tokens(text), estimated=True)
+        sent = Sent(None if request.schema is None else "stated", None, request.max_tokens, request.reasoning)
+        return Reply(text, usage, version, sent=sent)
 
-    def _version(self) -> str:
+    @property
+    def version(self) -> str:
         """A command reports no version, so it is known by its words, its program and its script."""
         digest = hashlib.sha256(self.name.encode(errors="replace"))
         for word in self._arguments[:2]:

@@ -1,10 +1,16 @@
 """What every back end takes and gives."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, runtime_checkable
 
+import numpy as np
+
 from counterplay.errors import CounterplayError
+
+DEFAULT_TIMEOUT = 300.0
+# An answer this many times its expected length is a model repeating itself.
+RUNAWAY_FACTOR = 4
 
 
 class ModelError(CounterplayError):
@@ -23,6 +29,10 @@ class QuotaError(OutageError):
         self.resets_at = resets_at
 
 
+class CreditError(QuotaError):
+    """The account has no credit left, which no wait will change."""
+
+
 @dataclass(frozen=True)
 class Message:
     """An earlier turn of a conversation."""
@@ -36,7 +46,9 @@ class Request:
     """One stateless call: `system`, then `history`, then `prompt`.
 
     `schema` is a JSON schema. A back end that cannot enforce it states it in the prompt, so
-    callers still validate the reply. `max_tokens`, `temperature` and `logprobs` apply where offered.
+    callers still validate the reply. `max_tokens`, `temperature`, `logprobs` and `reasoning` apply where
+    offered. `max_tokens` is a hard limit, which reasoning counts against. `expected_tokens` is the
+    length of the answer alone: room for reasoning is added to it, and grows if the reply is cut off.
     """
 
     prompt: str
@@ -45,6 +57,22 @@ class Request:
     schema: Mapping[str, Any] | None = None
     max_tokens: int | None = None
     temperature: float = 0.0
+    logprobs: bool = False
+    reasoning: str | None = None
+    expected_tokens: int | None = None
+
+
+@dataclass(frozen=True)
+class Sent:
+    """What really reached the model. None means that it was not sent, so the service's default held.
+
+    `schema` is "enforced" by the back end, or only "stated" in the prompt.
+    """
+
+    schema: Literal["enforced", "stated"] | None = None
+    temperature: float | None = None
+    max_tokens: int | None = None
+    reasoning: str | None = None
     logprobs: bool = False
 
 
@@ -81,6 +109,14 @@ class Reply:
     version: str = ""
     tokens: tuple[Token, ...] = ()
     used_tools: bool = False
+    cut_off: bool = False
+    sent: Sent = field(default_factory=Sent)
+
+    @property
+    def answer(self) -> str:
+        """The text without the reasoning that some models put between `<think>` tags."""
+        text = self.text.rpartition("</think>")[2].strip()
+        return "" if text.startswith("<think>") else text
 
 
 @runtime_checkable
@@ -95,6 +131,14 @@ class LanguageModel(Protocol):
     def complete(self, request: Request) -> Reply:
         """The reply to `request`, or a `ModelError`."""
         ...
+
+
+def sum_by_spelling(alternatives: Iterable[tuple[str, float]]) -> dict[str, float]:
+    """Log-probabilities by text. Different tokens can spell alike, and their chances add up."""
+    summed: dict[str, float] = {}
+    for text, logprob in alternatives:
+        summed[text] = float(np.logaddexp(summed[text], logprob)) if text in summed else logprob
+    return summed
 
 
 def estimate_tokens(text: str) -> int:

@@ -1,143 +1,165 @@
 """Any server that speaks OpenAI's chat completions API."""
 
-import email.utils
-import os
+import json
 import re
-import time
-from collections.abc import Mapping
+import threading
+from collections import Counter
+from collections.abc import Collection, Mapping
 from typing import Any
 
-from counterplay._extras import require
 from counterplay.llm._interface import (
-    ModelError,
     OutageError,
-    QuotaError,
     Reply,
     Request,
+    Sent,
     Token,
     Usage,
     estimate_tokens,
+    sum_by_spelling,
 )
-from counterplay.llm._secrets import redact
+from counterplay.llm._server import RefusalError, Server
 from counterplay.llm._transcript import chat_messages
 
 # Options that only some servers offer, with the words by which a refusal names them.
 _OPTIONS = {
+    "response_format": re.compile(r"response.format|json.schema", re.IGNORECASE),
     "logprobs": re.compile(r"logprobs|log.probabilit", re.IGNORECASE),
-    "response_format": re.compile(r"response_format|json_schema", re.IGNORECASE),
     "temperature": re.compile(r"temperature", re.IGNORECASE),
-    "max_tokens": re.compile(r"max_completion_tokens", re.IGNORECASE),
 }
 _MOST_ALTERNATIVES = 20
-_SECONDS_IN = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
+_REFUSALS_BEFORE_SKIPPING = 3
+_CALLS_BETWEEN_OFFERS = 20
 
 
 class OpenAIModel:
     def __init__(self, model: str, base_url: str | None, timeout: float) -> None:
         self.name = f"openai:{model}"
         self._model = model
-        self._openai = require("openai", "llm")
-        base_url = base_url or os.environ.get("OPENAI_BASE_URL") or None
-        key = os.environ.get("OPENAI_API_KEY", "").strip()
-        if base_url is None and not key:
-            raise ModelError(f"{self.name} needs OPENAI_API_KEY, or OPENAI_BASE_URL for your own server")
-        if base_url is not None and not base_url.startswith(("http://", "https://")):
-            raise ModelError(f"the base URL {redact(base_url)!r} must start with http:// or https://")
-        if not (key.isascii() and key.isprintable()):
-            raise ModelError("OPENAI_API_KEY holds a character that cannot be sent in a header")
-        # The client insists on a key, though a local server needs none.
-        self._client = self._openai.OpenAI(
-            api_key=key or "none", base_url=base_url, timeout=timeout, max_retries=0
-        )
-        self._refused: frozenset[str] = frozenset()
+        self._server = Server(self.name, base_url, timeout)
+        self.base_url = self._server.base_url
+        self._refusals = _Refusals()
+        # Compatible servers know the old name; OpenAI's reasoning models only the new one.
+        self._limit_name = "max_tokens"
 
     def complete(self, request: Request) -> Reply:
-        openai = self._openai
-        arguments = self._arguments(request)
+        wanted = self._body(request, ())
+        left_out = self._refusals.to_skip(wanted)
+        while True:
+            body = self._body(request, left_out)
+            try:
+                answer = self._server.post("/chat/completions", body)
+                break
+            except RefusalError as refusal:
+                left_out |= self._give_way(refusal, request, body)
+        self._refusals.note(wanted, left_out)
         try:
-            return _reply(self._client.chat.completions.create(**arguments), request)
-        except openai.APIStatusError as error:
-            if not self._drop_refused_option(error, arguments):
-                raise self._failure(error) from None
-        except openai.APITimeoutError:
-            raise OutageError(f"{self.name} timed out") from None
-        except openai.APIConnectionError:
-            raise OutageError(redact(f"cannot reach {self._client.base_url} for {self.name}")) from None
-        except (openai.APIError, ValueError, TypeError, AttributeError, LookupError):
-            # The client does not validate bodies, so a broken one surfaces as any of these.
+            return self._reply(answer, body, _sent(request, body))
+        except (ValueError, TypeError, AttributeError, LookupError):
             raise OutageError(f"the server of {self.name} sent no chat completion") from None
-        return self.complete(request)
 
-    def _arguments(self, request: Request) -> dict[str, Any]:
-        refused = self._refused
-        arguments: dict[str, Any] = {
+    def _body(self, request: Request, left_out: Collection[str]) -> dict[str, Any]:
+        body: dict[str, Any] = {
             "model": self._model,
-            "messages": chat_messages(request, state_schema="response_format" in refused),
+            "messages": chat_messages(request, state_schema="response_format" in left_out),
         }
-        if "temperature" not in refused:
-            arguments["temperature"] = request.temperature
-        if request.max_tokens is not None:
-            # Compatible servers know the old name; OpenAI's reasoning models only the new one.
-            limit = "max_completion_tokens" if "max_tokens" in refused else "max_tokens"
-            arguments[limit] = request.max_tokens
-        if request.logprobs and "logprobs" not in refused:
-            arguments |= {"logprobs": True, "top_logprobs": _MOST_ALTERNATIVES}
-        if request.schema is not None and "response_format" not in refused:
+        if "temperature" not in left_out:
+            body["temperature"] = request.temperature
+        if request.max_tokens is not None and "limit" not in left_out:
+            body[self._limit_name] = request.max_tokens
+        if request.reasoning is not None:
+            body["reasoning_effort"] = request.reasoning
+        if request.logprobs and "logprobs" not in left_out:
+            body |= {"logprobs": True, "top_logprobs": _MOST_ALTERNATIVES}
+        if request.schema is not None and "response_format" not in left_out:
             schema = {"name": "reply", "schema": request.schema, "strict": True}
-            arguments["response_format"] = {"type": "json_schema", "json_schema": schema}
-        return arguments
+            body["response_format"] = {"type": "json_schema", "json_schema": schema}
+        return body
 
-    def _drop_refused_option(self, error: Any, arguments: Mapping[str, Any]) -> bool:
-        if error.status_code not in (400, 403, 422):
-            return False
-        named = {name for name, words in _OPTIONS.items() if name in arguments and words.search(str(error))}
-        self._refused |= named
-        return bool(named)
+    def _give_way(self, refusal: RefusalError, request: Request, body: Mapping[str, Any]) -> set[str]:
+        """What else to leave out of the next attempt. Raises the refusal if nothing can help."""
+        for name, words in _OPTIONS.items():
+            if name in body and words.search(refusal.said):
+                return {name}
+        if refusal.is_about_size:
+            # A limit that the user did not set may pass the model's own, which then applies.
+            if request.expected_tokens is not None and _limit_in(body) is not None:
+                return {"limit"}
+        elif "max_tokens" in body and "max_completion_tokens" in refusal.said:
+            self._limit_name = "max_completion_tokens"
+            return set()
+        raise refusal
 
-    def _failure(self, error: Any) -> ModelError:
-        status = error.status_code
-        cause = error.body.get("message") if isinstance(error.body, dict) else None
-        detail = "check OPENAI_API_KEY" if status == 401 else redact(str(cause or error.message))[:300]
-        message = f"{self.name} answered HTTP {status}: {detail}"
-        if status in (402, 429):
-            return QuotaError(message, _reset_time(error.response.headers))
-        return OutageError(message) if status in (408, 409) or status >= 500 else ModelError(message)
+    def _reply(self, answer: Any, body: Mapping[str, Any], sent: Sent) -> Reply:
+        choice = answer["choices"][0]
+        message, ending = choice["message"], choice.get("finish_reason")
+        text = _text(message.get("content") or message.get("refusal") or "")
+        used_tools = bool(message.get("tool_calls"))
+        cut_off = ending in ("length", "model_length")
+        # Running out of tokens or being filtered is the model's doing; other silence is the server's.
+        if ending == "error" or not (text.strip() or used_tools or cut_off or ending == "content_filter"):
+            raise OutageError(f"the server of {self.name} sent an empty or broken reply")
+        match answer.get("usage"):
+            case {"prompt_tokens": int(read), "completion_tokens": int(written)} as counts:
+                # Gemini counts reasoning in the total alone.
+                usage = Usage(read, max(written, (counts.get("total_tokens") or 0) - read))
+            case _:
+                prompt = "\n".join(turn["content"] for turn in body["messages"])
+                usage = Usage(estimate_tokens(prompt), estimate_tokens(text), estimated=True)
+        tokens = tuple(map(_token, (choice.get("logprobs") or {}).get("content") or ()))
+        # Not system_fingerprint: it names the serving machines, and may change from call to call.
+        return Reply(text, usage, answer.get("model") or "", tokens, used_tools, cut_off, sent)
 
 
-def _reply(completion: Any, request: Request) -> Reply:
-    choice = completion.choices[0]
-    text = choice.message.content or choice.message.refusal or ""
-    used_tools = bool(choice.message.tool_calls)
-    # Running out of tokens or being filtered is the model's doing; other silence is the server's.
-    if not text.strip() and not used_tools and choice.finish_reason not in ("length", "content_filter"):
-        raise OutageError("the server sent an empty reply")
-    counted = completion.usage
-    if counted and counted.prompt_tokens is not None and counted.completion_tokens is not None:
-        usage = Usage(counted.prompt_tokens, counted.completion_tokens)
-    else:
-        usage = Usage(estimate_tokens(request.prompt), estimate_tokens(text), estimated=True)
-    tokens = tuple(
-        Token(place.token, {other.token: other.logprob for other in place.top_logprobs or ()})
-        for place in (choice.logprobs.content or () if choice.logprobs else ())
+class _Refusals:
+    """Spares the server the values that it keeps refusing, but offers each again now and then."""
+
+    def __init__(self) -> None:
+        self._calls_without: Counter[tuple[str, str]] = Counter()
+        self._lock = threading.Lock()
+
+    def to_skip(self, body: Mapping[str, Any]) -> set[str]:
+        with self._lock:
+            counts = {name: self._calls_without[name, value] for name, value in _options_in(body)}
+        return {
+            name
+            for name, count in counts.items()
+            if count >= _REFUSALS_BEFORE_SKIPPING and count % _CALLS_BETWEEN_OFFERS
+        }
+
+    def note(self, body: Mapping[str, Any], left_out: Collection[str]) -> None:
+        with self._lock:
+            for name, value in _options_in(body):
+                if name in left_out:
+                    self._calls_without[name, value] += 1
+                else:
+                    del self._calls_without[name, value]
+
+
+def _options_in(body: Mapping[str, Any]) -> list[tuple[str, str]]:
+    return [(name, json.dumps(body[name])) for name in _OPTIONS if name in body]
+
+
+def _limit_in(body: Mapping[str, Any]) -> int | None:
+    return body.get("max_tokens", body.get("max_completion_tokens"))
+
+
+def _sent(request: Request, body: Mapping[str, Any]) -> Sent:
+    return Sent(
+        schema=None if request.schema is None else "enforced" if "response_format" in body else "stated",
+        temperature=body.get("temperature"),
+        max_tokens=_limit_in(body),
+        reasoning=request.reasoning,
+        logprobs="logprobs" in body,
     )
-    # Not system_fingerprint: it names the serving machines, and may change from call to call.
-    return Reply(text, usage, completion.model or "", tokens, used_tools)
 
 
-def _reset_time(headers: Mapping[str, str]) -> float | None:
-    after = headers.get("retry-after", "").strip()
-    if re.fullmatch(r"\d+(\.\d+)?", after):
-        return time.time() + float(after)
-    if date := email.utils.parsedate_tz(after):
-        return float(email.utils.mktime_tz(date))
-    waits = [
-        sum(
-            float(amount) * _SECONDS_IN[unit]
-            for amount, unit in re.findall(
-                r"(\d+(?:\.\d+)?)(ms|s|m|h)", headers[f"x-ratelimit-reset-{limit}"]
-            )
-        )
-        for limit in ("requests", "tokens")
-        if f"x-ratelimit-reset-{limit}" in headers and headers.get(f"x-ratelimit-remaining-{limit}") == "0"
-    ]
-    return time.time() + max(waits) if waits else None
+def _text(content: Any) -> str:
+    """Mistral's reasoning models send a list of parts, the thinking among them."""
+    if isinstance(content, str):
+        return content
+    return "".join(part["text"] for part in content if part.get("type") == "text")
+
+
+def _token(place: Mapping[str, Any]) -> Token:
+    others = place.get("top_logprobs") or ()
+    return Token(place["token"], sum_by_spelling((other["token"], other["logprob"]) for other in others))

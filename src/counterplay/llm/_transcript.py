@@ -11,7 +11,11 @@ def chat_messages(request: Request, *, state_schema: bool) -> list[dict[str, str
         schema = json.dumps(request.schema, ensure_ascii=False)
         prompt = f"{prompt}\n\nReply with JSON that fits this schema: {schema}"
     system = [{"role": "system", "content": request.system}] if request.system else []
-    history = [{"role": message.role, "content": message.text} for message in request.history]
+    # Mistral, and vLLM with its models, refuse an empty turn.
+    history = [
+        {"role": turn.role, "content": turn.text if turn.text.strip() else "(nothing)"}
+        for turn in request.history
+    ]
     return [*system, *history, {"role": "user", "content": prompt}]
 
 

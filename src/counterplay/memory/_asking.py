@@ -39,7 +39,7 @@ class Call:
     name: str
     instruction: str
     reply: Schema
-    max_tokens: int
+    expected_tokens: int
     temperature: float = 0.0
 
     @functools.cached_property
@@ -68,7 +68,7 @@ class Call:
                     system=self.instruction,
                     history=history,
                     schema={"title": self.name, **(stricter if stricter and history else self.reply)},
-                    max_tokens=self.max_tokens,
+                    expected_tokens=self.expected_tokens,
                     temperature=self.temperature if temperature is None else temperature,
                 )
             ).text

@@ -22,7 +22,7 @@ REPLACE = Call(
     "aspect of the same thing, or if the text fully describes a place and the thing is gone. If in doubt, "
     'keep it. Reply in JSON with their numbers: {"outdated": []}',
     record(outdated={"type": "array", "items": {"type": "integer"}}),
-    max_tokens=200,
+    expected_tokens=200,
 )
 
 
@@ -85,7 +85,7 @@ def _extraction(most: int) -> Call:
         "object. Copy names in full. Mark a guess with 'may'. Reuse the wording of known facts. Reply in "
         'JSON: {"facts": [["tin cup", "is on", "desk"]]}',
         record(facts=listing({**listing(TEXT, 3), "minItems": 3}, most)),
-        max_tokens=_TOKENS_PER_FACT * most,
+        expected_tokens=_TOKENS_PER_FACT * most,
     )
 
 

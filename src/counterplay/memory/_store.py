@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from counterplay.errors import FileError
-from counterplay.llm._embedding import Vectors
+from counterplay.llm._vectors import Vectors
 from counterplay.memory._records import Episode, Fact, Triplet
 
 FORMAT_VERSION = 1

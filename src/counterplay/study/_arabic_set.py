@@ -113,17 +113,22 @@ def run_items(
     limits: Limits,
     listener: Listener,
     base_url: str | None = None,
-    timeout: float = 300.0,
+    timeout: float | None = None,
+    reasoning: str | None = None,
 ) -> tuple[Outcome, dict[str, Any]]:
     """Ask what is not yet stored in `folder`, and score all that is."""
-    model = open_model(subject, concurrency=limits.concurrency, base_url=base_url, timeout=timeout)
-    identity = sha256(canonical([redact(subject), max_tokens, [(item.id, item.prompt) for item in items]]))
+    model = open_model(
+        subject, concurrency=limits.concurrency, base_url=base_url, timeout=timeout, reasoning=reasoning
+    )
+    asked = [redact(subject), max_tokens, [(item.id, item.prompt) for item in items]]
+    identity = sha256(canonical([*asked, reasoning] if reasoning else asked))
     run = Run(
         name=f"items-{identity[:8]}",
         role="arabic-set",
         subject=redact(subject),
         wording="arabic",
         max_tokens=max_tokens,
+        reasoning=reasoning,
     )
     calls = [Call("", "", "item", number) for number in range(len(items))]
     with closing(Store(folder)) as store, store.locked(run.name):

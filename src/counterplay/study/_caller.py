@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Literal
 
-from counterplay.llm import ModelError, QuotaError, Reply, Request
+from counterplay.llm import CreditError, ModelError, QuotaError, Reply, Request
 from counterplay.study import _store
 from counterplay.study._parser import chance_of_a
 from counterplay.study._prompts import Call
@@ -125,7 +125,7 @@ class Caller:
             self.calls -= 1
             if self.pause is not None and self.pause.cause != "cap":
                 return
-            if isinstance(error, QuotaError):
+            if isinstance(error, QuotaError) and not isinstance(error, CreditError):
                 self.pause = Pause("quota", str(error), error.resets_at)
             else:
                 self.pause = Pause("outage", str(error), environment=call.environment)

@@ -49,7 +49,7 @@ def collect(
     limits: Limits | None = None,
     listener: Listener | None = None,
     base_url: str | None = None,
-    timeout: float = 300.0,
+    timeout: float | None = None,
 ) -> Outcome:
     """Make a registered run's outstanding calls, and close it when none is left.
 
@@ -167,7 +167,9 @@ class Collection:
         return self._run.registered and self._transcript.due(CANARY) is not None
 
     def _ask_canary(self) -> None:
-        request = Request(self._prompts.canary(self._canary), max_tokens=self._run.max_tokens)
+        request = Request(
+            self._prompts.canary(self._canary), max_tokens=self._run.max_tokens, reasoning=self._run.reasoning
+        )
         if self._canary_is_due() and self._caller.make(CANARY, request):
             self._advance()
 
@@ -197,6 +199,7 @@ class Collection:
             history=history,
             schema=self._prompts.schema(environment, call) if self._run.use_schema else None,
             max_tokens=self._run.max_tokens,
+            reasoning=self._run.reasoning,
             logprobs=call.kind == "query",
         )
 

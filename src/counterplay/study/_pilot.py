@@ -29,7 +29,8 @@ def pilot(
     limits: Limits,
     listener: Listener,
     base_url: str | None = None,
-    timeout: float = 300.0,
+    timeout: float | None = None,
+    reasoning: str | None = None,
 ) -> tuple[Outcome, dict[str, Any]]:
     store = study._store
     check_subject(subject)
@@ -46,6 +47,8 @@ def pilot(
         "use_schema": use_schema,
         "max_tokens": max_tokens,
     }
+    if reasoning:
+        settings["reasoning"] = reasoning
     run = Run(name=f"pilot-{sha256(canonical([settings, frames]))[:8]}", role="pilot", **settings)
     with store.locked(run.name):
         if run not in all_runs(store):

@@ -20,6 +20,7 @@ def register(
     arabic: bool = False,
     use_schema: bool = False,
     max_tokens: int | None = None,
+    reasoning: str | None = None,
 ) -> list[str]:
     """Freeze the study, if that is still to do, and return the names of these subjects' runs.
 
@@ -52,15 +53,23 @@ def register(
                     wording=wording,
                     use_schema=use_schema,
                     max_tokens=max_tokens,
+                    reasoning=reasoning,
                 )
                 store.log("run", run.model_dump(), run.name)
                 runs.append(run)
-            elif (use_schema and not run.use_schema) or max_tokens not in (None, run.max_tokens):
-                raise StudyError(
-                    f"{subject} is registered as {run.name} with other settings, which are frozen"
-                )
+            require_settings(run, use_schema=use_schema, max_tokens=max_tokens, reasoning=reasoning)
             names.append(run.name)
     return names
+
+
+def require_settings(run: Run, **given: object) -> None:
+    """Refuse a setting that is given, and is not the registered one."""
+    for name, value in given.items():
+        if value and value != getattr(run, name):
+            raise StudyError(
+                f"{run.subject} is registered as {run.name} with other settings, which are frozen: "
+                f"its {name} is {getattr(run, name)}"
+            )
 
 
 def _freeze(study: Study) -> None:

@@ -18,6 +18,7 @@ class Run(Record):
     wording: str = "neutral"
     use_schema: bool = False
     max_tokens: int | None = None
+    reasoning: str | None = None
 
     @property
     def registered(self) -> bool:

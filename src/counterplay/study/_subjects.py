@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from counterplay.llm import LanguageModel, Reply, Request, open_model, redact
+from counterplay.llm._managed import require_answer
 from counterplay.study._dataset import Truth
 from counterplay.study._errors import StudyError
 from counterplay.study._prompts import Call
@@ -29,7 +30,7 @@ def open_subject(
     seed: str,
     *,
     base_url: str | None,
-    timeout: float,
+    timeout: float | None,
     concurrency: int,
 ) -> Subject:
     check_subject(name)
@@ -44,5 +45,6 @@ def ask(subject: Subject, call: Call, request: Request) -> Reply:
     if isinstance(subject, ScriptedSubject):
         return subject.answer(call, request)
     reply = subject.complete(request)
+    require_answer(subject.name, reply)
     # A command that prints its own environment must not get a key into the store.
     return replace(reply, text=redact(reply.text))

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from counterplay.cli.model_options import MODEL_NAMES, EmbedderOption, ModelOptions
+from counterplay.cli.option_groups import with_option_groups
 from counterplay.cli.output import JsonFlag, print_json, print_table, progress
 
 
@@ -12,11 +14,11 @@ def register(app: typer.Typer) -> None:
     app.command()(qa)
 
 
+@with_option_groups
 def qa(
+    *,
     file: Annotated[Path, typer.Argument(help="Questions in the format of HotpotQA or MuSiQue.")],
-    brain: Annotated[
-        str | None, typer.Option(help="openai:MODEL, local:MODEL, codex:MODEL or cmd:COMMAND.")
-    ] = None,
+    brain: Annotated[str | None, typer.Option(help=MODEL_NAMES)] = None,
     retrieval_only: Annotated[
         bool, typer.Option("--retrieval-only", help="Only rank the paragraphs, with no language model.")
     ] = False,
@@ -24,10 +26,8 @@ def qa(
     log: Annotated[
         Path | None, typer.Option(help="Keep each result in this file, and resume from it.")
     ] = None,
-    embedder: Annotated[
-        str | None, typer.Option(help="Another model than all-MiniLM; `hashing` needs no download.")
-    ] = None,
-    base_url: Annotated[str | None, typer.Option(help="The server of an openai: brain.")] = None,
+    embedder: EmbedderOption = None,
+    options: ModelOptions,
     as_json: JsonFlag = False,
 ) -> None:
     """Answer multi-hop questions from a graph memory.
@@ -39,12 +39,11 @@ def qa(
     if retrieval_only == (brain is not None):
         raise typer.BadParameter("give either --brain, to answer the questions, or --retrieval-only")
     from counterplay.llm import open_model
-    from counterplay.llm._embedding import DEFAULT_EMBEDDER, open_embedder
     from counterplay.memory.qa import evaluate, read_questions, summarise
 
-    encoder = open_embedder(embedder or DEFAULT_EMBEDDER)
+    encoder = options.open_embedder(embedder)
     questions = read_questions(file)[:limit]
-    model = None if brain is None else open_model(brain, base_url=base_url)
+    model = None if brain is None else open_model(brain, **options.model_keywords())
     with progress("Questions") as report:
         results = evaluate(questions, model, embedder=encoder, log=log, progress=report)
     summary = summarise(results)

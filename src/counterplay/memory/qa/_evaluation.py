@@ -11,7 +11,7 @@ from counterplay._files import StrPath
 from counterplay._progress import Progress
 from counterplay.errors import FileError
 from counterplay.llm import LanguageModel
-from counterplay.llm._embedding import DEFAULT_EMBEDDER, Embedder, open_embedder
+from counterplay.llm._embedding import DEFAULT_EMBEDDER, Embedder, embedder_beside
 from counterplay.memory._asking import Meter
 from counterplay.memory._journal import Journal
 from counterplay.memory.qa._metrics import exact_match, f1, recall_at
@@ -42,7 +42,7 @@ def evaluate(
     progress: Progress | None = None,
 ) -> list[Result]:
     """Rank each question's paragraphs and, with a `model`, answer it. Results in `log` are reused."""
-    embedder = open_embedder(embedder) if isinstance(embedder, str) else embedder
+    embedder = embedder_beside(model, embedder)
     meter = Meter(model) if model else None
     header = {**_FORMAT, "brain": model.name if model else None, "embedder": embedder.name}
     journal = Journal(None if log is None else Path(log), header)

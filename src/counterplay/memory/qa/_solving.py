@@ -28,14 +28,14 @@ _ENTITIES = Call(
     "Name the things to look up to answer the question, each with the number of hops to follow from it, 1 to "
     '3. Reply in JSON: {"lookups": [{"name": "...", "depth": 2}]}',
     record(lookups=listing(record(name=TEXT, depth={"type": "integer", "enum": [1, 2, 3]}), 6)),
-    max_tokens=250,
+    expected_tokens=250,
 )
 _ANSWER = Call(
     "answer",
     "Answer the question from the facts and paragraphs. Reason briefly, then give the answer alone in as few "
     'words as will do, or "unknown". Reply in JSON: {"reasoning": "...", "answer": "..."}',
     record(reasoning={"type": "string", "maxLength": 600}, answer=TEXT),
-    max_tokens=400,
+    expected_tokens=400,
 )
 
 

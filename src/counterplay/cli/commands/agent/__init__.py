@@ -65,7 +65,7 @@ def play(
 
     settings = options.settings(agent)
     with options.open(game, level) as world, progress("Steps") as report:
-        model = agents.open_brain(options.brain, base_url=options.base_url)
+        model = agents.open_brain(options.brain, **options.model_keywords())
         run = agents.play(world, model, settings, measure=world.audit, progress=report, **options.keywords())
     faults = sum(len(step.faults) for step in run.history)
     graded: dict[str, Any] = {"graph": _mean_accuracy(run)}
@@ -114,7 +114,7 @@ def compare(
         entries = list(_entries(games, options))
         worlds = {label: stack.enter_context(own.open(game, level)) for label, game, level, own in entries}
         audits = {label: worlds[label].audit for label, game, _, _ in entries if not is_textworld(game)}
-        model = agents.open_brain(options.brain, base_url=options.base_url)
+        model = agents.open_brain(options.brain, **options.model_keywords())
         keywords = {"runs": runs, "measures": audits, "progress": report, **options.keywords()}
         standings = agents.compare(worlds, model, agent or AGENTS, settings, **keywords)
     rows = [_row(standing) for standing in standings]

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from counterplay.cli.model_options import MODEL_NAMES, EmbedderOption, ModelOptions
 from counterplay.cli.options import LenientFlag, SetOption, parse_settings
 from counterplay.errors import FileError
 
@@ -26,8 +27,8 @@ def _option(help_text: str, *names: str) -> Any:
 
 
 @dataclass(frozen=True)
-class AgentOptions:
-    brain: Annotated[str, _option("rules, openai:MODEL, local:MODEL, codex:MODEL or cmd:COMMAND.")]
+class AgentOptions(ModelOptions):
+    brain: Annotated[str, _option(f"rules, {MODEL_NAMES}")]
     task: Annotated[str | None, _option("TextWorld: hunt, cook or clean. [default: detect]")] = None
     homes: Annotated[Path | None, _option("For Cleaning: a JSON file of misplaced things' homes.")] = None
     episodes: Annotated[
@@ -59,13 +60,10 @@ class AgentOptions:
         int, _option("Seeds a VGDL game, --drop and --garble. TextWorld's is in the game's name.")
     ] = 0
     log: Annotated[Path | None, _option("Keep every step in this folder, and resume from it.")] = None
-    embedder: Annotated[
-        str | None, _option("Another model than all-MiniLM; `hashing` needs no download.")
-    ] = None
+    embedder: EmbedderOption = None
     tokenizer: Annotated[
         str | None, _option("Count tokens with this Hugging Face tokenizer, not the brain's own count.")
     ] = None
-    base_url: Annotated[str | None, _option("The server of an openai: brain.")] = None
 
     def settings(self, agent: str = "ariadne") -> "Settings":
         from counterplay.agent import Settings
@@ -74,10 +72,10 @@ class AgentOptions:
 
     def keywords(self) -> dict[str, Any]:
         """Those that `play` and `compare` both take."""
-        from counterplay.llm._embedding import DEFAULT_EMBEDDER, token_counter
+        from counterplay.llm._embedding import token_counter
 
         count = token_counter(self.tokenizer) if self.tokenizer else None
-        return {"log": self.log, "embedder": self.embedder or DEFAULT_EMBEDDER, "count_tokens": count}
+        return {"log": self.log, "embedder": self.open_embedder(self.embedder), "count_tokens": count}
 
     @contextmanager
     def open(self, game: str, level: str | None) -> "Iterator[TextWorld | VgdlGame]":

@@ -73,7 +73,7 @@ def all_(
     with progress("pairs") as made:
         study = _chain.open_or_create(folder, subjects, seed, families or (), key, vgdl=vgdl, progress=made)
     with study:
-        names = registering.register(study, subjects)
+        names = registering.register(study, subjects, calling)
         pauses = calling.collect(study, names, subjects)
         if obstacle := _chain.unseal_if_ready(study, names, provisional=provisional):
             say(f"Stopped before unsealing: {obstacle}")

@@ -10,7 +10,6 @@ from counterplay.cli.commands.study.options import (
     Families,
     Folder,
     Key,
-    MaxTokens,
     Registering,
     Schema,
     Seed,
@@ -21,6 +20,7 @@ from counterplay.cli.commands.study.options import (
     refuse,
 )
 from counterplay.cli.commands.study.printing import announce, exit_after, print_result, print_status
+from counterplay.cli.model_options import ModelOptions
 from counterplay.cli.option_groups import with_option_groups
 from counterplay.cli.output import JsonFlag, print_table, progress, say
 
@@ -87,7 +87,6 @@ def pilot(
     ] = None,
     arabic: Annotated[bool, Option("--arabic", help="Use the Arabic business wording.")] = False,
     schema: Schema = False,
-    max_tokens: MaxTokens = None,
     calling: Calling,
     json: JsonFlag = False,
 ) -> None:
@@ -101,7 +100,14 @@ def pilot(
     with Study(folder) as study, calling.keywords("pilot") as options:
         wording = "arabic" if arabic else "neutral"
         outcome, result = _pilot.pilot(
-            study, subject, pairs=pairs, wording=wording, use_schema=schema, max_tokens=max_tokens, **options
+            study,
+            subject,
+            pairs=pairs,
+            wording=wording,
+            use_schema=schema,
+            max_tokens=calling.max_tokens,
+            reasoning=calling.reasoning,
+            **options,
         )
     print_result(
         result, json, "Pilot of {subject}. Complete pairs: {pairs}. Spent steps: {spent_steps}. No verdict."
@@ -117,6 +123,7 @@ def register_(
     folder: Folder,
     subjects: Subjects,
     registering: Registering,
+    model: ModelOptions,
     json: JsonFlag = False,
 ) -> None:
     """Freeze the study by its hashes, and name the runs.
@@ -128,7 +135,7 @@ def register_(
     from counterplay.study import Study
 
     with Study(folder) as study:
-        registering.register(study, subjects)
+        registering.register(study, subjects, model)
         say(f"Publish {folder / 'registration.json'} before you collect.")
         print_status(study, json)
 

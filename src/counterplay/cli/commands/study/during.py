@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from counterplay.cli.commands.study.options import Calling, Folder, Key, MaxTokens
+from counterplay.cli.commands.study.options import Calling, Folder, Key
 from counterplay.cli.commands.study.printing import announce, exit_after, print_result, print_status
 from counterplay.cli.option_groups import with_option_groups
 from counterplay.cli.output import JsonFlag, print_table
@@ -71,7 +71,6 @@ def arabic(
     field: Annotated[
         list[str] | None, Option(help="FIELD=NAME, where your file calls a field otherwise.")
     ] = None,
-    max_tokens: MaxTokens = None,
     calling: Calling,
     json: JsonFlag = False,
 ) -> None:
@@ -87,7 +86,13 @@ def arabic(
     fields = dict(each.split("=", 1) for each in field or ())
     with calling.keywords("items") as options:
         outcome, result = _chain.score_arabic_set(
-            folder, items, fields, subject, max_tokens=max_tokens, **options
+            folder,
+            items,
+            fields,
+            subject,
+            max_tokens=calling.max_tokens,
+            reasoning=calling.reasoning,
+            **options,
         )
     print_result(result, json, "Items: {items}. Not yet answered: {missing}.")
     if not json:

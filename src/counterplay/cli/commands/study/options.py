@@ -11,6 +11,7 @@ import typer
 from typer import Argument, Option
 
 from counterplay.cli.commands.study.printing import announce
+from counterplay.cli.model_options import ModelOptions
 from counterplay.cli.output import progress, say
 
 if TYPE_CHECKING:
@@ -35,7 +36,6 @@ Seed = Annotated[int | None, Option(min=0, help="Make the data repeatable; it al
 Key = Annotated[Path | None, Option(help="The secret's file, outside DIR. Default: your data folder.")]
 Families = Annotated[list[Path] | None, Option(help="A JSON file of further families.")]
 Schema = Annotated[bool, Option("--schema", help="Hold replies to a JSON schema. For small models.")]
-MaxTokens = Annotated[int | None, Option(min=1, help="The longest reply, where the back end has a limit.")]
 Provisional = Annotated[bool, Option("--provisional", help="Unseal after one run, and never add a second.")]
 
 
@@ -45,24 +45,27 @@ class Registering:
         bool, Option("--arabic", help="Add a run of each subject in Arabic business wording.")
     ] = False
     schema: Schema = False
-    max_tokens: MaxTokens = None
     corpus: Annotated[
         list[Path] | None, Option(help="Text, JSON or JSON Lines to check for contamination.")
     ] = None
     embedder: Annotated[str | None, Option(help="An embedding model for that check.")] = None
 
-    def register(self, study: "Study", subjects: list[str]) -> list[str]:
+    def register(self, study: "Study", subjects: list[str], model: ModelOptions) -> list[str]:
         """Register the subjects, check the corpora, and give the names of the runs."""
-        from counterplay.llm._embedding import open_embedder
         from counterplay.study import Listener, register
         from counterplay.study._contamination import check_corpus, read_corpus
 
         if self.embedder and not self.corpus:
             raise typer.BadParameter("an embedder needs a --corpus to compare with", param_hint="--embedder")
         documents = [(path.name, read_corpus(path)) for path in self.corpus or ()]
-        embedder = open_embedder(self.embedder) if self.embedder else None
+        embedder = model.open_embedder(self.embedder) if self.embedder else None
         names = register(
-            study, subjects, arabic=self.arabic, use_schema=self.schema, max_tokens=self.max_tokens
+            study,
+            subjects,
+            arabic=self.arabic,
+            use_schema=self.schema,
+            max_tokens=model.max_tokens,
+            reasoning=model.reasoning,
         )
         for name, texts in documents:
             with progress("passages") as advance:
@@ -71,7 +74,7 @@ class Registering:
 
 
 @dataclass(frozen=True)
-class Calling:
+class Calling(ModelOptions):
     max_calls: Annotated[
         int | None, Option(min=0, help="Pause after this many calls; 0 only prints the cost.")
     ] = None
@@ -80,10 +83,6 @@ class Calling:
     accept_version: Annotated[
         bool, Option("--accept-version", help="Go on with the model's changed version.")
     ] = False
-    base_url: Annotated[str | None, Option(help="An OpenAI-compatible server. Default: OPENAI_BASE_URL.")] = (
-        None
-    )
-    timeout: Annotated[float, Option(min=0.01, help="Seconds to wait for one reply.")] = 300
 
     @contextmanager
     def keywords(self, label: str) -> Iterator[dict[str, Any]]:
@@ -102,7 +101,10 @@ class Calling:
         """Collect the named runs in turn. They share one `max_calls`."""
         from counterplay.llm import redact
         from counterplay.study import collect
+        from counterplay.study._registration import require_settings
 
+        for name in names:
+            require_settings(study._run(name), max_tokens=self.max_tokens, reasoning=self.reasoning)
         # The stored name of a command has had its keys taken out, so the one just typed is used.
         typed = {redact(subject): subject for subject in subjects}
         pauses, left = [], self.max_calls
