@@ -1,176 +1,257 @@
-"""Going through an observed episode tick by tick, with every account of it that still fits."""
+"""Going through an observed episode tick by tick, with every world that still fits."""
 
-import math
+import contextlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
-from typing import TYPE_CHECKING
+from functools import partial
 
-from counterplay._progress import Progress
-from counterplay.causal.abduction.parts import Case, Division, Doubt, Option, Past
-from counterplay.causal.abduction.traces import Look, Sight, alike
-from counterplay.causal.abduction.trials import TIMERS, Bench, Draw, Key, Patch, Reference, Tick
-from counterplay.causal.state import State
-from counterplay.causal.timeline import Setting
+from counterplay.causal.abduction import edits
+from counterplay.causal.abduction.diagrams import Diagram, Diagrams, Node, TooEntangled, Unknown
+from counterplay.causal.abduction.evidence import Evidence, Factor, Impossible
+from counterplay.causal.abduction.lineages import OpenLineage
+from counterplay.causal.abduction.observing import Arrival, Observer
+from counterplay.causal.abduction.symbolic import Draw, Rules, SymbolicTick
+from counterplay.causal.abduction.tallies import Tally
+from counterplay.causal.abduction.traces import TOLERANCE, Sight, alike
+from counterplay.causal.abduction.worlds import EXISTS, Record, Worlds
 from counterplay.errors import CounterplayError, LimitError
 from counterplay.ir import nodes as ir
+from counterplay.ir import walk
+from counterplay.ir.arithmetic import OPERATIONS
+from counterplay.ir.evaluator import Snapshot
+from counterplay.native.changes import Edit
 
-if TYPE_CHECKING:
-    from counterplay.causal.model import Model
-
-MAX_ACCOUNTS = 256
+MAX_CASES = 50_000
+"""For one value in one tick: the combinations of unknowns that it tells apart."""
+_QUICK_CASES = 300
+_LOOSE_PASSES = 2
 
 
 @dataclass(frozen=True)
-class Account:
-    """Worlds that differ only in hidden values. Unseen timers, say, call for a second account."""
+class Transition:
+    """What was inferred of one tick."""
 
-    log_weight: float
-    reference: Reference
-    doubts: tuple[Doubt, ...] = ()
-    settled: tuple[Past, ...] = ()
-
-
-def accounts_of(
-    model: "Model",
-    setting: Setting,
-    sights: Sequence[Sight],
-    script: bytes,
-    progress: Progress | None,
-) -> list[Account]:
-    bench, players = Bench(model, setting), model.players
-    accounts, meeting = [Account(0.0, _start(bench, sights[0]))], _meeting_kinds(model)
-    for time, seen in enumerate(sights[1:], 1):
-        if sights[time - 1].result[2]:
-            raise _impossible(time, "the game has already ended")
-        following: list[Account] = []
-        for account in accounts:
-            tick = Tick(bench, account.reference, script[(time - 1) * players : time * players], seen)
-            division = Division(tick, account.doubts, meeting)
-            try:
-                if division.find_fit():
-                    following += _successors(account, tick, division)
-            except LimitError as error:
-                raise LimitError(f"cannot infer the noise that leads to state {time}: {error}") from None
-        reason = "" if following else _misfit(bench, division, seen)
-        for account in following[:1]:
-            reason = _other_difference(bench, account.reference.data, sights[time - 1], seen)
-        if reason:
-            raise _impossible(time, reason)
-        if len(accounts := following) > MAX_ACCOUNTS:
-            raise LimitError(
-                f"by state {time}, unseen timers allow more than the limit of {MAX_ACCOUNTS} worlds"
-            )
-        if progress:
-            progress(time, len(sights) - 1)
-    return accounts
+    log_chance: float
+    factors: Sequence[Factor]
+    draws: Sequence[Draw]
 
 
-def _impossible(time: int, reason: str) -> CounterplayError:
+def impossible(time: int, reason: object) -> CounterplayError:
     return CounterplayError(f"the rules cannot produce this trace: tick {time} is impossible, since {reason}")
 
 
-def _meeting_kinds(model: "Model") -> set[tuple[str, str]]:
-    passes = model._compiled.book.collision_passes
-    pairs = {
-        (first.name, second.name)
-        for each in passes
-        for first, second in product(each.first.family, each.second.family if each.second else ())
-    }
-    return pairs | {(second, first) for first, second in pairs}
+class Filter:
+    def __init__(
+        self, rules: Rules, start: Snapshot, own: Sight, seen: Sight, changes: Sequence[Edit]
+    ) -> None:
+        """`own` is what `start` shows, and `seen` the first of the observations."""
+        self._rules, self._edits, self._seen = rules, changes, seen
+        self._worlds = Worlds(start, start.world.values["block"])
+        self.names_sprites_born = False
+        """Whether an intervention names a sprite by its birth, so that its lineage cannot be left open."""
+        pairs = dict(zip(sorted(own.sprites), sorted(seen.sprites), strict=False))
+        is_same = all(alike(own.sprites[mine], seen.sprites[theirs]) for mine, theirs in pairs.items())
+        if not is_same or len(own.sprites) != len(seen.sprites) or own.result != seen.result:
+            raise impossible(0, "the level starts otherwise: is the trace of another game or level?")
+        self._visible: dict[int, Record] = {}
+        for record in self._worlds.records():
+            if rules.program.kinds[record.kind].is_sprite and record.values["id"] in pairs:
+                record.seen_as = pairs[record.values["id"]]
+                self._visible[record.seen_as] = record
+        self._carried: list[Unknown] = []
+        """The unknowns of the hidden values."""
+        self._last_word = _last_to_change_sprites(rules.program)
 
-
-def _start(bench: Bench, seen: Sight) -> Reference:
-    data = bench.cursor.save()
-    own = Sight.of(State(bench.model, data, {}))
-    pairs = list(zip(sorted(own.sprites), sorted(seen.sprites), strict=False))
-    is_same = all(alike(own.sprites[mine], seen.sprites[theirs]) for mine, theirs in pairs)
-    if not is_same or len(own.sprites) != len(seen.sprites) or own.result != seen.result:
-        raise _impossible(0, "the level starts otherwise: is the trace of another game or level?")
-    theirs, sprites = dict(pairs), bench.sprites(data)
-    keys: dict[int, Key] = {number: theirs.get(number, (number, 0)) for number, _, _ in sprites}
-    return Reference(data, keys, {keys[number]: offset for number, offset, _ in sprites})
-
-
-def _successors(account: Account, tick: Tick, division: Division) -> Iterator[Account]:
-    layouts = []
-    for part in division.independent_parts():
-        grouped = defaultdict(list)
-        for case in part.fits:
-            grouped[frozenset(case.trial.rows), case.trial.rows[TIMERS]].append(case)
-        layouts.append(list(grouped.values()))
-    for chosen in product(*layouts):
-        log_weight, doubts, settled = account.log_weight, [], []
-        for cases in chosen:
-            total, options = _options(tick.bench, cases)
-            log_weight += math.log(total)
-            if len(options) > 1:
-                doubts.append(Doubt(frozenset(entry[0] for each in options for entry in each.patch), options))
-            elif total < 1 - 1e-12 or cases[0].options:
-                settled.append(options[0].past)
-        patch: Patch = frozenset().union(*(each.patch for cases in chosen for each in cases[0].options))
-        choices = {draw.address: draw.choice for cases in chosen for draw in cases[0].draws}
-        trial = tick.play(patch, choices)
-        if trial.misfits:
+    def advance(self, codes: bytes, seen: Sight) -> Transition:
+        """Take in the next actions, and the state that followed."""
+        time = self._worlds.world.values["time"] + 1
+        try:
+            if self._seen.result[2]:
+                raise Impossible("the game has already ended")
+            self._worlds.begin_tick()
+            transition = self._infer(codes, seen)
+        except Impossible as reason:
+            raise impossible(time, reason) from None
+        except TooEntangled:
             raise LimitError(
-                "three or more sprites' draws depend on each other in a way that no two of them show"
+                f"cannot infer the noise that leads to state {time}: draws and hidden values bear on one "
+                f"another there in more than the limit of {MAX_CASES:,} combinations"
+            ) from None
+        except LimitError as error:
+            raise LimitError(f"cannot infer the noise that leads to state {time}: {error}") from None
+        self._seen = seen
+        return transition
+
+    def _infer(self, codes: bytes, seen: Sight) -> Transition:
+        """In a crowd, loose passes first rule out most outcomes, so that the exact one has little left."""
+        unknowns: dict[object, Unknown] = {}
+        for passes_left in reversed(range(_LOOSE_PASSES + 1)):
+            diagrams = Diagrams(_QUICK_CASES if passes_left else MAX_CASES)
+            tick = SymbolicTick(self._rules, self._worlds, diagrams, unknowns)
+            try:
+                evidence, arrivals = self._play(tick, codes, seen)
+            except TooEntangled:
+                if not passes_left:
+                    raise
+                self._worlds.undo_tick()
+                self._narrow_loosely(codes, seen, unknowns)
+            else:
+                diagrams.budget = MAX_CASES
+                return self._conclude(tick, evidence, arrivals, seen, list(unknowns.values()))
+        raise AssertionError
+
+    def _narrow_loosely(self, codes: bytes, seen: Sight, unknowns: dict[object, Unknown]) -> None:
+        tick = SymbolicTick(self._rules, self._worlds, Diagrams(MAX_CASES), unknowns, loosely=True)
+        with contextlib.suppress(TooEntangled):
+            self._play(tick, codes, seen)[0].narrow()
+        self._worlds.undo_tick()
+
+    def _play(self, tick: SymbolicTick, codes: bytes, seen: Sight) -> tuple[Evidence, list[Arrival]]:
+        world, evidence = self._worlds.world, Evidence(tick.diagrams)
+        world.values.update({f"action.{player}": code for player, code in enumerate(codes)})
+        time, observer = world.values["time"], Observer(tick, evidence, self._visible)
+        observe = partial(observer.observe, self._seen, seen)
+        held = [each for each in edits.in_force(self._edits, time) if time < each.last]
+        due = edits.in_force(self._edits, time + 1)
+        tick.welcome = partial(edits.welcome, tick, held) if held else None
+        # Sprites are best observed before they are counted, since a count joins all that it counts.
+        early = None if due else self._last_word
+        for procedure in self._rules.program.tick:
+            tick.before_sweep = observe if procedure is early else None
+            tick.run(procedure)
+        if not early:
+            tick.welcome = partial(edits.welcome, tick, [each for each in due if time + 1 < each.last])
+            edits.intervene(tick, due)
+            observe()
+        for guard, fault in tick.faults:
+            evidence.require(
+                tick.diagrams.negated(guard), partial("it leads to a fault: {}".format, fault.message)
             )
-        yield Account(log_weight, trial.after, tuple(doubts), (*account.settled, *settled))
+        _, outcomes, ended = seen.result
+        result = {f"outcome.{player}": each for player, each in enumerate(outcomes)} | {"ended": ended}
+        for name, value in result.items():
+            reason = (
+                f"the game would {'not ' * ended}have ended"
+                if name == "ended"
+                else "the outcome would differ"
+            )
+            evidence.require(tick.diagrams.apply(OPERATIONS["eq"], world.values[name], value), reason.__str__)
+            world.values[name] = value
+        return evidence, observer.arrivals
+
+    def _conclude(
+        self,
+        tick: SymbolicTick,
+        evidence: Evidence,
+        arrivals: Sequence[Arrival],
+        seen: Sight,
+        drawn: Sequence[Unknown],
+    ) -> Transition:
+        worlds, diagrams = self._worlds, tick.diagrams
+        evidence.solve()
+        for player, score in enumerate(seen.result[0]):
+            name = f"score.{player}"
+            total = self._settled_sum(evidence, diagrams, worlds.world.values[name]).whole(diagrams)
+            agrees = diagrams.apply(lambda each, score=score: abs(each - score) <= TOLERANCE, total)
+            evidence.require(agrees, partial(_other_score, name, total))
+            worlds.world.values[name] = score if type(total) is Node else total
+        evidence.gather()
+        self._welcome(evidence, arrivals)
+        cells = self._hidden(evidence, diagrams)
+        restated, factors = evidence.conclude([record.values[name] for record, name in cells])
+        worlds.open = {}
+        for (record, name), value in zip(cells, restated, strict=True):
+            worlds.write(record, name, value)
+        log_chance = evidence.log_chance + sum(each.log_share for each in (*drawn, *self._carried))
+        self._carried = [factor.successor for factor in factors]
+        return Transition(log_chance, factors, tick.draws)
+
+    def _welcome(self, evidence: Evidence, arrivals: Sequence[Arrival]) -> None:
+        for arrival in arrivals:
+            record, sources = arrival.record, evidence.values(arrival.source)
+            lineages = {arrival.births[index].values["lineage"] for index in sources}
+            record.rank = arrival.births[min(sources)].rank
+            if len(lineages) == 1:
+                record.values["lineage"] = lineages.pop()
+            lineage = record.values["lineage"]
+            if isinstance(lineage, OpenLineage) and lineage.function is int:
+                settled = evidence.settled(lineage.arguments[0])
+                record.values["lineage"] = lineage if type(settled) is Node else settled
+            if self.names_sprites_born and isinstance(record.values["lineage"], OpenLineage):
+                raise LimitError(
+                    f"an intervention names a sprite by its birth, and sprite {record.seen_as} "
+                    "could have either of two parents"
+                )
+        for kind in {arrival.record.kind for arrival in arrivals}:
+            self._worlds.groups[kind].sort(key=lambda record: record.rank)
+        gone = [key for key, record in self._visible.items() if record.seen_as is None]
+        for key in gone:
+            del self._visible[key]
+        self._visible.update({each.record.seen_as: each.record for each in arrivals})  # type: ignore[misc]
+
+    def _hidden(self, evidence: Evidence, diagrams: Diagrams) -> list[tuple[Record, str]]:
+        """Make plain every value that the observations settle, and give the others."""
+        worlds, program = self._worlds, self._rules.program
+        for record, name in list(worlds.open):
+            if name == EXISTS:
+                worlds.write(record, name, evidence.settled(record.values[name]))
+        worlds.drop_absent()
+        cells = []
+        for record, name in list(worlds.open):
+            value, exists = record.values[name], record.values.get(EXISTS, True)
+            if exists is False or type(value) not in (Node, Tally):
+                continue
+            fields = program.kinds[record.kind].fields if record.kind else program.globals
+            field = next((each for each in fields if each.name == name), None)
+            if type(value) is Tally:
+                assert field is not None
+                value = self._settled_sum(evidence, diagrams, value)
+                value = value.whole(diagrams) if field.causal or field.observed else _bounded(evidence, value)
+            if field and field.transient:
+                value = field.default
+            elif type(value) is Node:
+                # Where a record is absent its values mean nothing, and must not count as further cases.
+                known = evidence.values(diagrams.select(exists, value, None))
+                value = diagrams.narrowed(diagrams.select(exists, value, known[0])) if known[1:] else known[0]
+            if name == EXISTS:
+                value = exists
+            worlds.write(record, name, value)
+            cells += [(record, name)] * (type(value) is Node)
+        return cells
+
+    @staticmethod
+    def _settled_sum(evidence: Evidence, diagrams: Diagrams, value: Diagram | Tally) -> Tally:
+        """With one term for each group that leaves its share open."""
+        tally = value if type(value) is Tally else Tally(0.0, [value])
+        shares: dict[frozenset[object], Diagram] = defaultdict(int)
+        for term in map(evidence.settled, tally.terms):
+            groups = frozenset(evidence.groups_of([term]))
+            shares[groups] = diagrams.apply(OPERATIONS["add"], shares[groups], term)
+        settled = Tally(tally.known, spread=tally.forgotten, forgotten=tally.forgotten)
+        for share in shares.values():
+            settled.add(evidence.settled(share))
+        return settled
 
 
-def _options(bench: Bench, cases: Sequence[Case]) -> tuple[float, tuple[Option, ...]]:
-    """The chance of these cases, and their hidden values as changes to those of the first."""
-    ways = defaultdict(list)
-    for case in cases:
-        weight = math.prod(
-            [*(each.weight for each in case.options), *(_chance(bench, d) for d in case.draws)]
-        )
-        pasts = tuple(each.past for each in case.options)
-        ways[bench.patch_between(cases[0].trial, case.trial)].append((weight, case.draws, pasts))
-    weights = {patch: sum(way[0] for way in each) for patch, each in ways.items()}
-    total = sum(weights.values())
-    return total, tuple(
-        Option(weights[patch] / total, patch, Past(tuple(each))) for patch, each in ways.items()
-    )
+def _bounded(evidence: Evidence, tally: Tally) -> Tally | float:
+    """A count of the engine's own is only ever tested against a far limit, so its bounds are enough."""
+    low, high = tally.forgotten
+    for values in map(evidence.values, tally.terms):
+        low, high = low + min(values), high + max(values)
+    return Tally(tally.known, spread=(low, high), forgotten=(low, high)) if low < high else tally.known + low
 
 
-def _chance(bench: Bench, draw: Draw) -> float:
-    site = bench.sites[draw.site]
-    if site.law is ir.Law.FLIP:
-        return site.probability if draw.choice else 1 - site.probability
-    return 1 / len(draw.options)
+def _other_score(name: str, total: Diagram) -> str:
+    return f"no draw gives that {name}" if type(total) is Node else f"{name} would be {total:g}"
 
 
-def _described(look: Look | None) -> str:
-    if look is None:
-        return "absent"
-    kind, x, y, across, down, speed, health, held = look
-    return (
-        f"{kind} at pixel ({x:g},{y:g}), facing ({across:g},{down:g}), speed {speed:g}, health {health:g}"
-        + "".join(f", {name} {amount}" for name, amount in held)
-    )
-
-
-def _misfit(bench: Bench, division: Division, seen: Sight) -> str:
-    base = division.base
-    key = min(base.misfits, key=lambda each: (not isinstance(each, int), str(each)))
-    if isinstance(key, str):
-        return f"{key} would be {base.rows[key]:g}" if key in base.rows else f"it leads to {key}"
-    nearest = _described(bench.look(base.rows[key]) if key in base.rows else None)
-    if isinstance(key, tuple):
-        return f"there would be a new sprite: {nearest}"
-    return f"no draw makes sprite {key} {_described(seen.sprites.get(key))} (the best fit has it {nearest})"
-
-
-def _other_difference(bench: Bench, data: bytes, before: Sight, seen: Sight) -> str:
-    """What no draw bears on: sprites that no rule writes, and the outcome, which follows from the rest."""
-    for key, look in before.sprites.items() ^ seen.sprites.items():
-        if look[0] not in bench.watched and not alike(before.sprites.get(key), seen.sprites.get(key)):
-            return f"no rule can create, change or remove a {look[0]}, as sprite {key} is"
-    state = State(bench.model, data, {})
-    if (state.outcomes, state.ended) != seen.result[1:]:
-        return (
-            f"the game would {'' if state.ended else 'not '}have ended, with outcomes {list(state.outcomes)}"
-        )
-    return ""
+def _last_to_change_sprites(program: ir.Program) -> ir.Procedure | None:
+    """The procedure that opens with the tick's sweep, if nothing changes a sprite after that."""
+    for procedure in reversed(program.tick):
+        for statement in reversed(list(walk.statements(procedure.body))):
+            if isinstance(statement, ir.Sweep):
+                return procedure if statement is procedure.body[0] else None
+            if isinstance(statement, ir.Create) or (isinstance(statement, ir.Store) and statement.sprite):
+                return None
+    return None

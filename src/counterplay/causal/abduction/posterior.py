@@ -3,7 +3,7 @@
 import math
 import os
 import random
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -11,9 +11,12 @@ import numpy as np
 
 from counterplay._files import StrPath
 from counterplay._progress import Progress
-from counterplay.causal.abduction.filtering import accounts_of
+from counterplay.causal.abduction.checking import TraceCheck
+from counterplay.causal.abduction.diagrams import Unknown, value_in
+from counterplay.causal.abduction.filtering import Filter, Transition
+from counterplay.causal.abduction.lineages import Lineages
+from counterplay.causal.abduction.symbolic import Rules
 from counterplay.causal.abduction.traces import Sight, read_trace
-from counterplay.causal.abduction.trials import Draw
 from counterplay.causal.actions import Action, encode_actions
 from counterplay.causal.conditioning import conditioned
 from counterplay.causal.episode import Episode
@@ -26,7 +29,7 @@ from counterplay.causal.state import State
 from counterplay.causal.timeline import Setting, Timeline
 from counterplay.errors import ActionError, LimitError
 from counterplay.ir import nodes as ir
-from counterplay.ir.noise import mix, seed_key
+from counterplay.ir.noise import MASK, address, mix, option_identities, seed_key
 from counterplay.native.changes import Forcing
 
 if TYPE_CHECKING:
@@ -60,6 +63,36 @@ class Distribution:
         return "\n".join([*lines, f"  {'ticks':<10}{self.ticks}"])
 
 
+class _Outcomes(dict[Unknown, int]):
+    """One sample. An unknown that no factor decides is drawn when it is first needed."""
+
+    def __init__(self, generator: random.Random) -> None:
+        self.generator = generator
+
+    def __missing__(self, unknown: Unknown) -> int:
+        outcomes = unknown.outcomes
+        if outcomes[1:]:
+            outcomes = tuple(self.generator.choices(range(len(unknown.weights)), unknown.weights))
+        self[unknown] = outcomes[0]
+        return outcomes[0]
+
+
+def _filtered(
+    model: "Model", setting: Setting, sights: Sequence[Sight], script: bytes, progress: Progress | None
+) -> list[Transition]:
+    start, players = Timeline(model, setting, b"")[0], model.players
+    forced = {each.address & MASK: each.choice & MASK for each in setting.forcings}
+    rules = Rules.of(model._program, model._arena.routes, forced)
+    worlds = Filter(rules, start._snapshot(), Sight.of(start), sights[0], setting.edits)
+    worlds.names_sprites_born = any("/" in each.target for each in setting.interventions)
+    transitions = []
+    for time, seen in enumerate(sights[1:]):
+        transitions.append(worlds.advance(script[time * players : (time + 1) * players], seen))
+        if progress:
+            progress(time + 1, len(sights) - 1)
+    return transitions
+
+
 class Posterior:
     """Made by `model.abduct`."""
 
@@ -78,34 +111,39 @@ class Posterior:
         self._script = encode_actions(actions, model.players)
         if len(self._script) != (len(sights) - 1) * model.players:
             raise ActionError("give one state more than actions, from the level's start")
-        self._accounts = accounts_of(model, self._setting, sights, self._script, progress)
-        best = max(account.log_weight for account in self._accounts)
-        self._weights = [math.exp(account.log_weight - best) for account in self._accounts]
-        self.log_likelihood = best + math.log(sum(self._weights))
+        self._transitions = _filtered(model, self._setting, sights, self._script, progress)
+        self.log_likelihood = math.fsum(each.log_chance for each in self._transitions)
         """The natural logarithm of the chance of these states, given the actions."""
-        self._confined: dict[Draw, Forcing] = {}
+        self._check = TraceCheck(model, sights)
+        self._confined: dict[tuple[ir.Site, int, int], Forcing] = {}
+        self.sample()
 
     def sample(self, seed: int = 0) -> Episode:
         """An episode with the observed states, whose noise is one sample of the posterior."""
-        generator, key, forcings = random.Random(seed), seed_key(seed), []
-        (account,) = generator.choices(self._accounts, self._weights)
-        pending = list(account.settled)
-        for doubt in account.doubts:
-            pending.append(generator.choices(doubt.options, [each.weight for each in doubt.options])[0].past)
-        while pending:
-            ways = pending.pop().ways
-            _, draws, earlier = generator.choices(ways, [way[0] for way in ways])[0] if ways[1:] else ways[0]
-            pending += earlier
-            forcings += [self._confined.get(draw) or self._forcing(draw, key) for draw in draws]
+        outcomes = _Outcomes(random.Random(seed))
+        for transition in reversed(self._transitions):
+            for factor in transition.factors:
+                factor.sample(outcomes, outcomes.generator)
+        forcings = self._forcings(outcomes, seed_key(seed))
         setting = replace(self._setting, seed=seed, forcings=(*forcings, *self._setting.forcings))
+        self._check.require_same(setting, self._script)
         return Episode(self.model, Timeline(self.model, setting, self._script))
 
-    def _forcing(self, draw: Draw, key: int) -> Forcing:
-        site = self.model._sites.all[draw.site]
-        forcing = conditioned(site, draw.address, draw.choice, draw.options, key)
-        if site.law is not ir.Law.OFFERED:
-            self._confined[draw] = forcing
-        return forcing
+    def _forcings(self, outcomes: "_Outcomes", key: int) -> Iterator[Forcing]:
+        lineages = Lineages(outcomes)
+        for draw in (each for transition in self._transitions for each in transition.draws):
+            site = draw.site
+            if not value_in(draw.guard, outcomes) or (choice := value_in(draw.choice, outcomes)) < 0:
+                continue
+            where = address(site.key, lineages[draw.owner], lineages[draw.partner], draw.tick)
+            if site.law is ir.Law.OFFERED:
+                offers = value_in(draw.offers, outcomes)
+                options = option_identities((value, who and lineages[who]) for value, who in offers)
+                yield conditioned(site, where, options[choice], options, key)
+                continue
+            if (site, where, choice) not in self._confined:
+                self._confined[site, where, choice] = conditioned(site, where, int(choice), (), key)
+            yield self._confined[site, where, choice]
 
     def counterfactual(
         self,

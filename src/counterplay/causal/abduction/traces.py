@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 Look = tuple[Any, ...]
 """A living sprite's type, x, y, orientation (two numbers), speed, health, and sorted resources."""
+TOLERANCE = 1e-9
+"""Reals may differ by what another machine's trigonometry changes."""
 
 
 @dataclass(frozen=True)
@@ -37,12 +39,19 @@ class Sight:
 
 
 def alike(one: Look | None, other: Look | None) -> bool:
-    """Reals may differ by what another machine's trigonometry changes."""
     if one == other or one is None or other is None:
         return one == other
     if one[:3] != other[:3] or one[6:] != other[6:]:
         return False
-    return all(abs(mine - theirs) <= 1e-9 for mine, theirs in zip(one[3:6], other[3:6], strict=True))
+    return all(abs(mine - theirs) <= TOLERANCE for mine, theirs in zip(one[3:6], other[3:6], strict=True))
+
+
+def described(look: Look) -> str:
+    kind, x, y, across, down, speed, health, held = look
+    return (
+        f"{kind} at pixel ({x:g},{y:g}), facing ({across:g},{down:g}), speed {speed:g}, health {health:g}"
+        + "".join(f", {name} {amount}" for name, amount in held)
+    )
 
 
 def read_trace(path: StrPath, episode: int = 0) -> tuple[list[Sight], list[Action]]:
