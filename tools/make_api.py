@@ -210,6 +210,8 @@ def _own_members(owner: type, *, with_defaults: bool) -> Iterator[Entry]:
                 if isinstance(each.ctx, ast.Store) and ast.unparse(each.value) == "self":
                     yield Entry(each.attr, needs_doc=False)
         elif isinstance(node, ast.FunctionDef) and (node.name == "__call__" or node.name[0] != "_"):
+            if any(ast.unparse(each).endswith(".setter") for each in node.decorator_list):
+                continue
             is_property = any("property" in ast.unparse(each) for each in node.decorator_list)
             shown = (
                 f": {_annotation(node.returns)}"

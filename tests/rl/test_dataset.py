@@ -1,3 +1,4 @@
+import csv
 import json
 import shutil
 from pathlib import Path
@@ -12,6 +13,17 @@ from counterplay.causal.observation.observers import CrowdedWarning
 from counterplay.rl.dataset import open_dataset, write_dataset
 
 SAMPLE = Path(__file__).parent / "samples" / "dataset-v1"
+PLUS_CMD = """BasicGame
+    SpriteSet
+        +cmd > RandomNPC
+        avatar > MovingAvatar
+    InteractionSet
+        avatar +cmd > killSprite
+    LevelMapping
+        e > +cmd
+    TerminationSet
+        Timeout limit=5 win=True
+"""
 
 
 @pytest.fixture(scope="module")
@@ -178,11 +190,105 @@ def test_a_tick_that_would_crash_the_reference_is_left_out(tmp_path):
 
 
 def test_a_sprite_without_a_slot_is_reported_and_kept(orchard, tmp_path):
-    with pytest.warns(CrowdedWarning, match="larger room"):
+    with pytest.warns(CrowdedWarning, match="give no room"):
         dataset = write_dataset(orchard, tmp_path, 60, room=1)
     wasps = dataset.sprites().query("type == 'wasp'").groupby("row").size()
     assert dataset.transitions()["crowded"][wasps[wasps > 1].index].all()
     assert dataset.summary()["crowded"] >= (wasps > 1).sum() > 0
+
+
+@pytest.mark.parametrize("kind", ["observational", "counterfactual"])
+def test_a_table_whose_room_was_not_given_widens_to_fit(tmp_path, kind):
+    # Random play is over before the nest has spawned much, so the trial's room is too small for this policy.
+    game = """BasicGame
+        SpriteSet
+            bee > Immovable
+            nest > SpawnPoint stype=bee prob=1 cooldown=12
+            avatar > MovingAvatar
+        InteractionSet
+            avatar EOS > killSprite
+        LevelMapping
+            n > nest
+        TerminationSet
+            SpriteCounter stype=avatar win=False
+    """
+    model = cp.compile_text(game, "An")
+
+    def write(name, rows, **options):
+        options |= {"kind": kind, "policy": lambda _: "NIL", "shard_rows": 150}
+        return write_dataset(model, tmp_path / name, rows, **options)
+
+    narrow = len(write("grown", 10).columns)
+    grown, whole, given = write("grown", 170), write("whole", 170), write("given", 170, room=40)
+    assert narrow < len(grown.columns) < len(given.columns)
+    assert grown.summary()["crowded"] == 0
+    assert grown.table().equals(whole.table())
+    assert grown.table().equals(given.table()[list(grown.columns)])
+    assert not given.table().drop(columns=list(grown.columns)).to_numpy().any()
+    assert set(grown.graph()) == set(grown.table().columns)
+
+
+def test_a_crowded_table_widens_once_its_room_is_left_out(orchard, tmp_path):
+    with pytest.warns(CrowdedWarning):
+        write_dataset(orchard, tmp_path / "cut", 62, room=1, shard_rows=60)
+    mended = write_dataset(orchard, tmp_path / "cut", 62, shard_rows=60)
+    whole = write_dataset(orchard, tmp_path / "whole", 62, shard_rows=60)
+    assert mended.summary()["crowded"] == 0
+    assert mended.table().equals(whole.table()[list(mended.columns)])
+
+
+@pytest.mark.parametrize(("rows", "shard_rows"), [(20, 10), (40, 10), (40, 100)])
+def test_a_policy_that_has_changed_cannot_go_on(paper, tmp_path, rows, shard_rows):
+    def policy(state):
+        return (tmp_path / "weights").read_text() if state.tick >= 3 else "NIL"
+
+    def write(rows):
+        return write_dataset(paper, tmp_path / "data", rows, policy=policy, shard_rows=shard_rows)
+
+    (tmp_path / "weights").write_text("UP")
+    before = files(write(20).path)
+    (tmp_path / "weights").write_text("LEFT")
+    with pytest.raises(cp.FileError, match="the policy or Counterplay has changed"):
+        write(rows)
+    assert files(tmp_path / "data") == before
+    (tmp_path / "weights").write_text("UP")
+    assert len(write(rows).table()) == rows
+
+
+def test_a_policy_that_is_vouched_for_is_not_replayed(paper, tmp_path):
+    asked = []
+    options = {"policy": lambda state: asked.append(state) or "UP", "shard_rows": 10}
+    write_dataset(paper, tmp_path, 20, policy_version="1", **options)
+    asked.clear()
+    write_dataset(paper, tmp_path, 20, policy_version="1", **options)
+    assert not asked
+    write_dataset(paper, tmp_path, 20, policy_version="2", **options)
+    assert asked
+
+
+def test_another_builds_dataset_goes_on_only_if_it_plays_alike(paper, tmp_path):
+    manifest = write_dataset(paper, tmp_path, 10, shard_rows=10).path / "dataset.json"
+    old = {key: value for key, value in json.loads(manifest.read_text()).items() if key != "maker"}
+    manifest.write_text(json.dumps(old))
+    assert len(write_dataset(paper, tmp_path, 20, shard_rows=10).table()) == 20
+    manifest.write_text(json.dumps(old | {"rows": 20, "recipe": old["recipe"] | {"seed": 1}}))
+    with pytest.raises(cp.FileError, match="is not what is played now"):
+        write_dataset(paper, tmp_path, 30, shard_rows=10, seed=1)
+
+
+def test_the_sample_of_version_1_can_be_extended(paper, tmp_path):
+    longer = write_dataset(paper, shutil.copytree(SAMPLE, tmp_path / "old"), 9, kind="counterfactual")
+    assert longer.table().head(12).equals(open_dataset(SAMPLE).table())
+
+
+def test_names_stay_text_in_a_spreadsheet(tmp_path):
+    dataset = write_dataset(cp.compile_text(PLUS_CMD, "Ae"), tmp_path, 3)
+    paths = exported(dataset, "dowhy", None) | exported(dataset, "pgmpy", None)
+    for name in ("data.csv", "lagged.csv", "edges.csv"):
+        with paths[name].open(newline="") as file:
+            cells = [cell for row in csv.reader(file) for cell in row if "cmd" in cell]
+        assert {cell[:5] for cell in cells} == {"'+cmd"}
+    assert list(nx.read_gml(paths["graph.gml"])) == list(pandas.read_csv(paths["data.csv"]))
 
 
 def test_resuming_and_extending_give_the_same_files(paper, tmp_path):

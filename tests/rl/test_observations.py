@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import counterplay as cp
+from counterplay import rl
 from counterplay.causal.observation.observers import Around, CrowdedWarning, Objects, Variables
 
 BUNDLED = ["causeway", "heist", "vigil"]
@@ -143,6 +144,66 @@ def test_a_sprite_that_is_left_out_is_reported_once(sort):
     with warnings.catch_warnings(action="error"):
         observer(state)
         sort([model], room={"ghost": 9})(state)
+
+
+HIVE = """BasicGame
+    SpriteSet
+        bee > RandomNPC
+        nest > SpawnPoint stype=bee prob=1 cooldown=1
+        avatar > MovingAvatar
+    InteractionSet
+        bee wall > stepBack
+        avatar wall > stepBack
+    LevelMapping
+        n > nest
+    TerminationSet
+        Timeout limit=30 win=True
+"""
+
+
+@pytest.fixture(scope="module")
+def hive():
+    return cp.compile_text(HIVE, "wwwwwwwww\nwn     nw\nw    A  w\nwwwwwwwww\n")
+
+
+@pytest.mark.filterwarnings("ignore:there are more sprites")
+def test_a_crowded_observation_keeps_the_sprites_nearest_the_avatar(hive):
+    objects, variables = Objects([hive], room=3), Variables([hive], room=3)
+    places = [[variables.names.index(f"bee+{slot}.position.{axis}") for axis in "xy"] for slot in range(3)]
+    for state in list(hive.run(policy="random", seed=1).states)[3:]:
+        centre = np.array(state.avatars[0].position)
+
+        def distances(positions, centre=centre):
+            return sorted(((np.array(positions) - centre) ** 2).sum(axis=1).tolist())
+
+        rows = objects(state)
+        assert distances(rows[:, 1:3]) == distances([each.position for each in state.sprites])[: len(rows)]
+        assert objects.types[int(rows[0, 0]) - 1] == "avatar"
+        bees = [each.position for each in state.sprites if each.type == "bee"]
+        assert distances(variables(state)[places]) == distances(bees)[:3]
+
+
+@pytest.mark.filterwarnings("ignore:there are more sprites")
+@pytest.mark.parametrize("kind", ["objects", "variables"])
+def test_info_flags_each_crowded_step(hive, kind):
+    env, vector = rl.GameEnv(hive, observation=kind, room=4), rl.GameVectorEnv(hive, observation=kind, room=4)
+    assert (env.reset(seed=0)[1]["crowded"], vector.reset(seed=0)[1]["crowded"][0]) == (False, False)
+    for tick in range(1, 6):
+        is_crowded = 2 * tick > 4
+        assert (env.step(0)[4]["crowded"], vector.step([0])[4]["crowded"][0]) == (is_crowded, is_crowded)
+    assert not env.reset()[1]["crowded"]
+
+
+def test_the_advice_on_crowding_works_for_a_batch(hive):
+    batch = hive.batch(2)
+    for _ in range(5):
+        batch.step([0, 0])
+    small = batch.observer("objects", room=1)
+    with pytest.warns(CrowdedWarning, match="batch.observer"):
+        batch.observe("objects")
+    large = batch.observer("objects", room=100)
+    assert np.count_nonzero(batch.observe("objects")[0, :, 0]) == len(batch.state(0).sprites)
+    assert (small.crowded.all(), large.crowded.any()) == (True, False)
 
 
 def test_bad_requests_are_named():

@@ -10,6 +10,7 @@ from PIL import Image
 
 import counterplay as cp
 from counterplay.validate import Budget, _screening, screen
+from counterplay.validate._results import ResultsFile
 
 SAMPLES = Path(__file__).parent / "samples"
 LEVELS = {"=open.txt": "wwwww\nwAegw\nwwwww\n", "shut.txt": "wwwww\nwAwgw\nwwwww\n", "empty.txt": ""}
@@ -73,6 +74,36 @@ def test_a_run_that_was_cut_short_goes_on_where_it_stopped(tmp_path, monkeypatch
     assert checked == ["empty.txt"]
     assert screen(model, {"shut.txt": LEVELS["=open.txt"]}, STEPS, output=output)[0].winnable == "yes"
     assert output.read_text().count("counterplay-screening/1") == 3
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.jsonl"])
+def test_a_file_that_is_cut_at_any_byte_goes_on(tmp_path, name):
+    model, output, levels = cp.compile("paper"), tmp_path / name, {"関\n門": "", "é": ""}
+    first, whole = screen(model, levels, STEPS, output=output), output.read_bytes()
+    for size in range(len(whole)):
+        output.write_bytes(whole[:size])
+        ResultsFile(output, "paper")
+        assert whole.startswith(output.read_bytes()[:60])
+    output.write_bytes(whole[: len(whole) // 2])
+    assert documents(screen(model, levels, STEPS, output=output)) == documents(first)
+
+
+def test_another_builds_verdict_is_worked_out_again(tmp_path):
+    model, output, levels = cp.compile("paper"), tmp_path / "out.jsonl", [LEVELS["=open.txt"]]
+    screen(model, levels, STEPS, output=output)
+    row = json.loads(output.read_text())
+    output.write_text(json.dumps(row | {"key": row["key"][:24], "winnable": "no", "witness": None}) + "\n")
+    assert screen(model, levels, STEPS, output=output)[0].winnable == "yes"
+    assert json.loads(output.read_text())["key"] == row["key"]
+
+
+@pytest.mark.parametrize(("actions", "is_kept"), [(["RIGHT", "RIGHT"], True), (["LEFT", "LEFT"], False)])
+def test_another_builds_win_is_kept_if_it_still_wins(tmp_path, actions, is_kept):
+    model, output, levels = cp.compile("paper"), tmp_path / "out.jsonl", ["wwwww\nwA gw\nwwwww\n"]
+    screen(model, levels, STEPS, measure=False, output=output)
+    row, witness = json.loads(output.read_text()), {"seed": 0, "actions": actions, "shortest": False}
+    output.write_text(json.dumps(row | {"key": row["key"][:24], "reason": "old", "witness": witness}) + "\n")
+    assert (screen(model, levels, STEPS, measure=False, output=output)[0].reason == "old") == is_kept
 
 
 def test_names_stay_text_in_a_spreadsheet(tmp_path):

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from counterplay.causal.actions import action_array
 from counterplay.causal.observation.observers import Observer, observer_of
+from counterplay.causal.observation.room import Room
 from counterplay.causal.state import State
 from counterplay.causal.timeline import Setting
 from counterplay.errors import ActionError, LimitError
@@ -67,10 +68,10 @@ class Batch:
         """Every world as a `grid`, as `objects` or as the causal `variables`, in `out` if it is given."""
         return self.observer(kind).of_worlds(self._fleet.worlds, 0, out)
 
-    def observer(self, kind: str) -> Observer:
-        """The `shape`, `dtype` and `names` of one world's observation."""
-        if kind not in self._observers:
-            self._observers[kind] = observer_of(kind, [self.model])
+    def observer(self, kind: str, room: Room = None) -> Observer:
+        """The `shape`, `dtype` and `names` of one world's observation. A `room` holds from now on."""
+        if room is not None or kind not in self._observers:
+            self._observers[kind] = observer_of(kind, [self.model], room)
         return self._observers[kind]
 
     def _converted(self, indices: ArrayLike) -> np.ndarray:

@@ -85,6 +85,10 @@ class OneWorld(Playable):
     def render(self) -> Any:
         return rendered(self.get_state(), self.render_mode, self._task)
 
+    def _info(self, player: int) -> dict[str, Any]:
+        """Call this after observing."""
+        return self._rollouts.info(0, player) | {"crowded": bool(self._sight.crowded[0])}
+
 
 class GameEnv(OneWorld, gymnasium.Env[np.ndarray, Any]):
     """`counterplay/Game-v0`. The reward is the change in score.
@@ -125,7 +129,7 @@ class GameEnv(OneWorld, gymnasium.Env[np.ndarray, Any]):
         """`options` may give the `level`, as an index into `levels`, and interventions to `do`."""
         super().reset(seed=seed)
         self._rollouts.begin(0, self.np_random, seed, options)
-        return self._observed(), self._rollouts.info(0, self._seat.player)
+        return self._observed(), self._info(self._seat.player)
 
     def step(self, action: int | str) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         rollouts, player = self._rollouts, self._seat.player
@@ -137,7 +141,7 @@ class GameEnv(OneWorld, gymnasium.Env[np.ndarray, Any]):
         rollouts.step()
         status = int(rollouts.status[0])
         ends = status in (mixed.TERMINATED, mixed.FAULTED), status == mixed.TRUNCATED
-        return self._observed(), float(rollouts.rewards[0, player]), *ends, rollouts.info(0, player)
+        return self._observed(), float(rollouts.rewards[0, player]), *ends, self._info(player)
 
     def set_state(self, state: State) -> np.ndarray:
         """Go on from a state of one of the levels, and give its observation."""

@@ -96,4 +96,4 @@ class GameParallelEnv(OneWorld, ParallelEnv):
         return {agent: seen.copy() for agent in self._seats}
 
     def _infos(self) -> Infos:
-        return {agent: self._rollouts.info(0, seat.player) for agent, seat in self._seats.items()}
+        return {agent: self._info(seat.player) for agent, seat in self._seats.items()}

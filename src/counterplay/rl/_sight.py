@@ -52,6 +52,7 @@ class Sight:
         """A new array, with an observation of each world."""
         if self.kind != "pixels":
             return self._observer.of_worlds(stepper.worlds, stepper.levels)
+        self._observer.crowded = np.zeros(len(stepper), bool)
         pictures = np.zeros((len(stepper), *self.space.shape), np.uint8)
         for index, picture in enumerate(pictures):
             state = State(self._task.levels[stepper.levels[index]], stepper.worlds.save(index), {})
@@ -59,6 +60,11 @@ class Sight:
             drawn = np.asarray(draw_state(state, self._cell))
             picture[: drawn.shape[0], : drawn.shape[1]] = drawn
         return pictures
+
+    @property
+    def crowded(self) -> np.ndarray:
+        """For each world that was last observed, whether sprites were left out for want of room."""
+        return self._observer.crowded
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_observer"}

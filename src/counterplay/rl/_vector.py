@@ -122,6 +122,7 @@ class GameVectorEnv(Playable, VectorEnv):
             "outcome": rollouts.outcomes[:, player].astype(int),
             "tick": rollouts.ticks.astype(int),
             "level": rollouts.levels,
+            "crowded": self._sight.crowded,
         }
         infos: dict[str, Any] = {}
         for name, column in columns.items():

@@ -58,13 +58,18 @@ class _Pruning:
         seen = self._sight(self._game._rollouts)
         return seen if isinstance(self._game, VectorEnv) else seen[0]
 
+    def _flagged(self, info: dict[str, Any]) -> dict[str, Any]:
+        """With `crowded` for the pruned observation, which has just been made."""
+        flags = self._sight.crowded
+        return info | {"crowded": flags & info["_crowded"] if "_crowded" in info else bool(flags[0])}
+
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         _, info = self.env.reset(seed=seed, options=options)
-        return self._observed(), info
+        return self._observed(), self._flagged(info)
 
     def step(self, actions: Any) -> Step:
         _, reward, terminated, truncated, info = self.env.step(actions)
-        return self._observed(), reward, terminated, truncated, info
+        return self._observed(), reward, terminated, truncated, self._flagged(info)
 
     def set_state(self, state: State | list[State]) -> np.ndarray:
         """As the environment's, with the pruned observation."""
@@ -168,6 +173,7 @@ class _Branching:
         columns = {
             "action": others.ravel(),
             "next_observation": self._seen_by(worlds),
+            "crowded": self._seen_by.crowded,
             "reward": worlds.rewards[:, self._game._seat.player].copy(),
             "terminated": worlds.terminated,
             "truncated": worlds.truncated,
@@ -178,7 +184,7 @@ class _Branching:
 class CounterfactualTransitions(_Branching, gymnasium.Wrapper, RecordConstructorArgs):
     """`info["counterfactuals"]` has what each other action would have led to, under the same noise.
 
-    It maps action, next_observation, reward, terminated and truncated to arrays with a row for each.
+    It maps action, next_observation, crowded, reward, terminated and truncated to arrays with a row each.
     `noise="fresh"` draws new luck for each instead, as a control.
     """
 

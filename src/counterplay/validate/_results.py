@@ -1,5 +1,6 @@
 """Verdicts in a CSV or JSON Lines file, which grows a row at a time and can be taken up again."""
 
+import codecs
 import csv
 import hashlib
 import io
@@ -9,7 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from counterplay._files import StrPath, read_text, spreadsheet_text, write_text
+from counterplay._files import StrPath, from_spreadsheet, spreadsheet_text, write_text
+from counterplay._sources import source_digest
 from counterplay.errors import FileError
 from counterplay.validate._verdict import Verdict
 
@@ -34,6 +36,7 @@ _COLUMNS = (
     "key",
 )
 _LONGEST_CELL = 2**30
+_ROW_START = '{"level": '
 
 
 class _Row(NamedTuple):
@@ -47,20 +50,31 @@ def fingerprint(*inputs: object) -> str:
     return "k" + hashlib.sha256(ascii(inputs).encode()).hexdigest()[:23]
 
 
+def _inputs_of(key: str) -> str:
+    """A key is the fingerprint of a row's inputs and then, in all but the oldest, that of Counterplay."""
+    return key[: len(fingerprint())]
+
+
 class ResultsFile:
+    """Rows are known by the fingerprint of their inputs."""
+
     def __init__(self, path: StrPath, game: str) -> None:
         self._path, self._game = Path(path), game
         if self._path.suffix.lower() not in (".csv", ".jsonl"):
             raise FileError(f"cannot write {self._path}: results are saved as .csv or .jsonl")
+        self._build = source_digest()[:12]
         self._is_csv = self._path.suffix.lower() == ".csv"
-        self._rows = {row.key: row for row in self._read()} if self._path.exists() else {}
+        self._rows = {_inputs_of(row.key): row for row in self._read()} if self._path.exists() else {}
         self._rewrite()
 
     def find(self, key: str, name: str) -> Verdict | None:
         return replace(self._rows[key].verdict, level=name) if key in self._rows else None
 
+    def is_of_this_build(self, key: str) -> bool:
+        return self._rows[key].key == key + self._build
+
     def add(self, key: str, verdict: Verdict) -> None:
-        row = self._rows[key] = _Row(key, self._game, verdict)
+        row = self._rows[key] = _Row(key + self._build, self._game, verdict)
         try:
             with self._path.open("a", encoding="utf-8", newline="") as file:
                 file.write(self._line(row))
@@ -69,7 +83,7 @@ class ResultsFile:
 
     def tidy(self, keys: Iterable[str]) -> None:
         """Put these rows last, in order, in place of older ones for the same game and levels."""
-        fresh = {key: self._rows.pop(key) for key in keys}
+        fresh = {key: self._rows.pop(key)._replace(game=self._game) for key in keys}
         done = {(self._game, row.verdict.level) for row in fresh.values()}
         self._rows = {
             key: row for key, row in self._rows.items() if (row.game, row.verdict.level) not in done
@@ -92,13 +106,13 @@ class ResultsFile:
         return _csv_line(spreadsheet_text(each) if isinstance(each, str) else each for each in cells)
 
     def _read(self) -> Iterator[_Row]:
-        text = read_text(self._path)
+        text = self._text()
         if self._is_csv:
             csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
-            header, *records = [each for each in csv.reader(io.StringIO(text)) if "".join(each).strip()] or [
-                list(_COLUMNS)
-            ]
-            if tuple(header) != _COLUMNS:
+            if ",".join(_COLUMNS).startswith(text.strip()):
+                return
+            records = [each for each in csv.reader(io.StringIO(text)) if "".join(each).strip()]
+            if records and tuple(records.pop(0)) != _COLUMNS:
                 raise self._refusal("its columns are not those of a screening")
         else:
             records = [[line] for line in text.split("\n") if line.strip()]
@@ -110,9 +124,20 @@ class ResultsFile:
                 yield _Row(str(entry["key"]), str(entry["game"]), Verdict._from_json(entry))
             except (ValueError, KeyError, TypeError, OverflowError) as error:
                 # A run that was killed may have left half a row.
-                is_ours = self._is_csv or record[0].startswith('{"level": ')
-                if number < len(records) or text.endswith("\n") or not is_ours:
+                is_ours = self._is_csv or _ROW_START.startswith(record[0][: len(_ROW_START)])
+                is_in_a_cell = self._is_csv and text.count('"') % 2 == 1
+                if number < len(records) or not is_ours or (text.endswith("\n") and not is_in_a_cell):
                     raise self._refusal(f"its row {number} is not a verdict") from error
+
+    def _text(self) -> str:
+        """Without the half of a character that a killed run may have left at the end."""
+        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder("utf-8-sig")(), translate=True)
+        try:
+            return decoder.decode(self._path.read_bytes())
+        except OSError as error:
+            raise FileError(f"cannot read {self._path}: {error.strerror}") from error
+        except UnicodeDecodeError as error:
+            raise self._refusal(f"it is not UTF-8 text (byte {error.start})") from error
 
     def _refusal(self, cause: str) -> FileError:
         return FileError(f"cannot add to {self._path}: {cause}. Move the file, or name another")
@@ -125,12 +150,11 @@ def _csv_line(cells: Iterable[object]) -> str:
 
 
 def _from_cells(record: Iterable[str]) -> dict[str, Any]:
-    plain = (each[1:] if each[1:] and spreadsheet_text(each[1:]) == each else each for each in record)
-    cells = dict(zip(_COLUMNS, plain, strict=True))
+    cells = dict(zip(_COLUMNS, map(from_spreadsheet, record), strict=True))
     entry: dict[str, Any] = {**cells, "diagnostics": json.loads(cells["diagnostics"]), "witness": None}
     entry |= {name: json.loads(cells[name] or "null") for name in _NUMBERS}
     entry |= {name: list(map(int, cells[name].split())) for name in _LISTS}
-    if len(cells["key"]) != len(fingerprint()):
+    if len(cells["key"]) < len(fingerprint()):
         raise ValueError("the key is cut short")
     if cells["actions"]:
         actions = [each.split(",") if "," in each else each for each in cells["actions"].split()]

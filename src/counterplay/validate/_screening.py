@@ -36,7 +36,7 @@ def screen(
     """A verdict for each level's text, in order. A mapping gives the levels names.
 
     A broken level gives `unknown`, with its diagnostics. With `output`, a .csv or .jsonl file, each verdict
-    is written as it comes, and those that the file already holds are not worked out again.
+    is written as it comes, and those that it holds from the same inputs are not worked out again.
     """
     if isinstance(levels, str | bytes | os.PathLike):
         raise CounterplayError("screen takes a list of level texts: put a single level in a list")
@@ -60,7 +60,12 @@ def screen(
     )
     keys = {name: fingerprint(setting, name, text) for name, text in texts.items()}
     results = ResultsFile(output, game.game.file) if output is not None else None
-    verdicts = {name: known for name, key in keys.items() if results and (known := results.find(key, name))}
+    verdicts = {
+        name: known
+        for name, key in keys.items()
+        if results and (known := results.find(key, name))
+        if results.is_of_this_build(key) or (not measure and _still_wins(game, texts[name], known))
+    }
     jobs = {
         name: partial(_check_text, game, name, text, budget, seed, measure)
         for name, text in texts.items()
@@ -76,6 +81,20 @@ def screen(
     if results:
         results.tidy(keys.values())
     return [verdicts[name] for name in texts]
+
+
+def _still_wins(game: Model, text: str | CounterplayError, old: Verdict) -> bool:
+    """Of another build's verdicts, only a win that makes no other claim can be checked without the work."""
+    if not old.witness or old.witness.shortest or old.diagnostics:
+        return False
+    reading = read_level(game.game, old.level, text, game._compiled.lenient)
+    if reading.value is None or reading.diagnostics:
+        return False
+    try:
+        episode = Model(game._compiled, reading.value).run(old.witness.actions, seed=old.witness.seed)
+    except CounterplayError:
+        return False
+    return episode.states[-1].outcomes[0] == 1 and episode.states[-1].tick == old.solution_length
 
 
 def unreadable(file: str, error: CounterplayError) -> Diagnostic:

@@ -33,6 +33,8 @@ class Observer(ABC):
     dtype: ClassVar[np.dtype]
     shape: tuple[int, ...]
     names: tuple[str, ...]
+    crowded = np.zeros(0, bool)
+    """For each world of the latest observation, whether sprites were left out for want of room."""
 
     def __init__(self, levels: Sequence["Model"], only: Collection[str] | None) -> None:
         self.levels, self._machine = tuple(levels), levels[0]._machine
@@ -48,9 +50,7 @@ class Observer(ABC):
         size = math.prod(self.shape) * self.dtype.itemsize
         if size > MAX_BYTES:
             raise LimitError(f"one observation would take more than the limit of {MAX_BYTES:,} bytes")
-        self._views = [
-            View(each._arena, sort, size, width, self._groups(each), player) for each in self.levels
-        ]
+        self._views = [View(each, sort, size, width, self._groups(each), player) for each in self.levels]
         self._addresses = np.array([view.address for view in self._views], dtype=np.int64)
 
     @abstractmethod
@@ -88,11 +88,19 @@ class Observer(ABC):
         else:
             chosen = self._addresses[levels]
             slot, stride = chosen.ctypes.data, 8
-        is_crowded = self._views[0].write(table.ctypes.data, len(table), slot, stride, out.ctypes.data)
-        if is_crowded and self.warns_of_crowding:
+        crowded = np.empty(len(table), bool)
+        is_any_crowded = self._views[0].write(
+            table.ctypes.data, len(table), slot, stride, out.ctypes.data, crowded.ctypes.data
+        )
+        self.crowded = crowded
+        if is_any_crowded and self.warns_of_crowding:
             self.warns_of_crowding = False
-            message = f"there are more sprites than the {self.kind} observation holds: give a larger room"
-            warnings.warn(message, CrowdedWarning, stacklevel=4)
+            warnings.warn(
+                f"there are more sprites than the {self.kind} observation holds, so it keeps those nearest "
+                "the avatar: give a larger room to the environment, or to batch.observer",
+                CrowdedWarning,
+                stacklevel=4,
+            )
         return out
 
 

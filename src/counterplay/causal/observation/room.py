@@ -63,11 +63,11 @@ def _peaks(level: "Model", kinds: Sequence[ir.KindInfo]) -> dict[str, int]:
         )
         for kind in kinds
     ]
-    view, batch = View(level._arena, native.VARIABLES, 0, 0, groups), level.batch(_TRIAL_WORLDS)
+    view, batch = View(level, native.VARIABLES, 0, 0, groups), level.batch(_TRIAL_WORLDS)
     counts = [len(menu) for menu in level.actions]
     # NumPy never changes this generator's stream, and the shape of an observation must not change either.
     script = np.random.RandomState(0).randint(0, counts, (_TRIAL_TICKS, _TRIAL_WORLDS, level.players))
     for actions in script:
         batch.step(actions)
-        view.write(batch._fleet.worlds.address, _TRIAL_WORLDS, view.slot, 0, view.address)
+        view.write(batch._fleet.worlds.address, _TRIAL_WORLDS, view.slot, 0, view.address, 0)
     return {name: size // FLOAT_SIZE for name, size in view.peaks().items()}

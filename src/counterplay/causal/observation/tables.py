@@ -2,17 +2,20 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from counterplay.ir import nodes as ir
-from counterplay.native.arena import Arena
 from counterplay.native.layout import Record
 from counterplay.native.library import library
 from counterplay.native.lowlevel import Word
 from counterplay.native.runtime import observe as native
 from counterplay.native.text import signed
 from counterplay.native.worlds import address_of
+
+if TYPE_CHECKING:
+    from counterplay.causal.model import Model
 
 _PARTS = {
     ir.Type.BOOL: ((0, native.FLAG),),
@@ -45,8 +48,9 @@ class View:
     """One sort of observation of one level."""
 
     def __init__(
-        self, arena: Arena, sort: int, size: int, width: int, groups: Sequence[Group], player: int = 0
+        self, level: "Model", sort: int, size: int, width: int, groups: Sequence[Group], player: int = 0
     ) -> None:
+        arena, kinds = level._arena, level._program.kinds
         layout = arena.machine.layout
         self._arena, self._kept = arena, list[np.ndarray]()
         self.write: Callable[..., int] = library(native.observe, checked=arena.machine.checked)[
@@ -62,6 +66,7 @@ class View:
             for count in (0, len(changing), len(self._groups))
         ]
         homes, background = _hash_table(self._groups), np.zeros((2, max(size, 1)), dtype=np.uint8)
+        avatar_kinds = np.array([kinds[each.name].index for each in level._compiled.book.avatars], np.int64)
         self._words = np.zeros(native.VIEW.size // 8, dtype=np.int64)
         self.address = self._words.ctypes.data
         self._slot = np.array([self.address], dtype=np.int64)
@@ -75,6 +80,9 @@ class View:
                 native.HOMES_MASK: len(homes) - 1,
                 native.WORLD_GROUP: starts[2],
                 native.CENTRE: layout.world.offsets[f"avatar.{player}"],
+                native.OTHER_CENTRE: layout.world.offsets[f"avatar.{level.players - 1 - player}"],
+                native.AVATAR_KINDS: self._keep(avatar_kinds),
+                native.AVATAR_KINDS_END: avatar_kinds.ctypes.data + avatar_kinds.nbytes,
                 native.GROUPS_END: starts[2],
                 # The background is the level's first state, with only the still groups in view.
                 native.STILL: self._keep(background),
@@ -83,7 +91,7 @@ class View:
             }
         )
         template = np.array([address_of(arena.template)], dtype=np.int64)
-        self.write(template.ctypes.data, 1, self.slot, 0, background[1].ctypes.data)
+        self.write(template.ctypes.data, 1, self.slot, 0, background[1].ctypes.data, 0)
         objects = background[1, :size].reshape(-1, width).any(axis=1).sum() if sort == native.OBJECTS else 0
         self._set(
             {
@@ -117,7 +125,8 @@ class View:
         ]
         start = self._keep(np.array(parts, dtype=np.int64))
         who = (kind.index, record.offsets[life_field(kind)]) if kind else (0, 0)
-        return *who, group.target, group.target_end, start, start + native.FIELD.size * len(parts), 0
+        end = start + native.FIELD.size * len(parts)
+        return *who, group.target, group.target_end, start, end, bool(kind and kind.is_sprite), 0
 
 
 def life_field(kind: ir.KindInfo) -> str:

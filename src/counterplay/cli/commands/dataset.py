@@ -29,6 +29,7 @@ _Tool = StrEnum("_Tool", ["dowhy", "pgmpy", "tigramite", "causal-learn", "coda"]
 _KIND_HELP = "Without --do, the last two draw an intervention for each row. [default: by --do]"
 _VARIABLES_HELP = "The table's variables, types or patterns, with commas. [default: all that can vary]"
 _ROOM_HELP = "The table's slots for spawned sprites: N for each type, or TYPE=N. May be repeated."
+_VERSION_HELP = "Vouches for a MODULE:FUNCTION: under the same TEXT, resuming does not replay to check it."
 _EXPORT_HELP = "Also write FOLDER/exports/TOOL. May be repeated."
 
 
@@ -44,6 +45,7 @@ def dataset(
     kind: Annotated[_Kind | None, typer.Option(help=_KIND_HELP)] = None,
     do: DoOption = None,
     policy: PolicyOption = "random",
+    policy_version: Annotated[str | None, typer.Option(metavar="TEXT", help=_VERSION_HELP)] = None,
     seed: Annotated[int, typer.Option(help="Seeds play, and GameSpace parameters that are not set.")] = 0,
     ticks: Annotated[int | None, typer.Option(min=1, help="Cut each episode off after so many.")] = None,
     variables: Annotated[list[str] | None, typer.Option(metavar="NAMES", help=_VARIABLES_HELP)] = None,
@@ -69,7 +71,7 @@ def dataset(
 
     slots, policy = _parse_room(room), policy or "random"
     model = counterplay.compile(game, level, lenient=lenient, settings=parse_settings(settings), seed=seed)
-    player = open_policy(policy, model)
+    player, name = open_policy(policy, model), _identity(policy)
     workers = open_executor(scheduler, threads) if scheduler is not None or threads > 1 else nullcontext()
     with workers as executor, progress("rows") as report:
         written = write_dataset(
@@ -79,7 +81,8 @@ def dataset(
             kind=kind and kind.value,
             do=do or (),
             policy=player,
-            policy_name=_identity(policy),
+            policy_name=name,
+            policy_version=name if policy == "search" or is_file(policy) else policy_version,
             seed=seed,
             ticks=ticks,
             variables=variables and [name for text in variables for name in text.split(",") if name.strip()],

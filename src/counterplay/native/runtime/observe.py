@@ -14,12 +14,13 @@ SORT, SIZE, WIDTH, STILL, STILL_SIZE = (VIEW.add() for _ in range(5))
 """SIZE is that of one observation, and WIDTH that of a row of cells or of one object, in bytes."""
 GROUPS, CHANGING_END, GROUPS_END = (VIEW.add() for _ in range(3))
 """The groups to write, those that rules can change first."""
-HOMES, HOMES_MASK, WORLD_GROUP, CENTRE = (VIEW.add() for _ in range(4))
-"""CENTRE is where the world keeps the id of the sprite that AROUND follows."""
+HOMES, HOMES_MASK, WORLD_GROUP, CENTRE, OTHER_CENTRE = (VIEW.add() for _ in range(5))
+"""The centres are where the world keeps the ids of the avatars. AROUND follows the first."""
+AVATAR_KINDS, AVATAR_KINDS_END = VIEW.add(), VIEW.add()
 
 # A group: the sprites of one kind.
 GROUP = Struct()
-KIND, ALIVE, TARGET, TARGET_END, FIELDS, FIELDS_END, PEAK = (GROUP.add() for _ in range(7))
+KIND, ALIVE, TARGET, TARGET_END, FIELDS, FIELDS_END, HAS_PLACE, PEAK = (GROUP.add() for _ in range(8))
 """TARGET is a channel's place, an object's label, or the place of the first slot for a spawned sprite.
 PEAK is written: the most bytes that spawned sprites have needed at once."""
 
@@ -32,6 +33,8 @@ HOME = Struct()
 HOME_LINEAGE, HOME_OWNER, HOME_TARGET = (HOME.add() for _ in range(3))
 """The owner is one more than the index of the kind."""
 
+_FARTHEST = 2**20
+_BEYOND_ALL = 4 * _FARTHEST**2
 LARGEST = 2.0**31
 _AS_BITS = "\n{r}.b = bitcast float {r}.f to i32\n{r} = zext i32 {r}.b to i64"
 _whole_as_float = Intrinsic("{r}.f = sitofp i64 {0} to float" + _AS_BITS)
@@ -99,12 +102,12 @@ def _grid(view: int, world: int, out: int) -> None:
 
 
 @inline
-def _followed(view: int, world: int) -> int:
-    for group in range(GROUPS[view], GROUPS_END[view], GROUP.size):
-        offset = r.HEAD[pool_of(world, KIND[group])]
+def _avatar(view: int, world: int, centre: int) -> int:
+    for entry in range(AVATAR_KINDS[view], AVATAR_KINDS_END[view], 8):
+        offset = r.HEAD[pool_of(world, I64[entry])]
         while offset:
             sprite = at(world, offset)
-            if r.ID[sprite] == I32[world + CENTRE[view]]:
+            if r.ID[sprite] == I32[world + centre]:
                 return sprite
             offset = r.NEXT[sprite]
     return 0
@@ -113,7 +116,7 @@ def _followed(view: int, world: int) -> int:
 @native
 def _around(view: int, world: int, out: int) -> None:
     fill(out, 0, SIZE[view])
-    centre, last = _followed(view, world), WIDTH[view] - 1
+    centre, last = _avatar(view, world, CENTRE[view]), WIDTH[view] - 1
     if not centre:
         return
     left = _cell_of(world, r.X[centre], r.WIDTH[centre]) - (last >> 1)
@@ -129,27 +132,6 @@ def _around(view: int, world: int, out: int) -> None:
                 U8[channel + row * (last + 1) + column] = 1
 
 
-@native
-def _objects(view: int, world: int, out: int) -> int:
-    end, width, edited = out + SIZE[view], WIDTH[view], r.EDITED[world]
-    for group in range(GROUPS[view], GROUPS_END[view] if edited else CHANGING_END[view], GROUP.size):
-        offset = r.HEAD[pool_of(world, KIND[group])]
-        while offset:
-            sprite = at(world, offset)
-            offset = r.NEXT[sprite]
-            if r.ALIVE[sprite]:
-                if out == end:
-                    return True
-                U32[out] = _whole_as_float(TARGET[group])
-                _write_fields(world, group, sprite, out + 4)
-                out += width
-    still = 0 if edited else STILL_SIZE[view]
-    copied = min(still, end - out)
-    copy(out, STILL[view], copied)
-    fill(out + copied, 0, end - out - copied)
-    return copied < still
-
-
 @inline
 def _home(view: int, kind: int, lineage: int) -> int:
     place = lineage
@@ -160,6 +142,100 @@ def _home(view: int, kind: int, lineage: int) -> int:
         if HOME_LINEAGE[entry] == lineage and HOME_OWNER[entry] == kind + 1:
             return HOME_TARGET[entry]
         place += 1
+
+
+@inline
+def _apart(sprite: int, avatar: int) -> int:
+    across, down = r.X[sprite] - r.X[avatar], r.Y[sprite] - r.Y[avatar]
+    across, down = min(max(across, -across), _FARTHEST), min(max(down, -down), _FARTHEST)
+    return across * across + down * down
+
+
+@inline
+def _distance(sprite: int, one: int, other: int) -> int:
+    """Squared, to the nearer of two avatars, which may be the same. With none, all are equally near."""
+    return min(_apart(sprite, one), _apart(sprite, other)) if one else 0
+
+
+@inline
+def _needs_room(view: int, group: int, sprite: int) -> int:
+    return U8[sprite + ALIVE[group]] and _home(view, KIND[group], r.LINEAGE[sprite]) < 0
+
+
+@native
+def _count_within(view: int, world: int, groups: int, end: int, one: int, other: int, reach: int) -> int:
+    count = 0
+    for group in range(groups, end, GROUP.size):
+        offset = r.HEAD[pool_of(world, KIND[group])]
+        while offset:
+            sprite = at(world, offset)
+            offset = r.NEXT[sprite]
+            if _needs_room(view, group, sprite) and _distance(sprite, one, other) <= reach:
+                count += 1
+    return count
+
+
+@native
+def _write_nearest(view: int, world: int, groups: int, end: int, out: int, room: int, width: int) -> None:
+    """Of more sprites than there is room for, those nearest an avatar, in their usual order."""
+    one, other = _avatar(view, world, CENTRE[view]), _avatar(view, world, OTHER_CENTRE[view])
+    one, other = one if one else other, other if other else one
+    one = one if HAS_PLACE[groups] else 0
+    # Fewer than `room` are within `short`, and enough within `reach`. Bisection needs no memory.
+    short, reach = -1, 1
+    while reach < _BEYOND_ALL and _count_within(view, world, groups, end, one, other, reach) < room:
+        short, reach = reach, 4 * reach
+    while reach - short > 1:
+        middle = (short + reach) >> 1
+        if _count_within(view, world, groups, end, one, other, middle) < room:
+            short = middle
+        else:
+            reach = middle
+    ties = room - _count_within(view, world, groups, end, one, other, short)
+    label = 4 if SORT[view] == OBJECTS else 0
+    for group in range(groups, end, GROUP.size):
+        offset = r.HEAD[pool_of(world, KIND[group])]
+        while offset:
+            sprite = at(world, offset)
+            offset = r.NEXT[sprite]
+            distance = _distance(sprite, one, other)
+            if _needs_room(view, group, sprite) and (distance < reach or (distance == reach and ties)):
+                ties -= distance == reach
+                if label:
+                    U32[out] = _whole_as_float(TARGET[group])
+                _write_fields(world, group, sprite, out + label)
+                out += width
+
+
+@inline
+def _write_objects(view: int, world: int, out: int) -> int:
+    """Gives whether all have fitted."""
+    end, width, edited = out + SIZE[view], WIDTH[view], r.EDITED[world]
+    for group in range(GROUPS[view], GROUPS_END[view] if edited else CHANGING_END[view], GROUP.size):
+        offset = r.HEAD[pool_of(world, KIND[group])]
+        while offset:
+            sprite = at(world, offset)
+            offset = r.NEXT[sprite]
+            if r.ALIVE[sprite]:
+                if out == end:
+                    return False
+                U32[out] = _whole_as_float(TARGET[group])
+                _write_fields(world, group, sprite, out + 4)
+                out += width
+    still = 0 if edited else STILL_SIZE[view]
+    if still > end - out:
+        return False
+    copy(out, STILL[view], still)
+    fill(out + still, 0, end - out - still)
+    return True
+
+
+@native
+def _objects(view: int, world: int, out: int) -> int:
+    if _write_objects(view, world, out):
+        return False
+    _write_nearest(view, world, GROUPS[view], GROUPS_END[view], out, SIZE[view] // WIDTH[view], WIDTH[view])
+    return True
 
 
 @native
@@ -179,27 +255,33 @@ def _variables(view: int, world: int, out: int) -> int:
             if target < TARGET_END[group]:
                 _write_fields(world, group, sprite, out + target)
         PEAK[group] = max(PEAK[group], spare - TARGET[group])
-        is_crowded |= spare > TARGET_END[group]
+        if spare > TARGET_END[group]:
+            is_crowded, room = True, (TARGET_END[group] - TARGET[group]) // width
+            if room:
+                _write_nearest(view, world, group, group + GROUP.size, out + TARGET[group], room, width)
     _write_fields(world, WORLD_GROUP[view], world, out + TARGET[WORLD_GROUP[view]])
     return is_crowded
 
 
 @native
-def observe(worlds: int, count: int, views: int, view_stride: int, out: int) -> int:
+def observe(worlds: int, count: int, views: int, view_stride: int, out: int, flags: int) -> int:
     """Write a table of worlds, each by its own view or, with a stride of 0, all by one.
 
-    Gives whether a sprite was left out for want of room.
+    Gives whether a sprite was left out for want of room. `flags`, unless 0, gets that for each world.
     """
-    is_crowded = 0
+    is_any_crowded = 0
     for index in range(count):
-        view, world = I64[views + index * view_stride], I64[worlds + 8 * index]
+        view, world, is_crowded = I64[views + index * view_stride], I64[worlds + 8 * index], 0
         if SORT[view] == GRID:
             _grid(view, world, out)
         elif SORT[view] == AROUND:
             _around(view, world, out)
         elif SORT[view] == OBJECTS:
-            is_crowded |= _objects(view, world, out)
+            is_crowded = _objects(view, world, out)
         else:
-            is_crowded |= _variables(view, world, out)
+            is_crowded = _variables(view, world, out)
+        if flags:
+            U8[flags + index] = is_crowded
+        is_any_crowded |= is_crowded
         out += SIZE[view]
-    return is_crowded
+    return is_any_crowded

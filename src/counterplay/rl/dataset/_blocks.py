@@ -1,6 +1,6 @@
 """Turning some rows into Arrow tables: `transitions`, `sprites` and the fixed-width `table`."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import repeat
@@ -20,7 +20,7 @@ from counterplay.rl.dataset._columns import WORLD
 from counterplay.rl.dataset._recipe import Recipe
 from counterplay.rl.dataset._records import frame_of, read_field
 from counterplay.rl.dataset._sampling import Row
-from counterplay.rl.dataset._walking import NO_SLOT, Transition
+from counterplay.rl.dataset._walking import Transition
 
 _MOST_CELLS, _MOST_SPRITE_ROWS, _MOST_ROWS = 2**21, 2**16, 2**12
 _SLICES = (NOW, NEXT)
@@ -68,6 +68,13 @@ class Block:
     def crowded(self) -> int:
         return sum(self._columns["crowded"])
 
+    @property
+    def room_needed(self) -> Counter[str]:
+        """By kind, the slots after those of the level's own sprites."""
+        homes = self._recipe.columns.homes
+        ends = {kind: 1 + max(self._groups[kind].slots, default=-1) for kind in homes}
+        return Counter({kind: end - len(homes[kind]) for kind, end in ends.items()})
+
     def add(self, row: Row) -> None:
         transition, layout = row.transition, self._model._machine.layout
         before, after, absent = transition.before, transition.after, bytes(layout.sprite.extent)
@@ -81,7 +88,7 @@ class Block:
             if kind in after.slots:
                 slots = [*map(after.slots[kind].__getitem__, lineages)]
                 group.slots += slots
-                is_crowded = is_crowded or NO_SLOT in slots
+                is_crowded |= max(slots, default=-1) >= self._recipe.columns.slot_count(kind)
             self._sprite_rows += len(lineages)
         world = self._groups[WORLD]
         world.rows.append(self.size)
@@ -132,7 +139,7 @@ class Block:
             elif owner in seats:
                 data, (slots, rows) = bytes(self._groups[owner].data[when]), seats[owner]
                 values = read_field(layout.sprite if owner else layout.world, data, name, block)[:, part]
-                seated = slots != NO_SLOT
+                seated = slots < len(indices)
                 cells[np.array(indices)[slots[seated]], rows[seated]] = values[seated]
         return pa.table(list(cells), [column.name for column in columns])
 

@@ -1,8 +1,10 @@
 """The columns of the fixed-width table."""
 
+import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from typing import NamedTuple
 
 from counterplay.causal.model import Model
@@ -20,6 +22,7 @@ from counterplay.rl.dataset._records import frame_of
 MAX_COLUMNS = 20_000
 WORLD = ""
 """Owns the game's own variables, in one slot."""
+_SPARE_SLOT = re.compile(r"(.+)\+([0-9]+)\.")
 
 
 class Column(NamedTuple):
@@ -41,6 +44,11 @@ class Columns:
     """By kind and lineage, the slots of the level's own sprites."""
     room: dict[str, int]
     """By kind, the slots after those, for sprites that play creates."""
+    elastic: frozenset[str]
+    """The kinds whose room was not given, and so widens to fit."""
+
+    def slot_count(self, kind: str) -> int:
+        return len(self.homes[kind]) + self.room[kind]
 
 
 def variables_set(model: Model, change: Change) -> list[str]:
@@ -54,8 +62,13 @@ def variables_set(model: Model, change: Change) -> list[str]:
 
 
 def plan_columns(
-    model: Model, changes: Sequence[Change], patterns: Iterable[str] | None, room: Room
+    model: Model,
+    changes: Sequence[Change],
+    patterns: Iterable[str] | None,
+    room: Room,
+    settled: Mapping[str, int],
 ) -> Columns:
+    """`settled` has the room, of kinds for which none is given, that is known without a trial."""
     homes: dict[str, dict[int, int]] = {name: {} for name in model._program.kinds}
     for each in model._playable.placements:
         homes[each.kind][each.lineage] = len(homes[each.kind])
@@ -65,6 +78,9 @@ def plan_columns(
     )
     for kind, living in frame_of(model, model._arena.template, homes).items():
         spare[kind] = max(spare[kind], len(living.keys() - homes[kind].keys())) + placed[kind]
+    given = homes if isinstance(room, Integral) else room if isinstance(room, Mapping) else {}
+    elastic = homes.keys() - given.keys()
+    spare |= {kind: count for kind, count in settled.items() if kind in elastic}
     chosen, nodes = _chosen(model, changes, patterns), set(model.graph())
     fields = {owner: _fields(model, owner, chosen) for owner in (*homes, WORLD)}
     owners = [owner for owner in fields if fields[owner] and (not owner or homes[owner] or spare[owner])]
@@ -83,8 +99,17 @@ def plan_columns(
         raise LimitError("the table would have no columns: this level never holds a sprite of those types")
     kinds = [owner for owner in owners if owner]
     return Columns(
-        tuple(columns), {kind: homes[kind] for kind in kinds}, {kind: spare[kind] for kind in kinds}
+        tuple(columns),
+        {kind: homes[kind] for kind in kinds},
+        {kind: spare[kind] for kind in kinds},
+        frozenset(elastic.intersection(kinds)),
     )
+
+
+def room_in(names: Iterable[str]) -> dict[str, int]:
+    """The room of a table with these columns, whose slots come in order."""
+    slots = filter(None, map(_SPARE_SLOT.match, names))
+    return {slot[1]: int(slot[2]) + 1 for slot in slots}
 
 
 def _chosen(model: Model, changes: Sequence[Change], patterns: Iterable[str] | None) -> set[str]:

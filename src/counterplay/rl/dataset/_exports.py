@@ -39,10 +39,10 @@ class _Export:
                 self._progress(index, self.dataset._shard_count)
 
     def data_csv(self) -> None:
-        schema = pa.schema([(name, pa.float64()) for name in self.names])
+        schema = pa.schema([(spreadsheet_text(name), pa.float64()) for name in self.names])
         with replacing(self.path("data.csv")) as temporary, pa_csv.CSVWriter(temporary, schema) as writer:
             for table, _ in self.shards():
-                writer.write_table(table)
+                writer.write_table(table.rename_columns(schema.names))
 
     def rows_csv(self, name: str, rows: Iterable[Sequence[object]]) -> None:
         with replacing(self.path(name)) as path, path.open("w", encoding="utf-8", newline="") as file:
@@ -88,12 +88,17 @@ def _matrix(table: pa.Table) -> np.ndarray:
     return np.column_stack([column.to_numpy() for column in table.columns])
 
 
+def _over_headings(out: _Export) -> nx.DiGraph:
+    """The graph, bare, under the names that `data.csv` has for its columns."""
+    graph = nx.DiGraph()
+    graph.add_nodes_from(map(spreadsheet_text, out.names))
+    graph.add_edges_from(tuple(map(spreadsheet_text, edge)) for edge in out.graph.edges)
+    return graph
+
+
 def _dowhy(out: _Export) -> None:
     out.data_csv()
-    bare = nx.DiGraph()
-    bare.add_nodes_from(out.names)
-    bare.add_edges_from(out.graph.edges)
-    write_text(out.path("graph.gml"), "\n".join([*nx.generate_gml(bare), ""]))
+    write_text(out.path("graph.gml"), "\n".join([*nx.generate_gml(_over_headings(out)), ""]))
     lagged = ((_bare(source), _bare(target), int(source.endswith(NOW))) for source, target in out.graph.edges)
     out.rows_csv("lagged.csv", [("node1", "node2", "time_lag"), *lagged])
 
@@ -101,9 +106,8 @@ def _dowhy(out: _Export) -> None:
 def _pgmpy(out: _Export) -> None:
     out.data_csv()
     out.rows_csv("edges.csv", [("source", "target"), *out.graph.edges])
-    statements = [f'"{name}"' for name in out.names] + [
-        f'"{one}" -> "{other}"' for one, other in out.graph.edges
-    ]
+    graph = _over_headings(out)
+    statements = [f'"{name}"' for name in graph] + [f'"{one}" -> "{other}"' for one, other in graph.edges]
     write_text(out.path("graph.dagitty"), "\n".join(["dag {", *statements, "}", ""]))
 
 

@@ -81,7 +81,7 @@ class Dataset:
         graph = nx.DiGraph(view="columns")
         for name, variable in self.columns.items():
             graph.add_node(name, variable=variable, slice=name.rpartition("@")[2])
-        edges = _read(self.path / GRAPH).to_pydict()
+        edges = read_table(self.path / GRAPH).to_pydict()
         lines = {text: [int(line) for line in text.split(",") if line] for text in set(edges["lines"])}
         graph.add_edges_from(
             (source, target, {"lines": lines[text]})
@@ -126,16 +126,20 @@ class Dataset:
     def _file(self, part: str, index: int) -> Path:
         return self.path / part / f"part-{index:06}.parquet"
 
-    def _facts(self, index: int) -> dict[str, int] | None:
-        """None unless all of the shard's files are there, whole and of the present size."""
+    def _stored_facts(self, index: int) -> dict[str, Any] | None:
+        """With the table's `columns`. None unless all of the shard's files are there, whole and alike."""
         try:
-            found = [
-                json.loads(pq.read_metadata(self._file(part, index)).metadata[FACTS.encode()])
-                for part in PARTS
-            ]
+            files = {part: pq.read_metadata(self._file(part, index)) for part in PARTS}
+            first, *others = (json.loads(each.metadata[FACTS.encode()]) for each in files.values())
         except (OSError, ValueError, KeyError, TypeError):
             return None
-        return found[0] if all(facts["steps"] == len(self._steps(index)) for facts in found) else None
+        is_alike = all(facts == first for facts in others)
+        return first | {"columns": files["table"].num_columns} if is_alike else None
+
+    def _facts(self, index: int) -> dict[str, Any] | None:
+        """None unless the shard is also of the present length and width."""
+        facts, size = self._stored_facts(index), (len(self._steps(index)), len(self._manifest["columns"]))
+        return facts if facts and (facts["steps"], facts["columns"]) == size else None
 
     def _complete_shards(self) -> Iterator[int]:
         for index in range(self._shard_count):
@@ -144,7 +148,7 @@ class Dataset:
             yield index
 
     def _shards(self, part: str, columns: list[str] | None = None) -> Iterator[pa.Table]:
-        return (_read(self._file(part, index), columns) for index in self._complete_shards())
+        return (read_table(self._file(part, index), columns) for index in self._complete_shards())
 
     def _frame(self, part: str) -> "pandas.DataFrame":
         require("pandas", "data")
@@ -161,7 +165,7 @@ class Dataset:
         return bits.view(bool).reshape(-1, size, size)
 
 
-def _read(path: Path, columns: list[str] | None = None) -> pa.Table:
+def read_table(path: Path, columns: list[str] | None = None) -> pa.Table:
     try:
         with pq.ParquetFile(path) as file:
             return file.read(columns)

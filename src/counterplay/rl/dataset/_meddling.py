@@ -1,5 +1,6 @@
 """Random interventions: one of the table's variables, in one sprite, gets another value."""
 
+import math
 import random
 from collections.abc import Iterator
 
@@ -12,7 +13,7 @@ from counterplay.ir import nodes as ir
 from counterplay.mechanisms.kinds import ACTIONS
 from counterplay.rl.dataset._columns import WORLD, Column
 from counterplay.rl.dataset._recipe import Recipe
-from counterplay.rl.dataset._walking import NO_SLOT, Transition
+from counterplay.rl.dataset._walking import Transition
 
 _FAMILIES = ("action", "alive", "position", "orientation", "speed", "health", "resource")
 _ATTEMPTS = 100
@@ -41,7 +42,7 @@ class Meddler:
 
     def __init__(self, recipe: Recipe, seed: int) -> None:
         self._model, self._columns = recipe.model, settable(recipe)
-        self._chance = random.Random(seed)
+        self._table, self._chance = recipe.columns, random.Random(seed)
 
     def proposals(self, factual: Transition) -> Iterator[tuple[Change, str]]:
         """Interventions that change the transition's start or its action, each with its variable."""
@@ -56,7 +57,9 @@ class Meddler:
                     continue
             else:
                 living, slots = start.frame[column.owner], start.slots[column.owner]
-                named = [each for each in living if slots[each] != NO_SLOT and each in start.names]
+                is_elastic = column.owner in self._table.elastic
+                end = math.inf if is_elastic else self._table.slot_count(column.owner)
+                named = [each for each in living if slots[each] < end and each in start.names]
                 if not named:
                     continue
                 sprite = named[self._below(len(named))]

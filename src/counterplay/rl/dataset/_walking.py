@@ -18,9 +18,8 @@ from counterplay.native.worlds import read_word
 from counterplay.rl.dataset._recipe import Recipe
 from counterplay.rl.dataset._records import Frame, frame_of
 
-NO_SLOT = -1
 Slots = dict[str, dict[int, int]]
-"""By kind and lineage."""
+"""By kind and lineage. A slot may lie past the last one of the table."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,8 +114,8 @@ class Walker:
             if not arrivals and living <= was_living:
                 continue
             slots[kind] = known = {lineage: known[lineage] for lineage in was_living}
-            taken, end = set(known.values()), len(homes) + columns.room[kind]
-            free = (slot if slot < end else NO_SLOT for slot in count(len(homes)) if slot not in taken)
+            taken = set(known.values())
+            free = (slot for slot in count(len(homes)) if slot not in taken)
             for lineage in (*arrivals, *living):
                 if lineage not in known:
                     known[lineage] = next(free)

@@ -2,8 +2,10 @@
 
 import json
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
+from dataclasses import replace
 from functools import partial
 from numbers import Integral
 from pathlib import Path
@@ -11,8 +13,8 @@ from typing import Any
 
 from counterplay._files import StrPath, replacing, write_text
 from counterplay._progress import Progress
+from counterplay._sources import source_digest
 from counterplay.causal import playing
-from counterplay.causal.executors import as_finished
 from counterplay.causal.interventions import LAST_STATE, Do
 from counterplay.causal.model import Model, _setting
 from counterplay.causal.observation.observers import CrowdedWarning
@@ -25,15 +27,15 @@ from counterplay.ir import nodes as ir
 from counterplay.native.cache import compiler_digest
 from counterplay.rl.dataset._arrow import pq
 from counterplay.rl.dataset._blocks import first_state
-from counterplay.rl.dataset._columns import Columns, plan_columns, variables_set
+from counterplay.rl.dataset._columns import Columns, plan_columns, room_in, variables_set
 from counterplay.rl.dataset._folder import FORMAT, GRAPH, LEVEL, MANIFEST, VERSION, Dataset, open_dataset
 from counterplay.rl.dataset._meddling import settable
 from counterplay.rl.dataset._recipe import KINDS, MASKS, Recipe
-from counterplay.rl.dataset._shards import make_shard
+from counterplay.rl.dataset._resuming import require_same_options, require_same_rows
+from counterplay.rl.dataset._shards import make_shards, widened
 from counterplay.rl.dataset._truth import column_edges
 
 MAX_SHARDS, MAX_SHARD_ROWS = 1_000_000, 1_000_000
-_MOST_IN_FLIGHT = 64
 _ALWAYS_SHOWN = ("position", "orientation", "speed", "health", "resource")
 
 
@@ -46,6 +48,7 @@ def write_dataset(
     do: Do = (),
     policy: AnyPolicy = "random",
     policy_name: str | None = None,
+    policy_version: str | None = None,
     seed: int = 0,
     ticks: int | None = None,
     variables: Iterable[str] | None = None,
@@ -59,7 +62,8 @@ def write_dataset(
 
     `kind` is observational, interventional (the default with `do`) or counterfactual. Without `do`, the
     last two draw an intervention for each row. The files do not depend on `executor`. `policy_name` tells
-    policies apart when resuming; by default it is the name of the function or class.
+    policies apart when resuming; by default it is the name of the function or class. Resuming plays the
+    stored rows again to check the policy, unless `policy_version` vouches that it is as it was.
     """
     changes = resolve(model, do)
     kind = kind or ("interventional" if changes else "observational")
@@ -67,7 +71,9 @@ def write_dataset(
     setting = playing.for_every_episode(
         model, _setting(seed, "keyed"), [c.intervention for c in changes], ticks
     )
-    columns = plan_columns(model, changes, variables, room)
+    folder, existing = Path(path), _existing(Path(path))
+    plan = partial(plan_columns, model, changes, None if variables is None else _listed(variables), room)
+    columns = plan(room_in(existing.columns) if existing else {})
     recipe = Recipe(
         model=model,
         kind=kind,
@@ -85,10 +91,23 @@ def write_dataset(
     if kind != "observational" and not changes:
         settable(recipe)
     name = "random" if is_random(policy) else policy_name or _name_of(policy)
-    dataset = _prepare(Path(path), recipe, _manifest(recipe, name, int(rows), int(shard_rows)))
-    _fill(dataset, recipe, executor, lambda done: progress(done, rows) if progress else None)
+    version = name if is_random(policy) else policy_version
+    maker = {"counterplay": source_digest(), "policy": version, "elastic": sorted(columns.elastic)}
+    manifest = _manifest(recipe, name, int(rows), int(shard_rows)) | {"maker": maker}
+    progress = progress or (lambda *_: None)
+    if existing:
+        require_same_options(existing, manifest)
+        require_same_rows(existing, maker, recipe, executor, progress)
+    dataset = _write(folder, manifest, recipe, executor, progress)
+    if needed := _room_lacking(dataset, columns):
+        recipe = replace(recipe, columns=plan(columns.room | needed))
+        dataset = _write(folder, manifest | {"columns": _names(recipe.columns)}, recipe, executor, progress)
     _warn_of_gaps(dataset.summary())
     return dataset
+
+
+def _listed(variables: Iterable[str]) -> Iterable[str]:
+    return list(variables) if isinstance(variables, Iterator) else variables
 
 
 def _require_valid(
@@ -159,68 +178,72 @@ def _manifest(recipe: Recipe, policy: str, rows: int, shard_rows: int) -> dict[s
         },
         "actions": [list(menu) for menu in model.actions],
         "mask_names": [] if recipe.masks == "none" else list(QuickMasks(model).names),
-        "columns": {column.name: column.variable for column in recipe.columns.all},
+        "columns": _names(recipe.columns),
     }
 
 
-def _prepare(path: Path, recipe: Recipe, manifest: dict[str, Any]) -> Dataset:
+def _names(columns: Columns) -> dict[str, str]:
+    return {column.name: column.variable for column in columns.all}
+
+
+def _existing(path: Path) -> Dataset | None:
+    """The dataset in a folder, if it has begun to hold rows."""
     if (path / MANIFEST).exists():
-        _require_same(open_dataset(path), manifest)
-    elif path.exists() and not (path.is_dir() and all(each.name[0] == "." for each in path.iterdir())):
+        dataset = open_dataset(path)
+        return dataset if any(path.glob("*/part-*.parquet")) else None
+    if path.exists() and not (path.is_dir() and all(each.name[0] == "." for each in path.iterdir())):
         raise FileError(f"{path} exists and is not a dataset: give a new or empty folder")
+    return None
+
+
+def _write(
+    path: Path, manifest: dict[str, Any], recipe: Recipe, executor: Executor | None, progress: Progress
+) -> Dataset:
     edges = column_edges(recipe.model, recipe.columns)
-    manifest["edges"] = edges.num_rows
-    write_text(path / MANIFEST, json.dumps(manifest, indent=1, ensure_ascii=False) + "\n")
+    dataset = Dataset(path, manifest | {"edges": edges.num_rows})
+    write_text(path / MANIFEST, json.dumps(dataset._manifest, indent=1, ensure_ascii=False) + "\n")
     for name, table in ((GRAPH, edges), (LEVEL, first_state(recipe.model, recipe.sprite_fields))):
         with replacing(path / name) as temporary:
             pq.write_table(table, temporary, compression="zstd")
-    return Dataset(path, manifest)
-
-
-def _require_same(existing: Dataset, manifest: dict[str, Any]) -> None:
-    old = existing._manifest
-    if not any(existing.path.glob("*/part-*.parquet")):
-        return
-    differing = [key for key, value in manifest["recipe"].items() if old["recipe"].get(key) != value]
-    differing += [key for key in ("columns", "mask_names") if list(old[key]) != list(manifest[key])]
-    if differing:
-        raise FileError(
-            f"{existing.path} holds a dataset that differs in its {', '.join(differing)}: "
-            "give the same options to resume it, or another folder"
-        )
-    shorter = Dataset(existing.path, manifest)
-    last = shorter._shard_count - 1
-    is_cut = len(shorter._steps(last)) < len(existing._steps(last)) and existing._facts(last)
-    later = (int(file.stem[5:]) > last for file in existing.path.glob(f"*/part-{'[0-9]' * 6}.parquet"))
-    if manifest["rows"] < old["rows"] and (is_cut or any(later)):
-        raise FileError(
-            f"{existing.path} holds a dataset of {old['rows']:,} rows: ask for at least as many, "
-            "or give another folder"
-        )
-
-
-def _fill(dataset: Dataset, recipe: Recipe, executor: Executor | None, report: Callable[[int], None]) -> None:
-    missing = [index for index in range(dataset._shard_count) if not dataset._facts(index)]
-    done = dataset._manifest["rows"] - sum(len(dataset._steps(index)) for index in missing)
-    report(done)
-    if executor:
-        jobs = ((i, partial(make_shard, recipe, dataset._steps(i))) for i in missing)
-        shards = as_finished(executor, jobs, _MOST_IN_FLIGHT)
-    else:
-        shards = ((i, make_shard(recipe, dataset._steps(i), lambda n: report(done + n))) for i in missing)
-    for index, parts in shards:
+    missing = {i: dataset._steps(i) for i in range(dataset._shard_count) if not _keep(dataset, i)}
+    rows = manifest["rows"]
+    kept = rows - sum(map(len, missing.values()))
+    for index, parts in make_shards(recipe, missing, executor, lambda done: progress(kept + done, rows)):
         for part, data in parts.items():
-            with replacing(dataset._file(part, index)) as temporary:
-                temporary.write_bytes(data)
-        done += len(dataset._steps(index))
-        report(done)
+            _write_bytes(dataset._file(part, index), data)
+    return dataset
+
+
+def _keep(dataset: Dataset, index: int) -> bool:
+    """Whether a shard need not be played again. One that only lacks empty slots gets them here."""
+    facts, names = dataset._stored_facts(index), dataset._manifest["columns"]
+    if not facts or facts["steps"] != len(dataset._steps(index)):
+        return False
+    is_narrow = facts["columns"] < len(names)
+    if facts["crowded"]:
+        return "room" in facts and not is_narrow
+    if is_narrow:
+        _write_bytes(file := dataset._file("table", index), widened(file, list(names)))
+    return True
+
+
+def _write_bytes(path: Path, data: bytes) -> None:
+    with replacing(path) as temporary:
+        temporary.write_bytes(data)
+
+
+def _room_lacking(dataset: Dataset, columns: Columns) -> dict[str, int]:
+    needed: Counter[str] = Counter()
+    for index in range(dataset._shard_count):
+        needed |= Counter((dataset._facts(index) or {}).get("room"))
+    return {kind: needed[kind] for kind in columns.elastic if needed[kind] > columns.room[kind]}
 
 
 def _warn_of_gaps(summary: dict[str, Any]) -> None:
     if summary["crowded"]:
         message = (
             f"in {summary['crowded']:,} rows, marked `crowded`, the table has no slot for some sprite "
-            "(`sprites` has them all): give a larger room (--room)"
+            "(`sprites` has them all): give no room (--room), and the table widens to fit"
         )
         warnings.warn(message, CrowdedWarning, stacklevel=3)
     if summary["faults"]:
