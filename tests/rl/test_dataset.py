@@ -11,6 +11,7 @@ import pytest
 import counterplay as cp
 from counterplay.causal.observation.observers import CrowdedWarning
 from counterplay.rl.dataset import open_dataset, write_dataset
+from counterplay.rl.scoring import score_graph
 
 SAMPLE = Path(__file__).parent / "samples" / "dataset-v1"
 PLUS_CMD = """BasicGame
@@ -289,6 +290,7 @@ def test_names_stay_text_in_a_spreadsheet(tmp_path):
             cells = [cell for row in csv.reader(file) for cell in row if "cmd" in cell]
         assert {cell[:5] for cell in cells} == {"'+cmd"}
     assert list(nx.read_gml(paths["graph.gml"])) == list(pandas.read_csv(paths["data.csv"]))
+    assert score_graph(paths["edges.csv"], dataset, trials=0).with_self_edges.f1 == 1
 
 
 def test_resuming_and_extending_give_the_same_files(paper, tmp_path):

@@ -1,6 +1,8 @@
 import json
 
 import networkx as nx
+import numpy as np
+import pandas
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -11,6 +13,7 @@ from counterplay.rl.dataset import write_dataset
 from counterplay.rl.scoring import score_graph
 from counterplay.rl.scoring._results import Figures
 
+TOOLS = ("dowhy", "pgmpy", "causal-learn", "tigramite")
 SEEN = ["action", "avatar.position", "goal.alive", "outcome"]
 A, B, C = "action@t", "avatar.position@t+1", "goal.alive@t+1"
 
@@ -59,6 +62,20 @@ def test_what_compile_writes_is_perfect(cli, tmp_path, view, suffix):
         f"\ufeffMy graph;;\r\n;;\r\nWeight;To;From\r\n0,5;{B};{A}\r\n1;{C};{A}\r\n;;\r\n",
         f"{A}\t{B}\n{A.upper()}\t{C}",
         f",{A},{B},{C}\n{A},0,1,1\n{B},0,0,0\n{C},0,0,0\n",
+        f"source,target,weight\n{A},{B},0.9\n{B},{C},0\n{A},{C},-2\n{A},outcome@t+1,0.0\n",
+        f"from;to;Coefficient\n{A};{B};0,9\n{B};{C};0,0\n{A};{C};1\n",
+        json.dumps([{"source": A, "target": end, "weight": end != A} for end in (A, B, C)]),
+        "\n".join(nx.generate_gml(nx.DiGraph([(A, B), (A, C), (B, C, {"weight": 0})]))),
+        f'dag {{\nbb="0,0,1,1"\n"{A}" [exposure,pos="1,2"]\n"{A}" -> {{ "{B}" "{C}" }}\n}}',
+        f'pdag {{ "{B}" <- "{A}" -- "{C}" }}',
+        f",{A},{B},{C}\n{C},0,0,0\n{A},0,1,1\n{B},0,0,0\n",
+        f"cause,{C},{B}\n{A},0.5,-1.5\n",
+        f"{A},{B},{C}\n{A},0,1,1\n{B},0,0,0\n{C},0,0,0\n",
+        f",{A},{B},{C}\n{A},0,0,0\n{B},0.8,0,0\n{C},-3,0,0\n",
+        f"{A},{B},{C}\n0,0,0\n1,0,0\n1,0,0\n",
+        f",{A},{B},{C}\n0,0,-1,-1\n1,1,0,0\n2,-1,0,0\n",
+        "Variable i,Variable j,Time lag of i,Link type i --- j,Link value\r\n"
+        "action,avatar.position,1,-->,0.0\r\naction,goal.alive,1,o->,0.3\r\n",
         "node1,node2,time_lag\naction,avatar.position,1\naction,goal.alive,1\n",
         "cause,effect\naction(t-1),avatar.position(t)\naction_{t-1},goal.alive_t\n",
         json.dumps([[A, B], {"from": A, "to": C}]),
@@ -84,6 +101,12 @@ def test_every_form_of_one_graph_scores_alike(paper, tmp_path, text):
         (f"source,target,lag\n{A},{B},soon\n", "a lag is a whole number"),
         ('{"edges": [', "not valid JSON"),
         ('{"action": ["score"]}', "which names are causes"),
+        (",action,score\naction,0,0.5\nscore,0,0\n", "give --format adjacency"),
+        (",action,score\naction,0,yes\nscore,0,0\n", "graph:2: a matrix holds numbers"),
+        (",action,score\naction,0,1\naction,0,0\n", "two rows or two columns for action"),
+        ("0 1 0\n0 0 0\n0 0 0\n", "with --names"),
+        ("dag { a -> }", "not valid DAGitty"),
+        ("graph [ node [ id", "not valid GML"),
         ("<graphml", "not valid GraphML"),
         ("digraph { a -> }", "not valid DOT"),
     ],
@@ -92,6 +115,55 @@ def test_a_bad_file_is_refused_with_its_cause(paper, tmp_path, text, cause):
     (tmp_path / "graph").write_text(text)
     with pytest.raises(cp.FileError, match=cause):
         score_graph(tmp_path / "graph", paper, trials=0)
+
+
+NAMES = ["action", "avatar.position", "goal.alive"]
+CHAIN = np.array([[0, 1, 0], [0, 0, 1], [0, 0, 0]])
+
+
+@pytest.mark.parametrize(
+    ("array", "format"),
+    [
+        (CHAIN, None),
+        (CHAIN * 0.3, "adjacency"),
+        (CHAIN.T * 0.3, "lingam"),
+        (CHAIN.T - CHAIN, None),
+        (CHAIN.T + 2 * CHAIN, "causal-learn"),
+        (np.array([["", "-->", ""], ["<--", "", "-->"], ["", "<--", ""]]), None),
+    ],
+)
+def test_each_tools_matrix_is_read_by_its_convention(paper, cli, tmp_path, array, format):
+    expected = score_graph([NAMES[:2], NAMES[1:]], paper, trials=0)
+    assert expected.with_self_edges.correct == 2
+    assert score_graph(array, paper, format=format, names=NAMES, trials=0) == expected
+    assert score_graph(pandas.DataFrame(array, NAMES, NAMES), paper, format=format, trials=0) == expected
+    np.save(tmp_path / "graph.npy", array)
+    np.savetxt(tmp_path / "bare.txt", array, "%s", "," if array.dtype.kind == "U" else " ")
+    pandas.DataFrame(array).to_csv(tmp_path / "numbered.csv")
+    options = ["--names", ",".join(NAMES), "--trials", 0, "--json", *(["--format", format] if format else [])]
+    for path in tmp_path.iterdir():
+        score = json.loads(cli("score", "paper", path, *options).out)
+        assert score["with_self_edges"] == vars(expected.with_self_edges)
+
+
+def test_lags_come_last_for_tigramite_and_first_for_lingam(paper):
+    expected = score_graph([(A, B), (B, C)], paper, trials=0)
+    links, weights = np.full((3, 3, 2), "", "<U3"), np.zeros((2, 3, 3))
+    links[0, 1, 1], links[1, 2, 0], links[2, 1, 0] = "-->", "-->", "<--"
+    weights[1, 1, 0] = weights[0, 2, 1] = 0.4
+    assert score_graph(links, paper, names=NAMES, trials=0) == expected
+    assert score_graph(weights, paper, names=NAMES, format="lingam", trials=0) == expected
+
+
+def test_numbered_variables_take_the_names_given(paper, tmp_path):
+    header = "Variable i,Variable j,Time lag of i,Link type i --- j"
+    (tmp_path / "links.csv").write_text(f"{header}\n0,1,1,-->\n2,1,0,<--\n")
+    score = score_graph(tmp_path / "links.csv", paper, names=NAMES, trials=0)
+    assert score == score_graph([(A, B), (B, C)], paper, trials=0)
+
+
+def test_an_empty_graph_scores_nothing(paper):
+    assert score_graph([], paper, only_named=True, trials=0).with_self_edges == Figures(0, 0, 0, 0, 0, 0, 0)
 
 
 def test_invented_names(cli, tmp_path):
@@ -118,8 +190,8 @@ def test_unwitnessed_edges_are_apart(paper):
 
 def test_a_dataset_grades_its_own_exports(paper, cli, tmp_path):
     dataset = write_dataset(paper, tmp_path, 5)
-    paths = {path.name: path for tool in ("dowhy", "pgmpy", "causal-learn") for path in dataset.export(tool)}
-    for name in ("lagged.csv", "edges.csv", "graph.txt"):
+    paths = {path.name: path for tool in TOOLS for path in dataset.export(tool)}
+    for name in ("lagged.csv", "edges.csv", "graph.txt", "graph.gml", "graph.dagitty", "graph.npy"):
         score = json.loads(cli("score", tmp_path, paths[name], "--trials", 20, "--json").out)
         assert (score["grain"], score["with_self_edges"]["shd"]) == ("columns", 0)
     assert score_graph([(A, B)], dataset, only_named=True, trials=0).with_self_edges.true == 2

@@ -18,9 +18,12 @@ if TYPE_CHECKING:
     from counterplay.rl.scoring._results import Mistake, Score
 
 _Unknown = StrEnum("_Unknown", ["error", "wrong"])
+_Format = StrEnum("_Format", ["adjacency", "lingam", "causal-learn", "tigramite"])
 
-_SOURCES_HELP = "A game or a dataset's folder, and the learned graph as CSV, JSON, GraphML or DOT."
+_SOURCES_HELP = "A game or a dataset's folder, and the learned graph as a list of edges or a matrix."
 _VARIABLES_HELP = "What the learner could see: variables, types or patterns with commas, or a file of them."
+_FORMAT_HELP = "How to read a matrix: adjacency has causes as rows, and lingam effects. [default: detect]"
+_NAMES_HELP = "The variables of a graph that only numbers them, in order: with commas, or a file of them."
 _NAMED_HELP = "Take it that the learner saw only the variables that its graph names."
 _MAP_HELP = "The game's name for one of the learner's, or a CSV or JSON file of them. May be repeated."
 _TRIALS_HELP = "Trials of `verify`, to tell witnessed true edges from the rest. 0 skips it."
@@ -33,6 +36,8 @@ def register(app: typer.Typer) -> None:
 
 def score(
     sources: Annotated[list[str], typer.Argument(metavar="GAME [LEVEL] GRAPH", help=_SOURCES_HELP)],
+    format: Annotated[_Format | None, typer.Option(help=_FORMAT_HELP)] = None,
+    names: Annotated[list[str] | None, typer.Option("--names", metavar="NAMES", help=_NAMES_HELP)] = None,
     variables: Annotated[list[str] | None, typer.Option(metavar="NAMES", help=_VARIABLES_HELP)] = None,
     only_named: Annotated[bool, typer.Option("--only-named", help=_NAMED_HELP)] = False,
     maps: Annotated[list[str] | None, typer.Option("--map", metavar="NAME=VARIABLE", help=_MAP_HELP)] = None,
@@ -59,6 +64,8 @@ def score(
         result = score_graph(
             sources[-1],
             truth,
+            format=format and format.value,
+            names=_variables(names),
             variables=chosen,
             only_named=only_named,
             aliases=aliases,

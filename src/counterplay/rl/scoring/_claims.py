@@ -18,8 +18,12 @@ END_NAMES = (
     ("src", "dst"),
     ("tail", "head"),
     ("u", "v"),
+    ("variable_i", "variable_j"),
 )
-LAG_NAMES = ("time_lag", "lag", "tau")
+LAG_NAMES = ("time_lag", "lag", "tau", "time_lag_of_i")
+WEIGHT_NAMES = ("weight", "coefficient", "coef", "strength", "value", "probability", "confidence", "score")
+_LINK_TYPE = "link_type_i_j"
+_TRUTHS = {"false": 0.0, "true": 1.0}
 
 
 class Claim(NamedTuple):
@@ -39,6 +43,35 @@ class Claims:
     def names(self) -> list[str]:
         return list(dict.fromkeys([*(end for edge in self.edges for end in edge[:2]), *self.nodes]))
 
+    def extend(self, other: "Claims") -> None:
+        self.edges += other.edges
+        self.nodes += other.nodes
+
+    def undirected(self) -> "Claims":
+        return Claims([edge._replace(is_directed=False) for edge in self.edges], self.nodes)
+
+    def named(self, names: Sequence[str]) -> "Claims":
+        """Without names, tigramite numbers its variables from 0, and causal-learn from X1."""
+        for first, prefix in ((0, ""), (1, "X")):
+            meant = {f"{prefix}{number}": name for number, name in enumerate(names, first)}
+            if meant.keys() >= set(self.names):
+                edges = [
+                    each._replace(source=meant[each.source], target=meant[each.target]) for each in self.edges
+                ]
+                return Claims(edges, list(names))
+        return self
+
+
+def number_in(cell: object) -> float | None:
+    """As a spreadsheet may spell it: with a decimal comma, or as a truth value."""
+    text = str(cell).strip().lower()
+    try:
+        return (
+            _TRUTHS[text] if text in _TRUTHS else float(text.replace(",", ".").replace("−", "-").rstrip("%"))
+        )
+    except ValueError:
+        return None
+
 
 def key_of(heading: object) -> str:
     """`Source node`, `source_node` and `SOURCE` are one heading."""
@@ -57,14 +90,21 @@ def lags_of(value: object, where: str) -> list[int | None]:
     raise FileError(f"{where}: a lag is a whole number of ticks, not {value!r}")
 
 
-def claims_of_record(record: Mapping[Any, Any], where: str) -> list[Claim]:
+def claims_of_record(record: Mapping[Any, Any], where: str) -> Claims:
+    """An edge of weight 0 is no edge, but the learner has seen its ends."""
     values = {key_of(key): value for key, value in record.items()}
     ends = next((pair for pair in END_NAMES if values.keys() >= set(pair)), ())
     names = ["" if values[end] is None else str(values[end]).strip() for end in ends]
     if not (names and all(names)):
         raise FileError(f"{where}: an edge needs a source and a target")
     lags = next((lags_of(values[name], where) for name in LAG_NAMES if values.get(name) is not None), [None])
-    return [Claim(names[0], names[1], lag) for lag in lags]
+    weight = next((values[name] for name in WEIGHT_NAMES if name in values), None)
+    if number_in(weight) == 0:
+        return Claims(nodes=names)
+    link = str(values.get(_LINK_TYPE, "-->"))
+    return Claims(
+        [each for lag in lags if link for each in claims_of_link(names[0], link, names[1], lag)], names
+    )
 
 
 def claims_of_graph(graph: nx.Graph) -> Claims:
@@ -77,10 +117,9 @@ def claims_of_graph(graph: nx.Graph) -> Claims:
 
     claims = Claims(nodes=[name(node) for node in graph])
     for source, target, data in graph.edges(data=True):
-        record = {key: data[key] for key in LAG_NAMES if key in data}
+        record = {key: value for key, value in data.items() if key_of(key) in LAG_NAMES + WEIGHT_NAMES}
         found = claims_of_record(record | {"source": name(source), "target": name(target)}, f"edge {source}")
-        is_directed = graph.is_directed() and data.get("is_directed", True)
-        claims.edges += [claim._replace(is_directed=is_directed) for claim in found]
+        claims.extend(found if graph.is_directed() and data.get("is_directed", True) else found.undirected())
     return claims
 
 
@@ -91,6 +130,12 @@ def claims_of_pairs(pairs: Iterable[Sequence[str]]) -> Claims:
             raise FileError(f"an edge is a pair of names, not {pair!r}")
         claims.edges.append(Claim(str(pair[0]), str(pair[1])))
     return claims
+
+
+def claims_of_link(one: str, link: str, other: str, lag: int | None) -> list[Claim]:
+    """`link` is one of tigramite's types, and `one` is `lag` ticks before `other`."""
+    claims = claims_of_marks(one, link.startswith("<"), link.endswith(">"), other)
+    return [each._replace(lag=-lag if lag and link.startswith("<") else lag) for each in claims]
 
 
 def claims_of_marks(one: str, left: bool, right: bool, other: str) -> list[Claim]:

@@ -3,26 +3,57 @@
 import json
 import re
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
 import networkx as nx
+import numpy as np
 
 from counterplay._files import StrPath, read_text
-from counterplay.errors import FileError
+from counterplay.errors import FileError, LimitError
+from counterplay.rl.scoring import _dagitty
 from counterplay.rl.scoring._claims import Claim, Claims, claims_of_graph, claims_of_marks, claims_of_record
+from counterplay.rl.scoring._matrices import claims_of_array
 from counterplay.rl.scoring._tables import claims_of_table, rows_of
 
-MAX_BYTES = 64 * 2**20
+MAX_BYTES, _MAX_ARRAY_BYTES = 64 * 2**20, 512 * 2**20
 _ARROW = re.compile(r"(?:[0-9]+\.\s+|[-*]\s+)?(\S.{0,300}?)\s*(<--?>?|--?>|→|\s[-o]-[-o>]\s)\s*(\S.*)")
 _DOT = re.compile(r"^\s*(strict\s+)?(di)?graph\b[^{\n]*\s*\{", re.IGNORECASE | re.MULTILINE)
+_GML = re.compile(r"^\s*graph\s*\[\s*(?:directed|multigraph|node|name|comment|label|id)\s", re.MULTILINE)
 _FENCE = re.compile(r"^```.*", re.MULTILINE)
 _JSON_SHAPES = 'a list of edges, such as [{"source": "action@t", "target": "avatar.position@t+1"}]'
 
 
-def read_claims(path: StrPath) -> Claims:
-    """The contents tell the format, since learned graphs are saved under any name."""
+def read_claims(path: StrPath, format: str | None, names: Sequence[str] | None) -> Claims:
+    """`format` and `names` are for a matrix. Our exports keep the names of an array beside it."""
+    if Path(path).suffix.lower() != ".npy":
+        return _from_text(path, format, names)
+    if names is None and (beside := Path(path).with_name("names.json")).is_file():
+        names = _exported_names(beside)
+    return claims_of_array(_array(Path(path)), names, format, str(path))
+
+
+def _exported_names(path: Path) -> list[str] | None:
+    document = _json(_text_of(path), str(path))
+    return [str(name) for name in document] if isinstance(document, list) else None
+
+
+def _array(path: Path) -> np.ndarray:
+    try:
+        if path.stat().st_size > _MAX_ARRAY_BYTES:
+            raise LimitError(f"{path} is larger than the limit of {_MAX_ARRAY_BYTES:,} bytes")
+        # Mapping reads no pickles, and believes no header that claims more than the file holds.
+        return np.array(np.lib.format.open_memmap(path, mode="r"))
+    except OSError as error:
+        raise FileError(f"cannot read {path}: {error.strerror}") from error
+    except ValueError as error:
+        raise FileError(f"{path} is not an array of numbers or text from numpy.save: {error}") from error
+
+
+def _from_text(path: StrPath, format: str | None, names: Sequence[str] | None) -> Claims:
+    """The contents tell the syntax, since learned graphs are saved under any name."""
     text, file = _text_of(path), str(path)
     start = text.lstrip()[:1]
     if not start:
@@ -31,6 +62,10 @@ def read_claims(path: StrPath) -> Claims:
         return _graphml(text.lstrip(), file)
     if start in "[{" or Path(path).suffix.lower() == ".json":
         return _from_json(_json(text, file), file)
+    if _dagitty.OPENING.match(text):
+        return _dagitty.claims_of_dagitty(text, file)
+    if (_GML.search(text) and not _DOT.search(text)) or Path(path).suffix.lower() == ".gml":
+        return _gml(text, file)
     if _DOT.search(text) or Path(path).suffix.lower() in (".dot", ".gv"):
         return _dot(text, file)
     if text.lstrip().startswith("Graph Nodes:"):
@@ -39,7 +74,7 @@ def read_claims(path: StrPath) -> Claims:
     lines = [line for line in text.splitlines() if line.strip() and not line.startswith("#")]
     if any("," not in line and _ARROW.fullmatch(line.strip()) for line in lines[:3]):
         return Claims(_arrows(lines, file))
-    return claims_of_table(text, file)
+    return claims_of_table(text, file, format, names)
 
 
 def read_aliases(path: StrPath) -> dict[str, str]:
@@ -115,7 +150,8 @@ def _from_json(document: Any, file: str) -> Claims:
             edge = dict(zip(("source", "target"), edge, strict=True))
         if not isinstance(edge, dict):
             raise FileError(f"{where}: an edge is a pair of names, or has a source and a target")
-        claims.edges += [each._replace(is_directed=is_directed) for each in claims_of_record(edge, where)]
+        found = claims_of_record(edge, where)
+        claims.extend(found if is_directed else found.undirected())
     return claims
 
 
@@ -136,6 +172,13 @@ def _graphml(text: str, file: str) -> Claims:
             return claims_of_graph(nx.parse_graphml(text, force_multigraph=True))
     except (ParseError, nx.NetworkXError, ValueError, KeyError) as error:
         raise FileError(f"{file} is not valid GraphML: {error}") from error
+
+
+def _gml(text: str, file: str) -> Claims:
+    try:
+        return claims_of_graph(nx.parse_gml(text, label=None))
+    except (nx.NetworkXError, ValueError, TypeError, AttributeError, RecursionError) as error:
+        raise FileError(f"{file} is not valid GML: {error}") from error
 
 
 def _dot(text: str, file: str) -> Claims:

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, TypeAlias
 
 import networkx as nx
+import numpy as np
 
 from counterplay._files import StrPath
 from counterplay._progress import Progress
@@ -16,19 +17,23 @@ from counterplay.rl._projection import select
 from counterplay.rl.scoring._alignment import align, refusal, unknown_names
 from counterplay.rl.scoring._claims import Claims, claims_of_graph, claims_of_pairs
 from counterplay.rl.scoring._files import read_claims
+from counterplay.rl.scoring._matrices import FORMATS, LINK, claims_of_array
 from counterplay.rl.scoring._results import Figures, Mistake, Score
+from counterplay.rl.scoring._tables import claims_of_table
 from counterplay.rl.scoring._truths import Pair, as_seen, bare, grains_of
 
 if TYPE_CHECKING:
     from counterplay.rl.dataset._folder import Dataset
 
-Learned: TypeAlias = StrPath | nx.Graph | Iterable[Sequence[str]]
+Learned: TypeAlias = StrPath | nx.Graph | np.ndarray | Iterable[Sequence[str]]
 
 
 def score_graph(
     learned: Learned,
     truth: "Model | Dataset",
     *,
+    format: str | None = None,
+    names: Sequence[str] | None = None,
     variables: Iterable[str] | None = None,
     only_named: bool = False,
     aliases: Mapping[str, str] | None = None,
@@ -36,16 +41,21 @@ def score_graph(
     trials: int = 5_000,
     progress: Progress | None = None,
 ) -> Score:
-    """Grade a file, a networkx graph or pairs of names against a model's graph or a dataset's.
+    """Grade a file, a networkx graph, a matrix or pairs of names against a model's graph or a dataset's.
 
+    A matrix's `format` is adjacency, lingam, causal-learn or tigramite, and `names` label one without labels.
     The truth is projected onto `variables` and, with `only_named`, onto those that `learned` names.
     `aliases` renames the learner's nodes; any left unknown are an `error`, or `wrong`. `trials` of `verify`
     look for witnesses, if there is a level.
     """
     if unknown not in ("error", "wrong"):
         raise CounterplayError(f"unknown names are an 'error' or 'wrong', not {unknown!r}")
+    if format not in (None, *FORMATS):
+        raise CounterplayError(f"unknown format {format!r}: choose from {', '.join(FORMATS)}")
+    names = None if names is None else [str(name).strip() for name in names]
+    claims = _claims_of(learned, format, names)
     model, dataset = (truth, None) if isinstance(truth, Model) else (truth.model, truth)
-    aligned = align(_claims_of(learned), grains_of(model, dataset), aliases or {})
+    aligned = align(claims.named(names) if names else claims, grains_of(model, dataset), aliases or {})
     grain, has_slices = aligned.grain, aligned.has_slices
     visible = set(grain.groups) if variables is None else select(variables, grain.groups)
     if dataset and grain.name == "variables":
@@ -78,10 +88,18 @@ def score_graph(
     )
 
 
-def _claims_of(learned: Learned) -> Claims:
+def _claims_of(learned: Learned, format: str | None, names: Sequence[str] | None) -> Claims:
     if isinstance(learned, str | os.PathLike):
-        return read_claims(learned)
+        return read_claims(learned, format, names)
+    if hasattr(learned, "to_csv"):
+        return claims_of_table(learned.to_csv(), "the table", format, names)
+    if isinstance(learned, np.ndarray) and not _holds_names(learned):
+        return claims_of_array(learned, names, format, "the array")
     return claims_of_graph(learned) if isinstance(learned, nx.Graph) else claims_of_pairs(learned)
+
+
+def _holds_names(array: np.ndarray) -> bool:
+    return array.dtype.kind in "OU" and any(each and not LINK.fullmatch(str(each)) for each in array.flat)
 
 
 def _between_variables(edges: set[Pair]) -> set[Pair]:

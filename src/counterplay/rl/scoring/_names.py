@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterable, Mapping
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from counterplay._files import from_spreadsheet
+
 _OFFSET = r"t\s*(?:([-+−])\s*([0-9]{1,4}))?"
 _SLICE = re.compile(rf"(.+?)\s*(?:[@_]{_OFFSET}|_?[(\[{{]{_OFFSET}[)\]}}])", re.IGNORECASE)
 _SYNONYMS = {
@@ -39,7 +41,7 @@ class End(NamedTuple):
 
 def split_slice(text: str) -> End:
     """`x@t+1`, `x_t+1`, `x(t+1)`, `x[t+1]` and `x_{t+1}` are all the same."""
-    text = unicodedata.normalize("NFC", text).strip()
+    text = from_spreadsheet(unicodedata.normalize("NFC", text).strip())
     if not (found := _SLICE.fullmatch(text)):
         return End(text, None)
     sign, steps = found[2] or found[4], int(found[3] or found[5] or 0)

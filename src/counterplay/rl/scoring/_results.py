@@ -22,7 +22,7 @@ class Figures:
         correct, shd = len(learned & true), len({frozenset(edge) for edge in learned ^ true})
 
         def share(part: int, whole: int) -> float:
-            return part / whole if whole else float(learned == true)
+            return part / whole if whole else 0.0
 
         f1 = share(2 * correct, len(learned) + len(true))
         precision, recall = share(correct, len(learned)), share(correct, len(true))
