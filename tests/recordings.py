@@ -6,21 +6,24 @@ import math
 from pathlib import Path
 
 GVGAI = Path(__file__).resolve().parents[2] / "shared" / "gvgai"
+GENERATED = GVGAI.with_name("generated")
+CORNERS = Path(__file__).with_name("corners")
+"""Small games of our own, each of which meets one quirk."""
 BENCHMARK_GAMES = [
     *("aliens", "boulderdash", "butterflies", "chase", "frogs"),
     *("missilecommand", "portals", "sokoban", "survivezombies", "zelda"),
 ]
 
 
-def recorded_games():
+def recorded_games(folder=GVGAI):
     """Names such as `gridphysics/aliens`. Without the folder there is one, so that a skip is shown."""
-    paths = sorted(GVGAI.glob("traces/*/*.jsonl.xz"))
+    paths = sorted(folder.glob("traces/*/*.jsonl.xz"))
     return [f"{path.parent.name}/{path.name.removesuffix('.jsonl.xz')}" for path in paths] or ["missing"]
 
 
-def episodes(game):
+def episodes(game, folder=GVGAI):
     """Each episode's header and lines."""
-    with lzma.open(GVGAI / "traces" / f"{game}.jsonl.xz", "rt") as file:
+    with lzma.open(folder / "traces" / f"{game}.jsonl.xz", "rt") as file:
         lines = map(json.loads, file)
         for header in lines:
             yield header, [next(lines) for _ in range(header["ticks"] + 1)]
@@ -40,20 +43,21 @@ def first_difference(episode, lines):
         for s in [s for s in state.sprites if checked.get(s.id) is not s]:
             got = [s.id, s.type, s.x, s.y, *s.orientation, s.speed, s.health, s.resources]
             if got != expected.get(s.id) and not _close(got, expected.get(s.id)):
-                return f"t={line['t']}: {got} should be {expected.get(s.id)}; {line['events']}"
+                return f"t={line['t']}: {got} should be {expected.get(s.id)}; {line.get('events')}"
             checked[s.id] = s
         summary = len(state.sprites), list(state.scores), list(state.outcomes), state.ended, state.draws
         if summary != (
             wanted := (len(expected), line["score"], line["winner"], line["ended"], line["draws"])
         ):
-            return f"t={line['t']}: {summary} should be {wanted}; {line['events']}"
+            return f"t={line['t']}: {summary} should be {wanted}; {line.get('events')}"
     return None if len(episode.states) == len(lines) else "the episode has another length"
 
 
 def _close(got, expected):
-    if expected is None:
-        return False
-    return all(
-        math.isclose(mine, theirs, rel_tol=0, abs_tol=1e-9) if isinstance(mine, float) else mine == theirs
-        for mine, theirs in zip(got, expected, strict=True)
-    )
+    return expected is not None and all(map(_is_close, got, expected))
+
+
+def _is_close(mine, theirs):
+    if not isinstance(mine, float):
+        return mine == theirs
+    return math.isclose(mine, theirs, rel_tol=0, abs_tol=1e-9) or (math.isnan(mine) and math.isnan(theirs))

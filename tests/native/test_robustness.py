@@ -57,7 +57,7 @@ def test_a_world_grows_to_the_references_limit_and_says_so():
 
 @pytest.mark.usefixtures("build")
 @pytest.mark.parametrize("speed", ["1e300", "-1e300", "NaN", "Infinity", "3e8"])
-def test_absurd_speeds_saturate_and_wrap_as_in_java(speed):
+def test_absurd_speeds_saturate_as_in_java(speed):
     model = scene(
         "Aaaaaaaa;bbbbbbbb", "a a > halfSpeed; a b > halfSpeed", a=f"Missile orientation=LEFT speed={speed}"
     )
@@ -65,7 +65,7 @@ def test_absurd_speeds_saturate_and_wrap_as_in_java(speed):
     batch = model.batch(1)
     for _ in range(2):
         batch.step([model.actions[0].index("NIL")])
-    assert batch.state(0).sprites[1].x == (10 + step + 2**31) % 2**32 - 2**31
+    assert batch.state(0).sprites[1].x == min(10 + step, 2**31 - 1)
     assert batch.state(0) == play(model, "..")
 
 

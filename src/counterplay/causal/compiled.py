@@ -10,7 +10,7 @@ from counterplay.ir import walk
 from counterplay.ir.noise import level_lineage
 from counterplay.ir.routes import Routes
 from counterplay.mechanisms.kinds import ACTIONS
-from counterplay.mechanisms.level import free_cells, occupants
+from counterplay.mechanisms.level import obstacle_kinds, occupants
 from counterplay.mechanisms.rulebook import Rulebook
 from counterplay.native.arena import Arena
 from counterplay.native.blank import Placement, Plan
@@ -108,8 +108,19 @@ class CompiledLevel:
         self.routes: Routes | None = None
         if compiled.game.obstacles is not None:
             # Quirk: an avatar with exactly three actions makes every route run sideways.
-            self.routes = Routes(free_cells(book, level), len(book.kinds[avatars[0]].actions) == 3)
+            sideways_only = len(book.kinds[avatars[0]].actions) == 3
+            self.routes = Routes(_free_cells(compiled, level, self.arena.template), sideways_only)
             self.arena.allow_routes(self.routes)
+
+
+def _free_cells(compiled: CompiledGame, level: Level, world: bytes) -> list[list[bool]]:
+    """It asks the world, since a sprite that the level names may have been refused."""
+    machine, free = compiled.machine, [[True] * level.width for _ in level.rows]
+    for kind in obstacle_kinds(compiled.book):
+        for offset in sprite_offsets(world, machine.program.kinds[kind.name]):
+            x, y = machine.layout.sprite.read(world, offset, "position")
+            free[y // level.block_size][x // level.block_size] = False
+    return free
 
 
 def _avatar_kinds(compiled: CompiledGame, world: bytes) -> Iterator[str]:

@@ -63,8 +63,16 @@ def _binary(scalar: Callable[[Value, Value], Value]) -> Callable[[Value, Value],
     return apply
 
 
+def _add(left: Value, right: Value) -> Value:
+    """A sum of points saturates, as a move of a java.awt.Rectangle does."""
+    if not isinstance(left, tuple):
+        return wrap(left + right)
+    x, y = left[0] + right[0], left[1] + right[1]
+    return (x, y) if isinstance(x, float) else (max(INT_MIN, min(INT_MAX, x)), max(INT_MIN, min(INT_MAX, y)))
+
+
 OPERATIONS: dict[str, Callable[..., Value]] = {
-    "add": _binary(operator.add),
+    "add": _add,
     "sub": _binary(operator.sub),
     "mul": _binary(operator.mul),
     "div": _binary(_divide),

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from counterplay.ir.arithmetic import OPERATIONS
-from counterplay.ir.nodes import Const, Expr, Lookup, Op, Type, Value
+from counterplay.ir.nodes import CELL, Const, Expr, Load, Lookup, Op, Type, Value
 
 TRUE = Const(True, Type.BOOL)
 FALSE = Const(False, Type.BOOL)
@@ -101,6 +101,8 @@ def _shortcut(name: str, arguments: tuple[Expr, ...]) -> Expr | None:
             return other
         case ("remainder", (_, Const(1, Type.INT))):
             return Const(0, Type.INT)
+        case ("le", (Op("x" | "y", (Load(None, size),)), Const(0))) if size == CELL:
+            return FALSE
         case ("x" | "y", (Op("pair", parts),)):
             return parts[name == "y"]
         case ("trunc", (Op("real", (inner,)),)):

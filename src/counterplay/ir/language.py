@@ -28,7 +28,7 @@ def staged(function: Function) -> Function:
 
 @dataclass(frozen=True)
 class Point:
-    """Two ints. Arithmetic goes by components."""
+    """Two ints. Arithmetic goes by components, and a sum stops at the ends of their range."""
 
     x: int
     y: int
@@ -159,7 +159,7 @@ def trunc(value: float | Vector) -> int | Point:
 
 
 def as_vector(point: Point) -> Vector:
-    return operate("real", point)
+    return cast(Vector, expressions.widen(lift(point)))
 
 
 def quotient(dividend: int, divisor: int) -> int:

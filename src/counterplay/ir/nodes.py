@@ -297,7 +297,7 @@ class Program:
     tick: tuple[Procedure, ...]
     """Run in order, they are one transition."""
     services: Mapping[str, Procedure]
-    """Run from outside a tick: `place` one sprite, `start` a level, `kill` one sprite."""
+    """Run from outside a tick: `place` or `kill` one sprite, `start` a level, `derive` the counts."""
 
     @property
     def procedures(self) -> tuple[Procedure, ...]:

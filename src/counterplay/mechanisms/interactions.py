@@ -8,7 +8,7 @@ from counterplay.mechanisms.effects.bounces import merged_wall
 from counterplay.mechanisms.effects.scheduling import due_after, shield_name
 from counterplay.mechanisms.kinds import Kind
 from counterplay.mechanisms.life import is_active, is_marked, require_avatars, warn
-from counterplay.mechanisms.physics import falls_onto, overlapping, step_back
+from counterplay.mechanisms.physics import falls_onto, is_empty, overlapping, step_back
 from counterplay.mechanisms.rulebook import Pass
 from counterplay.mechanisms.rules import Gates, Rule, entry
 from counterplay.mechanisms.state import Sprite
@@ -111,6 +111,25 @@ def _requeue(world: World, rule: Rule, timer: Sprite) -> None:
 
 
 @staged
+def _latest_rival(world: World, due: int, chosen: int) -> int:
+    """The highest id among the timers of other rules than the chosen one's that are due with it."""
+    rival = -1
+    for rule in world.book.timers:
+        latest = -1
+        for timer in world.sprites(rule.queue or ()):
+            if timer.alive and timer.due == due:
+                latest = max(latest, timer.id)
+        rival = rival if latest == chosen else max(rival, latest)
+    return rival
+
+
+@staged
+def _is_in_run(timer: Sprite, due: int, rival: int, chosen: int) -> bool:
+    """One rule's delays are all alike, so those that follow each other fire in one pass over its queue."""
+    return timer.alive and timer.due == due and rival < timer.id <= chosen
+
+
+@staged
 def serve_timers(world: World) -> None:
     """Fire what is due, earliest first. Quirk: among equals, the one queued last goes first."""
     serving = True
@@ -121,10 +140,11 @@ def serve_timers(world: World) -> None:
                 if timer.alive and (timer.due < earliest or (timer.due == earliest and timer.id > chosen)):
                     earliest, chosen = timer.due, timer.id
         serving = chosen >= 0
+        rival = _latest_rival(world, earliest, chosen)
         for rule in world.book.timers:
             with world.within(line=rule.line, rule=rule, site=rule.site):
                 for timer in world.sprites(rule.queue or ()):
-                    if timer.id == chosen:
+                    if timer.id == chosen if rule.timed else _is_in_run(timer, earliest, rival, chosen):
                         if world.rule[rule.line]:
                             _fire_timer(world, rule)
                         _requeue(world, rule, timer)
@@ -132,8 +152,15 @@ def serve_timers(world: World) -> None:
 
 @staged
 def _is_at_edge(world: World, sprite: Sprite) -> bool:
+    """Quirk: a box with no area is at the edge wherever it is."""
     far = sprite.position + sprite.size
-    return sprite.position.x < 0 or sprite.position.y < 0 or far.x > world.screen.x or far.y > world.screen.y
+    return (
+        is_empty(sprite)
+        or sprite.position.x < 0
+        or sprite.position.y < 0
+        or far.x > world.screen.x
+        or far.y > world.screen.y
+    )
 
 
 @staged

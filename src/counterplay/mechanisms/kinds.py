@@ -85,8 +85,10 @@ class Kind:
     family: tuple["Kind", ...] = ()
     singletons: tuple["Kind", ...] = ()
     """The marked types among itself and its ancestors."""
+    stype: "Kind | None" = None
+    """The one type that its `stype` means as it is born."""
     products: tuple["Kind", ...] = ()
-    """What its `stype` can come to mean during play."""
+    """What its `stype` can mean in an update."""
     actions: tuple[str, ...] = ()
     is_avatar: bool = False
     walks: bool = False
@@ -95,6 +97,8 @@ class Kind:
     """Why no instance can be made, if none can."""
     logged: int = 0
     can_exist: bool = False
+    may_overflow: bool = False
+    """Whether the game has a value so extreme that a move can reach the end of the 32-bit range."""
 
     @property
     def is_defined(self) -> bool:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from counterplay.mechanisms.kinds import Kind
 from counterplay.mechanisms.rulebook import Rulebook
 from counterplay.mechanisms.rules import is_true
 from counterplay.vgdl.game import Level
@@ -32,8 +33,7 @@ def occupants(book: Rulebook, level: Level) -> Iterator[Occupant]:
             yield from occupants_of(book, character, column, row)
 
 
-def free_cells(book: Rulebook, level: Level) -> list[list[bool]]:
-    """Where routes may go. Quirk: only the exact types in `obs` block, and only as the level starts."""
-    blocking = {name for name in book.game.obstacles or () if not is_true(book.kind(name).traits.hidden, 0)}
-    blocked = {key for key, mapping in book.game.mappings.items() if blocking.intersection(mapping.types)}
-    return [[character not in blocked for character in row] for row in level.rows]
+def obstacle_kinds(book: Rulebook) -> list[Kind]:
+    """What routes go round. Quirk: only the exact types in `obs` block, and only as the level starts."""
+    listed = map(book.kind, book.game.obstacles or ())
+    return [kind for kind in listed if kind.can_exist and not is_true(kind.traits.hidden, 0)]

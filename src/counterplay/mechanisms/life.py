@@ -107,8 +107,8 @@ def add_sprite(world: World, kind: Kind, position: Point, parent: int | None, ta
         size = trunc(as_vector(world.cell) * Vector(kind.traits.wMult, kind.traits.hMult))
         # Quirk: only the first instance is built from the description; the rest are copies of it.
         last_size = size if world.made[kind] else world.cell
-        if size.y == 0:
-            world.fault(f"hMult leaves '{kind}' with no height")
+        if world.made[kind] and size.y == 0:
+            world.fault(f"hMult leaves '{kind}' with no height, so there cannot be a second")
     new = world.allocate(
         kind,
         parent,

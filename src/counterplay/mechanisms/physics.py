@@ -2,6 +2,7 @@
 
 import math
 import struct
+from typing import cast
 
 from counterplay.ir.language import Point, Vector, as_vector, lookup, overlap, quotient, staged, trunc
 from counterplay.mechanisms.kinds import DIRECTIONS, NONE
@@ -33,10 +34,15 @@ def sign(number: float) -> float:
     return 1.0 if number > 0 else -1.0 if number < 0 else 0.0
 
 
+def measured(sprite: Sprite, point: Point) -> Point:
+    """The point, as reals in a game whose ints could overflow."""
+    return cast(Point, as_vector(point)) if sprite.kind.may_overflow else point
+
+
 @staged
 def heading(sprite: Sprite) -> Vector:
     """The direction in which the sprite has moved in this tick."""
-    return unit(as_vector(sprite.position - sprite.last_position))
+    return unit(as_vector(measured(sprite, sprite.position) - measured(sprite, sprite.last_position)))
 
 
 @staged
@@ -50,6 +56,11 @@ def overlapping(first: Sprite, second: Sprite) -> bool:
 
 
 @staged
+def is_empty(sprite: Sprite) -> bool:
+    return sprite.size.x <= 0 or sprite.size.y <= 0
+
+
+@staged
 def has_vacated(sprite: Sprite) -> bool:
     return not overlap(sprite.position, sprite.size, sprite.last_position, sprite.last_size)
 
@@ -57,8 +68,8 @@ def has_vacated(sprite: Sprite) -> bool:
 @staged
 def distance(measurer: Sprite, start: Point, end: Point) -> float:
     if not measurer.kind.on_grid:
-        return length(as_vector(start - end))
-    gap = abs(start - end)
+        return length(as_vector(measured(measurer, start) - measured(measurer, end)))
+    gap = abs(measured(measurer, start) - measured(measurer, end))
     return gap.x + gap.y
 
 
@@ -95,6 +106,13 @@ def restart_clock(sprite: Sprite, updates: int = 0) -> None:
 
 
 @staged
+def _stretch(sprite: Sprite, stride: Point) -> None:
+    """Quirk: where a corner stops at the end of the range of ints, the box's far side goes on."""
+    size, lost = sprite.size, stride - (sprite.position + stride - sprite.position)
+    sprite.size = size + Point(lost.x if size.x >= 0 else 0, lost.y if size.y >= 0 else 0)
+
+
+@staged
 def shift(sprite: Sprite, direction: Vector, pixels: int) -> bool:
     """Move whole pixels along a direction, if the cooldown allows."""
     step = pixels if pixels != 0 else trunc(sprite.speed)
@@ -102,6 +120,8 @@ def shift(sprite: Sprite, direction: Vector, pixels: int) -> bool:
         sprite.since_move >= sprite.traits.cooldown + _head_start(sprite) and step != 0 and direction != NONE
     )
     if moves:
+        if sprite.kind.may_overflow:
+            _stretch(sprite, trunc(direction * step))
         sprite.position += trunc(direction * step)
         restart_clock(sprite)
     return moves
@@ -158,7 +178,7 @@ def passive_move(world: World, me: Sprite) -> None:
 def falls_onto(upper: Sprite, lower: Sprite) -> bool:
     """Whether `upper` came down in this tick, from above the other's top."""
     return (
-        lower.last_position.y > upper.last_position.y + quotient(upper.size.y, 2)
+        lower.last_position.y > measured(upper, upper.last_position).y + quotient(upper.size.y, 2)
         and upper.position.y > upper.last_position.y
     )
 

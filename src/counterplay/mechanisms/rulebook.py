@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from counterplay.ir.language import Vector
 from counterplay.mechanisms import registry
+from counterplay.mechanisms.extremes import may_overflow_in
 from counterplay.mechanisms.kinds import CREATED, CREATED_WITH_FAMILY, NONE, Kind, Traits
 from counterplay.mechanisms.registry import Declared
 from counterplay.mechanisms.rules import Ending, EndingTraits, Rule, RuleTraits
@@ -54,6 +55,9 @@ class Rulebook:
         }
         self._find_products()
         self._find_possible()
+        may_overflow = may_overflow_in(game)
+        for kind in self.kinds.values():
+            kind.may_overflow = may_overflow
         self.order = tuple(kind for name in game.type_order if (kind := self.kinds[name]).can_exist)
         self.sprite_kinds = tuple(kind for kind in self.kinds.values() if kind.can_exist)
         self.avatars = tuple(kind for kind in self.sprite_kinds if kind.is_avatar)
@@ -142,11 +146,12 @@ class Rulebook:
 
     def _find_products(self) -> None:
         for kind in self.kinds.values():
-            declared = kind.own.get("stypeMissile") or kind.own.get("stype")
-            if kind.class_name == "BomberRandomMissile":
-                kind.products = tuple(dict.fromkeys(declared or ()))
-            elif isinstance(declared, Kind):
-                kind.products = (declared,)
+            named = kind.own.get("stype")
+            if isinstance(named, Kind):
+                kind.stype, kind.products = named, (named,)
+            elif "stypeMissile" in kind.own:
+                kind.stype = self.kind(named) if named else None
+                kind.products = tuple(dict.fromkeys(kind.own["stypeMissile"] or ()))
         for rule in (each.delayed or each for each in self.rules):
             if rule.effect.name == "updateSpawnType":
                 for kind in rule.values["spawnPoint"].family:

@@ -1,4 +1,4 @@
-"""What happens outside a tick: building a level, and an intervention that kills."""
+"""What happens outside a tick: building a level, and following up an intervention."""
 
 from collections.abc import Iterator
 
@@ -7,12 +7,13 @@ from counterplay.mechanisms.effects.scheduling import enqueue
 from counterplay.mechanisms.kinds import Kind
 from counterplay.mechanisms.life import add_sprite, kill, may_create, warn
 from counterplay.mechanisms.rulebook import Rulebook
-from counterplay.mechanisms.tick import Step, sweep_away
+from counterplay.mechanisms.rules import Ending
+from counterplay.mechanisms.tick import Step, count, sweep_away, try_ending
 from counterplay.mechanisms.world import World
 
 
 def services() -> Iterator[Step]:
-    for function in (place, start, kill_one):
+    for function in (place, start, kill_one, derive):
         yield Step(function.__name__.removesuffix("_one"), "service", 0, function)
 
 
@@ -68,3 +69,22 @@ def kill_one(world: World) -> None:
                 if sprite.lineage == world.request_lineage:
                     kill(world, sprite)
     sweep_away(world)
+
+
+def _follow_the_counts(book: Rulebook) -> list[tuple[int, Ending]]:
+    """The terminations that depend on this state alone: one above a StopCounter obeys the last tick's."""
+    names = [ending.test.name for ending in book.endings]
+    first = names.index("StopCounter") if "StopCounter" in names else 0
+    return [(index, book.endings[index]) for index in range(first, len(names)) if names[index] != "Timeout"]
+
+
+@staged
+def derive(world: World) -> None:
+    """Bring the counts and terminals into line with the sprites. Only a tick ends the game."""
+    for kind in world.book.sprite_kinds:
+        count(world, kind)
+    if not world.ended:
+        may_end = world.may_end
+        for index, ending in _follow_the_counts(world.book):
+            try_ending(world, index, ending)
+        world.may_end = may_end

@@ -84,7 +84,7 @@ def initial_values(kind: Kind) -> dict[str, object]:
         "rotation": traits.rotation,
         "on_ground": traits.on_ground,
         "age": kind.own.get("age", 0),
-        "product": kind.products[0].id if kind.products else -1,
+        "product": kind.stype.id if kind.stype else -1,
         "facing": kind.own.get("facing", 0.0),
         "facing_direction": kind.own.get("facing_dir", RIGHT),
         "last_cast": kind.own.get("last_block_time", 0),

@@ -47,9 +47,9 @@ def steps(book: Rulebook) -> Iterator[Step]:
             yield Step(f"{kind} looks on", "settle", kind.line, _look_on, (kind, watch))
     yield Step("sweep", "settle", 0, sweep_away)
     for kind in book.sprite_kinds:
-        yield Step(f"{kind} is counted", "count", kind.line, _count, (kind,))
+        yield Step(f"{kind} is counted", "count", kind.line, count, (kind,))
     for index, ending in enumerate(book.endings):
-        yield Step(f"terminal.{index}", "terminal", ending.line, _try_ending, (index, ending))
+        yield Step(f"terminal.{index}", "terminal", ending.line, try_ending, (index, ending))
     yield Step("outcome", "outcome", 0, _conclude)
     yield Step("time", "clock", 0, _advance_clock)
 
@@ -91,12 +91,12 @@ def sweep_away(world: World) -> None:
 
 
 @staged
-def _count(world: World, kind: Kind) -> None:
+def count(world: World, kind: Kind) -> None:
     world.count[kind] = headcount(world, (kind,))
 
 
 @staged
-def _try_ending(world: World, index: int, ending: Ending) -> None:
+def try_ending(world: World, index: int, ending: Ending) -> None:
     world.terminal[index] = ending.test.function(world, **ending.test.keywords(ending.values))
 
 

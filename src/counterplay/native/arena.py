@@ -26,6 +26,7 @@ _ENTRIES = {
     r.RUN_PLACE: "place",
     r.RUN_START: "start",
     r.RUN_KILL: "kill",
+    r.RUN_DERIVE: "derive",
 }
 _HIT_SLOTS = r.MAX_SPRITES + 64
 _TRIAL_STRETCHES, _TRIAL_STRETCH, _TRIAL_SECONDS = 256, 16, 0.1

@@ -17,7 +17,6 @@ from counterplay.native.runtime import records as r
 from counterplay.native.text import signed
 from counterplay.native.worlds import write_word
 
-MAX_WORLD_BYTES = 2**30
 _STILL, _CHANGING, _FEW_AND_RESTLESS, _RESTLESS = range(4)
 
 
@@ -67,9 +66,9 @@ class BlankWorld:
             row[:4] = machine.program.kinds[each.kind].index, *corner, signed(each.lineage)
         ends = self._give_records(sprites)
         self._used = ends[_RESTLESS]
-        if self._used > MAX_WORLD_BYTES:
+        if self._used > r.MAX_WORLD_BYTES:
             raise LimitError(
-                f"one world of this level would take more than the limit of {MAX_WORLD_BYTES:,} bytes"
+                f"one world of this level would take more than the limit of {r.MAX_WORLD_BYTES:,} bytes"
             )
         still_from = grids + len(layout.indexed & layout.changing) * grid_size
         self.ranges = {r.DORMANT_FROM: grids + len(copied) * grid_size, r.STILL_FROM: still_from}

@@ -140,6 +140,11 @@ class Machine:
             raise MemoryError("a world could not grow")
         if code == r.TOO_MANY_SPRITES:
             return f"there are more than the limit of {r.MAX_SPRITES:,} sprites at once", 0
+        if code == r.TOO_LARGE:
+            return (
+                f"the sprites and waiting timers take more than the limit of {r.MAX_WORLD_BYTES:,} bytes",
+                0,
+            )
         if code == r.TOO_MUCH_WORK:
             return f"the rules compare more than the limit of {r.MAX_WORK:,} pairs of sprites", 0
         return self.layout.faults[code - 1]

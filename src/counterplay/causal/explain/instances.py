@@ -52,6 +52,9 @@ def instance_graph(
             if variable in state or (variable.field == "alive" and (variable, tick) in parents):
                 values[variable, tick] = history.shown(variable, state.get(variable, False))
 
+    if possible:
+        entailed += _first_terminals(parents, ticks.start)
+
     graph = nx.DiGraph(start=ticks.start, stop=ticks.stop)
     names = {(variable, tick): f"{history.label(variable)}@{tick}" for variable, tick in values}
     for (variable, tick), name in names.items():
@@ -65,6 +68,19 @@ def instance_graph(
                     graph.add_edge(names[parent], name, lines=tuple(sorted(lines)))
     graph.add_edges_from(((names[alive], names[each]) for alive, each in entailed), lines=())
     return graph
+
+
+def _first_terminals(
+    parents: dict[_Node, dict[_Node, frozenset[int]]], start: int
+) -> list[tuple[_Node, _Node]]:
+    """A terminal follows its counts in the first state as it does in the next."""
+    return [
+        ((source, start), (variable, start))
+        for (variable, tick), sources in parents.items()
+        if variable.family == "terminal" and tick == start + 1
+        for source, _ in sources
+        if source.family == "count"
+    ]
 
 
 def _entailed(

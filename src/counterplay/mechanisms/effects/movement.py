@@ -105,18 +105,19 @@ def pull_with_it(world: World, first: Sprite, second: Sprite, *, pixelPerfect: b
 @effect("teleportToExit")
 def teleport_to_exit(world: World, first: Sprite, second: Sprite) -> None:
     """Moves the first sprite to a random sprite of the second's `stype`. It dies if there is none."""
-    if not second.kind.products:
+    if second.product == -1:
         warn(world)
-    for kind in second.kind.products:
+    for kind in _exits(second.kind):
         if second.product == kind.id:
             _teleport(world, first, kind)
 
 
+def _exits(portal: Kind) -> list[Kind]:
+    return [kind for kind in dict.fromkeys((portal.stype, *portal.products)) if kind and kind.is_defined]
+
+
 @staged
 def _teleport(world: World, traveller: Sprite, exits: Kind) -> None:
-    if not exits.is_defined:
-        warn(world)
-        return
     for door in world.sprites(exits):
         world.offer(door.id, door)
     chosen = world.pick("exit")

@@ -6,7 +6,6 @@ from counterplay.mechanisms.registry import effect
 from counterplay.mechanisms.state import Sprite
 from counterplay.mechanisms.world import World
 
-MAX_TIMERS = 5_000
 _LONGEST_WAIT = 2**30
 
 
@@ -40,6 +39,4 @@ def add_timer(world: World, *, ftype: EffectName, timer: int = -1) -> None:
     if delayed is None or delayed.queue is None:
         world.fault("addTimer cannot queue another addTimer")
         return
-    if world.population(delayed.queue) >= MAX_TIMERS:
-        world.fault(f"more than the limit of {MAX_TIMERS} timers are waiting")
     enqueue(world, delayed.queue, due_after(world, timer))

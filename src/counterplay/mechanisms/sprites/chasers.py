@@ -4,7 +4,7 @@ import math
 
 from counterplay.ir.language import Point, Vector, as_vector, lookup, route, staged, trunc
 from counterplay.mechanisms.kinds import CONT, DIRECTIONS, NONE, Kind, Target, Targets, WholeReal
-from counterplay.mechanisms.physics import active_move, distance, passive_move, random_direction
+from counterplay.mechanisms.physics import active_move, distance, measured, passive_move, random_direction
 from counterplay.mechanisms.registry import sprite_class
 from counterplay.mechanisms.state import ORIGIN, Sprite
 from counterplay.mechanisms.world import World
@@ -63,7 +63,7 @@ def _one_family(world: World, stypes: tuple[Kind, ...]) -> Groups:
 
 @staged
 def _in_sight(me: Sprite, other: Sprite) -> bool:
-    gap = other.position - me.position
+    gap = measured(me, other.position) - measured(me, me.position)
     ahead = me.held_direction
     return ahead != NONE and gap.x * ahead.y == gap.y * ahead.x and gap.x * ahead.x + gap.y * ahead.y >= 0
 
@@ -83,7 +83,7 @@ def _nearest(world: World, me: Sprite, groups: Groups, by_sight: bool = False) -
 
 
 def _far(me: Sprite) -> float:
-    return 2**31 - 1 if me.kind.on_grid else math.inf
+    return 2**31 - 1 if me.kind.on_grid and not me.kind.may_overflow else math.inf
 
 
 @staged
@@ -105,7 +105,7 @@ def _approach(world: World, me: Sprite, groups: Groups, fleeing: bool, reach: fl
 @staged
 def _changes_distance(me: Sprite, other: Sprite, step: Point, fleeing: bool) -> bool:
     """Whether a step of one pixel lengthens the distance when fleeing, and shortens it otherwise."""
-    if not me.kind.on_grid:
+    if me.kind.may_overflow or not me.kind.on_grid:
         before = distance(me, me.position, other.position)
         after = distance(me, me.position + step, other.position)
         return after > before if fleeing else after < before
@@ -201,9 +201,10 @@ def _watch_quarry(world: World, me: Sprite) -> None:
 
 @staged
 def _covers_quarry(me: Sprite) -> bool:
-    inset = me.quarry_position - me.position
-    spare = me.size - me.quarry_size
-    return 0 <= inset.x <= spare.x and 0 <= inset.y <= spare.y
+    inset = measured(me, me.quarry_position) - measured(me, me.position)
+    spare = measured(me, me.size) - measured(me, me.quarry_size)
+    has_area = me.quarry_size.x > 0 and me.quarry_size.y > 0
+    return has_area and 0 <= inset.x <= spare.x and 0 <= inset.y <= spare.y
 
 
 @staged

@@ -75,17 +75,19 @@ def random_bomber(
     spawn_point(world, me, stype=stype, prob=prob, total=total, spawnorientation=spawnorientation)
 
 
-@sprite_class("BomberRandomMissile", **_BOMBER, stype="")
+@sprite_class("BomberRandomMissile", **_BOMBER)
 def bomber_random_missile(
     world: World,
     me: Sprite,
     *,
     stypeMissile: Brood,
+    stype: str = "",
     prob: float = 1.0,
     total: int = 0,
     spawnorientation: Vector = NONE,
 ) -> None:
-    """A Bomber that picks what it creates from `stypeMissile` in every update."""
+    """A Bomber that picks what it creates from `stypeMissile` in every update. Until its first, `stype`
+    is the exit for `teleportToExit`."""
     chosen = world.uniform("missile", len(stypeMissile))
     product = me.missile[0]
     for slot in range(1, len(stypeMissile)):

@@ -75,6 +75,8 @@ def _operation(frame: Frame, operation: ir.Op, arguments: list[Parts]) -> Parts:
             return (_apply(frame, "select", scalar, beats, right, left),)
         case "trunc" if IS_X86 and frame.module.swift and _varies_by_sprite(operation):
             return _trunc_pair(frame, arguments[0])
+        case "add" if operation.type is ir.Type.POINT:
+            return tuple(_saturating_sum(frame, *parts) for parts in zip(*arguments, strict=True))
         case "overlap":
             return (overlap(frame, *arguments),)
         case "tag":
@@ -92,6 +94,10 @@ def _operation(frame: Frame, operation: ir.Op, arguments: list[Parts]) -> Parts:
     if len(parts) == 2 and operation.type is ir.Type.BOOL:
         return (_apply(frame, "and" if operation.name == "eq" else "or", "i1", *parts),)
     return parts
+
+
+def _saturating_sum(frame: Frame, left: str, right: str) -> str:
+    return frame.text.value(f"call i32 @llvm.sadd.sat.i32(i32 {left}, i32 {right})")
 
 
 def _varies_by_sprite(trunc: ir.Op) -> bool:

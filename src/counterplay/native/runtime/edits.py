@@ -126,6 +126,8 @@ def intervene(context: int, world: int) -> int:
                 _edit_sprites(context, world, edit, kind)
         else:
             _edit_sprites(context, world, edit, KIND[edit])
+        if OPERATION[edit] != SET_SPRITES or OFFSET[edit] == r.ALIVE.offset:
+            call(r.RUN_DERIVE[context], context, world)
     r.HOLDING[world] = holding
     return world
 

@@ -21,6 +21,7 @@ def build_level(context: int, slot: int, placements: int, count: int) -> None:
         world = place(context, world, I64[entry], I64[entry + 8], I64[entry + 16], I64[entry + 24])
     r.FREE[world] = 0
     I64[slot] = call(r.RUN_START[context], context, world)
+    call(r.RUN_DERIVE[context], context, I64[slot])
     locate_all(context, I64[slot])
 
 

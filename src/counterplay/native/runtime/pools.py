@@ -11,11 +11,20 @@ from counterplay.native.runtime.memory import at, pool_of, resized
 
 
 @native
+def _sprites_in(context: int, world: int) -> int:
+    """The records in use, less the waiting timers."""
+    total = 0
+    for kind in range(r.KINDS[context]):
+        total += r.COUNT[pool_of(world, kind)]
+    return total
+
+
+@native
 def birth(context: int, world: int, kind: int, parent: int, tag: int) -> int:
     """Add a sprite, whose offset is left in NEWEST. Gives the world, which moves if it has to grow."""
     stride = r.STRIDE[context]
     r.NEWEST[context] = r.SPARE[world]
-    if r.SPRITES[world] >= r.MAX_SPRITES:
+    if r.SPRITES[world] >= r.MAX_SPRITES and _sprites_in(context, world) >= r.MAX_SPRITES:
         r.FAULT[world] = r.FAULT[world] or r.TOO_MANY_SPRITES
         return world
     offset, length = r.FREE[world], r.EXTENT[context]
@@ -24,6 +33,9 @@ def birth(context: int, world: int, kind: int, parent: int, tag: int) -> int:
     else:
         # Fresh memory is written whole, padding too, so that equal worlds have equal bytes.
         offset, length = r.USED[world], stride
+        if offset + stride > r.MAX_WORLD_BYTES:
+            r.FAULT[world] = r.FAULT[world] or r.TOO_LARGE
+            return world
         if offset + stride > r.CAPACITY[world]:
             larger = resized(world, offset + stride + (offset >> 3))
             if not larger:

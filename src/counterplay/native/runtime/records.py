@@ -8,6 +8,7 @@ from counterplay.native.lowlevel import I32, U8, U16, U32, Struct, Word
 
 MAX_SPRITES = 100_000
 MAX_WORK = 4_000_000_000
+MAX_WORLD_BYTES = 2**30
 
 # A world's header. Its capacity lies before it, and so is never copied.
 PREAMBLE = 64
@@ -40,7 +41,7 @@ WORK = WORLD.add()
 GROUND, LOCKED_KINDS = WORLD.add(U32), WORLD.add(U32)
 """LOCKED_KINDS has a bit, modulo 32, for each kind of which a sprite may be held."""
 
-TOO_MANY_SPRITES, OUT_OF_BOUNDS, OUT_OF_MEMORY, TOO_MUCH_WORK = -1, -2, -3, -4
+TOO_MANY_SPRITES, OUT_OF_BOUNDS, OUT_OF_MEMORY, TOO_MUCH_WORK, TOO_LARGE = -1, -2, -3, -4, -5
 
 # A pool: the sprites of one kind, as a list in order of creation.
 POOLS = 192
@@ -77,7 +78,7 @@ DATA, LENGTH, ROOM = (BUFFER.add() for _ in range(3))
 # A context: what one thread needs to run worlds of one level.
 CONTEXT = Struct()
 SWIFT_TICK, HOLDING_TICK, CAREFUL_TICK = (CONTEXT.add() for _ in range(3))
-RUN_PLACE, RUN_START, RUN_KILL, ROSTERS = (CONTEXT.add() for _ in range(4))
+RUN_PLACE, RUN_START, RUN_KILL, RUN_DERIVE, ROSTERS = (CONTEXT.add() for _ in range(5))
 HITS, FIRSTS, JOURNALING, FORCED_COUNT, EDIT_COUNT = (CONTEXT.add() for _ in range(5))
 OFFERS, JOURNAL = (CONTEXT.add(count=BUFFER.size // 8) for _ in range(2))
 OFFER_TALLIES = CONTEXT.add(count=4)
