@@ -8,6 +8,7 @@ from pathlib import Path
 
 from counterplay.mechanisms import kinds, registry, rules
 from counterplay.mechanisms.registry import Declared, Mechanism
+from counterplay.mechanisms.usage import unread_parameters
 from counterplay.vgdl.values import COLOURS
 
 PAGE = Path(__file__).parents[1] / "docs" / "vgdl.md"
@@ -17,7 +18,8 @@ _INTRODUCTION = """\
 # VGDL reference
 
 Every name that a game may use, in GVGAI's dialect. `tools/make_reference.py` generates this page from
-the mechanisms. A parameter is shown with its kind and default; one in **bold** is required. To start
+the mechanisms. A parameter is shown with its kind and default; one in **bold** is required. Only
+the parameters that are read are listed, and any other gets a [diagnostic](diagnostics.md). To start
 from nothing, see [Write a game](guide/first-game.md).
 
     BasicGame square_size=40
@@ -56,13 +58,16 @@ def _shown(parameter: Declared) -> str:
 def _section(
     title: str, mechanisms: Mapping[str, Mechanism], common: type, *, with_common: bool
 ) -> Iterator[str]:
-    shared = registry.declared_by(common)
+    unread = {name: unread_parameters(each, common) for name, each in mechanisms.items()}
+    declared = registry.declared_by(common)
+    shared = {key: each for key, each in declared.items() if all(key not in idle for idle in unread.values())}
     yield f"## {title}\n"
     if with_common:
         yield f"All of them take {', '.join(map(_shown, shared.values()))}.\n"
     yield "| Name | What it does | Own parameters and changed defaults |\n| --- | --- | --- |"
     for name, mechanism in sorted(mechanisms.items()):
-        own = [each for key, each in mechanism.parameters(common).items() if each != shared.get(key)]
+        read = {key: each for key, each in mechanism.parameters(common).items() if key not in unread[name]}
+        own = [each for key, each in read.items() if each != shared.get(key)]
         actions = f" Actions: {', '.join(mechanism.actions)}." if mechanism.actions else ""
         yield f"| `{name}` | {mechanism.summary}{actions} | {', '.join(map(_shown, own))} |"
     yield ""

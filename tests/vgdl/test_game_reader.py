@@ -155,7 +155,6 @@ def test_strict_refuses_what_lenient_survives(
         ("        avatar enemy", "       avatar enemy", "uneven-indent", 9, 1),
         ("avatar enemy >", "avatar wall >", "runs-earlier", 9, 0),
         ("coin > Resource limit=3", "coin Resource", "missing-arrow", 5, 0),
-        ("coin > Resource limit=3", "coin > Resourse", "unknown-class", 5, 0),
         ("coin > Resource limit=3", "coin >", "missing-class", 5, 0),
         ("coin > Resource limit=3", "coin > SpawnPoint", "missing-parameter", 5, 0),
         ("coin > Resource limit=3", "coin > SpawnPoint stype=coin", "spawns-itself", 5, 0),

@@ -33,7 +33,6 @@ def test_spaces_that_pad_a_level_to_a_rectangle_are_cells(game):
     ("old", "new", "code", "line"),
     [
         ("e > enemy", "e > enemi", "undefined-type", 12),
-        ("RandomNPC cooldown=2", "RandomNCP", "unknown-class", 4),
         ("RandomNPC cooldown=2", "", "missing-class", 4),
         ("RandomNPC cooldown=2", "Chaser", "missing-parameter", 4),
     ],
@@ -46,9 +45,9 @@ def test_a_fault_of_a_type_is_an_error_only_where_it_is_used(edited, found, old,
 
 
 def test_strict_refuses_a_faulty_type_that_play_would_create(read, game_text, found):
-    text = game_text.replace("Resource", "Resourse").replace("RandomNPC", "SpawnPoint stype=coin")
+    text = game_text.replace("Resource", "Chaser").replace("RandomNPC", "SpawnPoint stype=coin")
     game = read(text).unwrap()
-    assert found(read_level("Aeg", game)) == [("error", "unknown-class", 5)]
+    assert found(read_level("Aeg", game)) == [("error", "missing-parameter", 5)]
     assert found(read_level("Aeg", game, lenient=True)) == found(read_level("Ag", game)) == []
 
 

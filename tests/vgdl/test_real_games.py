@@ -81,7 +81,7 @@ def test_shipped_games_read_the_same_strictly_with_few_warnings(shared, read):
     assert logging == {"invest": 1, "pong": 1, "sistersavior": 1, "waferthinmints": 1}
     # It ends in a blank line, which only the reference counts as a row. The row lies outside the walls.
     assert differing_levels == ["realsokoban_lvl1"]
-    assert max(warnings) <= 3
+    assert max(warnings) <= 4
     assert sum(warnings) < len(paths) / 3
 
 

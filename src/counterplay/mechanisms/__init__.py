@@ -5,6 +5,7 @@ import functools
 from counterplay.mechanisms import effects, registry, sprites, terminations
 from counterplay.mechanisms.kinds import Traits
 from counterplay.mechanisms.rules import EndingTraits, RuleTraits
+from counterplay.mechanisms.usage import unread_parameters
 from counterplay.vgdl.vocabulary import Signature, Vocabulary
 
 __all__ = ["effects", "sprites", "terminations", "vocabulary"]
@@ -16,7 +17,13 @@ def vocabulary() -> Vocabulary:
 
     def signatures(table: dict[str, registry.Mechanism], common: type) -> dict[str, Signature]:
         return {
-            name: Signature(name, each.parameters(common), each.summary, is_avatar=bool(each.actions))
+            name: Signature(
+                name,
+                each.parameters(common),
+                each.summary,
+                bool(each.actions),
+                unread_parameters(each, common),
+            )
             for name, each in sorted(table.items())
         }
 

@@ -23,7 +23,28 @@ Resources = Annotated[tuple[str, ...], Holds.RESOURCES]
 
 
 @dataclass(frozen=True)
-class Traits:
+class Looks:
+    """The parameters that say how a sprite is drawn or observed."""
+
+    is_avatar: bool = False
+    is_from_avatar: bool = False
+    is_npc: bool = False
+    is_stochastic: bool = False
+    portal: bool = False
+    hidden: str = "False"
+    invisible: str = "False"
+    color: Colour = ""
+    img: str = ""
+    orientedImg: str = ""
+    shrinkfactor: float = 1.0
+    autotiling: bool = False
+    randomtiling: float = -1.0
+    frameRate: float = -1.0
+    draw_arrow: bool = False
+
+
+@dataclass(frozen=True)
+class Traits(Looks):
     """The parameters that every sprite class takes."""
 
     speed: float = 0.0
@@ -53,22 +74,6 @@ class Traits:
     isFirstTick: bool = True
     singleton: bool = False
     is_resource: bool = False
-    # The rest only affect how a sprite is drawn or observed.
-    is_avatar: bool = False
-    is_from_avatar: bool = False
-    is_npc: bool = False
-    is_stochastic: bool = False
-    portal: bool = False
-    hidden: str = "False"
-    invisible: str = "False"
-    color: Colour = ""
-    img: str = ""
-    orientedImg: str = ""
-    shrinkfactor: float = 1.0
-    autotiling: bool = False
-    randomtiling: float = -1.0
-    frameRate: float = -1.0
-    draw_arrow: bool = False
 
 
 @dataclass(eq=False)

@@ -26,7 +26,6 @@ class RuleTraits:
     timer: int = -1
     nextExecution: int = -1
     repeating: bool = False
-    # Accepted, with no effect on the state.
     sequential: bool = False
     is_kill_effect: bool = False
     is_stochastic: bool = False

@@ -69,25 +69,25 @@ class Sprite(Entity):
         self.local = ir.Local(name, ir.Type.SPRITE, kind.name)
 
 
+STARTS_AS = {
+    **{name: name for name in ("orientation", "speed", "is_oriented", "gravity", "rotation", "on_ground")},
+    **{name: name for name in ("age", "facing")},
+    "health": "healthPoints",
+    "is_new": "isFirstTick",
+    "time_to_live": "timeToLive",
+    "facing_direction": "facing_dir",
+    "last_cast": "last_block_time",
+}
+"""The parameter from which each of these variables starts, if the sprite's class has it."""
+
+
 def initial_values(kind: Kind) -> dict[str, object]:
     """The variables that start from a parameter."""
-    traits = kind.traits
+    parameters = {**vars(kind.traits), **kind.own}
     return {
-        "orientation": traits.orientation,
-        "speed": traits.speed,
-        "health": traits.healthPoints,
-        "since_move": max(traits.lastmove, 0),
-        "is_new": traits.isFirstTick,
-        "is_oriented": traits.is_oriented,
-        "time_to_live": traits.timeToLive,
-        "gravity": traits.gravity,
-        "rotation": traits.rotation,
-        "on_ground": traits.on_ground,
-        "age": kind.own.get("age", 0),
+        **{variable: parameters[name] for variable, name in STARTS_AS.items() if name in parameters},
+        "since_move": max(kind.traits.lastmove, 0),
         "product": kind.stype.id if kind.stype else -1,
-        "facing": kind.own.get("facing", 0.0),
-        "facing_direction": kind.own.get("facing_dir", RIGHT),
-        "last_cast": kind.own.get("last_block_time", 0),
         **{f"missile.{slot}": each.id for slot, each in enumerate(kind.own.get("stypeMissile") or ())},
     }
 

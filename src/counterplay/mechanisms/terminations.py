@@ -56,8 +56,10 @@ def multi_sprite_counter_sub_types(
     return world.may_end and _living(world, stype1) == limit and kinds_present(world, family) == subTypesNum
 
 
-@termination("Timeout", use_counter=False, compare=False, limits="0")
-def timeout(world: World, *, limit: int = 0) -> bool:
+@termination("Timeout")
+def timeout(
+    world: World, *, limit: int = 0, use_counter: bool = False, compare: bool = False, limits: str = "0"
+) -> bool:
     """Holds from tick `limit` on. With `use_counter`, the counters decide who wins."""
     return world.time >= limit
 

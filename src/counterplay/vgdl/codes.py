@@ -33,6 +33,7 @@ class Code(StrEnum):
     # Parameters
     EMPTY_VALUE = "empty-value"
     UNKNOWN_PARAMETER = "unknown-parameter"
+    UNREAD_PARAMETER = "unread-parameter"
     MISSING_PARAMETER = "missing-parameter"
     REPEATED_PARAMETER = "repeated-parameter"
     TYPE_FOR_STYPE = "type-for-stype"

@@ -9,7 +9,14 @@ from counterplay.vgdl.game import Rule, SpriteType
 from counterplay.vgdl.game_space import substituted
 from counterplay.vgdl.limits import MAX_REPEAT, MAX_RULES
 from counterplay.vgdl.lines import Assignments, Line, assignments, last_bare_word
-from counterplay.vgdl.parameters import Checked, Scope, check_parameters, missing_parameter, warn_of_unknown
+from counterplay.vgdl.parameters import (
+    Checked,
+    Scope,
+    check_parameters,
+    missing_parameter,
+    warn_of_unknown,
+    warn_of_unread,
+)
 from counterplay.vgdl.reporter import Reporter, quote
 from counterplay.vgdl.source import Word
 
@@ -103,6 +110,7 @@ def _checked_effect(effect: Word, written: Assignments, timed: bool, scope: Scop
     if effect.text == "addTimer" and "ftype" in checked.words:
         return _with_delayed_effect(checked, written, scope)
     warn_of_unknown(checked.unknown, signature, report)
+    warn_of_unread(written, signature, scope.vocabulary.effects, report)
     # transformIfCount reads its parameters twice, and fails in between if its `stype` is bad.
     twice = effect.text == "transformIfCount" and checked.values.get("stype") in scope.types
     report.logged += 0 if timed else len(checked.unknown) * (2 if twice else 1)
@@ -126,6 +134,8 @@ def _with_delayed_effect(timer: Checked, written: Assignments, scope: Scope) -> 
         passed_on["ftype"] = written["ftype"]
     inner = check_parameters(passed_on, signature, report)
     warn_of_unknown(inner.unknown, signature, report)
+    unread = signature.unread - (timer.signature.parameters.keys() - timer.signature.unread)
+    warn_of_unread(written, replace(signature, unread=unread), scope.vocabulary.effects, report)
     if not _resolves(inner, delayed, scope):
         return None
     timer.values |= inner.values

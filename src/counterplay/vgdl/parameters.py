@@ -16,6 +16,7 @@ from counterplay.vgdl.vocabulary import Kind, Parameter, Signature, Vocabulary
 NAME_KINDS = (Kind.TYPE, Kind.TYPES, Kind.RESOURCE, Kind.RESOURCES)
 
 _INTEGER_LISTS = (*values.SCORE_KEYS, "counter", "counterElse", "limits")
+_READERS_NAMED = 4
 _WANTED = {
     Kind.INT: "a whole number",
     Kind.REAL: "a number",
@@ -91,7 +92,20 @@ def check_parameters(written: Assignments, signature: Signature, report: Reporte
 def warn_of_unknown(keys: list[Word], signature: Signature, report: Reporter) -> None:
     for key in keys:
         message = f"{signature.name} has no parameter {quote(key.text)}, so it is ignored"
-        report.warn(Code.UNKNOWN_PARAMETER, key, message, report.did_you_mean(key.text, signature.parameters))
+        known = [name for name in signature.parameters if name not in signature.unread]
+        report.warn(Code.UNKNOWN_PARAMETER, key, message, report.did_you_mean(key.text, known))
+
+
+def warn_of_unread(
+    written: Assignments, signature: Signature, peers: Mapping[str, Signature], report: Reporter
+) -> None:
+    """`peers` are all the classes, effects or terminations."""
+    for key in (key for key in written if key in signature.unread):
+        readers = [name for name, each in peers.items() if key in each.parameters and key not in each.unread]
+        named = ", ".join(readers[:_READERS_NAMED]) + " and others" * (len(readers) > _READERS_NAMED)
+        message = f"{signature.name} accepts {quote(key)} and never reads it, so it does nothing"
+        suggestion = f"it is read by {named}" if readers else "leave it out"
+        report.warn(Code.UNREAD_PARAMETER, written[key].key, message, suggestion)
 
 
 def missing_parameter(signature: Signature, key: str, at: Word) -> tuple[Code, Word, str, str | None]:

@@ -10,7 +10,14 @@ from counterplay.vgdl.game import SpriteType, Value
 from counterplay.vgdl.game_space import substituted
 from counterplay.vgdl.limits import MAX_NESTING, MAX_TYPES, MAX_WORDS_IN_LINE
 from counterplay.vgdl.lines import Assignments, Line, assignments, last_bare_word
-from counterplay.vgdl.parameters import Checked, Scope, check_parameters, missing_parameter, warn_of_unknown
+from counterplay.vgdl.parameters import (
+    Checked,
+    Scope,
+    check_parameters,
+    missing_parameter,
+    warn_of_unknown,
+    warn_of_unread,
+)
 from counterplay.vgdl.reporter import quote
 from counterplay.vgdl.source import Word
 
@@ -134,14 +141,15 @@ def _sprite_type(id_: int, definition: _Definition, singleton: bool, scope: Scop
         return _unbuildable(sprite, fault, definition.is_leaf, scope)
     if class_word.text not in classes:
         suggestion = report.did_you_mean(class_word.text, classes)
-        return _unbuildable(
-            sprite, unknown_name(class_word, "class", Code.UNKNOWN_CLASS, suggestion), True, scope
-        )
+        unknown = unknown_name(class_word, "class", Code.UNKNOWN_CLASS, suggestion)
+        report.refuse(*unknown)
+        return _unbuildable(sprite, unknown, False, scope)
 
     signature = classes[class_word.text]
     checked = check_parameters(substituted(definition.written, scope.settings), signature, report)
     if definition.is_leaf:
         warn_of_unknown(checked.unknown, signature, report)
+        warn_of_unread(definition.written, signature, classes, report)
     if signature.name == "Resource" and not report.abandoned:
         report.logged += len(checked.unknown)
     _check_names(definition, checked, scope)

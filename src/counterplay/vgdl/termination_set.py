@@ -5,7 +5,13 @@ from counterplay.vgdl.dialect import unknown_name
 from counterplay.vgdl.game import Termination
 from counterplay.vgdl.game_space import substituted
 from counterplay.vgdl.lines import Line, assignments, warn_of_bare_words
-from counterplay.vgdl.parameters import Scope, check_parameters, missing_parameter, warn_of_unknown
+from counterplay.vgdl.parameters import (
+    Scope,
+    check_parameters,
+    missing_parameter,
+    warn_of_unknown,
+    warn_of_unread,
+)
 
 
 def read_termination(line: Line, scope: Scope) -> Termination | None:
@@ -19,6 +25,7 @@ def read_termination(line: Line, scope: Scope) -> Termination | None:
     written = substituted(assignments(line.words[1:], report), scope.settings)
     checked = check_parameters(written, signature, report)
     warn_of_unknown(checked.unknown, signature, report)
+    warn_of_unread(written, signature, known, report)
     report.logged += len(checked.unknown)
     faults = [scope.undefined(word) for _, word in checked.undefined_names(scope.types)]
     faults += [missing_parameter(signature, parameter.name, name) for parameter in checked.missing()]

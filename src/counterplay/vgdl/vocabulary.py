@@ -38,6 +38,8 @@ class Signature:
     parameters: Mapping[str, Parameter]
     summary: str = ""
     is_avatar: bool = False
+    unread: frozenset[str] = frozenset()
+    """Those of the parameters that change nothing."""
 
 
 @dataclass(frozen=True)

@@ -111,9 +111,15 @@ def _hurt(world: World, victim: Sprite, value: int, limit: int) -> bool:
     return lethal
 
 
-@effect("subtractHealthPoints", scoreChangeIfKilled="0")
+@effect("subtractHealthPoints")
 def subtract_health_points(
-    world: World, first: Sprite | None, *, value: int = 1, limit: int = 0, stype: Target | None = None
+    world: World,
+    first: Sprite | None,
+    *,
+    value: int = 1,
+    limit: int = 0,
+    stype: Target | None = None,
+    scoreChangeIfKilled: str = "0",
 ) -> Gates:
     """Takes `value` from the health of the first sprite, or of a `stype`, and kills it at `limit`."""
     found = lethal = False

@@ -35,11 +35,14 @@ def portal(world: World, me: Sprite, *, stype: Target) -> None:
 
 
 @sprite_class("Resource", is_resource=True, resource_name="")
-@sprite_class(
-    "ResourcePack", is_resource=True, is_static=True, summary="A still Resource that sets no limit."
-)
 def resource(world: World, me: Sprite, *, resource_name: Resource, value: int = 1, limit: int = 2) -> None:
     """Gives `value` of `resource_name`, by default its own name. No sprite can hold more than `limit`."""
+    base_update(world, me)
+
+
+@sprite_class("ResourcePack", is_resource=True, is_static=True, limit=2)
+def resource_pack(world: World, me: Sprite, *, resource_name: Resource, value: int = 1) -> None:
+    """A still Resource that sets no limit."""
     base_update(world, me)
 
 
