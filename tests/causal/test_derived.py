@@ -6,6 +6,8 @@ from scenes import scene
 
 import counterplay as cp
 
+pytestmark = pytest.mark.filterwarnings("ignore:there are more sprites")
+
 ENDINGS = "SpriteCounter stype=a win=True; SpriteCounter stype=avatar win=False"
 
 

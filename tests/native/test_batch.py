@@ -1,6 +1,8 @@
 import ctypes
 import pickle
+import re
 import sys
+import tracemalloc
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
@@ -131,14 +133,14 @@ def test_steps_from_several_threads_take_turns():
 
 
 def test_an_interrupt_leaves_every_world_at_the_same_tick():
-    def interrupt(frame, event, _):
-        if frame.f_code.co_name == "prepare":
+    def interrupt(_, event, function):
+        if event == "c_return" and function is batch._fleet.step:
             raise KeyboardInterrupt
 
     batch = scene("Aa").batch(8, threads=2)
     sys.setprofile(interrupt)
     with pytest.raises(KeyboardInterrupt):
-        batch.step([0] * 8)
+        batch.step(np.zeros(8, np.int64))
     batch.step([0] * 8)
     assert {batch.state(index).tick for index in range(8)} == {2}
 
@@ -191,3 +193,17 @@ def test_a_worlds_bytes_do_not_depend_on_what_its_memory_held_before():
         grown.append(worlds.save(0))
     assert len(grown[0]) > len(model._arena.template)
     assert grown[0] == grown[1]
+
+
+def test_the_limit_counts_all_that_a_batch_asks_for(monkeypatch):
+    model, limit = cp.compile("heist"), 2**24
+    model.batch(1)
+    monkeypatch.setattr("counterplay.causal.batch.MAX_BYTES", limit)
+    with pytest.raises(cp.LimitError, match="each takes") as refusal:
+        model.batch(10**9, threads=2)
+    most = int(re.search(r"to ([\d,]+) worlds", str(refusal.value))[1].replace(",", ""))
+    tracemalloc.start()
+    model.batch(most, threads=2)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak == pytest.approx(limit, rel=0.005)

@@ -11,11 +11,11 @@ from counterplay.causal.observation.room import Room
 from counterplay.causal.state import State
 from counterplay.causal.timeline import Setting
 from counterplay.errors import ActionError, LimitError
+from counterplay.native.arena import CONTEXT_BYTES
 from counterplay.native.changes import FOREVER
-from counterplay.native.fleet import Fleet
+from counterplay.native.fleet import Fleet, fleet_bytes
 from counterplay.native.runtime import batch as jobs
 from counterplay.native.runtime import records
-from counterplay.native.worlds import read_word
 
 if TYPE_CHECKING:
     from counterplay.causal.model import Model
@@ -24,22 +24,33 @@ MAX_BYTES = 16 * 2**30
 MAX_THREADS = 256
 
 
+def require_room(count: int, bytes_each: int, what: str, *, besides: int = 0) -> None:
+    most = (MAX_BYTES - besides) // bytes_each
+    if not 1 <= count <= most:
+        raise LimitError(
+            f"give from 1 to {most:,} {what}, not {count:,}: "
+            f"each takes {bytes_each:,} bytes, and a batch has {MAX_BYTES // 2**30} GiB"
+        )
+
+
 class Batch:
-    """A world whose episode ends starts its next one within the same step."""
+    """A world whose episode ends starts its next one within the same step.
+
+    Threads that share a batch take turns.
+    """
 
     def __init__(
         self, model: "Model", size: int, setting: Setting, threads: int, max_ticks: int | None
     ) -> None:
-        most = MAX_BYTES // len(model._arena.template)
-        for name, number, limit in (("worlds", size, most), ("threads", threads, MAX_THREADS)):
-            if not 1 <= number <= limit:
-                raise LimitError(f"a batch of this level has from 1 to {limit:,} {name}, not {number:,}")
+        if not 1 <= threads <= MAX_THREADS:
+            raise LimitError(f"a batch has from 1 to {MAX_THREADS:,} threads, not {threads:,}")
+        require_room(size, fleet_bytes(model._arena), "worlds", besides=threads * CONTEXT_BYTES)
         if max_ticks is not None and max_ticks < 1:
             raise LimitError(f"max_ticks is at least 1, not {max_ticks}")
         self.model, self._setting = model, setting
         self._observers: dict[str, Observer] = {}
         self._fleet = fleet = Fleet(model._arena, size, threads)
-        self._shape = fleet.actions.shape
+        self._shape, self._lock = fleet.actions.shape, fleet.worlds.lock
         fleet[jobs.SEED], fleet[jobs.USES_STREAM] = setting.seed, setting.uses_stream
         fleet[jobs.STEP_LIMIT], fleet[jobs.RESETS] = min(max_ticks or FOREVER, FOREVER), True
         for context in fleet.contexts:
@@ -51,16 +62,21 @@ class Batch:
 
     def reset(self) -> None:
         """Put every world back at the start of its first episode."""
-        for index in range(len(self)):
-            self._fleet.start_episode(index, 0)
+        with self._lock:
+            for index in range(len(self)):
+                self._fleet.start_episode(index, 0)
 
     def step(self, indices: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         """Play one tick in every world, and give the changes in score and which episodes have ended.
 
         `indices` point into `model.actions`. They and the rewards have the shape [n], or [n, players].
         """
-        if results := self._fleet.step(indices) or self._fleet.step(self._converted(indices)):
-            return results
+        fleet = self._fleet
+        with self._lock:
+            if fleet.sleepers:
+                fleet.wake()
+            if results := fleet.step(indices) or fleet.step(self._converted(indices)):
+                return results
         counts = " and ".join(str(len(names)) for names in self.model.actions)
         raise ActionError(f"an index is outside model.actions, which has {counts} entries")
 
@@ -87,28 +103,32 @@ class Batch:
     @property
     def truncated(self) -> np.ndarray:
         """Which of the episodes that the last step ended did so only by a step limit."""
-        return self._fleet.truncated.copy()
+        with self._lock:
+            return self._fleet.truncated.copy()
 
     @property
     def faults(self) -> dict[int, str]:
         """By world, why the last step stopped where the reference would crash. Such a world is done."""
         fleet, compiled = self._fleet, self.model._compiled
-        return {
-            int(index): compiled.describe_fault(
-                int(fleet.faults[index]), f"in tick {fleet.lengths[index] - 1}"
-            )
-            for index in np.flatnonzero(fleet.faults)
-        }
+        with self._lock:
+            return {
+                int(index): compiled.describe_fault(
+                    int(fleet.faults[index]), f"in tick {fleet.lengths[index] - 1}"
+                )
+                for index in np.flatnonzero(fleet.faults)
+            }
 
     @property
     def outcomes(self) -> np.ndarray:
         """How each world's last finished episode came out: -1 undecided or none yet, 0 lost, 1 won."""
-        return self._fleet.outcomes.copy()
+        with self._lock:
+            return self._fleet.outcomes.copy()
 
     @property
     def seeds(self) -> list[int]:
         """With these, `model.run` plays each world's present episode."""
-        return [read_word(self._fleet.worlds.view(index), records.SEED) for index in range(len(self))]
+        with self._lock:
+            return [self._fleet.worlds.read(index, records.SEED) for index in range(len(self))]
 
     def state(self, index: int) -> State:
         """One world as it is now."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from concurrent.futures import Executor
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from counterplay.causal.policies import AnyPolicy, BatchedPolicy, is_random
 from counterplay.causal.timeline import Cursor, Setting, Timeline
 from counterplay.errors import InterventionError, LimitError
 from counterplay.ir.noise import mix, seed_key
+from counterplay.native.interruption import Errand, stop_if_abandoned
 from counterplay.native.runtime import batch as jobs
 
 if TYPE_CHECKING:
@@ -121,6 +123,7 @@ class _Experiment:
             fleet.contexts[0].restart(fleet.worlds, index, seed)
         is_over = False
         while not is_over:
+            stop_if_abandoned()
             is_over = bool(batch.step(policy.act(batch))[1].all())
             chosen.append(fleet.actions.reshape(len(seeds), -1).astype(np.uint8))
         codes = np.stack(chosen, axis=1)
@@ -156,12 +159,12 @@ def effect(
     )
     # With no pairs, this only refuses bad input, before any work is sent out.
     results = [experiment.pairs(range(0))]
-    with open_executor() if executor is None else nullcontext(executor) as pool:
+    with open_executor() if executor is None else nullcontext(executor) as pool, Errand() as errand:
         tasks = [
             range(episodes)[start : start + _PAIRS_IN_A_TASK]
             for start in range(0, episodes, _PAIRS_IN_A_TASK)
         ]
-        for indices, rows in zip(tasks, pool.map(experiment.pairs, tasks), strict=True):
+        for indices, rows in zip(tasks, pool.map(partial(errand.run, experiment.pairs), tasks), strict=True):
             results.append(rows)
             if progress:
                 progress(indices.stop, episodes)

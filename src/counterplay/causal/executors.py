@@ -17,6 +17,7 @@ from typing import TypeVar
 
 from counterplay._extras import require
 from counterplay.errors import CounterplayError
+from counterplay.native.interruption import Errand
 
 _Key = TypeVar("_Key")
 _Result = TypeVar("_Result")
@@ -54,13 +55,14 @@ def as_finished(
     """Each job's key and result, in the order of finishing. Few enough are sent that memory stays bounded."""
     waiting, running = iter(jobs), dict[Future[_Result], _Key]()
     try:
-        while True:
-            for key, job in islice(waiting, most_in_flight - len(running)):
-                running[executor.submit(job)] = key
-            if not running:
-                return
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                yield running.pop(future), future.result()
+        with Errand() as errand:
+            while True:
+                for key, job in islice(waiting, most_in_flight - len(running)):
+                    running[executor.submit(errand.run, job)] = key
+                if not running:
+                    return
+                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                    yield running.pop(future), future.result()
     except Exception as error:
         if not (
             isinstance(error, CancelledError | BrokenExecutor) or "distributed" in type(error).__module__

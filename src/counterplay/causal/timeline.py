@@ -58,8 +58,9 @@ class Cursor:
 
     def play(self, script: bytes) -> bytes:
         """Play action codes until the game ends, and give those played. A fault is raised."""
-        played = self.context.play(self.worlds, 0, script)
-        self._model._compiled.raise_fault(self.worlds.view(0))
+        with self.worlds.lock:
+            played = self.context.play(self.worlds, 0, script)
+            self._model._compiled.raise_fault(self.worlds.view(0))
         return played
 
     def save(self) -> bytes:

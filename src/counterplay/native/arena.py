@@ -1,6 +1,7 @@
 """One level of a compiled game: its first state, and the contexts that play it."""
 
 import ctypes
+import threading
 import time
 import weakref
 from collections.abc import Sequence
@@ -10,6 +11,7 @@ import numpy as np
 from counterplay.ir.routes import Routes
 from counterplay.native.blank import BlankWorld, Plan
 from counterplay.native.changes import Edit, Forcing, edit_table, forcing_table, needs_holding
+from counterplay.native.interruption import stop_if_abandoned
 from counterplay.native.lowlevel import Word
 from counterplay.native.machine import Machine
 from counterplay.native.rulers import rulers
@@ -29,6 +31,7 @@ _ENTRIES = {
     r.RUN_DERIVE: "derive",
 }
 _HIT_SLOTS = r.MAX_SPRITES + 64
+CONTEXT_BYTES = 8 * _HIT_SLOTS + r.CONTEXT.size
 _TRIAL_STRETCHES, _TRIAL_STRETCH, _TRIAL_SECONDS = 256, 16, 0.1
 
 
@@ -92,13 +95,13 @@ class Arena:
 
 
 class Context:
-    """Plays the worlds of one arena. It belongs to one thread at a time."""
+    """Plays the worlds of one arena. Threads that share it take turns."""
 
     def __init__(self, arena: Arena, *, long_work: bool = True) -> None:
         if long_work:
             arena.optimise()
         self.arena, self.machine, self._long_work = arena, arena.machine, long_work
-        machine, self._runtime = arena.machine, arena.machine.runtime
+        machine, self._runtime, self._lock = arena.machine, arena.machine.runtime, threading.RLock()
         # The slack keeps two threads' contexts off each other's cache lines.
         self._words = np.zeros(r.CONTEXT.size // 8 + 16, dtype=np.int64)
         self.address = self._words.ctypes.data
@@ -144,32 +147,47 @@ class Context:
             self[r.HOLDING_TICK] = self.machine.entries["holding_tick"]
 
     def use_tables(self, edit_rows: bytes, forcing_rows: bytes) -> None:
-        self._tables = edit_rows, forcing_rows
-        self[r.EDITS], self[r.EDIT_COUNT] = address_of(edit_rows), len(edit_rows) // edits.EDIT.size
-        self[r.FORCED], self[r.FORCED_COUNT] = address_of(forcing_rows), len(forcing_rows) // 32
+        with self._lock:
+            self[r.EDIT_COUNT] = self[r.FORCED_COUNT] = 0  # Ctrl-C may strike between the lines below.
+            self._tables = edit_rows, forcing_rows
+            self[r.EDITS], self[r.EDIT_COUNT] = address_of(edit_rows), len(edit_rows) // edits.EDIT.size
+            self[r.FORCED], self[r.FORCED_COUNT] = address_of(forcing_rows), len(forcing_rows) // 32
 
     def restart(self, worlds: Worlds, index: int, seed: int, *, uses_stream: bool = False) -> None:
-        if not self._runtime[play.restart](self.address, worlds.slot(index), signed(seed), uses_stream):
-            raise MemoryError("there is no room for another world")
+        with worlds.lock, self._lock:
+            if not self._runtime[play.restart](self.address, worlds.slot(index), signed(seed), uses_stream):
+                raise MemoryError("there is no room for another world")
 
     def apply_edits(self, worlds: Worlds, index: int) -> None:
         """Release what was held, and apply the edits that are in force in the world's present state."""
-        self._runtime[play.apply_edits](self.address, worlds.slot(index))
+        with worlds.lock, self._lock:
+            self._runtime[play.apply_edits](self.address, worlds.slot(index))
 
     def play(self, worlds: Worlds, index: int, script: bytes) -> bytes:
         """Play action codes, one for each tick and player, until the game ends. Gives those played."""
-        players, record = len(self.arena.menus), ctypes.create_string_buffer(len(script))
-        arguments = address_of(script), len(script) // players, ctypes.addressof(record)
-        ticks = self._runtime[play.play](self.address, worlds.slot(index), *arguments)
-        return record.raw[: players * ticks]
+        players, record, done = len(self.arena.menus), ctypes.create_string_buffer(len(script)), 0
+        with worlds.lock, self._lock:
+            while True:
+                stop_if_abandoned()
+                rest = (
+                    address_of(script) + done,
+                    (len(script) - done) // players,
+                    ctypes.addressof(record) + done,
+                )
+                done += players * self._runtime[play.play](self.address, worlds.slot(index), *rest)
+                if self._words[r.EFFORT.offset // 8] < r.STRETCH:
+                    return record.raw[:done]
 
     def keep_journal(self, sorts: int) -> None:
         """Record the sorts of `runtime.journal` that are in this mask."""
-        self[r.JOURNALING] = sorts
+        with self._lock:
+            self[r.JOURNALING] = sorts
 
     def take_journal(self) -> np.ndarray:
         """The rows recorded since this was last called."""
         place = r.JOURNAL.offset // 8
-        data, length = map(int, self._words[place : place + 2])
-        self._words[place + 1] = 0
-        return np.frombuffer(ctypes.string_at(data, 8 * length), dtype=np.int64).reshape(-1, journal.ROW)
+        with self._lock:
+            data, length = map(int, self._words[place : place + 2])
+            self._words[place + 1] = 0
+            rows = ctypes.string_at(data, 8 * length)
+        return np.frombuffer(rows, dtype=np.int64).reshape(-1, journal.ROW)

@@ -5,7 +5,7 @@ import functools
 import hashlib
 import os
 import pickle
-import sys
+import sysconfig
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
@@ -38,11 +38,16 @@ def compiler_digest() -> bytes:
     return digest.digest()
 
 
+def _interpreter() -> tuple[object, ...]:
+    """The runtime reads Python's objects, whose layout differs between builds of one version."""
+    return sysconfig.get_config_var("SOABI"), sysconfig.get_platform(), object.__basicsize__
+
+
 def cached(key: object, build: Callable[[], T]) -> T:
-    """What `build` gives, kept under `key`, the compiler's source and the processor, unless `key` is None."""
+    """What `build` gives, kept under `key`, the compiler's source and this host, unless `key` is None."""
     if key is None:
         return build()
-    everything = ascii((key, compiler_digest(), llvmlite.__version__, sys.version_info[:2], host()))
+    everything = ascii((key, compiler_digest(), llvmlite.__version__, _interpreter(), host()))
     path = folder() / f"{hashlib.sha256(everything.encode()).hexdigest()}.code"
     with contextlib.suppress(OSError):
         stored = path.read_bytes()

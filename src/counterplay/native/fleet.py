@@ -4,7 +4,8 @@ import math
 import threading
 import weakref
 from collections.abc import Callable
-from typing import Literal
+from functools import partial
+from typing import Literal, cast
 
 import numpy as np
 
@@ -13,12 +14,13 @@ from counterplay.native.lowlevel import Word
 from counterplay.native.runtime import batch, entry
 from counterplay.native.runtime import records as r
 from counterplay.native.text import signed
-from counterplay.native.worlds import Worlds
+from counterplay.native.worlds import Worlds, slab_bytes
 
 Results = tuple[np.ndarray, np.ndarray]
 """The rewards, and which episodes have ended."""
 
 _LINE_PAIR = 128
+_BYTES_A_WORLD, _BYTES_A_PLAYER = 19, 37
 
 
 def _apart(shape: tuple[int, ...], dtype: type[np.generic]) -> np.ndarray:
@@ -50,16 +52,15 @@ class _Worker:
         self._wanted.set()
 
 
-def _preparer(shape: tuple[int, ...], sleepers: list[threading.Event]) -> Callable[[], Results]:
-    """What Python does for a step, once the workers that are awake have begun it."""
-    empty, size, flag = np.empty, shape[0], np.dtype(np.bool_)
+def _preparer(shape: tuple[int, ...]) -> Callable[[], Results]:
+    """Makes a step's results while the workers run. It has no bytecode, so no signal handler can cut in."""
+    arrays = partial(map, np.empty, (shape, shape[0]), (np.dtype(np.float64), np.dtype(np.bool_)))
+    return cast(Callable[[], Results], map(tuple, iter(arrays, None)).__next__)
 
-    def prepare() -> Results:
-        while sleepers:
-            sleepers.pop().set()
-        return empty(shape), empty(size, flag)
 
-    return prepare
+def fleet_bytes(arena: Arena) -> int:
+    """What each world of a new fleet takes, with its entries in the arrays and in a step's results."""
+    return slab_bytes(arena.template) + _BYTES_A_WORLD + _BYTES_A_PLAYER * len(arena.menus)
 
 
 class Fleet:
@@ -105,18 +106,23 @@ class Fleet:
             context[r.SHARD_FROM] = size * shard // len(self.contexts)
             context[r.SHARD_TO] = size * (shard + 1) // len(self.contexts)
 
-        sleepers: list[threading.Event] = []
+        self.sleepers: list[threading.Event] = []
         for context in self.contexts[1:]:
-            weakref.finalize(self, _Worker(runtime[batch.serve], context, sleepers).stop)
-        self._prepare = _preparer(shape, sleepers)
+            weakref.finalize(self, _Worker(runtime[batch.serve], context, self.sleepers).stop)
+        self._prepare = _preparer(shape)
         self[batch.ACTIONS_OBJECT], self[batch.PREPARE] = id(self.actions), id(self._prepare)
-        self._start_episode = runtime[entry.start_episode]
+        self._start_episode = runtime[batch.next_episode]
         self.step: Callable[[object], Results | Literal[False]] = runtime.method(entry.step, self._words)
-        """It may be called only while this fleet lives."""
+        """It may be called only while this fleet lives, and with `worlds.lock` held."""
+
+    def wake(self) -> None:
+        while self.sleepers:
+            self.sleepers.pop().set()
 
     def __setitem__(self, word: Word, value: int) -> None:
         self._words[word.offset // 8] = signed(value)
 
     def start_episode(self, index: int, episode: int) -> None:
-        if not self._start_episode(self._address, range(len(self.worlds))[index], episode):
-            raise MemoryError("there is no room for another world")
+        with self.worlds.lock:
+            if not self._start_episode(self.contexts[0].address, range(len(self.worlds))[index], episode):
+                raise MemoryError("there is no room for another world")

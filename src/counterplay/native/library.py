@@ -61,6 +61,10 @@ class Library:
         return _new_builtin(_definition(routine.__name__, self.addresses[symbol(routine)]), owner, None)
 
 
-@functools.cache
+_LIBRARIES: dict[tuple[tuple[Routine, ...], bool], Library] = {}
+
+
 def library(*routines: Routine, checked: bool = False) -> Library:
-    return Library(routines, checked)
+    """Threads that load it at once all get the copy that is kept, since any other is unloaded."""
+    key = routines, checked
+    return _LIBRARIES.get(key) or _LIBRARIES.setdefault(key, Library(routines, checked))

@@ -1,6 +1,5 @@
 """A program as machine code. One serves every level of a game."""
 
-import functools
 import gc
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -48,7 +47,7 @@ _RUNTIME = (
     ),
     *(pools.birth, pools.welcome, pools.doom, pools.drop_doomed, journal.note_firing, routing.first_step),
     *(play.build_level, play.restart, play.apply_edits, play.play, edits.unlock, edits.note_new_box),
-    *(batch.serve, entry.start_episode, entry.step),
+    *(batch.serve, batch.next_episode, entry.step),
 )
 _LAWS = {ir.Law.FLIP: chance.FLIP, ir.Law.UNIFORM: chance.UNIFORM, ir.Law.OFFERED: chance.OFFERED}
 
@@ -96,6 +95,7 @@ class Machine:
         self.kinds = tuple(self.program.kinds.values())
         self.kind_keys = np.array([text_key(kind.name) for kind in self.kinds], dtype=np.uint64)
         self.sites = np.array([_site_row(site) for site in self.layout.sites], dtype=np.uint64)
+        self.newborns = self._newborns()
 
     def optimise(self, trial: Callable[[], Sequence[int]], *, holding: bool = False) -> None:
         """Load the swift or the holding tick, for contexts made from now on. A few episodes need neither."""
@@ -118,8 +118,7 @@ class Machine:
         # If two threads get here at once, contexts must not be left pointing at code that is unloaded.
         self.entries[name] = self._optimised.setdefault(name, loaded).address("swift_tick")
 
-    @functools.cached_property
-    def newborns(self) -> np.ndarray:
+    def _newborns(self) -> np.ndarray:
         record = self.layout.sprite
         records = np.zeros((len(self.kinds), record.size), dtype=np.uint8)
         for kind, row in zip(self.kinds, records, strict=True):

@@ -2,6 +2,7 @@
 
 import ctypes
 import sys
+import threading
 import weakref
 from collections.abc import Iterator
 
@@ -35,10 +36,19 @@ def address_of(data: bytes) -> int:
     return ctypes.cast(ctypes.c_char_p(data), ctypes.c_void_p).value or 0
 
 
-class Worlds:
-    """A table of slots, each empty or owning one world."""
+def slab_bytes(data: bytes) -> int:
+    """What `Worlds.fill` takes for each copy."""
+    return ((r.PREAMBLE + len(data) + _ROOM_TO_GROW) // 64 * 64) | 64
 
-    def __init__(self, machine: Machine, size: int) -> None:
+
+class Worlds:
+    """A table of slots, each empty or owning one world.
+
+    A world moves as it grows, so whoever reads or plays one holds `lock`.
+    """
+
+    def __init__(self, machine: Machine, size: int, lock: "threading.RLock | None" = None) -> None:
+        self.lock = lock or threading.RLock()
         self._copy = machine.runtime[memory.copy_world]
         self.table = np.zeros(size, dtype=np.int64)
         self.address = self.table.ctypes.data
@@ -55,7 +65,7 @@ class Worlds:
         They lie in one array, which NumPy asks to have in huge pages, with some room to grow. An odd
         number of cache lines apart, their headers do not compete for the same cache sets.
         """
-        size = ((r.PREAMBLE + len(data) + _ROOM_TO_GROW) // 64 * 64) | 64
+        size = slab_bytes(data)
         slab = np.empty(size * len(self) + 64, dtype=np.uint8)
         self._slabs.append(slab)
         start = layout.rounded_up(slab.ctypes.data, 64)
@@ -69,29 +79,38 @@ class Worlds:
         return self.address + 8 * range(len(self.table))[index]
 
     def view(self, index: int) -> memoryview:
-        """The world's own memory. It is valid only until the world next plays or is replaced."""
+        """The world's own memory. It is valid only while `lock` is held and the world does not play."""
         address = int(self.table[index])
         used = ctypes.c_uint32.from_address(address + r.USED.offset).value
         return memoryview((ctypes.c_char * used).from_address(address)).cast("B")
 
     def save(self, index: int) -> bytes:
-        address = int(self.table[index])
-        return ctypes.string_at(address, ctypes.c_uint32.from_address(address + r.USED.offset).value)
+        with self.lock:
+            address = int(self.table[index])
+            return ctypes.string_at(address, ctypes.c_uint32.from_address(address + r.USED.offset).value)
+
+    def read(self, index: int, word: Word) -> int:
+        with self.lock:
+            start = int(self.table[index]) + word.offset
+            return int.from_bytes(ctypes.string_at(start, word.size), sys.byteorder, signed=word.signed)
 
     def load(self, index: int, data: bytes) -> None:
-        if not self._copy(self.slot(index), address_of(data)):
-            raise MemoryError("there is no room for another world")
+        with self.lock:
+            if not self._copy(self.slot(index), address_of(data)):
+                raise MemoryError("there is no room for another world")
 
     def note_new_box(self, index: int, offset: int) -> None:
         """Call this after writing a sprite's position or size into a world's bytes."""
-        world = int(self.table[index])
-        self._runtime[edits.note_new_box](world, world + offset)
+        with self.lock:
+            world = int(self.table[index])
+            self._runtime[edits.note_new_box](world, world + offset)
 
     def allocated_bytes(self) -> int:
         capacities = (
             ctypes.c_int64.from_address(int(each) + r.CAPACITY.offset).value for each in self.table if each
         )
-        return sum(capacity + r.PREAMBLE for capacity in capacities)
+        with self.lock:
+            return sum(capacity + r.PREAMBLE for capacity in capacities)
 
 
 def sprite_offsets(data: Bytes, kind: ir.KindInfo) -> Iterator[int]:

@@ -42,13 +42,10 @@ class Brancher:
         self._others = np.tile(np.arange(self.width), (256, 1))
         for index, code in enumerate(self._codes):
             self._others[code] = np.delete(np.arange(len(self._codes)), index)
-        self._stages: list[object] = []
 
     def remember(self, rng: np.random.Generator) -> None:
         """`rng` is drawn from only for fresh noise."""
         if self.width:
-            # A reset within the step may drop a stage, whose context the copies still need.
-            self._stages = list(self._rollouts._stages)
             self.worlds.copy_from(
                 self._rollouts, int(rng.integers(1, 2**63)) if self._noise == "fresh" else 0
             )

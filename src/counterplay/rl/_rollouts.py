@@ -8,36 +8,34 @@ from typing import Any
 import numpy as np
 
 from counterplay.causal import checks
+from counterplay.causal.batch import require_room
 from counterplay.causal.episode import Episode
-from counterplay.causal.interventions import Do, Intervention, as_interventions
+from counterplay.causal.interventions import LAST_STATE, Do, Intervention, as_interventions
 from counterplay.causal.names import Names
 from counterplay.causal.observation.observers import level_of
 from counterplay.causal.resolution import resolve, with_changes
 from counterplay.causal.state import State
 from counterplay.causal.timeline import Setting
-from counterplay.errors import CounterplayError, InterventionError, LimitError, PlayError
+from counterplay.errors import CounterplayError, InterventionError, PlayError
+from counterplay.native.fleet import fleet_bytes
 from counterplay.native.runtime import mixed, records
 from counterplay.native.text import signed
-from counterplay.native.worlds import read_word
 from counterplay.rl._checkpoint import Checkpoint
 from counterplay.rl._stepper import Stepper
 from counterplay.rl._task import Stage, Task
 
-MAX_BYTES = 16 * 2**30
 _WHEN = re.compile(r"@\s*(?:([0-9][0-9.\s]*)|(\.\.[0-9\s]*))$")
 
 
 class Rollouts(Stepper):
     def __init__(self, task: Task, size: int) -> None:
-        most = MAX_BYTES // max(len(each._arena.template) for each in task.levels)
-        if not 1 <= size <= most:
-            raise LimitError(f"these levels allow from 1 to {most:,} environments, not {size:,}")
+        world = max(fleet_bytes(each._arena) for each in task.levels)
+        require_room(size, world + LAST_STATE * task.players, "environments")
         if size > 1:
             # With one world, Python's share of a step outweighs what the swift tick saves.
             task.levels[0]._arena.optimise()
         super().__init__(task, size)
         self.record_actions()
-        self._stages: list[Stage | None] = [None] * size
         self._names_without_past: dict[int, Names] = {}
 
     @property
@@ -57,18 +55,19 @@ class Rollouts(Stepper):
             stage = self.task.stage(options.get("level", level), options.get("do"))
         else:
             stage = self.task.stage(level)
-        if stage is not self._stages[index]:
-            # A restart copies only what play can change, so the rest must be this level's already.
-            self._place(index, stage, stage.model._arena.template)
-        self._names_without_past.pop(index, None)
-        self._begin(index, int(rng.integers(2**53)) if seed is None else signed(seed % 2**64))
+        with self.worlds.lock:
+            if stage is not self._stages[index]:
+                # A restart copies only what play can change, so the rest must be this level's already.
+                self._place(index, stage, stage.model._arena.template)
+            self._names_without_past.pop(index, None)
+            self._begin(index, int(rng.integers(2**53)) if seed is None else signed(seed % 2**64))
 
     def _place(self, index: int, stage: Stage, data: bytes) -> None:
         self.worlds.load(index, data)
-        self._stages[index], self.contexts[index], self.levels[index] = (
-            stage,
+        self.contexts[index], self.levels[index], self._stages[index] = (
             stage.context.address,
             stage.level,
+            stage,
         )
 
     def _stage(self, index: int) -> Stage:
@@ -77,10 +76,11 @@ class Rollouts(Stepper):
         return stage
 
     def checkpoint(self, index: int) -> Checkpoint:
-        stage, names = self._stage(index), self._names_without_past.get(index)
-        assert self.scripts is not None
-        script = self.scripts[index, : self.ticks[index] * self.task.players].tobytes()
-        return Checkpoint(stage, self.worlds.save(index), script if names is None else None, names)
+        with self.worlds.lock:
+            stage, names = self._stage(index), self._names_without_past.get(index)
+            assert self.scripts is not None
+            script = self.scripts[index, : self.ticks[index] * self.task.players].tobytes()
+            return Checkpoint(stage, self.worlds.save(index), script if names is None else None, names)
 
     def restore(self, index: int, state: State) -> None:
         """A checkpoint keeps its interventions and its past. A plain state goes on as in `model.step`."""
@@ -92,16 +92,17 @@ class Rollouts(Stepper):
         stage = self.task.stage(level)
         if setting != stage.setting:
             stage = Stage(level, stage.model, setting)
-        self._place(index, stage, state._data)
-        if not is_checkpoint:
-            self._let_go(index)
-        self._report(index)
-        if isinstance(state, Checkpoint) and state._script is not None:
-            assert self.scripts is not None
-            self.scripts[index, : len(state._script)] = np.frombuffer(state._script, np.uint8)
-            self._names_without_past.pop(index, None)
-        else:
-            self._names_without_past[index] = state._names
+        with self.worlds.lock:
+            self._place(index, stage, state._data)
+            if not is_checkpoint:
+                self._let_go(index)
+            self._report(index)
+            if isinstance(state, Checkpoint) and state._script is not None:
+                assert self.scripts is not None
+                self.scripts[index, : len(state._script)] = np.frombuffer(state._script, np.uint8)
+                self._names_without_past.pop(index, None)
+            else:
+                self._names_without_past[index] = state._names
 
     def _let_go(self, index: int) -> None:
         stage = self._stage(index)
@@ -138,17 +139,18 @@ class Rollouts(Stepper):
         return Episode(now._model, now._timeline(now._script))
 
     def info(self, index: int, player: int) -> dict[str, Any]:
-        info: dict[str, Any] = {
-            "score": float(self.scores[index, player]),
-            "outcome": int(self.outcomes[index, player]),
-            "tick": int(self.ticks[index]),
-            "level": int(self.levels[index]),
-        }
-        if self.status[index] == mixed.FAULTED:
-            code = read_word(self.worlds.view(index), records.FAULT)
-            info["fault"] = self._stage(index).model._compiled.describe_fault(
-                code, f"in tick {info['tick'] - 1}"
-            )
+        with self.worlds.lock:
+            info: dict[str, Any] = {
+                "score": float(self.scores[index, player]),
+                "outcome": int(self.outcomes[index, player]),
+                "tick": int(self.ticks[index]),
+                "level": int(self.levels[index]),
+            }
+            if self.status[index] == mixed.FAULTED:
+                code = self.worlds.read(index, records.FAULT)
+                info["fault"] = self._stage(index).model._compiled.describe_fault(
+                    code, f"in tick {info['tick'] - 1}"
+                )
         return info
 
     def __reduce__(self) -> tuple[Any, ...]:

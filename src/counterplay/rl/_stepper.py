@@ -7,7 +7,7 @@ from counterplay.native.library import library
 from counterplay.native.lowlevel import Word
 from counterplay.native.runtime import mixed
 from counterplay.native.worlds import Worlds
-from counterplay.rl._task import Task
+from counterplay.rl._task import Stage, Task
 
 
 class Stepper:
@@ -19,7 +19,7 @@ class Stepper:
             mixed.report, mixed.begin, mixed.step_playing, mixed.branch, checked=machine.checked
         )
         self._step = self._runtime[mixed.step_playing]
-        self.task, self.worlds = task, Worlds(machine, size)
+        self.task, self.worlds = task, Worlds(machine, size, task.lock)
         self.contexts, self.levels = np.zeros(size, np.int64), np.zeros(size, np.int64)
         self.codes = np.zeros(each_player, np.uint8)
         self.rewards, self.scores = np.zeros(each_player), np.zeros(each_player)
@@ -27,6 +27,7 @@ class Stepper:
         self.status = np.full(size, mixed.TERMINATED, np.uint8)
         self.scripts: np.ndarray | None = None
         self.fired: np.ndarray | None = None
+        self._stages: list[Stage | None] = [None] * size
         self._words = np.zeros(mixed.MIXED.size // 8, np.int64)
         self._address = self._words.ctypes.data
         arrays: dict[Word, np.ndarray] = {
@@ -79,14 +80,19 @@ class Stepper:
 
     def step(self) -> None:
         """Play `codes` in the worlds whose episodes are not over."""
-        self._step(self._address)
+        with self.worlds.lock:
+            self._step(self._address)
 
     def copy_from(self, source: "Stepper", fresh_noise: int = 0) -> None:
         """Become copies of each of its worlds in turn. Unless `fresh_noise` is 0, it seeds new luck."""
-        self.levels[:] = source.levels.repeat(len(self) // len(source))
-        _require_memory(self._runtime[mixed.branch](self._address, source._address, fresh_noise))
+        with self.worlds.lock:
+            self.levels[:] = source.levels.repeat(len(self) // len(source))
+            # A reset of the source may drop a stage, whose context the copies still need.
+            self._stages = list(source._stages)
+            _require_memory(self._runtime[mixed.branch](self._address, source._address, fresh_noise))
 
     def _begin(self, index: int, seed: int) -> None:
+        """Call this and `_report` with the lock held."""
         _require_memory(self._runtime[mixed.begin](self._address, index, seed))
 
     def _report(self, index: int) -> None:

@@ -2,6 +2,8 @@
 
 import operator
 import os
+import threading
+import weakref
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,6 +21,9 @@ from counterplay.native.arena import Context
 
 Level = StrPath | int | Model
 Levels = Level | Iterable[Level] | None
+
+_LOCKS: "weakref.WeakKeyDictionary[Task, threading.RLock]" = weakref.WeakKeyDictionary()
+"""Kept apart from the tasks, which are pickled."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +73,11 @@ class Task:
         )
         self.codes = [np.array([action_code(name) for name in menu], np.uint8) for menu in self.actions]
         self._stages = [self._staged(index, self.do) for index in range(len(self.levels))]
+
+    @property
+    def lock(self) -> "threading.RLock":
+        """Held by whoever plays this task's worlds, which share their stages' contexts."""
+        return _LOCKS.setdefault(self, threading.RLock())
 
     def stage(self, level: int, do: Do | None = None) -> Stage:
         """With `do` as well as the task's own interventions."""

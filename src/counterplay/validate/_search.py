@@ -7,6 +7,7 @@ import numpy as np
 
 from counterplay.causal.model import Model
 from counterplay.native.arena import Context
+from counterplay.native.interruption import stop_if_abandoned
 from counterplay.native.lowlevel import Word
 from counterplay.native.runtime import chance
 from counterplay.native.runtime import records as r
@@ -162,9 +163,11 @@ class Search:
 
     def advance(self, steps: int) -> int:
         """Search on for about so many ticks, and give how many it was."""
-        before = self._get(t.STEPS)
+        before, self.status = self._get(t.STEPS), t.PAUSED
         try:
-            self.status = self._run(self._address, before + steps)
+            while self.status == t.PAUSED:
+                stop_if_abandoned()
+                self.status = self._run(self._address, before + steps)
         finally:
             # A world moves when it grows, and the table is what frees it.
             self._worlds.table[0] = self._words[t.WORLD.offset // 8]

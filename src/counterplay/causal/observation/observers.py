@@ -71,7 +71,8 @@ class Observer(ABC):
         self, worlds: Worlds, levels: np.ndarray | int = 0, out: np.ndarray | None = None
     ) -> np.ndarray:
         """One observation of each world. `levels` has the index of each world's level, or of all."""
-        return self._write(worlds.table, levels, out)
+        with worlds.lock:
+            return self._write(worlds.table, levels, out)
 
     def _write(self, table: np.ndarray, levels: np.ndarray | int, out: np.ndarray | None) -> np.ndarray:
         shape = len(table), *self.shape

@@ -37,8 +37,6 @@ ENTRIES = BATCH.add()
 """Worlds times players."""
 ACTIONS_OBJECT, PREPARE = BATCH.add(), BATCH.add()
 """Python objects: the array of ACTIONS, and a function that gives new arrays like REWARDS and DONE."""
-BATCH.size += 128  # Workers read the words above, so the caller's writes must keep off their cache lines.
-LOCK = BATCH.add()
 
 _STEADY_LAG, _SHARE_PASSED = 8, 128
 _IDLE, _READY, _CLAIMED = range(3)

@@ -3,18 +3,7 @@
 It uses Python's stable ABI, and the layout that arrays have throughout NumPy 2.
 """
 
-from counterplay.native.lowlevel import (
-    I32,
-    I64,
-    Struct,
-    copy,
-    exchange_if,
-    give_way,
-    inline,
-    native,
-    python_api,
-    store_shared,
-)
+from counterplay.native.lowlevel import I32, I64, Struct, copy, inline, native, python_api
 from counterplay.native.runtime import batch as b
 
 _ARRAY = Struct()
@@ -41,24 +30,10 @@ def _is_like(given: int, array: int) -> int:
     )
 
 
-@inline
-def _wait_for(lock: int) -> None:
-    """Call this without the GIL, which the lock's holder may need."""
-    while not exchange_if(lock, False, True):
-        give_way()
-
-
 @native
-def start_episode(batch: int, index: int, episode: int) -> int:
-    lock = batch + b.LOCK.offset
-    _wait_for(lock)
-    has_started = b.next_episode(I64[b.CONTEXTS[batch]], index, episode)
-    store_shared(lock, False)
-    return has_started
-
-
-@inline
-def _step(batch: int, actions: int) -> int:
+def step(words: int, actions: int) -> int:
+    """Gives the rewards and `done`; False, having done nothing, for bad actions or any not like ACTIONS."""
+    batch = _DATA[words]
     if not _is_like(actions, b.ACTIONS_OBJECT[batch]):
         return _boolean(False)
     copy(b.ACTIONS[batch], _DATA[actions], 8 * b.ENTRIES[batch])
@@ -71,18 +46,4 @@ def _step(batch: int, actions: int) -> int:
     if results:
         copy(_DATA[_item(results, 0)], b.REWARDS[batch], 8 * b.ENTRIES[batch])
         copy(_DATA[_item(results, 1)], b.DONE[batch], b.SIZE[batch])
-    return results
-
-
-@native
-def step(words: int, actions: int) -> int:
-    """Gives the rewards and `done`; False, having done nothing, for bad actions or any not like ACTIONS."""
-    batch = _DATA[words]
-    lock = batch + b.LOCK.offset
-    if not exchange_if(lock, False, True):
-        thread = _release_gil()
-        _wait_for(lock)
-        _acquire_gil(thread)
-    results = _step(batch, actions)
-    store_shared(lock, False)
     return results

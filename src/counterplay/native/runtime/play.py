@@ -64,6 +64,14 @@ def advance(context: int, world: int) -> int:
 
 
 @inline
+def advance_with_effort(context: int, world: int) -> int:
+    work = r.WORK[world]
+    world = advance(context, world)
+    r.EFFORT[context] += 1 + r.SPRITES[world] + r.WORK[world] - work
+    return world
+
+
+@inline
 def random_action(context: int, world: int, player: int) -> int:
     """Uniform over the player's actions, on keyed noise of its own."""
     address = POLICY_KEY + player * noise.PER_PARTNER + r.TIME[world] * noise.PER_TICK
@@ -79,18 +87,19 @@ RANDOM = 255
 
 @native
 def play(context: int, slot: int, script: int, ticks: int, record: int) -> int:
-    """Play up to `ticks` rows of action codes, or random actions if there is no script.
+    """Play up to `ticks` rows of action codes, or random actions if there is no script, for one stretch.
 
     Gives the ticks played. If `record` is given, it receives the actions after any intervention.
     """
     world, players, tick = I64[slot], r.PLAYERS[context], 0
-    while tick < ticks and not is_over(world):
+    r.EFFORT[context] = 0
+    while tick < ticks and not is_over(world) and r.EFFORT[context] < r.STRETCH:
         for player in range(players):
             code = U8[script + tick * players + player] if script else RANDOM
             I32[world + r.ACTION.offset + 4 * player] = (
                 random_action(context, world, player) if code == RANDOM else code
             )
-        world = advance(context, world)
+        world = advance_with_effort(context, world)
         for player in range(players if record else 0):
             U8[record + tick * players + player] = I32[world + r.ACTION.offset + 4 * player]
         tick += 1

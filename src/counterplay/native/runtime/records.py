@@ -97,6 +97,9 @@ HEADER_FETCHED, FETCH_STEP = CONTEXT.add(), CONTEXT.add()
 MENU, MENU_SIZES = CONTEXT.add(), CONTEXT.add(count=2)
 """The codes of each player's actions, MENU_ROW to a player."""
 MENU_ROW = 8
+EFFORT = CONTEXT.add()
+"""The sprites gone through since Python last had control. Past STRETCH, it is given control again."""
+STRETCH = 200_000
 BATCH, SHARD_FROM, SHARD_TO = (CONTEXT.add() for _ in range(3))
 CONTEXT.size += 128  # Two threads write TURN, so it has cache lines to itself.
 TURN = CONTEXT.add()

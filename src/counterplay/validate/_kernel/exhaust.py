@@ -61,7 +61,10 @@ def _wind_on(tape: int) -> int:
 @inline
 def _try_move(search: int, node: int, move: int) -> int:
     tape = r.FORCED[t.CONTEXT[search]]
-    for _ in range(MOST_OUTCOMES):
+    while t.OUTCOMES[search] < MOST_OUTCOMES:
+        if tree.must_pause(search):
+            return t.PAUSED
+        t.OUTCOMES[search] += 1
         if not tree.has_room(search, 1):
             return t.FULL
         tree.load(search, node)
@@ -87,15 +90,18 @@ def _try_move(search: int, node: int, move: int) -> int:
 @native
 def run(search: int, until: int) -> int:
     """Expand nodes in the order of their making, until STEPS reaches `until`."""
+    r.EFFORT[t.CONTEXT[search]] = 0
     if not t.STEPS[search]:
         low = fingerprint.take(search, t.WORLD[search])
         tree.is_new(search, low, t.HIGH[search])
     while t.CURSOR[search] < t.NEXT_NODE[search]:
-        if t.STEPS[search] >= until:
+        if t.STEPS[search] >= until and not t.NEXT_MOVE[search] | t.OUTCOMES[search]:
             return t.RUNNING
-        for index in range(t.MOVE_COUNT[search]):
-            status = _try_move(search, t.CURSOR[search], U16[t.MOVES[search] + 2 * index])
+        while t.NEXT_MOVE[search] < t.MOVE_COUNT[search]:
+            status = _try_move(search, t.CURSOR[search], U16[t.MOVES[search] + 2 * t.NEXT_MOVE[search]])
             if status != t.RUNNING:
                 return status
+            t.NEXT_MOVE[search], t.OUTCOMES[search] = t.NEXT_MOVE[search] + 1, 0
+        t.NEXT_MOVE[search] = 0
         t.CURSOR[search] += t.NODE.size
     return t.EXHAUSTED

@@ -148,10 +148,13 @@ def _roll_out(search: int, node: int) -> int:
 @native
 def run(search: int, until: int) -> int:
     """Search on until STEPS reaches `until`."""
+    r.EFFORT[t.CONTEXT[search]] = 0
     if not t.STEPS[search]:
         features.look(search, t.WORLD[search])
         _enqueue(search, t.WORLD[search], t.NODES[search])
     while t.STEPS[search] < until:
+        if tree.must_pause(search):
+            return t.PAUSED
         t.TURN[search] += 1
         queue = _queue(search, t.TURN[search] % t.QUEUE_COUNT[search])
         node = entry = 0

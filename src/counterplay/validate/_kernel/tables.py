@@ -2,13 +2,16 @@
 
 from counterplay.native.lowlevel import I32, I64, U16, U32, Struct, Word
 
-RUNNING, WON, EXHAUSTED, FULL, TOO_RANDOM = range(5)
+RUNNING, WON, EXHAUSTED, FULL, TOO_RANDOM, PAUSED = range(6)
+"""A search pauses after each stretch, so that it can be interrupted. That changes nothing that it finds."""
 
 SEARCH = Struct()
 CONTEXT, WORLD, ROOT, STEPS, LUCK, ROLLS_OUT = (SEARCH.add() for _ in range(6))
 MOVES, MOVE_COUNT = SEARCH.add(), SEARCH.add()
 """A move is 16 bits: an action's code for each player."""
 NODES, NODES_END, NEXT_NODE, CURSOR, TRAIL = (SEARCH.add() for _ in range(5))
+NEXT_MOVE, OUTCOMES = SEARCH.add(), SEARCH.add()
+"""How far the expansion of the node at CURSOR has got: in its moves, and in that move's luck."""
 STORE, STORE_END = SEARCH.add(), SEARCH.add()
 SEEN, SEEN_MASK, TALLIES, TALLY_MASK = (SEARCH.add() for _ in range(4))
 QUEUES, QUEUE_COUNT, TURN = (SEARCH.add() for _ in range(3))

@@ -2,7 +2,7 @@
 
 from counterplay.native.lowlevel import I64, U16, U32, Intrinsic, copy, inline, lowest_bit, native
 from counterplay.native.runtime import records as r
-from counterplay.native.runtime.play import advance
+from counterplay.native.runtime.play import advance_with_effort
 from counterplay.validate._kernel import tables as t
 
 _LINE = 64
@@ -61,10 +61,15 @@ def load(search: int, node: int) -> None:
 def step(search: int, move: int) -> int:
     world = t.WORLD[search]
     r.ACTION[world], r.SECOND_ACTION[world] = move & 255, move >> 8
-    world = t.WORLD[search] = advance(t.CONTEXT[search], world)
+    world = t.WORLD[search] = advance_with_effort(t.CONTEXT[search], world)
     t.STEPS[search] += 1
     t.FAULTS[search] = t.FAULTS[search] or r.FAULT[world]
     return world
+
+
+@inline
+def must_pause(search: int) -> int:
+    return r.EFFORT[t.CONTEXT[search]] >= r.STRETCH
 
 
 @native

@@ -13,6 +13,7 @@ from counterplay.ir.arithmetic import INT_MAX, INT_MIN
 from counterplay.ir.evaluator import Snapshot
 from counterplay.mechanisms.kinds import ACTIONS
 from counterplay.mechanisms.tick import LAST_TICK
+from counterplay.native.interruption import stop_if_abandoned
 from counterplay.native.runtime.records import MAX_SPRITES
 from counterplay.validate._static import values as v
 from counterplay.validate._static.slicing import is_removal, is_world_field, tick_statements
@@ -96,6 +97,7 @@ class Possibilities:
         while self._changed:
             self._changed, self._latest = False, {}
             for procedure in self.program.tick:
+                stop_if_abandoned()
                 self._run(procedure.body, {})
         return self
 

@@ -12,6 +12,7 @@ from counterplay.ir import nodes as ir
 from counterplay.ir import walk
 from counterplay.ir.arithmetic import OPERATIONS
 from counterplay.ir.evaluator import Snapshot
+from counterplay.native.interruption import stop_if_abandoned
 from counterplay.validate._static.possibilities import Possibilities, is_own_box, is_tracked
 from counterplay.validate._static.slicing import tick_statements
 
@@ -221,6 +222,7 @@ class _Walker:
         seen: set[tuple[int, _Pose]] = set()
         born: set[tuple[int, _Pose]] = set()
         while pending:
+            stop_if_abandoned()
             entry = index, pose = pending.pop()
             if entry in seen:
                 continue
