@@ -161,4 +161,5 @@ def _note_beside_key(study: Study) -> None:
         raise StudyError(
             f"another copy of this study was unsealed (see {note}), and a second unsealing is refused"
         )
-    write_text(note, f"{head}\n")
+    if not note.exists():
+        write_text(note, f"{head}\n")
