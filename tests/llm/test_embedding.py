@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from llm.chat_server import ChatServer, refusal
 
-from counterplay.llm import DEFAULT_EMBEDDER, ModelError, open_embedder, open_model
-from counterplay.llm._embedding import embed_queries, embedder_beside, token_counter
+from counterplay.llm import ModelError, open_embedder, open_model
+from counterplay.llm._embedding import DEFAULT_EMBEDDER, embed_queries, embedder_beside, token_counter
 from counterplay.llm._splitting import split_text
 
 

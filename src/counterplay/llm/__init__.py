@@ -6,7 +6,6 @@ reply.text, reply.usage.reply_tokens, model.usage
 """
 
 from counterplay.llm._embedding import Embedder, open_embedder
-from counterplay.llm._embedding_config import DEFAULT_EMBEDDER
 from counterplay.llm._interface import (
     CreditError,
     LanguageModel,
@@ -25,7 +24,6 @@ from counterplay.llm._open import open_model
 from counterplay.llm._secrets import redact
 
 __all__ = [
-    "DEFAULT_EMBEDDER",
     "CreditError",
     "Embedder",
     "LanguageModel",
