@@ -233,7 +233,7 @@ def _class(cls: type, *, is_built_by_users: bool, only: list[str]) -> Entry:
         for each in cls.__mro__
         if each.__module__.startswith(("gymnasium", "pettingzoo"))
         for name in (*vars(each), *inspect.get_annotations(each))
-    }
+    } | {"env"}  # Older versions of Gymnasium do not declare it.
     members: dict[str, Entry] = {}
     for each in (member for owner in ours for member in _own_members(owner, with_defaults=is_built_by_users)):
         is_private = each.name[0] == "_" and each.name != "__call__"

@@ -58,7 +58,7 @@ def claims_of_table(text: str, file: str, format: str | None, names: Sequence[st
         if len(row) != 2 or not all(row):
             raise FileError(
                 f"{file}:{line}: cannot tell the edge in {','.join(row)[:80]!r}: give two names a row, "
-                "or head two columns source and target"
+                "head two columns source and target, or give a matrix with only names above and to the left"
             )
     return Claims([Claim(row[0], row[1]) for _, row in rows])
 
