@@ -71,12 +71,8 @@ class Batch:
 
         `indices` point into `model.actions`. They and the rewards have the shape [n], or [n, players].
         """
-        fleet = self._fleet
-        with self._lock:
-            if fleet.sleepers:
-                fleet.wake()
-            if results := fleet.step(indices) or fleet.step(self._converted(indices)):
-                return results
+        if results := self._fleet.step(indices) or self._fleet.step(self._converted(indices)):
+            return results
         counts = " and ".join(str(len(names)) for names in self.model.actions)
         raise ActionError(f"an index is outside model.actions, which has {counts} entries")
 

@@ -298,6 +298,8 @@ class Program:
     """Run in order, they are one transition."""
     services: Mapping[str, Procedure]
     """Run from outside a tick: `place` or `kill` one sprite, `start` a level, `derive` the counts."""
+    is_confined: bool = False
+    """A promise that no sum of points saturates unless an intervention has set more than a position."""
 
     @property
     def procedures(self) -> tuple[Procedure, ...]:

@@ -8,6 +8,7 @@ from counterplay.ir.builder import Builder
 from counterplay.ir.language import Place, lift
 from counterplay.ir.passes import optimise
 from counterplay.ir.staging import Stager
+from counterplay.mechanisms.extremes import is_confined
 from counterplay.mechanisms.kinds import Kind
 from counterplay.mechanisms.rulebook import Rulebook
 from counterplay.mechanisms.services import services
@@ -41,6 +42,7 @@ def stage_verbatim(book: Rulebook) -> ir.Program:
         globals=_fields(*shown),
         tick=tuple(map(procedure, steps(book))),
         services={step.name: procedure(step) for step in services()},
+        is_confined=is_confined(book.game, book.sprite_kinds),
     )
 
 

@@ -1,11 +1,12 @@
 """Many worlds of one level, stepped together."""
 
+import contextlib
 import math
 import threading
 import weakref
 from collections.abc import Callable
 from functools import partial
-from typing import Literal, cast
+from typing import Literal
 
 import numpy as np
 
@@ -52,10 +53,11 @@ class _Worker:
         self._wanted.set()
 
 
-def _preparer(shape: tuple[int, ...]) -> Callable[[], Results]:
-    """Makes a step's results while the workers run. It has no bytecode, so no signal handler can cut in."""
-    arrays = partial(map, np.empty, (shape, shape[0]), (np.dtype(np.float64), np.dtype(np.bool_)))
-    return cast(Callable[[], Results], map(tuple, iter(arrays, None)).__next__)
+def _wake(sleepers: list[threading.Event]) -> None:
+    # Another thread may be waking them too.
+    with contextlib.suppress(IndexError):
+        while sleepers:
+            sleepers.pop().set()
 
 
 def fleet_bytes(arena: Arena) -> int:
@@ -106,18 +108,24 @@ class Fleet:
             context[r.SHARD_FROM] = size * shard // len(self.contexts)
             context[r.SHARD_TO] = size * (shard + 1) // len(self.contexts)
 
-        self.sleepers: list[threading.Event] = []
+        sleepers: list[threading.Event] = []
         for context in self.contexts[1:]:
-            weakref.finalize(self, _Worker(runtime[batch.serve], context, self.sleepers).stop)
-        self._prepare = _preparer(shape)
-        self[batch.ACTIONS_OBJECT], self[batch.PREPARE] = id(self.actions), id(self._prepare)
+            weakref.finalize(self, _Worker(runtime[batch.serve], context, sleepers).stop)
+        self._objects = {
+            batch.ACTIONS_OBJECT: self.actions,
+            # These two have no bytecode, so no signal handler can cut in while the workers run.
+            batch.NEW_REWARDS: partial(np.empty, shape),
+            batch.NEW_DONE: partial(np.empty, size, np.dtype(np.bool_)),
+            batch.LOCK: self.worlds.lock.acquire,
+            batch.UNLOCK: self.worlds.lock.release,
+            batch.SLEEPERS: sleepers,
+            batch.WAKE: partial(_wake, sleepers),
+        }
+        for word, each in self._objects.items():
+            self[word] = id(each)
         self._start_episode = runtime[batch.next_episode]
         self.step: Callable[[object], Results | Literal[False]] = runtime.method(entry.step, self._words)
-        """It may be called only while this fleet lives, and with `worlds.lock` held."""
-
-    def wake(self) -> None:
-        while self.sleepers:
-            self.sleepers.pop().set()
+        """It may be called only while this fleet lives."""
 
     def __setitem__(self, word: Word, value: int) -> None:
         self._words[word.offset // 8] = signed(value)

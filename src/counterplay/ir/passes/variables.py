@@ -31,4 +31,5 @@ def declare_variables(program: ir.Program) -> ir.Program:
         tuple(used[""]),
         (*opening, *program.tick),
         program.services,
+        program.is_confined,
     )

@@ -3,7 +3,7 @@
 import functools
 
 from counterplay.ir import nodes as ir
-from counterplay.ir.arithmetic import INT_MAX
+from counterplay.ir.arithmetic import INT_MAX, INT_MIN
 from counterplay.native.codegen.frame import SCALARS, Frame, Parts, literal
 from counterplay.native.runtime import records as r
 from counterplay.native.runtime.chance import birth_tag
@@ -75,7 +75,7 @@ def _operation(frame: Frame, operation: ir.Op, arguments: list[Parts]) -> Parts:
             return (_apply(frame, "select", scalar, beats, right, left),)
         case "trunc" if IS_X86 and frame.module.swift and _varies_by_sprite(operation):
             return _trunc_pair(frame, arguments[0])
-        case "add" if operation.type is ir.Type.POINT:
+        case "add" if operation.type is ir.Type.POINT and frame.module.may_saturate:
             return tuple(_saturating_sum(frame, *parts) for parts in zip(*arguments, strict=True))
         case "overlap":
             return (overlap(frame, *arguments),)
@@ -97,7 +97,19 @@ def _operation(frame: Frame, operation: ir.Op, arguments: list[Parts]) -> Parts:
 
 
 def _saturating_sum(frame: Frame, left: str, right: str) -> str:
-    return frame.text.value(f"call i32 @llvm.sadd.sat.i32(i32 {left}, i32 {right})")
+    """A branch that is never taken costs a move less than a selection does."""
+    text, result = frame.text, frame.text.variable("i32")
+    checked = text.value(f"call {{i32, i1}} @llvm.sadd.with.overflow.i32(i32 {left}, i32 {right})")
+    total, overflows = (text.value(f"extractvalue {{i32, i1}} {checked}, {part}") for part in range(2))
+    text.emit(f"store i32 {total}, ptr {result}")
+    with text.when(overflows, is_rare=True):
+        # LLVM turns the branch back into a selection unless it holds something with an effect.
+        text.emit("call void @llvm.sideeffect()")
+        is_rising = _apply(frame, "gt", "i32", right, "0")
+        text.emit(
+            f"store i32 {_apply(frame, 'select', 'i32', is_rising, str(INT_MAX), str(INT_MIN))}, ptr {result}"
+        )
+    return text.value(f"load i32, ptr {result}")
 
 
 def _varies_by_sprite(trunc: ir.Op) -> bool:

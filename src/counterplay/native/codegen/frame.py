@@ -44,7 +44,7 @@ class Module:
         self, program: ir.Program, layout: Layout, *, checked: bool, swift: bool, holding: bool
     ) -> None:
         self.program, self.layout, self.checked, self.swift = program, layout, checked, swift
-        self.holding = holding
+        self.holding, self.may_saturate = holding, holding or not program.is_confined
         self.routines: dict[Routine, None] = {}
         self.sites = {site: index for index, site in enumerate(layout.sites)}
         self.faults = {fault: index for index, fault in enumerate(layout.faults)}

@@ -35,8 +35,10 @@ LAGS = BATCH.add()
 """For each worker, how many more steps it has finished after the caller than before."""
 ENTRIES = BATCH.add()
 """Worlds times players."""
-ACTIONS_OBJECT, PREPARE = BATCH.add(), BATCH.add()
-"""Python objects: the array of ACTIONS, and a function that gives new arrays like REWARDS and DONE."""
+ACTIONS_OBJECT, NEW_REWARDS, NEW_DONE = (BATCH.add() for _ in range(3))
+"""Python objects: the array of ACTIONS, and functions that give new arrays like REWARDS and DONE."""
+LOCK, UNLOCK, SLEEPERS, WAKE = (BATCH.add() for _ in range(4))
+"""Python objects: the methods of the worlds' lock, the list of idle workers, and what wakes them."""
 
 _STEADY_LAG, _SHARE_PASSED = 8, 128
 _IDLE, _READY, _CLAIMED = range(3)
