@@ -1,6 +1,7 @@
 """Random games that draw on the whole vocabulary, and levels for them."""
 
 from counterplay.mechanisms import vocabulary
+from counterplay.mechanisms.kinds import Looks
 from counterplay.vgdl import Kind
 
 NAMES = ["avatar", "wall", "a", "b", "c", "d"]
@@ -9,6 +10,7 @@ _RARE_TRAITS = ["timeToLive", "singleton", "wMult", "hMult", "rotateInPlace", "l
 _SHARED_BY_ALL = set(vocabulary().sprite_classes["Immovable"].parameters) | set(
     vocabulary().effects["killSprite"].parameters
 )
+_LEFT_OUT = {*vars(Looks()), "timer", "repeating", "nextExecution"} - {"hidden"}
 _CHOICES = {
     Kind.INT: [1, 1, 2, 3],
     Kind.WHOLE_REAL: [40, 100],
@@ -63,6 +65,76 @@ def random_game(random):
     lines += ["  LevelMapping", *(f"    {name} > {name}" for name in NAMES[2:]), "    . > d"]
     lines += ["  TerminationSet", f"    SpriteCounterMore stype={random.choice(NAMES)} limit=150 win=True"]
     return "\n".join(lines) + "\n"
+
+
+_ODD = {
+    Kind.INT: [0, -1, -7, 25, 2**31 - 1, -(2**31)],
+    Kind.WHOLE_REAL: [0, -1, 5],
+    Kind.REAL: [0, -1, -0.5, 0.05, 3, 17, 1e-9, 1e8, -3e8, "NaN", "Infinity"],
+    Kind.DIRECTION: ["NONE", "NIL"],
+    Kind.TEXT: ["0", "-3,", "1,2,3", "x"],
+}
+_TREE = {"wall": 0, "avatar": 0, "thing": 0, "a": 1, "b": 1, "c": 0, "d": 0}
+_FLAGS = ["True", "False", "True,False", "False,True"]
+
+
+def _wild_line(random, signature, own_name, oddness, most=3):
+    """Any of the parameters, with values that are odd but accepted."""
+    names = [name for name in _TREE if name != own_name]
+    parameters = signature.parameters.values()
+    needed = [each for each in parameters if each.required or each.name in ("stype", "win")]
+    own = [each for each in parameters if each.name not in _SHARED_BY_ALL and random.random() < 0.5]
+    common = [each for each in parameters if each.name not in _LEFT_OUT]
+    words = {}
+    for each in (*needed, *own, *random.sample(common, random.randint(0, most))):
+        if each.name in ("win", "hidden"):
+            words[each.name] = random.choice(_FLAGS)
+        elif each.kind in (Kind.TYPE, Kind.TYPES) or each.name == "stype":
+            count = random.randint(1, 2) if each.kind is Kind.TYPES and each.name != "stype1" else 1
+            words[each.name] = ",".join(
+                random.sample([n for n in names if n not in ("avatar", "thing")], count)
+            )
+        elif each.kind in _ODD and each.name not in ("physicstype", "repeat") and random.random() < oddness:
+            words[each.name] = random.choice(_ODD[each.kind])
+        else:
+            words[each.name] = _value(random, each, own_name)
+    return " ".join([signature.name, *(f"{key}={value}" for key, value in words.items())])
+
+
+def wild_game(random):
+    """Every class, effect, termination and parameter, in a tree of types, for one player or two."""
+    words, oddness, players = vocabulary(), random.choice([0, 0.2, 0.5]), random.choice([1, 1, 2])
+    header = f"square_size={random.choice([1, 8, 10, 49])} obs={random.choice(['wall', 'wall,a', 'c,d'])}"
+    lines = [f"BasicGame {header} no_players={players} no_counters={random.randrange(3)}", "  SpriteSet"]
+    for name, depth in _TREE.items():
+        classes = [each for each in words.sprite_classes.values() if each.is_avatar == (name == "avatar")]
+        signature = words.sprite_classes["Resource"] if name == "d" else random.choice(classes)
+        line = "" if name == "thing" else _wild_line(random, signature, name, oddness, 4)
+        lines.append(f"    {'  ' * depth}{name} > {line}")
+    lines.append("  InteractionSet")
+    for _ in range(random.randint(3, 9)):
+        first, second = (
+            random.choice(list(_TREE)),
+            random.choice([*_TREE, "avatar", "thing", "EOS", "EOS", "TIME"]),
+        )
+        effect = random.choice(list(words.effects.values()))
+        line = f"    {first} {second} > {_wild_line(random, effect, first, oddness, 2)}"
+        if effect.name == "addTimer" or second == "TIME":
+            line += f" timer={random.randint(1, 4)} repeating={random.choice([True, False])}"
+        lines.append(line + " stype=a" * (effect.name == "addTimer"))
+    lines += ["  LevelMapping", *(f"    {name} > {name}" for name in NAMES[2:]), "  TerminationSet"]
+    for ending in random.sample(list(words.terminations.values()), 2):
+        lines.append(
+            f"    {_wild_line(random, ending, None, oddness, 1)} limit={random.choice([0, 30, 150])}"
+        )
+    return "\n".join(lines) + "\n"
+
+
+def wild_level(random, players):
+    level = random_level(random)
+    spare = [place for place, character in enumerate(level) if character not in "A\n"]
+    place = random.choice(spare)
+    return level if players == 1 else f"{level[:place]}A{level[place + 1 :]}"
 
 
 def random_level(random):

@@ -6,13 +6,13 @@ import re
 from collections import defaultdict
 
 import pytest
+from generated import random_game, random_grid_game
 
 import counterplay as cp
 from counterplay.causal.abduction import filtering
 from counterplay.causal.abduction.traces import Sight
 from counterplay.ir import nodes as ir
 from counterplay.ir.evaluator import Evaluator
-from generated import random_game, random_grid_game
 
 CROWD = """BasicGame
   SpriteSet

@@ -91,3 +91,17 @@ def test_delays_of_two_rules_that_are_due_together_fire_newest_first():
     )
     model = scene("Aac", rules)
     assert facts(play(model, "RL."))["c_speed"] == 7
+
+
+@pytest.mark.parametrize("lastmove", [-(2**31), 2**31 - 1])
+def test_a_clock_at_either_end_of_its_range_never_runs_out(lastmove):
+    assert facts(play(scene("A  ", avatar=f"MovingAvatar lastmove={lastmove}"), "RR"))["avatar"] == [(0, 0)]
+
+
+def test_a_move_saturates_in_a_batch_whose_speed_was_set(monkeypatch):
+    monkeypatch.setattr("counterplay.causal.checks.require_in_domain", lambda *_: None)
+    model = scene("A a", a="Missile orientation=RIGHT")
+    batch = model.batch(1, do=["a.speed=1e8@0"])
+    for _ in range(5):
+        batch.step([0])
+    assert batch.state(0).sprites[1].x == INT_MAX

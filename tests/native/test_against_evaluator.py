@@ -2,7 +2,7 @@ import contextlib
 import random
 
 import pytest
-from generated import random_game, random_grid_game, random_level
+from generated import random_game, random_grid_game, random_level, wild_game, wild_level
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -30,8 +30,8 @@ def assert_agreement(model, seed, uses_stream, codes):
     cursor = Cursor(model, Setting(seed, uses_stream))
     oracle = Evaluator(model._program, decode(model._machine, cursor.save()), model._arena.routes)
     for tick, code in enumerate(codes):
-        cursor.context.play(cursor.worlds, 0, bytes([code]))
-        oracle.tick([code])
+        cursor.context.play(cursor.worlds, 0, bytes([code] * model.players))
+        oracle.tick([code] * model.players)
         native = decode(model._machine, cursor.save())
         assert native.fault == oracle.state.fault
         if native.fault:
@@ -51,6 +51,25 @@ def test_native_code_and_the_evaluator_agree_on_generated_games(seed, codes):
         model = rules.with_level_text(random_level(generator))
         model._arena.optimise()
         assert_agreement(model, seed, uses_stream, codes)
+
+
+def check_wild_game(seed):
+    """Whether the level could be built, and so was compared."""
+    generator = random.Random(seed)
+    rules = cp.compile_text(wild_game(generator), lenient=True)
+    verify(rules._program)
+    try:
+        model = rules.with_level_text(wild_level(generator, rules.players))
+    except (cp.VgdlError, cp.PlayError):
+        return False
+    model._arena.optimise()
+    for uses_stream in (False, True):
+        assert_agreement(model, seed, uses_stream, generator.choices(range(6), k=12))
+    return True
+
+
+def test_they_agree_on_every_parameter_and_on_odd_values():
+    assert sum(map(check_wild_game, range(30))) >= 20
 
 
 def random_interventions(random, model):

@@ -10,6 +10,8 @@ from counterplay.mechanisms.state import Sprite
 from counterplay.mechanisms.world import World
 
 _LARGEST_FLOAT32 = 3.4028235e38
+_FOR_EVER = 2**29
+"""More updates than a game has, and few enough that three times as many fit in an int."""
 
 
 def _float32(number: float) -> float:
@@ -97,12 +99,20 @@ def begin_update(world: World, me: Sprite) -> None:
 
 def _head_start(sprite: Sprite) -> int:
     """`since_move` is never negative, so a negative `lastmove` is added to the first wait."""
-    return max(-sprite.traits.lastmove, 0)
+    return min(max(-sprite.traits.lastmove, 0), _FOR_EVER)
+
+
+@staged
+def _has_waited(sprite: Sprite) -> bool:
+    if sprite.traits.lastmove > _FOR_EVER:
+        # Such a clock can wrap round, which the passes take to be impossible where they see `>=`.
+        return sprite.since_move > sprite.traits.cooldown - 1
+    return sprite.since_move >= min(sprite.traits.cooldown, 2 * _FOR_EVER) + _head_start(sprite)
 
 
 @staged
 def restart_clock(sprite: Sprite, updates: int = 0) -> None:
-    sprite.since_move = updates + _head_start(sprite)
+    sprite.since_move = min(updates, 2 * _FOR_EVER) + _head_start(sprite)
 
 
 @staged
@@ -116,9 +126,7 @@ def _stretch(sprite: Sprite, stride: Point) -> None:
 def shift(sprite: Sprite, direction: Vector, pixels: int) -> bool:
     """Move whole pixels along a direction, if the cooldown allows."""
     step = pixels if pixels != 0 else trunc(sprite.speed)
-    moves = (
-        sprite.since_move >= sprite.traits.cooldown + _head_start(sprite) and step != 0 and direction != NONE
-    )
+    moves = _has_waited(sprite) and step != 0 and direction != NONE
     if moves:
         if sprite.kind.may_overflow:
             _stretch(sprite, trunc(direction * step))
