@@ -51,12 +51,15 @@ def test_a_likely_slip_gets_advice(cli, arguments, advice):
 
 
 @pytest.mark.parametrize("command", ["run", "whatif", "effect --episodes 5"])
-def test_a_speed_of_0_that_does_not_stop_a_sprite_gets_a_note(cli, command):
-    def said(game, do):
-        return cli(*command.split(), game, "--policy", "random", "--ticks", 9, "--do", do).err
+def test_a_speed_of_0_that_would_not_stop_a_sprite_is_refused(cli, command):
+    def tried(game, do):
+        return cli(*command.split(), game, "--policy", "random", "--ticks", 9, "--do", do)
 
-    assert "hold its position, as in avatar#0.position=" in said("heist", "avatar.speed=0@0..")
-    assert said("heist", "pacer.speed=0@0..") == ""
+    refused = tried("heist", "avatar.speed=0@0..")
+    assert refused.status == 1
+    assert "takes a speed of 0 for 1" in refused.err
+    assert "hold its position" in refused.err
+    assert tried("heist", "pacer.speed=0@0..").status == 0
 
 
 def test_a_picture_is_drawn_in_silence(tmp_path):

@@ -51,3 +51,39 @@ def test_the_result_does_not_depend_on_the_executor(cli):
 )
 def test_an_estimate_and_its_interval_have_the_same_decimals(numbers, text):
     assert str(Estimate(*numbers, 100)) == text
+
+
+@pytest.mark.parametrize(
+    ("do", "message"),
+    [
+        ("nest#0/apple:13.alive=false@14", "no rule lets a nest create a apple"),
+        ("nest#0/wasp:5.alive=false@6", "applies in none of the 50 episodes: there is no nest#0/wasp:5 then"),
+        ("wasp.speed=2@0", "there is no wasp in state 0"),
+        ("nest#0/wasp:0/wasp:1.speed=2@3", "no rule lets a wasp"),
+        ("avatar.speed=0@0..", "takes a speed of 0 for 1"),
+    ],
+)
+def test_an_intervention_that_would_do_nothing_or_the_opposite_is_refused(do, message):
+    model = cp.compile("orchard")
+    with pytest.raises(cp.InterventionError, match=message):
+        model.effect(do, "score", episodes=50, ticks=100)
+    with pytest.raises(cp.InterventionError):
+        model.run(policy="random", ticks=30).counterfactual(do)
+
+
+def test_an_effect_says_in_how_many_episodes_it_applied():
+    model = cp.compile("paper", 0)
+    found = model.effect(["enemy.speed=2@1", "enemy#0.noise.direction=UP@1"], "loss", episodes=400, ticks=3)
+    survivors = 400 * model.effect("score=0@0", "outcome=undecided@1", episodes=400, ticks=3).control.value
+    assert found.applied == (400, round(survivors))
+    assert f"direction=UP@1 applied in {found.applied[1]} of the 400 episodes" in str(found)
+    assert "speed=2@1 applied" not in str(found)
+
+
+def test_a_speed_of_0_is_taken_where_the_sprite_has_it_already_and_a_tiny_one_holds_it_still():
+    model = cp.compile("paper", 1)
+    still = model.run(ticks=9, do="enemy.speed=0.001@0..")
+    assert len({s.position for state in still.states for s in state.sprites if s.type == "enemy"}) == 1
+    text = model.game.text.replace("RandomNPC", "RandomNPC speed=0")
+    zero = cp.compile_text(text, model.level.text)
+    assert zero.run(ticks=9, do="enemy.speed=0@0..").states == zero.run(ticks=9).states

@@ -117,7 +117,7 @@ def test_nothing_outside_the_descendants_changes(game, name):
     episode, graph = model.run(policy="random", seed=2, ticks=30), networkx.DiGraph()
     graph.add_edges_from((a.partition("@")[0], b.partition("@")[0]) for a, b in model.graph().edges)
     for kind in {s.type for s in episode.states[0].sprites}:
-        other = episode.counterfactual([f"{kind}.speed=0@0"])
+        other = episode.counterfactual([f"{kind}.speed=0.001@0"])
         reached = networkx.descendants(graph, f"{kind}.speed") if f"{kind}.speed" in graph else set()
 
         def is_outside(s, reached=reached):
@@ -197,8 +197,8 @@ def test_policies_play_alike_in_every_form_and_react_once_the_worlds_part():
     episode = model.run(policy="random", seed=3)
     for policy in (lambda state: random_policy(state), Batched()):
         assert model.run(policy=policy, seed=3).actions == episode.actions
-        assert model.effect("enemy.speed=0@0..", "length", policy, 20, ticks=20) == model.effect(
-            "enemy.speed=0@0..", "length", "random", 20, ticks=20
+        assert model.effect("enemy.speed=0.001@0..", "length", policy, 20, ticks=20) == model.effect(
+            "enemy.speed=0.001@0..", "length", "random", 20, ticks=20
         )
     other = episode.counterfactual("enemy.alive=false@4", policy=lambda state: "UP", ticks=7)
     assert other.actions == (*episode.actions[:4], "UP", "UP", "UP")

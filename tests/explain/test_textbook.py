@@ -55,7 +55,7 @@ def test_a_chain_is_followed_to_its_start(play):
     answer = play("s.f..", ".....", "..o.A").why("bottle#0.alive")
     assert roles(answer) == {"fuse#0": "but-for", "suzy#0": "but-for"}
     texts = [step.text for step in answer.chain]
-    assert texts[0] == "fuse#0 touched bottle#0: bottle#0 was killed"
+    assert texts[0] == "fuse#0 (now spark) touched bottle#0: bottle#0 was killed"
     assert any("fuse#0 became spark" in text for text in texts)
     assert answer.chain[0].lines == (20,)
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from counterplay.causal.domains import outside_domain
 from counterplay.causal.draws import Noise
+from counterplay.causal.interventions import Intervention
 from counterplay.causal.resolution import Change
 from counterplay.causal.state import State
 from counterplay.causal.targets import Selection, choices
@@ -12,6 +13,7 @@ from counterplay.causal.timeline import Timeline
 from counterplay.errors import InterventionError
 from counterplay.ir import nodes as ir
 from counterplay.ir.noise import address
+from counterplay.native.changes import Operation
 from counterplay.native.machine import Machine
 from counterplay.native.runtime import journal
 from counterplay.native.worlds import Bytes, sprite_offsets
@@ -53,10 +55,60 @@ def require_in_domain(
         if not (target and target.sprites and (reason := outside_domain(model, target, change.value))):
             continue
         state = state_at(given.first)
-        if not state or change.value not in values_of(
-            state._data, model._machine, target.sprites, target.field.name
-        ):
+        found = values_of(state._data, model._machine, target.sprites, target.field.name) if state else []
+        if set(found) != {change.value}:
             raise InterventionError(f"{given}: {reason}")
+
+
+def require_possible(model: "Model", changes: Sequence[Change]) -> None:
+    """Refuse what could apply in no episode of the level, whatever is played."""
+    placed = {edit.kind for change in changes for edit in change.edits if edit.operation is Operation.PLACE}
+    present = {each.kind for each in model._playable.placements} | {kind for kind in placed if kind}
+    descent = model._targets.descent
+    for change in changes:
+        given, sprites = change.intervention, change.target and change.target.sprites
+        if not sprites:
+            continue
+        if sprites.lineage is not None:
+            for parent, birth in zip(sprites.parents, sprites.births, strict=True):
+                if parent and birth.kind not in descent.children(parent):
+                    raise InterventionError(
+                        f"{given}: no rule lets a {parent} create a {birth.kind}: "
+                        + choices(birth.kind, descent.children(parent))
+                    )
+        elif descent.reachable(present).isdisjoint(sprites.kinds):
+            raise InterventionError(f"{given}: this level has no {sprites.name}, and no rule can create one")
+        elif given.last == 0 and present.isdisjoint(sprites.kinds):
+            raise InterventionError(
+                f"{given}: there is no {sprites.name} in state 0; @0.. reaches those born later"
+            )
+
+
+def was_applied(model: "Model", change: Change, world: Timeline) -> bool:
+    """Whether the intervention found anything to set there."""
+    if change.forcings:
+        wanted = {each.address: each.choice for each in change.forcings}
+        return any(wanted.get(where) == choice for where, choice in model._sites.choices(world))
+    return not change.edits or not world.applied.isdisjoint(change.edits)
+
+
+def partly_applied(given: Sequence[Intervention], counts: Sequence[int], total: int, what: str) -> list[str]:
+    """A sentence for each intervention that missed some of the episodes."""
+    return [
+        f"{each} applied in {count:,} of the {total:,} {what}; the others count as they are."
+        for each, count in zip(given, counts, strict=True)
+        if count < total
+    ]
+
+
+def require_applied(changes: Sequence[Change], counts: Sequence[int], where: str) -> None:
+    """`counts` says in how many episodes each applied."""
+    for change, count in zip(changes, counts, strict=True):
+        if not count:
+            sprites = change.target and change.target.sprites
+            missing = f"there is no {sprites.name}" if sprites else "that draw is not made"
+            cause = f"{missing} then, or " * bool(sprites or change.site) + "the game is over"
+            raise InterventionError(f"{change.intervention} applies {where}: {cause} by then")
 
 
 def require_met(model: "Model", changes: Sequence[Change], world: Timeline, *others: Timeline) -> None:

@@ -81,6 +81,11 @@ def outside_domain(model: "Model", target: Target, value: ir.Value) -> str:
         width, height, block = level.width, level.height, level.block_size
         if not (-block < value[0] < width * block and -block < value[1] < height * block):
             return f"the level has columns 0 to {width - 1} and rows 0 to {height - 1}"
+    for kind in target.sprites.kinds if target.sprites else ():
+        info = model._program.kinds[kind]
+        for field, misread, instead in info.misread:
+            if (name, value) == (field, misread) and info.start_value(target.field) != value:
+                return f"a {kind} {instead}"
     if name in ("speed", "health") and value < 0:
         return f"{name} is 0 or more"
     if name.startswith("resource."):

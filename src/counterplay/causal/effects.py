@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from counterplay._progress import Progress
-from counterplay.causal import intervals, measures, playing
+from counterplay.causal import checks, intervals, measures, playing
 from counterplay.causal.actions import action_code
 from counterplay.causal.batch import Batch
 from counterplay.causal.executors import open_executor
 from counterplay.causal.intervals import Estimate
 from counterplay.causal.interventions import LAST_STATE, Do, Intervention, as_interventions
 from counterplay.causal.policies import AnyPolicy, BatchedPolicy, is_random
+from counterplay.causal.resolution import resolve
 from counterplay.causal.timeline import Cursor, Setting, Timeline
 from counterplay.errors import InterventionError, LimitError
 from counterplay.ir.noise import mix, seed_key
@@ -49,12 +50,13 @@ class Effect:
     """Of the worlds that lack the result without the intervention, the share that have it under it."""
     seen: Estimate | None
     """The mean over the untouched worlds in which `given` merely happens."""
+    applied: tuple[int, ...]
+    """For each intervention, the episodes in which it found something to set."""
 
     def to_json(self) -> dict[str, Any]:
         listed = {name: list(map(str, vars(self)[name])) for name in ("interventions", "given")}
-        return {
-            name: v.to_json() if isinstance(v, Estimate) else v for name, v in vars(self).items()
-        } | listed
+        plain = {name: v.to_json() if isinstance(v, Estimate) else v for name, v in vars(self).items()}
+        return plain | listed | {"applied": list(self.applied)}
 
     def __str__(self) -> str:
         of, done = f"{'P' if self.necessity else 'E'}({self.on}", ", ".join(map(str, self.interventions))
@@ -72,7 +74,8 @@ class Effect:
             for label, each in rows
             if each
         ]
-        return "\n".join([f"Over {self.episodes:,} pairs of worlds, with 95% intervals:", *lines])
+        missed = checks.partly_applied(self.interventions, self.applied, self.episodes, "episodes")
+        return "\n".join([f"Over {self.episodes:,} pairs of worlds, with 95% intervals:", *lines, *missed])
 
 
 @dataclass(frozen=True)
@@ -90,16 +93,20 @@ class _Experiment:
     is_long: bool
 
     def pairs(self, indices: range) -> np.ndarray:
-        """For each: the measure without and with the intervention, and whether the conditions were seen."""
+        """For each: the measure without and with, whether the conditions were seen, and what applied."""
         model, seeds = self.model, [mix(seed_key(self.seed) + index) >> 11 for index in indices]
         read = measures.measure(model, self.on, self.player, self.ticks).read
         conditions = [measures.condition(model, each, self.ticks) for each in self.given]
         treated = playing.for_every_episode(model, Setting(0), self.do, self.ticks)
+        changes = resolve(model, self.do)
         rows = [
-            (read(plain), read(other), all(holds(plain) for holds in conditions))
+            (
+                *(read(plain), read(other), all(holds(plain) for holds in conditions)),
+                *(checks.was_applied(model, each, other) for each in changes),
+            )
             for plain, other in zip(self._runs(Setting(0), seeds), self._runs(treated, seeds), strict=True)
         ]
-        return np.array(rows, dtype=float).reshape(-1, 3)
+        return np.array(rows, dtype=float).reshape(-1, 3 + len(changes))
 
     def _runs(self, setting: Setting, seeds: Sequence[int]) -> Any:
         scripts, policy = [b""] * len(seeds), self.policy
@@ -168,7 +175,9 @@ def effect(
             results.append(rows)
             if progress:
                 progress(indices.stop, episodes)
-    control, treated, was_seen = np.concatenate(results).T
+    control, treated, was_seen, *reached = np.concatenate(results).T
+    applied = tuple(int(each.sum()) for each in reached)
+    checks.require_applied(resolve(model, done), applied, f"in none of the {episodes:,} episodes")
     is_flag = measures.measure(model, on, player, ticks).is_flag
     average = intervals.share if is_flag else intervals.mean
     return Effect(
@@ -182,6 +191,7 @@ def effect(
         intervals.share(1 - _defined(control[treated == 1])) if is_flag else None,
         intervals.share(_defined(treated[control == 0])) if is_flag else None,
         average(_defined(control[was_seen == 1])) if seen else None,
+        applied,
     )
 
 

@@ -2,7 +2,7 @@
 
 import functools
 import operator
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral
 from typing import TYPE_CHECKING
@@ -13,7 +13,7 @@ from counterplay.causal.draws import Noise
 from counterplay.causal.interventions import LAST_STATE, Do, Intervention, Value
 from counterplay.causal.names import Names, with_births
 from counterplay.causal.policies import AnyPolicy, is_random, plain_form
-from counterplay.causal.resolution import resolve, with_changes
+from counterplay.causal.resolution import Change, resolve, with_changes
 from counterplay.causal.state import State
 from counterplay.causal.timeline import Cursor, Setting, Timeline
 from counterplay.errors import InterventionError, LimitError
@@ -74,6 +74,7 @@ def run(
     script, changes = encode_actions(actions, model.players), resolve(model, do)
     ticks = horizon(ticks, len(script) // model.players if policy is None else LAST_STATE)
     checks.require_in_range(changes, ticks)
+    checks.require_possible(model, changes)
     checks.require_in_domain(model, changes, _state_finder(lambda: play(model, plain, script, policy, ticks)))
     timeline = play(model, with_changes(plain, changes), script, policy, ticks)
     checks.require_met(model, changes, timeline)
@@ -84,6 +85,7 @@ def for_every_episode(model: "Model", plain: Setting, do: Do | None, ticks: int 
     """For episodes that are yet to be played. In one that lacks the sprite named, nothing is set."""
     changes = resolve(model, do)
     checks.require_in_range(changes, LAST_STATE if ticks is None else max(ticks, 1))
+    checks.require_possible(model, changes)
     checks.require_in_domain(model, changes)
     return with_changes(plain, changes)
 
@@ -95,13 +97,31 @@ def counterfactual(
     policy: AnyPolicy | None,
     ticks: int | None,
 ) -> Timeline:
+    """Refuses an intervention that misses this episode."""
+    model, factual, changes = episode.model, episode._timeline, resolve(episode.model, do)
+    timeline = other_world(episode, changes, actions, policy, ticks)
+    checks.require_met(model, changes, timeline, factual)
+    for change in changes:
+        if change.intervention.first < len(timeline) and not checks.was_applied(model, change, timeline):
+            # It may be another of these interventions that leaves this one nothing to set.
+            alone = other_world(episode, [change], actions, policy, ticks) if changes[1:] else timeline
+            checks.require_applied(
+                [change], [checks.was_applied(model, change, alone)], "nowhere in this episode"
+            )
+    return timeline
+
+
+def other_world(
+    episode: "Episode",
+    changes: Sequence[Change],
+    actions: Iterable[Action] | None,
+    policy: AnyPolicy | None,
+    ticks: int | None,
+) -> Timeline:
     model, factual = episode.model, episode._timeline
     script = factual.script if actions is None else encode_actions(actions, model.players)
     plays_on = policy is not None and factual[-1].ended
-    ticks, changes = (
-        horizon(ticks, LAST_STATE if plays_on else len(script) // model.players),
-        resolve(model, do),
-    )
+    ticks = horizon(ticks, LAST_STATE if plays_on else len(script) // model.players)
     checks.require_in_range(changes, ticks)
     checks.require_in_domain(model, changes, _state_finder(lambda: factual))
     setting = with_changes(episode._keyed_setting, changes)
@@ -116,7 +136,6 @@ def counterfactual(
         kept = len(factual) - 1 if parting is None else parting
         timeline = play(model, setting, script[: kept * model.players], policy, ticks)
     checks.require_in_range(changes, max(len(factual), len(timeline)) - 1)
-    checks.require_met(model, changes, timeline, factual)
     return timeline
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from counterplay.causal.names import Birth, leading_name
 from counterplay.errors import InterventionError
 from counterplay.ir import nodes as ir
+from counterplay.ir.descent import Descent
 from counterplay.ir.noise import text_key
 
 if TYPE_CHECKING:
@@ -28,6 +29,8 @@ class Selection:
     lineage: int | None = None
     births: tuple[Birth, ...] = ()
     """Those that its name spells out."""
+    parents: tuple[str, ...] = ()
+    """For each birth, the kind that its parent started as; '' for a cell or a timer."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,10 @@ class Targets:
         self.families = {name: tuple(members) for name, members in covered.items() if members}
         self.world = {_public_name(each.name): each for each in self._program.globals if _is_variable(each)}
         self.world |= {name: self.world[f"{name}.0"] for name in ("score", "outcome")}
+
+    @cached_property
+    def descent(self) -> Descent:
+        return Descent(self._program)
 
     @cached_property
     def _members(self) -> dict[str, list[tuple[str, int]]]:
@@ -121,11 +128,11 @@ class Targets:
         else:
             kind, _, digits = parts.root.rpartition("~")
             lineage = int(digits, 16)
-        kind = parts.births[-1].kind if parts.births else kind
+        *parents, kind = kind, *(each.kind for each in parts.births)
         if kind not in self._program.kinds:
             valid = [each.name for each in self._program.kinds.values() if each.is_sprite]
             raise InterventionError(f"no sprite can be named {name}; for its type, {choices(kind, valid)}")
-        return Selection(name, (kind,), parts.lineage(lineage), parts.births)
+        return Selection(name, (kind,), parts.lineage(lineage), parts.births, tuple(parents))
 
     def _from_level(self, name: str) -> tuple[str, int]:
         type_name, _, number = name.rpartition("#")

@@ -74,6 +74,9 @@ class Timeline(Sequence[State]):
         cursor = cursor or Cursor(model, setting)
         self.script = cursor.play(script)
         """The codes of the actions, after any intervention, up to the end of the game."""
+        applied = cursor.context.take_applied() if setting.edits else ()
+        self.applied = frozenset(setting.edits[index] for index in applied)
+        """The edits that found something to set."""
         self._last = self._recent = self._state(cursor)
 
     def _state(self, cursor: Cursor) -> State:

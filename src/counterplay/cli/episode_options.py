@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from counterplay.cli.notes import note_zero_speeds
 from counterplay.cli.options import LenientFlag, OptionalLevelArgument, SeedOption, SetOption, playable_model
 from counterplay.cli.policies import PolicyOption, open_policy
 from counterplay.cli.typed_actions import read_actions
@@ -112,7 +111,6 @@ class EpisodeOptions:
             return _replayed(model, given)
         if given is None and policy is None and ticks is None:
             raise ActionError("say who plays: give --actions, such as RIGHT,UP, or --policy, such as random")
-        note_zero_speeds(model, do)
         player = None if policy is None else open_policy(policy, model)
         episode = model.run(given or (), seed or 0, noise or "keyed", do or (), policy=player, ticks=ticks)
         return Played(episode, given if policy is None and ticks is None else None)

@@ -285,6 +285,8 @@ class KindInfo:
     """A hint that there are only ever one or two of these."""
     is_sprite: bool = True
     """False for an entry of the timer queue."""
+    misread: tuple[tuple[str, Value, str], ...] = ()
+    """Values that the rules take for others, each as a field's name, the value, and what they do instead."""
 
     def start_value(self, field: Field) -> Value:
         return self.initial.get(field.name, field.default)

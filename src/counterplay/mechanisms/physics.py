@@ -12,6 +12,7 @@ from counterplay.mechanisms.world import World
 _LARGEST_FLOAT32 = 3.4028235e38
 _FOR_EVER = 2**29
 """More updates than a game has, and few enough that three times as many fit in an int."""
+_NOT_STILL = "takes a speed of 0 for 1, as in GVGAI. To keep it still, hold its position or a speed of 0.001"
 
 
 def _float32(number: float) -> float:
@@ -158,6 +159,7 @@ def active_move(world: World, sprite: Sprite, direction: Vector, speed: float | 
         return False
     if speed is None:
         # Quirk: a speed of 0 moves a whole cell.
+        world.misreads(sprite, "speed", 0.0, _NOT_STILL)
         cells = sprite.speed if sprite.speed != 0 else 1.0
     else:
         cells = speed if speed != 0 else sprite.speed if sprite.speed > 0 else 1.0

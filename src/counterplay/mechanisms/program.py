@@ -37,10 +37,12 @@ def stage_verbatim(book: Rulebook) -> ir.Program:
         shown += [table[player] for player in book.players]
     shown += [world.counter[counter] for counter in book.counters]
     shown += [world.rule[rule.line] for rule in book.rules]
+    tick = tuple(map(procedure, steps(book)))
+    described = [_describe(kind, index, book) for index, kind in enumerate(kinds)]
     return ir.Program(
-        kinds={kind.name: _describe(kind, index, book) for index, kind in enumerate(kinds)},
+        kinds={each.name: replace(each, misread=tuple(world.misread[each.name])) for each in described},
         globals=_fields(*shown),
-        tick=tuple(map(procedure, steps(book))),
+        tick=tick,
         services={step.name: procedure(step) for step in services()},
         is_confined=is_confined(book.game, book.sprite_kinds),
     )

@@ -1,5 +1,6 @@
 """The world as mechanisms see it: its variables, and the steps that are primitives of the IR."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -39,6 +40,7 @@ class World(Globals):
     def __init__(self, book: Rulebook, builder: Builder) -> None:
         self.book = book
         self.scene = Scene()
+        self.misread: dict[str, dict[tuple[str, ir.Value, str], None]] = defaultdict(dict)
         self._builder = builder
 
     @property
@@ -104,6 +106,11 @@ class World(Globals):
 
     def fault(self, message: str) -> None:
         self._builder.emit(ir.Fault(message, self.line))
+
+    def misreads(self, sprite: Sprite, field: str, value: ir.Value, instead: str) -> None:
+        """Declare that in its own turn the sprite takes a value for another, so that no one sets it."""
+        if sprite is self.scene.actor and not self.scene.rule:
+            self.misread[sprite.kind.name][field, value, instead] = None
 
     def fire(self) -> None:
         actor, partner = self.scene.actor, self.scene.partner

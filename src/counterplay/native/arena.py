@@ -106,7 +106,7 @@ class Context:
         self._words = np.zeros(r.CONTEXT.size // 8 + 16, dtype=np.int64)
         self.address = self._words.ctypes.data
         self._hits = np.empty((2, _HIT_SLOTS), dtype=np.uint32)
-        self._tables = b"", b""
+        self._tables = _rows(b""), b""
         self[r.HITS], self[r.FIRSTS] = (row.ctypes.data for row in self._hits)
         self._rosters = np.zeros(len(machine.kinds) * rosters.ROSTER.size, dtype=np.uint8)
         self[r.ROSTERS] = self._rosters.ctypes.data
@@ -149,9 +149,16 @@ class Context:
     def use_tables(self, edit_rows: bytes, forcing_rows: bytes) -> None:
         with self._lock:
             self[r.EDIT_COUNT] = self[r.FORCED_COUNT] = 0  # Ctrl-C may strike between the lines below.
-            self._tables = edit_rows, forcing_rows
-            self[r.EDITS], self[r.EDIT_COUNT] = address_of(edit_rows), len(edit_rows) // edits.EDIT.size
+            self._tables = (own := _rows(edit_rows)), forcing_rows
+            self[r.EDITS], self[r.EDIT_COUNT] = own.ctypes.data, len(own)
             self[r.FORCED], self[r.FORCED_COUNT] = address_of(forcing_rows), len(forcing_rows) // 32
+
+    def take_applied(self) -> list[int]:
+        """The indices of the edits that have found something to set since this was last called."""
+        rows, applied = self._tables[0], edits.APPLIED.offset // 8
+        sources = rows[rows[:, applied] != 0, edits.SOURCE.offset // 8].tolist()
+        rows[:, applied] = 0
+        return sources
 
     def restart(self, worlds: Worlds, index: int, seed: int, *, uses_stream: bool = False) -> None:
         with worlds.lock, self._lock:
@@ -186,8 +193,19 @@ class Context:
     def take_journal(self) -> np.ndarray:
         """The rows recorded since this was last called."""
         place = r.JOURNAL.offset // 8
+<<<<<<< HEAD
         with self._lock:
             data, length = map(int, self._words[place : place + 2])
             self._words[place + 1] = 0
             rows = ctypes.string_at(data, 8 * length)
         return np.frombuffer(rows, dtype=np.int64).reshape(-1, journal.ROW)
+=======
+        data, length = map(int, self._words[place : place + 2])
+        self._words[place + 1] = 0
+        return np.frombuffer(ctypes.string_at(data, 8 * length), dtype=np.int64).reshape(-1, journal.ROW)
+
+
+def _rows(edit_rows: bytes) -> np.ndarray:
+    """A copy, which native code may mark."""
+    return np.frombuffer(edit_rows, dtype=np.int64).reshape(-1, edits.EDIT.size // 8).copy()
+>>>>>>> a84ed9f (Refuse interventions that do nothing or the opposite, and explain only truly)

@@ -73,7 +73,8 @@ def _by_owner(machine: Machine, edit: Edit) -> list[Edit]:
 
 def edit_table(machine: Machine, changes: Sequence[Edit]) -> bytes:
     rows = []
-    for edit in (each for change in changes for each in _by_owner(machine, change)):
+    owned = ((source, each) for source, change in enumerate(changes) for each in _by_owner(machine, change))
+    for source, edit in owned:
         offset = lock = 0
         if edit.field:
             record = (
@@ -88,11 +89,8 @@ def edit_table(machine: Machine, changes: Sequence[Edit]) -> bytes:
             value = struct.pack("=qq", *(edit.value or (0, 0)))
         kind = edits.EVERY_KIND if edit.kind is None else machine.program.kinds[edit.kind].index
         who = kind, edit.lineage is not None, signed(edit.lineage or 0)
-        rows.append(
-            struct.pack(
-                "=9q16s", edit.first, edit.last, edit.operation, *who, offset, len(value), lock, value
-            )
-        )
+        what = edit.operation, *who, offset, len(value), lock, value
+        rows.append(struct.pack("=9q16s2q", edit.first, edit.last, *what, source, False))
     return b"".join(rows)
 
 

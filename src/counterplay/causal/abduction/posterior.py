@@ -11,6 +11,7 @@ import numpy as np
 
 from counterplay._files import StrPath
 from counterplay._progress import Progress
+from counterplay.causal import checks, playing
 from counterplay.causal.abduction.checking import TraceCheck
 from counterplay.causal.abduction.diagrams import Unknown, value_in
 from counterplay.causal.abduction.filtering import Filter, Transition
@@ -22,7 +23,7 @@ from counterplay.causal.conditioning import conditioned
 from counterplay.causal.episode import Episode
 from counterplay.causal.episode_file import load_episode
 from counterplay.causal.intervals import Estimate, mean, share
-from counterplay.causal.interventions import Do, as_interventions
+from counterplay.causal.interventions import Do, Intervention
 from counterplay.causal.policies import AnyPolicy
 from counterplay.causal.resolution import resolve, with_changes
 from counterplay.causal.state import State
@@ -49,18 +50,27 @@ class Distribution:
     """For each player, the chances of `won`, `lost` and `undecided`."""
     scores: tuple[Estimate, ...]
     ticks: Estimate
+    interventions: tuple[Intervention, ...]
+    applied: tuple[int, ...]
+    """For each intervention, the samples in which it found something to set."""
 
     def to_json(self) -> dict[str, Any]:
         outcomes = [{name: chance.to_json() for name, chance in each.items()} for each in self.outcomes]
         scores = [each.to_json() for each in self.scores]
-        return {"outcomes": outcomes, "scores": scores, "ticks": self.ticks.to_json()}
+        return {
+            "outcomes": outcomes,
+            "scores": scores,
+            "ticks": self.ticks.to_json(),
+            "applied": self.applied,
+        }
 
     def __str__(self) -> str:
         lines = [f"Over {self.ticks.count:,} samples of the noise that fits, with 95% intervals:"]
         for player, (chances, score) in enumerate(zip(self.outcomes, self.scores, strict=True)):
             who = f"player {player} " * (len(self.scores) > 1)
             lines += [f"  {who}{name:<10}{each}" for name, each in (chances | {"score": score}).items()]
-        return "\n".join([*lines, f"  {'ticks':<10}{self.ticks}"])
+        missed = checks.partly_applied(self.interventions, self.applied, self.ticks.count, "samples")
+        return "\n".join([*lines, f"  {'ticks':<10}{self.ticks}", *missed])
 
 
 class _Outcomes(dict[Unknown, int]):
@@ -158,18 +168,23 @@ class Posterior:
         """`Episode.counterfactual`, over samples of the posterior."""
         if not 1 <= samples <= MAX_SAMPLES:
             raise LimitError(f"samples is from 1 to {MAX_SAMPLES:,}, not {samples:,}")
-        do, results = as_interventions(do), []
+        changes, results = resolve(self.model, do), []
+        applied = [0] * len(changes)
         for index in range(samples):
-            other = self.sample(mix(seed_key(seed) + index) >> 11).counterfactual(
-                do, policy=policy, ticks=ticks
-            )
-            last = other.states[-1]
+            factual = self.sample(mix(seed_key(seed) + index) >> 11)
+            other = playing.other_world(factual, changes, None, policy, ticks)
+            for place, change in enumerate(changes):
+                applied[place] += checks.was_applied(self.model, change, other)
+            last = other[-1]
             results.append((last.outcomes, last.scores, last.tick))
             if progress:
                 progress(index + 1, samples)
+        checks.require_applied(changes, applied, f"in none of the {samples:,} samples")
         outcomes, scores, lengths = map(np.array, zip(*results, strict=True))
         return Distribution(
             tuple({name: share(each == code) for name, code in _OUTCOMES.items()} for each in outcomes.T),
             tuple(map(mean, scores.T)),
             mean(lengths),
+            tuple(each.intervention for each in changes),
+            tuple(applied),
         )

@@ -42,10 +42,13 @@ class Cause:
     """The state in which the two worlds are compared."""
     result: str
     """What comes about there instead."""
+    ends: int | None = None
+    """The other world's last state, if its game is over before the state in question."""
 
     def __str__(self) -> str:
         given = f", given {' '.join(self.given)}" if self.given else ""
-        return f"{self.text}: with {' '.join(self.do)}{given}, {self.result} at tick {self.tick}"
+        when = self.tick if self.ends is None else self.ends
+        return f"{self.text}: with {' '.join(self.do)}{given}, {self.result} at tick {when}"
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from counterplay.causal.explain.history import History
+from counterplay.ir.arithmetic import OPERATIONS
 from counterplay.native.text import signed
 from counterplay.native.worlds import sprite_offsets
 
@@ -29,6 +30,13 @@ class Approaches:
 
     def ever_has(self, kind: str) -> bool:
         return any(len(rows) for rows in self._placed(kind))
+
+    def ever_overlap(self, one: int, other: int) -> bool:
+        for tick in range(self._tick + 1):
+            boxes = [self._history.box(each, tick) for each in (one, other)]
+            if boxes[0] and boxes[1] and OPERATIONS["overlap"](*boxes[0], *boxes[1]):
+                return True
+        return False
 
     def _placed(self, kind: str) -> list[np.ndarray]:
         """For each state, the lineage, x and y of a kind's living sprites."""

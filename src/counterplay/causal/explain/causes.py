@@ -93,10 +93,7 @@ class Inquiry:
             world = self._trials.world(do) if self._trials.changes(do) else None
             threat = world and self._threat(world, tick, firing)
             if world and threat:
-                text = (
-                    f"{wording.meeting(history, firing)} at tick {tick + 1} (line {firing.line}), or else "
-                    f"{wording.meeting(world, threat[1])} at tick {threat[0] + 1} (line {threat[1].line})"
-                )
+                text = f"{_event(history, tick, firing)}, or else {_event(world, *threat)}"
                 yield self._trials.cause(text, history.name(sprite), "preventing", do)
 
     def _was_fatal(self, tick: int, firing: Firing) -> bool:
@@ -115,6 +112,10 @@ class Inquiry:
                 involved = {*firing.sprites, *(world.parents.get(each, each) for each in firing.sprites)}
                 return (at, firing) if any(map(was_stopped, involved)) else None
         return None
+
+
+def _event(history: History, tick: int, firing: Firing) -> str:
+    return f"{wording.meeting(history, firing, tick)} at tick {tick + 1} (line {firing.line})"
 
 
 def _removals(suspects: Sequence[Suspect]) -> list[str]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from counterplay.ir import nodes as ir
 from counterplay.ir import walk
+from counterplay.ir.descent import may_keep_lineage
 
 
 @dataclass(frozen=True)
@@ -40,14 +41,8 @@ def footprint(block: ir.Block) -> Footprint:
         tuple({each.sprite.kind: None for each in creations}),
         tuple({each.target: None for each in statements if isinstance(each, ir.Assign | ir.Draw)}),
         any(isinstance(each, ir.Offer) for each in statements),
-        any(_may_keep_lineage(each.tag) for each in creations),
+        any(map(may_keep_lineage, creations)),
     )
-
-
-def _may_keep_lineage(tag: ir.Expr) -> bool:
-    if isinstance(tag, ir.Const):
-        return tag.value < 0
-    return not (isinstance(tag, ir.Op) and tag.name == "tag")
 
 
 class Footprints:

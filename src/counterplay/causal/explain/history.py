@@ -2,7 +2,6 @@
 
 import functools
 from collections import defaultdict, deque
-from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -109,6 +108,25 @@ class History:
     def name(self, sprite: int) -> str:
         return self._timeline.names.get(sprite) or name_of({}, sprite, self.kinds.get(sprite, [""])[0])
 
+    def called(self, sprite: int, kind: str | None) -> str:
+        """Its name, which tells what it started as, with the kind that it has if that is another."""
+        is_changed = kind and kind != self.kinds.get(sprite, [kind])[0]
+        return f"{self.name(sprite)} (now {kind})" if is_changed else self.name(sprite)
+
+    def called_at(self, sprite: int, tick: int) -> str:
+        return self.called(sprite, self.value(Variable(sprite, "type"), tick))
+
+    def born_in(self, sprite: int) -> int | None:
+        """The tick of its first birth, unless it is there from the start."""
+        births = self.rows(journal.BIRTH)
+        ticks = births[(births[:, 2] == sprite) & (births[:, 3] != sprite), 0]
+        return int(ticks[0]) if len(ticks) else None
+
+    def births(self, kind: str, before: int) -> int:
+        """How many of a kind are born before a state, though they may be gone before any state shows them."""
+        births = self.rows(journal.BIRTH)
+        return int(((births[:, 1] == self.program.kinds[kind].index) & (births[:, 0] < before)).sum())
+
     def is_avatar(self, sprite: int) -> bool:
         types = self.model.game.types
         return any(kind in types and types[kind].is_avatar for kind in self.kinds.get(sprite, ()))
@@ -152,6 +170,14 @@ class History:
                 return layout.sprite.read(data, offset, name)
         return False if name == "alive" else None
 
+    def box(self, sprite: int, tick: int) -> tuple[ir.Value, ir.Value] | None:
+        """Its position and size in a state, if it is there."""
+        data, read = self.state(tick)._data, self._machine.layout.sprite.read
+        boxes = (
+            (read(data, at, "position"), read(data, at, "size")) for _, at in self._records(data, sprite)
+        )
+        return next(boxes, None)
+
     def values(self, tick: int) -> dict[Variable, ir.Value]:
         """Every variable that carries something out of a state, with the actions taken there."""
         snapshot = self.state(tick)._snapshot()
@@ -182,12 +208,16 @@ class History:
         is_point = field and field.type is ir.Type.POINT
         return (value[0] / self.block, value[1] / self.block) if is_point else value
 
-    def _records(self, data: bytes, sprite: int) -> Iterator[tuple[ir.KindInfo, int]]:
-        read = self._machine.layout.sprite.read
-        for kind in (self.program.kinds[name] for name in self.kinds.get(sprite, ())):
-            yield from (
-                (kind, at) for at in sprite_offsets(data, kind) if read(data, at, "lineage") == sprite
-            )
+    def _records(self, data: bytes, sprite: int) -> list[tuple[ir.KindInfo, int]]:
+        """The living first: an avatar that has become something else leaves a dead form behind."""
+        read, kinds = self._machine.layout.sprite.read, self.kinds.get(sprite, ())
+        found = [
+            (kind, at)
+            for kind in map(self.program.kinds.__getitem__, kinds)
+            for at in sprite_offsets(data, kind)
+            if read(data, at, "lineage") == sprite
+        ]
+        return sorted(found, key=lambda each: not read(data, each[1], "alive"))
 
     def last_change(self, variable: Variable, tick: int) -> int:
         """The first state of the run, up to `tick`, in which the variable has its value there."""
@@ -251,9 +281,15 @@ class History:
             return variable.field == "alive" and self._is_cleared(variable.owner, tick)
         if edit.lineage not in (None, variable.owner):
             return False
-        if edit.kind is not None and edit.kind not in self.kinds.get(variable.owner, (edit.kind,)):
+        # A sprite that the edit has killed is no longer there to ask.
+        kinds = (self.value(Variable(variable.owner, "type"), each) for each in (tick, max(tick - 1, 0)))
+        if edit.kind not in (None, next(filter(None, kinds), None) or self._first_kind(variable.owner)):
             return False
         return edit.operation is Operation.PLACE or variable.field == (edit.field or "alive")
+
+    def _first_kind(self, sprite: int) -> str:
+        placed = (each.kind for each in self.model._playable.placements if each.lineage == sprite)
+        return self.kinds[sprite][0] if sprite in self.kinds else next(placed, "")
 
     def _is_cleared(self, sprite: int, tick: int) -> bool:
         """Whether the sprite is missing from a state, though the rules or the level left it alive."""
@@ -261,7 +297,4 @@ class History:
             return False
         if not tick:
             return sprite in self.model._level_names
-        groups = self.trace(tick - 1).state.groups.values()
-        return any(
-            each.values["lineage"] == sprite and each.values["alive"] for group in groups for each in group
-        )
+        return self.trace(tick - 1).lives(sprite) is not None

@@ -13,6 +13,8 @@ from counterplay.causal.explain.versions import WORLD, Firing, Variable
 from counterplay.causal.explain.ways import GuardWatcher, Unmet, Way, ways
 from counterplay.causal.interventions import spell
 from counterplay.ir import nodes as ir
+from counterplay.mechanisms.terminations import LOST, WON
+from counterplay.mechanisms.tick import LAST_TICK
 
 _SPRITES_NAMED = 3
 
@@ -25,7 +27,12 @@ class Obstacles:
         """What might remove an obstacle: words, a subject, and interventions to try one at a time."""
         self._seen: set[object] = set()
         self._approaches = Approaches(history, self._tick)
-        if variable.family in ("outcome", "count") or not self._was_undone(variable, wanted):
+        born = history.born_in(variable.owner) if variable.owner != WORLD else None
+        if born is not None and born >= self._tick:
+            self._say(
+                born + 1, f"{history.name(variable.owner)} was not born until then", 0, [variable.owner]
+            )
+        elif variable.family in ("outcome", "count") or not self._was_undone(variable, wanted):
             self._wish(variable, wanted)
 
     @property
@@ -56,7 +63,12 @@ class Obstacles:
         elif variable.field == "type":
             self._wish_birth(wanted)
         else:
-            self._try_ways([way for way in self._ways if self._could_give(way, variable, wanted)], variable)
+            found = [way for way in self._ways if self._could_give(way, variable, wanted)]
+            if not found:
+                kinds = history.kinds.get(variable.owner)
+                whose = f", as a {listed(kinds, 'or')}" if kinds else ""
+                self._say(self._tick, f"no rule makes that change to {history.label(variable)}{whose}")
+            self._try_ways(found, variable.owner)
 
     def _was_undone(self, variable: Variable, wanted: ir.Value) -> bool:
         """Tell what took the value away, if the variable had it or its sprite is gone."""
@@ -95,7 +107,9 @@ class Obstacles:
                 )
             else:
                 self._wish(terminal, True)
-        if not tests and wanted != -1:
+        if not tests and wanted == LOST:
+            self._say(self._tick, f"only the built-in limit of {LAST_TICK:,} ticks gives this outcome")
+        elif not tests and wanted == WON:
             self._say(self._tick, "no termination gives this outcome")
 
     def _wish_count(self, kind: str, change: int) -> None:
@@ -114,19 +128,23 @@ class Obstacles:
             for way in self._ways
             if isinstance(way.statement, ir.Create) and way.statement.sprite.kind == kind
         ]
-        self._try_ways(found, Variable(WORLD, f"count.{kind}"))
+        if not found:
+            self._say(self._tick, f"no rule creates a {kind}")
+        self._try_ways(found, WORLD)
 
     def _wish_position(self, variable: Variable, wanted: tuple[int, int]) -> None:
         history, sprite = self._history, variable.owner
         places = {tick: history.value(variable, tick) for tick in range(self._tick + 1)}
         gaps = {tick: abs(at[0] - wanted[0]) + abs(at[1] - wanted[1]) for tick, at in places.items() if at}
         if not gaps:
-            self._say(self._tick, f"{history.name(sprite)} did not exist yet")
+            self._say(self._tick, f"{history.name(sprite)} was in no state so far")
             return
         nearest = min(gaps, key=lambda tick: (gaps[tick], -tick))
         where, gap = wording.value_text(history, variable, places[nearest]), self._cells(gaps[nearest])
         self._say(
-            nearest, f"{history.name(sprite)} came no nearer than {where}, {gap} away", sprites=[sprite]
+            nearest,
+            f"{history.called_at(sprite, nearest)} came no nearer than {where}, {gap} away",
+            sprites=[sprite],
         )
         bumps = [tick for tick, firing in history.firings if tick < self._tick and sprite in firing.sprites]
         for tick in [each for each in dict.fromkeys(reversed(bumps)) if gaps.get(each) == gaps[nearest]][:8]:
@@ -135,7 +153,11 @@ class Obstacles:
                 each for each in writes if each.firing and each.previous and each.previous.value == wanted
             ):
                 assert write.firing is not None
-                text = f"{wording.meeting(history, write.firing)}: {wording.change(history, write, write)}"
+                met, moved = (
+                    wording.meeting(history, write.firing, tick),
+                    wording.change(history, write, write, tick),
+                )
+                text = f"{met}: {moved}" if moved else met
                 self._say(tick + 1, text, write.line, write.firing.sprites)
                 name = f"rule.{write.line}"
                 self.remedies.append(
@@ -152,18 +174,16 @@ class Obstacles:
             return False
         kind, name = ir.slot_of(store)
         kinds = [""] if variable.owner == WORLD else self._history.kinds.get(variable.owner, [])
-        return name == variable.field and kind in kinds
+        return ("alive" if name == "present" else name) == variable.field and kind in kinds
 
-    def _try_ways(self, found: Sequence[Way], variable: Variable) -> None:
+    def _try_ways(self, found: Sequence[Way], owner: int) -> None:
         by_line: dict[int, list[Way]] = {}
         for way in found:
             by_line.setdefault(way.statement.line, []).append(way)
-        if not by_line:
-            self._say(self._tick, f"no rule can make that change to {self._history.label(variable)}")
         for line, group in by_line.items():
-            if len(self._steps) < MAX_STEPS and (line, variable.owner) not in self._seen:
-                self._seen.add((line, variable.owner))
-                self._try_line(line, group, variable.owner)
+            if len(self._steps) < MAX_STEPS and (line, owner) not in self._seen:
+                self._seen.add((line, owner))
+                self._try_line(line, group, owner)
 
     def _try_line(self, line: int, group: Sequence[Way], owner: int) -> None:
         history, way = self._history, group[0]
@@ -177,20 +197,17 @@ class Obstacles:
             for tick, firing in history.firings
             if firing.line == line and tick < self._tick and (not takes_part or owner in firing.sprites)
         ]
+        on = f" on {history.name(owner)}" if takes_part else ""
         if fired:
             tick, firing = fired[-1]
-            if not self._watch(tick, group, owner, f"{wording.meeting(history, firing)}, but "):
+            met = wording.meeting(history, firing, tick)
+            if not self._watch(tick, group, owner, f"{met}, but ", firing.sprites):
                 times = "once" if len(fired) == 1 else f"{len(fired):,} times"
-                self._say(
-                    tick + 1,
-                    f"the rule fired {times}, last when {wording.meeting(history, firing)}",
-                    line,
-                    firing.sprites,
-                )
+                self._say(tick + 1, f"the rule fired{on} {times}, last when {met}", line, firing.sprites)
         if way.pair:
             self._find_miss(line, group, owner, {firing for _, firing in fired})
         elif not fired:
-            self._say(self._tick, f"{wording.source_line(history, line)} never fired", line)
+            self._say(self._tick, f"{wording.source_line(history, line)} never fired{on}", line)
 
     def _miss_actor(self, line: int, way: Way) -> None:
         """A sprite's own rule was not held back by a guard, so perhaps there was no sprite to follow it."""
@@ -202,10 +219,12 @@ class Obstacles:
         self._say(self._tick, f"{rule} needs a {kind}, and there was none", line)
         self._wish_birth(kind)
 
-    def _watch(self, tick: int, group: Sequence[Way], owner: int, lead: str) -> bool:
-        """Tell of the guards that failed in a tick, if any did."""
+    def _watch(
+        self, tick: int, group: Sequence[Way], owner: int, lead: str, pair: Sequence[int] = ()
+    ) -> bool:
+        """Tell of the guards that failed in a tick, if any did. In a collision, only those of the `pair`."""
         history, line = self._history, group[0].statement.line
-        failed = GuardWatcher(history, tick, group, owner).unmet
+        failed = GuardWatcher(history, tick, group, owner, pair).unmet
         unmet = list({each.variables or each.text: each for each in failed}.values())[:_SPRITES_NAMED]
         if unmet:
             self._say(tick + 1, lead + listed([each.text for each in unmet]), line, [owner])
@@ -238,7 +257,7 @@ class Obstacles:
             for side in (0, 1)
         ]
         for kinds, _ in sides:
-            if not any(map(self._approaches.ever_has, kinds)):
+            if not any(self._approaches.ever_has(each) or history.births(each, self._tick) for each in kinds):
                 self._say(
                     self._tick,
                     f"{rule} needs a {listed(kinds, 'or')}, and there never was one",
@@ -252,34 +271,38 @@ class Obstacles:
             if not fired:
                 self._say(
                     self._tick,
-                    f"the sprites of {rule} were never there together",
+                    f"the sprites of {rule} were in no state together",
                     line,
                 )
             return
-        first, second = map(history.name, miss.sprites)
         tick = min(miss.tick, self._tick - 1)
-        if tick >= 0 and self._watch(tick, group, owner, f"for {second} and {first}, "):
+        first, second = (history.called_at(each, miss.tick) for each in miss.sprites)
+        if tick >= 0 and self._watch(tick, group, owner, f"for {second} and {first}, ", miss.sprites):
             return
-        self._say(
-            miss.tick,
-            f"{second} never touched {first}; they came no nearer than {self._cells(miss.distance)}",
-            line,
-            miss.sprites,
-        )
-        others = [
-            (at, each)
-            for at, each in history.firings
-            if at < self._tick and set(each.sprites) == set(miss.sprites)
-        ]
-        for at, firing in others[-1:]:
-            self._say(
-                at + 1,
-                f"they did meet, under {wording.source_line(history, firing.line)}",
-                firing.line,
-                miss.sprites,
-            )
+        self._tell_miss(line, miss)
         if tick >= 0:
             self._suggest_meeting(miss, tick)
+
+    def _tell_miss(self, line: int, miss: Miss) -> None:
+        """The rule never joined these two, though they may have touched under another, or in other forms."""
+        history = self._history
+        closest = (
+            self._approaches.nearest([(history.kinds[each], each) for each in miss.sprites], set()) or miss
+        )
+        first, second = (history.called_at(each, closest.tick) for each in miss.sprites)
+        met = [
+            (at, each)
+            for at, each in history.firings
+            if at < self._tick and {*each.sprites} == {*miss.sprites}
+        ]
+        if met or self._approaches.ever_overlap(*miss.sprites):
+            self._say(closest.tick, f"this rule never joined {second} and {first}", line, miss.sprites)
+        else:
+            text = f"{second} never touched {first}; they came no nearer than {self._cells(closest.distance)}"
+            self._say(closest.tick, text, line, miss.sprites)
+        for at, firing in met[-1:]:
+            rule = wording.source_line(history, firing.line)
+            self._say(at + 1, f"they did meet, under {rule}", firing.line, miss.sprites)
 
     def _suggest_meeting(self, miss: Miss, tick: int) -> None:
         history = self._history
@@ -289,12 +312,15 @@ class Obstacles:
         if history.is_avatar(mover):
             self._suggest_actions(tick)
         place = Variable(target, "position")
-        if at := history.value(place, tick + 1) or history.value(place, tick):
+        when = tick + 1 if history.value(place, tick + 1) else tick
+        if at := history.value(place, when):
             name, cell = (
                 f"{history.name(mover)}.position",
                 ",".join(map(wording.number, history.shown(place, at))),
             )
-            text = f"{history.name(mover)} on {history.name(target)} at tick {tick}"
+            text = (
+                f"{history.called_at(mover, when)} where {history.called_at(target, when)} was at tick {when}"
+            )
             self.remedies.append((text, name, (f"{name}={cell}@{tick}..{tick + 1}",)))
 
     def _suggest_actions(self, tick: int) -> None:

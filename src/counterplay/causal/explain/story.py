@@ -37,7 +37,7 @@ class Suspect:
 
 def removal(history: History, sprite: int, tick: int) -> Suspect:
     name = history.name(sprite)
-    return Suspect(name, name, tick, (f"{name}.alive=false@{tick}",), sprite)
+    return Suspect(name, history.called_at(sprite, tick), tick, (f"{name}.alive=false@{tick}",), sprite)
 
 
 def other_actions(history: History, player: int, tick: int, *, took_part: bool = True) -> Suspect:
@@ -125,7 +125,7 @@ class Story:
             self._accuse_those_in(write.firing, tick, deciding)
         elif write.origin is Origin.BORN and write.variable.owner in history.parents:
             parent = history.parents[write.variable.owner]
-            means.append(f"from {history.name(parent)}")
+            means.append(f"from {history.called_at(parent, tick)}")
             self._accuse_sprite(parent, tick)
         for source in self._reads(write):
             means += self._go_on(write, source, tick)
@@ -263,18 +263,22 @@ class Story:
         history, owner = self._history, write.variable.owner
         versions = history.trace(tick).versions
         if write.firing:
-            together = [each for each in versions if each.firing == write.firing]
+            together = [
+                each
+                for each in versions
+                if each.firing == write.firing and each.firing.kinds == write.firing.kinds
+            ]
         else:
             together = [each for each in versions if each.variable.owner == owner and each.line == write.line]
             together = [
                 each for each in together if each.variable == write.variable or each.origin is Origin.BORN
             ]
-        phrases = wording.changes(history, together)
+        phrases = wording.changes(history, together, tick)
         if not history.is_observed(write.variable):
-            phrases.append(wording.change(history, write, write))
+            phrases.append(wording.change(history, write, write, tick))
         text = listed([each for each in phrases if each])
         if write.firing:
-            text = wording.meeting(history, write.firing) + (f": {text}" if text else "")
+            text = wording.meeting(history, write.firing, tick) + (f": {text}" if text else "")
         if not text:
             return None
         sprites = self._names(*(write.firing.sprites if write.firing else (owner,)))

@@ -80,6 +80,14 @@ class Tracer(Evaluator):
                 found[node] = found.get(node, lines) | lines
         return found
 
+    def lives(self, sprite: int) -> Record | None:
+        """The form in which a sprite is alive now, if any."""
+        records = (each for group in self.state.groups.values() for each in group)
+        own = (each for each in records if each.values["lineage"] == sprite)
+        return next(
+            (each for each in own if each.values["alive"] and each.values[self._presence(each)]), None
+        )
+
     def writes(self, variable: Variable) -> list[Version]:
         """The variable's writes and births, in order."""
         return [each for each in self.versions if each.variable == variable]
@@ -135,7 +143,10 @@ class Tracer(Evaluator):
                 self._note_departures()
                 super().execute(statement)
             case ir.Fire(line, first, second):
-                self._firing = Firing(line, self.lineage(first), self.lineage(second))
+                kinds = tuple(each.kind for each in (first, second) if each)
+                self._firing = Firing(
+                    line, self.lineage(first), self.lineage(second), kinds, self._procedure.phase
+                )
                 self.firings.append(self._firing)
             case _:
                 super().execute(statement)

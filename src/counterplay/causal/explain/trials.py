@@ -15,7 +15,12 @@ class Trials:
 
     def __init__(self, history: History, question: Question) -> None:
         self.history, self.question = history, question
-        self._values: dict[tuple[str, ...], ir.Value] = {(): history.value(question.variable, question.tick)}
+        self._results: dict[tuple[str, ...], tuple[ir.Value, int]] = {(): self._result(history)}
+
+    def _result(self, world: History) -> tuple[ir.Value, int]:
+        """The value, and the state that has it: a game can end before the one in question."""
+        tick = min(self.question.tick, world.last)
+        return world.value(self.question.variable, tick), tick
 
     def world(self, do: Sequence[str]) -> History | None:
         """None if the interventions are refused, or lead to a fault."""
@@ -25,10 +30,9 @@ class Trials:
             return None
 
     def value(self, do: Sequence[str]) -> ir.Value:
-        if (key := tuple(do)) not in self._values:
-            world = self.world(do) or self.history
-            self._values[key] = world.value(self.question.variable, self.question.tick)
-        return self._values[key]
+        if (key := tuple(do)) not in self._results:
+            self._results[key] = self._result(self.world(do) or self.history)
+        return self._results[key][0]
 
     def changes(self, do: Sequence[str]) -> bool:
         return repr(self.value(do)) != repr(self.value(()))
@@ -37,4 +41,9 @@ class Trials:
         self, text: str, subject: str, role: str, do: Sequence[str], given: Sequence[str] = ()
     ) -> Cause:
         result = fact(self.history, self.question.variable, self.value((*do, *given)))
-        return Cause(text, subject, role, tuple(do), tuple(given), self.question.tick, result)
+        value, shown = self._results[*do, *given]
+        # Where that world is over sooner, the factual one may not have parted from it yet.
+        has_parted = repr(self.history.value(self.question.variable, shown)) != repr(value)
+        tick = shown if has_parted and not given else self.question.tick
+        ends = shown if shown < self.question.tick else None
+        return Cause(text, subject, role, tuple(do), tuple(given), tick, result, ends)

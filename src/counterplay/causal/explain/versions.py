@@ -33,11 +33,15 @@ def count_of(kind: str) -> Variable:
     return Variable(WORLD, f"count.{kind}")
 
 
-class Firing(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Firing:
     line: int
     first: int
     second: int
     """Lineages, and WORLD where there is no sprite."""
+    kinds: tuple[str, ...] = field(default=(), compare=False)
+    """What its sprites were at that moment. Only a traced tick knows this, and the phase."""
+    phase: str = field(default="", compare=False)
 
     @property
     def sprites(self) -> tuple[int, ...]:

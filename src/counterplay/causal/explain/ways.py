@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from counterplay._words import listed
 from counterplay.causal.explain.history import History
@@ -61,9 +62,11 @@ class Unmet:
 class GuardWatcher(Tracer):
     """Notes why, in one tick, some ways were not taken for a sprite, or why a test came out false."""
 
-    def __init__(self, history: History, tick: int, group: Sequence[Way], owner: int) -> None:
+    def __init__(
+        self, history: History, tick: int, group: Sequence[Way], owner: int, pair: Sequence[int]
+    ) -> None:
         super().__init__(history.replay(tick))
-        self._history, self._group, self._owner = history, group, owner
+        self._history, self._group, self._owner, self._pair = history, group, owner, set(pair)
         self._definitions: dict[ir.Local, ir.Expr | None] = {}
         self.unmet: dict[Unmet, None] = {}
         self.follow()
@@ -86,6 +89,10 @@ class GuardWatcher(Tracer):
     def _keeps_from(self, way: Way, block: ir.Block) -> bool:
         if not any(block is inner for _, inner in way.around):
             return False
+        outside = [each for each, _ in takewhile(lambda around: around[1] is not block, way.around)]
+        is_in_collision = way.pair and any(isinstance(each, ir.ForTouching) for each in outside)
+        if is_in_collision and way.pair and self._pair and set(map(self.lineage, way.pair)) != self._pair:
+            return False
         statement = way.statement
         is_chosen = (
             isinstance(statement, ir.Store)
@@ -93,33 +100,33 @@ class GuardWatcher(Tracer):
         )
         return not is_chosen or self.lineage(statement.sprite) == self._owner
 
-    def _failures(self, condition: ir.Expr, wanted: bool) -> Iterator[Unmet]:
+    def _failures(self, condition: ir.Expr, wanted: bool, is_needed: bool = True) -> Iterator[Unmet]:
+        """A condition is not needed if another would have done instead."""
         if bool(self.value(condition)) == wanted:
             return
         match condition:
             case ir.Local() if definition := self._definitions.get(condition):
-                yield from self._failures(definition, wanted)
+                yield from self._failures(definition, wanted, is_needed)
             case ir.Local():
                 yield Unmet(f"the draw '{condition.name}' came out {number(not wanted)}")
             case ir.Load() if condition.field.causal:
                 (variable,) = self._variables(condition, set())
-                yield Unmet(
-                    f"{self._history.label(variable)} was {number(not wanted)}",
-                    (variable,),
-                    wanted,
-                    not wanted,
-                )
+                text = f"{self._history.label(variable)} was {number(not wanted)}"
+                if variable.field == "alive" and wanted and (heir := self.lives(variable.owner)):
+                    yield Unmet(f"{self._history.name(variable.owner)} had become {heir.kind}")
+                else:
+                    yield Unmet(text, (variable,), wanted, not wanted)
             case ir.Op("not", (operand,)):
-                yield from self._failures(operand, not wanted)
-            case ir.Op("and" | "or", operands):
+                yield from self._failures(operand, not wanted, is_needed)
+            case ir.Op("and" | "or" as name, operands):
                 for operand in operands:
-                    yield from self._failures(operand, wanted)
+                    yield from self._failures(operand, wanted, is_needed and wanted == (name == "and"))
             case ir.Op("overlap"):
                 yield Unmet("they no longer overlapped" if wanted else "they overlapped")
             case ir.Op(name, (left, right)) if name in _WORDS:
-                yield from self._comparison(name if wanted else _NEGATED[name], left, right)
+                yield from self._comparison(name if wanted else _NEGATED[name], left, right, is_needed)
 
-    def _comparison(self, name: str, left: ir.Expr, right: ir.Expr) -> Iterator[Unmet]:
+    def _comparison(self, name: str, left: ir.Expr, right: ir.Expr, is_needed: bool) -> Iterator[Unmet]:
         if not any(True for _ in self._variables(left, set())):
             name, left, right = _MIRRORED[name], right, left
         variables = tuple(dict.fromkeys(self._variables(left, set())))
@@ -128,14 +135,17 @@ class GuardWatcher(Tracer):
         if not variables:
             return
         if not self._is_sum(left, set()):
-            need = f"{_WORDS[name]}{number(bound)}, not {number(actual)}"
-            yield Unmet(f"a value worked out from {listed(labels)} had to be {need}")
+            need = (
+                f"{number(actual)}, {'and had to be' if is_needed else 'not'} {_WORDS[name]}{number(bound)}"
+            )
+            yield Unmet(f"a value worked out from {listed(labels)} was {need}")
             return
         was, need = (value_text(self._history, variables[0], each) for each in (actual, bound))
         wanted = None if isinstance(bound, tuple) else bound + _BEYOND.get(name, 0)
-        yield Unmet(
-            f"{' + '.join(labels)} was {was}, and had to be {_WORDS[name]}{need}", variables, wanted, actual
+        text = (
+            f"{' + '.join(labels)} was {was}, {'and had to be' if is_needed else 'not'} {_WORDS[name]}{need}"
         )
+        yield Unmet(text, variables, wanted, actual)
 
     def _variables(self, expression: ir.Expr, seen: set[ir.Local]) -> Iterator[Variable]:
         for leaf in list(walk.leaves(expression))[::-1]:

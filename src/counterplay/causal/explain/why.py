@@ -12,6 +12,7 @@ from counterplay.causal.explain.obstacles import Obstacles
 from counterplay.causal.explain.questions import Question, read_question
 from counterplay.causal.explain.story import Story
 from counterplay.causal.explain.trials import Trials
+from counterplay.causal.explain.versions import WORLD, Variable
 from counterplay.errors import InterventionError
 from counterplay.ir import nodes as ir
 
@@ -32,7 +33,12 @@ def why(history: History, text: str, tick: int | None) -> Explanation:
     judged = question if variable.family in _LASTING else replace(question, tick=story.since)
     inquiry = Inquiry(Trials(history, judged), story)
     fact = wording.fact(history, variable, value)
-    if variable.family == "outcome" and value == -1:
+    if (
+        variable.family == "outcome"
+        and value == -1
+        and not story.since
+        and not _has_held(history, question.tick)
+    ):
         headline = f"{fact} at tick {question.tick}: no termination has held"
     elif story.since or story.steps:
         headline = f"{fact} {'at' if story.since == question.tick else 'since'} tick {story.since}"
@@ -76,6 +82,14 @@ def why_not(history: History, text: str, tick: int | None) -> Explanation:
         causes=tuple(islice(_remedies(trials, obstacles, wanted, (), ()), _REMEDIES_SHOWN)),
         _episode=history.episode,
     )
+
+
+def _has_held(history: History, tick: int) -> bool:
+    """Whether any termination has, as one can while the player gives up or the outcome is held."""
+    terminals = [
+        Variable(WORLD, f"terminal.{index}") for index in range(len(history.model.game.terminations))
+    ]
+    return any(history.value(each, state) for state in range(1, tick + 1) for each in terminals)
 
 
 def _so(history: History, question: Question, value: ir.Value) -> str:

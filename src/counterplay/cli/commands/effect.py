@@ -4,7 +4,6 @@ from typing import Annotated
 
 import typer
 
-from counterplay.cli.notes import note_zero_speeds
 from counterplay.cli.options import (
     DoOption,
     GameArgument,
@@ -54,7 +53,6 @@ def effect(
     if not (done := do or given):
         raise InterventionError("say what to change, as in --do enemy#0.alive=false@0")
     model = playable_model(game, level, lenient, settings, seed or 0)
-    note_zero_speeds(model, do)
     agent = open_policy(policy or "random", model)
     with open_executor(scheduler) as executor, progress("playing pairs") as report:
         found = model.effect(

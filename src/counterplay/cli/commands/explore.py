@@ -10,7 +10,6 @@ import typer
 from counterplay._files import write_text
 from counterplay.cli.episode_options import EpisodeOptions
 from counterplay.cli.episode_output import require_formats, summary
-from counterplay.cli.notes import note_zero_speeds
 from counterplay.cli.option_groups import with_option_groups
 from counterplay.cli.output import JsonFlag, print_json, progress, say
 
@@ -55,7 +54,6 @@ def explore(
         source = replace(source, policy="random") if output else replace(source, ticks=source.ticks or 0)
     played = source.play()
     episode = played.episode
-    note_zero_speeds(episode.model, do)
     other = episode.counterfactual(do, actions=played.plan, ticks=source.ticks) if do else None
     document = summary(episode) | {"file": output and str(output)}
     if output:

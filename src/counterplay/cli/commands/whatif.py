@@ -8,7 +8,6 @@ import typer
 
 from counterplay.cli.episode_options import EpisodeOptions, refuse_options
 from counterplay.cli.episode_output import in_words, require_formats, save, summary
-from counterplay.cli.notes import note_zero_speeds
 from counterplay.cli.option_groups import with_option_groups
 from counterplay.cli.options import DoOption
 from counterplay.cli.output import JsonFlag, print_json, progress
@@ -44,6 +43,8 @@ def whatif(
 
     Example: counterplay whatif paper 1 --policy random --seed 1 --do enemy#0.alive=false@0
     """
+    from counterplay.causal.resolution import resolve
+
     if not do:
         raise InterventionError("say what to change, as in --do enemy#0.alive=false@0")
     require_formats(output or [], (".gif", ".png", ".json"))
@@ -56,13 +57,12 @@ def whatif(
         played = (replace(source, policy=None, ticks=None) if is_recorded else source).play()
         factual, model, plan = played.episode, played.episode.model, played.plan
         played.require_as_recorded()
-    note_zero_speeds(model, do)
     agent = None if source.policy is None else open_policy(source.policy, model)
     if not (trace or infer):
         _report(factual, factual.counterfactual(do, policy=agent, ticks=ticks, actions=plan), output, json)
         return
     # Inference takes a while, so a mistyped intervention is refused first.
-    model.batch(1, do=do)
+    resolve(model, do)
     with progress("inferring the noise") as report:
         posterior = model.abduct(trace or factual, episode=number, progress=report)
     with progress("sampling") as report:

@@ -14,6 +14,8 @@ FIRST, LAST, OPERATION, KIND, BY_LINEAGE, LINEAGE, OFFSET, SIZE, LOCK, VALUE, SE
 )
 """To set is to copy SIZE bytes from VALUE to OFFSET. For a cell, VALUE and SECOND are its corner.
 To kill, OFFSET is that of the world's tally of kills, and LOCK that of an avatar's `present`."""
+SOURCE, APPLIED = EDIT.add(), EDIT.add()
+"""Which of the caller's edits the row comes from, and whether it has yet found anything to set."""
 
 
 @inline
@@ -54,6 +56,7 @@ def hold_newborn(context: int, world: int, sprite: int) -> int:
             and (KIND[edit] == EVERY_KIND) | (KIND[edit] == r.KIND[sprite])
             and _selects(world, edit, sprite)
         ):
+            APPLIED[edit] = True
             if OPERATION[edit] == SET_SPRITES:
                 _set(world, edit, sprite)
             elif OPERATION[edit] == KILL:
@@ -73,6 +76,7 @@ def _edit_sprites(context: int, world: int, edit: int, kind: int) -> None:
         offset = r.NEXT[sprite]
         if not _selects(world, edit, sprite):
             continue
+        APPLIED[edit] = True
         if OPERATION[edit] == SET_SPRITES:
             _set(world, edit, sprite)
         else:
@@ -111,6 +115,7 @@ def intervene(context: int, world: int) -> int:
     for edit in range(r.EDITS[context], r.EDITS[context] + r.EDIT_COUNT[context] * EDIT.size, EDIT.size):
         if not FIRST[edit] <= r.TIME[world] <= LAST[edit] or OPERATION[edit] == SET_ACTION:
             continue
+        APPLIED[edit] |= (OPERATION[edit] != SET_SPRITES) & (OPERATION[edit] != KILL)
         if OPERATION[edit] == SET_WORLD:
             copy(world + OFFSET[edit], edit + VALUE.offset, SIZE[edit])
             if r.TIME[world] < LAST[edit] and LOCK[edit]:
@@ -136,4 +141,4 @@ def intervene(context: int, world: int) -> int:
 def replace_actions(context: int, world: int) -> None:
     for edit in range(r.EDITS[context], r.EDITS[context] + r.EDIT_COUNT[context] * EDIT.size, EDIT.size):
         if OPERATION[edit] == SET_ACTION and FIRST[edit] <= r.TIME[world] <= LAST[edit]:
-            I32[world + OFFSET[edit]] = VALUE[edit]
+            I32[world + OFFSET[edit]], APPLIED[edit] = VALUE[edit], True
