@@ -13,7 +13,6 @@ pytestmark = pytest.mark.filterwarnings("ignore::counterplay.VgdlWarning")
 
 BUNDLED = ["paper", "heist", "causeway", "embers", "orchard", "vigil"]
 RECORDED = ["zelda", "aliens", "sokoban", "missilecommand", "bait", "chase", "portals", "plants"]
-N = int(__import__("os").environ.get("N", 6))
 
 
 def answers(episode, generator):
@@ -60,7 +59,7 @@ def test_recorded_games(shared, game):
 
 
 @pytest.mark.parametrize("make", [random_game, random_grid_game])
-@pytest.mark.parametrize("seed", range(N))
+@pytest.mark.parametrize("seed", range(8))
 def test_generated_games(make, seed):
     generator = random.Random(seed)
     while True:

@@ -193,19 +193,13 @@ class Context:
     def take_journal(self) -> np.ndarray:
         """The rows recorded since this was last called."""
         place = r.JOURNAL.offset // 8
-<<<<<<< HEAD
         with self._lock:
             data, length = map(int, self._words[place : place + 2])
             self._words[place + 1] = 0
             rows = ctypes.string_at(data, 8 * length)
         return np.frombuffer(rows, dtype=np.int64).reshape(-1, journal.ROW)
-=======
-        data, length = map(int, self._words[place : place + 2])
-        self._words[place + 1] = 0
-        return np.frombuffer(ctypes.string_at(data, 8 * length), dtype=np.int64).reshape(-1, journal.ROW)
 
 
 def _rows(edit_rows: bytes) -> np.ndarray:
     """A copy, which native code may mark."""
     return np.frombuffer(edit_rows, dtype=np.int64).reshape(-1, edits.EDIT.size // 8).copy()
->>>>>>> a84ed9f (Refuse interventions that do nothing or the opposite, and explain only truly)

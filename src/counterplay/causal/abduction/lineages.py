@@ -41,4 +41,4 @@ class Lineages:
                 pending += [each, *missing]
             else:
                 self._known[each] = each.function(*(self._known.get(one, one) for one in arguments))
-        return self._known.get(wanted, wanted)
+        return self._known[wanted] if isinstance(wanted, OpenLineage) else wanted

@@ -322,7 +322,7 @@ class SymbolicTick:
                 return first is not False and diagrams.both(first, self.value(second))
             if operation.type is ir.Type.BOOL:
                 return first is True or diagrams.either(first, self.value(second))
-        arguments = list(map(self._read, operation.arguments))
+        arguments: list[Any] = list(map(self._read, operation.arguments))
         if Tally in map(type, arguments):
             is_bounded = name in COMPARISONS and isinstance(arguments[1], int | float)
             if is_bounded and (answer := arguments[0].compared(name, arguments[1])) is not None:

@@ -59,7 +59,7 @@ class Inquiry:
         backups: list[Suspect] = []
         question = self._trials.question
         while len(backups) < MAX_CONTINGENCY and self._searches_left:
-            world = self._trials.world([*suspect.trials, *_removals(backups)])
+            world = self._trials.world_to_search([*suspect.trials, *_removals(backups)])
             if not world:
                 return
             self._searches_left -= 1
@@ -90,7 +90,7 @@ class Inquiry:
             # A sprite that strikes in the tick of its birth can only be stopped through its rule.
             exists = history.value(Variable(sprite, "alive"), tick)
             do = removal(history, sprite, tick).trials if exists else (f"rule.{firing.line}=off@{tick}..",)
-            world = self._trials.world(do) if self._trials.changes(do) else None
+            world = self._trials.world_to_search(do) if self._trials.changes(do) else None
             threat = world and self._threat(world, tick, firing)
             if world and threat:
                 text = f"{_event(history, tick, firing)}, or else {_event(world, *threat)}"

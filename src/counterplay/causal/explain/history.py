@@ -79,6 +79,10 @@ class History:
         """Each with its tick."""
         return [(tick, Firing(*rest)) for tick, *rest in self.rows(journal.FIRING)[:, :4].tolist()]
 
+    @property
+    def firing_count(self) -> int:
+        return int((self._journal[:, 0] == journal.FIRING).sum())
+
     @cached_property
     def _draws(self) -> np.ndarray:
         return self.rows(journal.DRAW)

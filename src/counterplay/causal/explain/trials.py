@@ -9,6 +9,8 @@ from counterplay.causal.explain.wording import fact
 from counterplay.errors import InterventionError, PlayError
 from counterplay.ir import nodes as ir
 
+_MORE_FIRINGS = 2_000
+
 
 class Trials:
     """Each world has the episode's luck and actions, and runs up to the tick in question."""
@@ -28,6 +30,11 @@ class Trials:
             return History(self.history.episode.counterfactual(do, ticks=self.question.tick))
         except (InterventionError, PlayError):
             return None
+
+    def world_to_search(self, do: Sequence[str]) -> History | None:
+        """As `world`, but None too if sprites multiply there, since tracing them would take too long."""
+        world, most = self.world(do), _MORE_FIRINGS + 4 * self.history.firing_count
+        return world if world and world.firing_count <= most else None
 
     def value(self, do: Sequence[str]) -> ir.Value:
         if (key := tuple(do)) not in self._results:

@@ -118,7 +118,7 @@ def _remedies(
         if len(options) == 1 and options[0] not in done
     ]
     for text, step in sure[:_REMEDIES_EXTENDED]:
-        if world := trials.world((*done, step)):
+        if world := trials.world_to_search((*done, step)):
             further = Obstacles(world, trials.question.variable, wanted, trials.question.tick)
             if cause := next(_remedies(trials, further, wanted, (*done, step), (*told, text)), None):
                 yield cause

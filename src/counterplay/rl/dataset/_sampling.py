@@ -1,12 +1,14 @@
 """The rows of one shard, for each kind of dataset."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
-from counterplay.causal.resolution import with_changes
-from counterplay.causal.timeline import Setting
+from counterplay._progress import Progress
+from counterplay.causal import checks
+from counterplay.causal.resolution import Change, with_changes
+from counterplay.causal.timeline import Setting, Timeline
 from counterplay.errors import PlayError
 from counterplay.ir.noise import mix, seed_key
 from counterplay.rl.dataset._meddling import Meddler
@@ -73,3 +75,20 @@ class Sampler:
                 if twin := self._twin.branch(factual, with_changes(factual.setting, [change]), [variable]):
                     yield factual, twin
                     break
+
+
+def require_applied(
+    recipe: Recipe, changes: Sequence[Change], shards: Iterable[range], progress: Progress
+) -> None:
+    """Play until each intervention has found something to set, which is mostly in the first episode."""
+    missing, rows = list(changes), 0
+    for row in (row for steps in shards for row in Sampler(recipe).rows(steps)):
+        if row.is_last and row.world == "intervened":
+            played = Timeline(recipe.model, row.transition.setting, row.transition.after.script)
+            if not (
+                missing := [each for each in missing if not checks.was_applied(recipe.model, each, played)]
+            ):
+                return
+            rows = row.step + 1
+            progress(0, rows)
+    checks.require_applied(missing, [0] * len(missing), f"in none of the {rows:,} rows")

@@ -32,6 +32,7 @@ from counterplay.rl.dataset._folder import FORMAT, GRAPH, LEVEL, MANIFEST, VERSI
 from counterplay.rl.dataset._meddling import settable
 from counterplay.rl.dataset._recipe import KINDS, MASKS, Recipe
 from counterplay.rl.dataset._resuming import require_same_options, require_same_rows
+from counterplay.rl.dataset._sampling import require_applied
 from counterplay.rl.dataset._shards import make_shards, widened
 from counterplay.rl.dataset._truth import column_edges
 
@@ -95,6 +96,9 @@ def write_dataset(
     maker = {"counterplay": source_digest(), "policy": version, "elastic": sorted(columns.elastic)}
     manifest = _manifest(recipe, name, int(rows), int(shard_rows)) | {"maker": maker}
     progress = progress or (lambda *_: None)
+    if changes:
+        shards = (range(rows)[start : start + shard_rows] for start in range(0, rows, shard_rows))
+        require_applied(recipe, changes, shards, progress)
     if existing:
         require_same_options(existing, manifest)
         require_same_rows(existing, maker, recipe, executor, progress)
