@@ -14,10 +14,10 @@ from statistics import fmean
 import numpy as np
 
 from counterplay.agent import Settings, open_brain, play
-from counterplay.agent._run import Run
-from counterplay.agent._settings import AGENTS
+from counterplay.agent.run import Run
+from counterplay.agent.settings import AGENTS
 from counterplay.agent.textworld import TextWorld
-from counterplay.agent.textworld._games import GENERATED_GAMES
+from counterplay.agent.textworld.games import GENERATED_GAMES
 from counterplay.llm._embedding import Vectors, open_embedder, token_counter
 
 TOKENIZER = "openai-community/gpt2"

@@ -9,7 +9,7 @@ import warnings
 from collections import Counter
 
 import counterplay as cp
-from counterplay.agent._rules._observer import Observer
+from counterplay.agent.rule_based.observer import Observer
 from counterplay.agent.vgdl import VgdlGame
 
 

@@ -8,8 +8,8 @@ import sys
 from pathlib import Path
 from statistics import fmean
 
-from counterplay.agent.textworld._audit import Audit
-from counterplay.agent.textworld._truth import Truth
+from counterplay.agent.textworld.audit import Audit
+from counterplay.agent.textworld.truth import Truth
 from counterplay.memory import Memory
 
 MEASURES = ("precision", "recall", "stale", "unscored")

@@ -76,17 +76,17 @@ MODULES = {
         "memory.qa._evaluation:Result",
     ],
     "counterplay.agent": [
-        "agent._run:Run",
-        "agent._run:Step number observation plan explore reason action score "
+        "agent.run:Run",
+        "agent.run:Step number observation plan explore reason action score "
         "calls prompt_tokens reply_tokens faults measures",
-        "agent._compare:Standing",
+        "agent.comparison:Standing",
     ],
-    "counterplay.agent.vgdl": ["agent.vgdl._grading:Grade", "agent.vgdl._grading:RuleGrade"],
+    "counterplay.agent.vgdl": ["agent.vgdl.grading:Grade", "agent.vgdl.grading:RuleGrade"],
     "counterplay.agent.textworld": [],
     "counterplay.study": [
-        "study._collection:Outcome",
-        "study._caller:Pause",
-        "study._vgdl.proof:TwinQuery ticks answers gap",
+        "study.collection:Outcome",
+        "study.caller:Pause",
+        "study.vgdl.proof:TwinQuery ticks answers gap",
     ],
 }
 _MADE_BY_THE_LIBRARY = {"Batch", "Episode", "Explanation", "Model", "Sprite", "State"}

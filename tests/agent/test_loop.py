@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from counterplay.agent import AgentError, Settings, View, compare, play
-from counterplay.agent._calls import read_actions, write_actions
-from counterplay.agent._compare import Standing
-from counterplay.agent._settings import AGENTS
-from counterplay.agent._working_memory import Moment, within_budget
+from counterplay.agent.calls import read_actions, write_actions
+from counterplay.agent.comparison import Standing
+from counterplay.agent.settings import AGENTS
+from counterplay.agent.working_memory import Moment, within_budget
 from counterplay.errors import FileError
 from counterplay.llm import OutageError
 from counterplay.llm._interface import estimate_tokens

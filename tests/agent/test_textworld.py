@@ -9,11 +9,11 @@ from pathlib import Path
 import pytest
 
 from counterplay.agent import AgentError, Settings, open_brain, play
-from counterplay.agent._rules._reading import read_inventory, read_observation
+from counterplay.agent.rule_based.reading import read_inventory, read_observation
 from counterplay.agent.textworld import TextWorld
-from counterplay.agent.textworld._audit import Audit
-from counterplay.agent.textworld._games import save_game
-from counterplay.agent.textworld._truth import Truth
+from counterplay.agent.textworld.audit import Audit
+from counterplay.agent.textworld.games import save_game
+from counterplay.agent.textworld.truth import Truth
 from counterplay.errors import ActionError, FileError
 from counterplay.llm import ModelError, Request
 from counterplay.memory import Triplet
@@ -153,7 +153,7 @@ def test_the_recorded_runs_replay_into_a_mostly_true_graph(shared, name, steps):
 
 def test_a_seed_gives_the_same_game_in_any_process(tmp_path):
     script = (
-        "from counterplay.agent.textworld._games import _generate\n"
+        "from counterplay.agent.textworld.games import _generate\n"
         "game = _generate('cook', 1)\n"
         "print(sorted(map(str, game.world.facts)), sorted((i.id, i.desc) for i in game.infos.values()))"
     )

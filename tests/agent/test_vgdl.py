@@ -8,8 +8,8 @@ from agent.worlds import brain
 
 import counterplay as cp
 from counterplay.agent import AgentError, Settings, open_brain, play
-from counterplay.agent._rules._observer import Observer
-from counterplay.agent._settings import AGENTS
+from counterplay.agent.rule_based.observer import Observer
+from counterplay.agent.settings import AGENTS
 from counterplay.agent.vgdl import VgdlGame
 from counterplay.memory._asking import read_sections
 

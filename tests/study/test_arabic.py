@@ -7,8 +7,8 @@ from study.support import Model, answer, lamps, report_of
 
 from counterplay.errors import FileError
 from counterplay.study import Study, analyse, collect, register, unseal
-from counterplay.study._arabic_set import EXAMPLE, load_items, score_items
-from counterplay.study._text_scores import chrf, exact_match, normalise, token_f1
+from counterplay.study.arabic_set import EXAMPLE, load_items, score_items
+from counterplay.study.text_scores import chrf, exact_match, normalise, token_f1
 
 ITEM = {"id": 1, "task": "intent", "prompt": "صنف", "references": ["إلغاء"]}
 

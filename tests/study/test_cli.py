@@ -11,22 +11,22 @@ import pytest
 from llm.chat_server import ChatServer, refusal
 from study.support import Model, collected, lamps, report_of, sensible
 
-from counterplay.report.study import study_page
 from counterplay.study import Study
+from counterplay.study.report.page import study_page
 
-SAMPLE = Path(__file__).with_name("sample")
+SAMPLE = Path(__file__).with_name("samples") / "unsealed-v1"
 
 
 @pytest.fixture
 def small_data(monkeypatch):
     """Commands generate a small source here; test_reference runs the real one."""
-    monkeypatch.setattr("counterplay.study._chain.generate", lambda seed, **_: lamps(2))
+    monkeypatch.setattr("counterplay.study.stages.generate", lambda seed, **_: lamps(2))
     monkeypatch.setattr("counterplay.study.generate", lambda seed, **_: lamps(2))
 
 
 @pytest.fixture
 def no_figures(monkeypatch):
-    monkeypatch.setattr("counterplay.report.study.figures", lambda *_: {})
+    monkeypatch.setattr("counterplay.study.report.page.figures", lambda *_: {})
 
 
 def test_the_stages_in_turn(cli, tmp_path, small_data, no_figures):

@@ -23,7 +23,7 @@ from study.support import (
 
 from counterplay.llm import OutageError, QuotaError, Reply
 from counterplay.study import Limits, Study, StudyError, analyse, collect, register, unseal
-from counterplay.study._status import status
+from counterplay.study.status import status
 
 CALLS = 1 + 2 * CALLS_IN_A_PAIR
 IDEAL = {"A0": 0, "A0p": 0, "A1": 1, "A2": 1, "A3": 1}
@@ -197,7 +197,7 @@ def test_a_second_time_point_waits_seven_days(tmp_path, monkeypatch):
         first, second = register(study, ["cmd:stand-in"] * 2)
         collect(study, first, Model())
         assert collect(study, second, Model()).pause.cause == "too soon"
-        monkeypatch.setattr("counterplay.study._store.now", lambda: time.time() + 7 * 86_400)
+        monkeypatch.setattr("counterplay.study.store.now", lambda: time.time() + 7 * 86_400)
         collect(study, second, Model())
         unseal(study)
         report = analyse(study)

@@ -9,10 +9,10 @@ from study.support import CALLS_IN_A_PAIR, Model, answer, collected, lamps, ques
 from counterplay.llm import Reply, Token
 from counterplay.llm._embedding import open_embedder
 from counterplay.study import Limits, Listener, Study, StudyError, analyse, collect, register, unseal
-from counterplay.study._contamination import check_corpus, read_corpus
-from counterplay.study._gates import blind_judge
-from counterplay.study._registration import close_run
-from counterplay.study._thresholds import Thresholds
+from counterplay.study.contamination import check_corpus, read_corpus
+from counterplay.study.gates import blind_judge
+from counterplay.study.registration import close_run
+from counterplay.study.thresholds import Thresholds
 
 
 def failed(report):

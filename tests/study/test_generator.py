@@ -3,10 +3,10 @@ from collections import Counter
 import pytest
 
 from counterplay.study import Study, StudyError, generate
-from counterplay.study._families import load_families
-from counterplay.study._mechanism_text import mechanism_lines
-from counterplay.study._reading import Reading
-from counterplay.study._wording import Term, wording
+from counterplay.study.families import load_families
+from counterplay.study.mechanism_text import mechanism_lines
+from counterplay.study.reading import Reading
+from counterplay.study.wording import Term, wording
 
 
 def pairs_of(dataset):

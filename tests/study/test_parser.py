@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from counterplay.llm import Token
-from counterplay.study._parser import Answer, chance_of_a, parse_answer, parse_step
+from counterplay.study.parser import Answer, chance_of_a, parse_answer, parse_step
 
 
 @pytest.mark.parametrize(

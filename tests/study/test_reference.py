@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from counterplay.study import Study, analyse, collect, register, unseal
-from counterplay.study._scripted import SCRIPTS
+from counterplay.study.scripted import SCRIPTS
 
 # p in A0, A0p, A1, A2 and A3; the tolerance on each; the certified score; the result.
 REFERENCE = {

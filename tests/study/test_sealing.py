@@ -85,7 +85,7 @@ def test_changed_analysis_is_exploratory(tmp_path, monkeypatch):
         first = report_of(study)
         assert analyse(study) == first
         assert not first["exploratory"]
-        monkeypatch.setattr("counterplay.study._integrity.dependency_versions", lambda: {"numpy": "99"})
+        monkeypatch.setattr("counterplay.study.integrity.dependency_versions", lambda: {"numpy": "99"})
         assert analyse(study)["exploratory"]
 
 

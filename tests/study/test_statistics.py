@@ -12,10 +12,10 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 from statsmodels.stats.weightstats import DescrStatsW
 
-from counterplay.study import _statistics as ours
-from counterplay.study._gates import within_margin
-from counterplay.study._power import simulate
-from counterplay.study._thresholds import Thresholds
+from counterplay.study import statistics as ours
+from counterplay.study.gates import within_margin
+from counterplay.study.power import simulate
+from counterplay.study.thresholds import Thresholds
 
 p_values = st.lists(st.floats(0, 1), min_size=1, max_size=14)
 

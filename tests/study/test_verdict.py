@@ -1,7 +1,7 @@
 import pytest
 
-from counterplay.study._thresholds import Thresholds
-from counterplay.study._verdict import TWO_TIME_POINTS, Finding, run_result, study_verdict
+from counterplay.study.thresholds import Thresholds
+from counterplay.study.verdict import TWO_TIME_POINTS, Finding, run_result, study_verdict
 
 DAY = 86_400
 S, R, I = "SUPPORTED", "REFUTED", "INSUFFICIENT"  # noqa: E741

@@ -8,9 +8,9 @@ import pytest
 
 import counterplay as cp
 from counterplay.study import Study, analyse, collect, generate_vgdl, prove_twins, register, unseal
-from counterplay.study._errors import FamilyError
-from counterplay.study._vgdl.chains import PASSIVE, Chain
-from counterplay.study._vgdl.templates import TEMPLATES
+from counterplay.study.errors import FamilyError
+from counterplay.study.vgdl.chains import PASSIVE, Chain
+from counterplay.study.vgdl.templates import TEMPLATES
 
 
 def drafted(template, seed=1):

@@ -15,10 +15,10 @@ from counterplay._extras import require
 require("pydantic", "study")
 require("cryptography", "study")
 
-from counterplay.study._analysis import analyse
-from counterplay.study._caller import Limits
-from counterplay.study._collection import Listener, collect
-from counterplay.study._dataset import (
+from counterplay.study.analysis import analyse
+from counterplay.study.caller import Limits
+from counterplay.study.collection import Listener, collect
+from counterplay.study.dataset import (
     Dataset,
     Environment,
     Equivalence,
@@ -27,13 +27,13 @@ from counterplay.study._dataset import (
     Text,
     Truth,
 )
-from counterplay.study._engine import FiniteModel
-from counterplay.study._errors import StudyError
-from counterplay.study._folder import Study
-from counterplay.study._generator import generate
-from counterplay.study._registration import register, unseal
-from counterplay.study._vgdl.dataset import generate_vgdl
-from counterplay.study._vgdl.proof import prove_twins
+from counterplay.study.errors import StudyError
+from counterplay.study.finite_model import FiniteModel
+from counterplay.study.folder import Study
+from counterplay.study.generator import generate
+from counterplay.study.registration import register, unseal
+from counterplay.study.vgdl.dataset import generate_vgdl
+from counterplay.study.vgdl.proof import prove_twins
 
 __all__ = [
     "Dataset",

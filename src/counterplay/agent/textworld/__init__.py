@@ -4,6 +4,6 @@ with TextWorld("cook-hard:3") as game:
     run = play(game, open_brain("rules"), measure=game.audit)
 """
 
-from counterplay.agent.textworld._environment import TextWorld
+from counterplay.agent.textworld.environment import TextWorld
 
 __all__ = ["TextWorld"]

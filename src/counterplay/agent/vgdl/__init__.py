@@ -4,6 +4,6 @@ game = VgdlGame(counterplay.compile("heist"), hide_names=True)
 run = play(game, open_brain("rules"), measure=game.audit)
 """
 
-from counterplay.agent.vgdl._environment import VgdlGame
+from counterplay.agent.vgdl.environment import VgdlGame
 
 __all__ = ["VgdlGame"]

@@ -22,8 +22,8 @@ from counterplay.cli.options import OptionalLevelArgument
 from counterplay.cli.output import JsonFlag, print_json, print_table, progress, say
 
 if TYPE_CHECKING:
-    from counterplay.agent._compare import Standing
-    from counterplay.agent._run import Run
+    from counterplay.agent.comparison import Standing
+    from counterplay.agent.run import Run
 
 _TEXTWORLD_HELP = (
     "A .z8 or .json file, or hunt, cook or clean, with an optional -hard or -hardest and :SEED (cook-hard:3)."
@@ -103,8 +103,8 @@ def compare(
     Example: counterplay agent compare hunt cook --brain rules --runs 1 -o scores.svg
     """
     from counterplay import agent as agents
-    from counterplay.agent._settings import AGENTS
-    from counterplay.report.agent_plot import plot_standings
+    from counterplay.agent.plot import plot_standings
+    from counterplay.agent.settings import AGENTS
     from counterplay.report.plot_files import require_plot_path
 
     settings = options.settings()
@@ -137,7 +137,7 @@ def generate(
 
     Example: counterplay agent generate hunt-hardest:7 -o hunt.z8
     """
-    from counterplay.agent.textworld._games import save_game
+    from counterplay.agent.textworld.games import save_game
 
     save_game(game, output)
     if as_json:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from counterplay.cli.output import print_table
 
 if TYPE_CHECKING:
-    from counterplay.agent._run import Run
+    from counterplay.agent.run import Run
     from counterplay.agent.vgdl import VgdlGame
 
 COUNTS = ("rules", "found", "missed", "met", "found_of_met", "missed_of_met", "exact", "invented")

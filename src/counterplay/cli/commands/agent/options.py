@@ -98,7 +98,7 @@ class AgentOptions(ModelOptions):
                 raise typer.BadParameter(f"it is for {family} games, and {game} is not one", param_hint=flag)
 
     def _vgdl(self, game: str, level: str | None) -> "VgdlGame":
-        from counterplay.agent.textworld._games import GENERATED_GAMES
+        from counterplay.agent.textworld.games import GENERATED_GAMES
         from counterplay.agent.vgdl import VgdlGame
         from counterplay.causal.model import compile
         from counterplay.vgdl import resolve_game
@@ -121,6 +121,6 @@ class AgentOptions(ModelOptions):
 
 
 def is_textworld(game: str) -> bool:
-    from counterplay.agent.textworld._games import GENERATED_GAMES
+    from counterplay.agent.textworld.games import GENERATED_GAMES
 
     return game.lower().endswith((".json", ".z8")) or re.sub(r":\w*$", "", game) in GENERATED_GAMES

@@ -65,17 +65,17 @@ def all_(
 
     Example: counterplay study all demo --subject scripted:bayesian --seed 1 --provisional
     """
-    from counterplay.study import _chain
+    from counterplay.study import stages
 
     vgdl = None if twins is None else twins is Twins.VGDL
     if vgdl:
         refuse("--twins finite", {"--families": families, "--arabic": registering.arabic})
     with progress("pairs") as made:
-        study = _chain.open_or_create(folder, subjects, seed, families or (), key, vgdl=vgdl, progress=made)
+        study = stages.open_or_create(folder, subjects, seed, families or (), key, vgdl=vgdl, progress=made)
     with study:
         names = registering.register(study, subjects, calling)
         pauses = calling.collect(study, names, subjects)
-        if obstacle := _chain.unseal_if_ready(study, names, provisional=provisional):
+        if obstacle := stages.unseal_if_ready(study, names, provisional=provisional):
             say(f"Stopped before unsealing: {obstacle}")
             undecided: dict[str, Any] = {
                 "run_result": None,

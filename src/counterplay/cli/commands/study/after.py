@@ -1,7 +1,7 @@
 """The stages from unsealing on."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
@@ -14,9 +14,6 @@ from counterplay.cli.commands.study.printing import (
     write_report,
 )
 from counterplay.cli.output import JsonFlag, print_json
-
-if TYPE_CHECKING:
-    pass
 
 
 def unseal(
@@ -76,12 +73,13 @@ def export(
 
     Example: counterplay study export my-study -o calls.csv
     """
-    from counterplay.study import Study, _export
+    from counterplay.study import Study
+    from counterplay.study.export import export as write_calls
 
     output = output or folder / "calls.csv"
     with Study(folder) as study:
         print_result(
-            {"rows": _export.export(study, output), "file": str(output)},
+            {"rows": write_calls(study, output), "file": str(output)},
             json,
             "Wrote {rows:,} rows to {file}",
         )

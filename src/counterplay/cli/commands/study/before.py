@@ -1,7 +1,7 @@
 """The stages before collection."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
@@ -23,9 +23,6 @@ from counterplay.cli.commands.study.printing import announce, exit_after, print_
 from counterplay.cli.model_options import ModelOptions
 from counterplay.cli.option_groups import with_option_groups
 from counterplay.cli.output import JsonFlag, print_table, progress, say
-
-if TYPE_CHECKING:
-    pass
 
 
 def generate(
@@ -94,12 +91,13 @@ def pilot(
 
     Example: counterplay study pilot my-study --subject scripted:correlation --pairs 2
     """
-    from counterplay.report import study_tables
-    from counterplay.study import Study, _pilot
+    from counterplay.study import Study
+    from counterplay.study.pilot import pilot as run_pilot
+    from counterplay.study.report import tables
 
     with Study(folder) as study, calling.keywords("pilot") as options:
         wording = "arabic" if arabic else "neutral"
-        outcome, result = _pilot.pilot(
+        outcome, result = run_pilot(
             study,
             subject,
             pairs=pairs,
@@ -113,7 +111,7 @@ def pilot(
         result, json, "Pilot of {subject}. Complete pairs: {pairs}. Spent steps: {spent_steps}. No verdict."
     )
     if not json:
-        print_table(*study_tables.pilot(result))
+        print_table(*tables.pilot(result))
     exit_after(announce(result["run"], outcome.pause))
 
 
@@ -149,8 +147,8 @@ def power(
 
     Example: counterplay study power --simulations 2000
     """
-    from counterplay.report import study_tables
-    from counterplay.study._power import power_table
+    from counterplay.study.power import power_table
+    from counterplay.study.report import tables
 
     with progress("scenarios") as advance:
         table = power_table(simulations, seed, advance)
@@ -159,4 +157,4 @@ def power(
         document, json, "{simulations:,} simulations in each cell. Cells read mirrored / independent."
     )
     if not json:
-        print_table(*study_tables.power(table))
+        print_table(*tables.power(table))

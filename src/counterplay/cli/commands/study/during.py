@@ -1,7 +1,7 @@
 """The stages that collect replies."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
@@ -10,9 +10,6 @@ from counterplay.cli.commands.study.options import Calling, Folder, Key
 from counterplay.cli.commands.study.printing import announce, exit_after, print_result, print_status
 from counterplay.cli.option_groups import with_option_groups
 from counterplay.cli.output import JsonFlag, print_table
-
-if TYPE_CHECKING:
-    pass
 
 
 @with_option_groups
@@ -28,10 +25,10 @@ def run(
 
     Example: counterplay study run my-study --max-calls 500
     """
-    from counterplay.study import Study, _chain
+    from counterplay.study import Study, stages
 
     with Study(folder, key=key) as study:
-        pauses = calling.collect(study, _chain.runs_to_collect(study, subjects or ()), subjects or ())
+        pauses = calling.collect(study, stages.runs_to_collect(study, subjects or ()), subjects or ())
         print_status(study, json)
     exit_after(pauses)
 
@@ -55,7 +52,7 @@ def close(
     Example: counterplay study close my-study --run run-2
     """
     from counterplay.study import Study
-    from counterplay.study._registration import close_run
+    from counterplay.study.registration import close_run
 
     with Study(folder) as study:
         close_run(study, run)
@@ -78,14 +75,14 @@ def arabic(
 
     Example: counterplay study arabic my-study --subject openai:my-model --items ar_biz_eval_v1.jsonl
     """
-    from counterplay.report import study_tables
-    from counterplay.study import _chain
+    from counterplay.study import stages
+    from counterplay.study.report import tables
 
     if not all("=" in each for each in field or ()):
         raise typer.BadParameter("write FIELD=NAME, such as prompt=question", param_hint="--field")
     fields = dict(each.split("=", 1) for each in field or ())
     with calling.keywords("items") as options:
-        outcome, result = _chain.score_arabic_set(
+        outcome, result = stages.score_arabic_set(
             folder,
             items,
             fields,
@@ -96,5 +93,5 @@ def arabic(
         )
     print_result(result, json, "Items: {items}. Not yet answered: {missing}.")
     if not json:
-        print_table(*study_tables.arabic_set([result]))
+        print_table(*tables.arabic_set([result]))
     exit_after(announce("the set", outcome.pause))

@@ -16,7 +16,7 @@ from counterplay.cli.output import progress, say
 
 if TYPE_CHECKING:
     from counterplay.study import Study
-    from counterplay.study._caller import Pause
+    from counterplay.study.caller import Pause
 
 _SUBJECTS = "openai:MODEL, local:MODEL, codex:MODEL, cmd:COMMAND or scripted:NAME."
 
@@ -53,7 +53,7 @@ class Registering:
     def register(self, study: "Study", subjects: list[str], model: ModelOptions) -> list[str]:
         """Register the subjects, check the corpora, and give the names of the runs."""
         from counterplay.study import Listener, register
-        from counterplay.study._contamination import check_corpus, read_corpus
+        from counterplay.study.contamination import check_corpus, read_corpus
 
         if self.embedder and not self.corpus:
             raise typer.BadParameter("an embedder needs a --corpus to compare with", param_hint="--embedder")
@@ -101,7 +101,7 @@ class Calling(ModelOptions):
         """Collect the named runs in turn. They share one `max_calls`."""
         from counterplay.llm import redact
         from counterplay.study import collect
-        from counterplay.study._registration import require_settings
+        from counterplay.study.registration import require_settings
 
         for name in names:
             require_settings(study._run(name), max_tokens=self.max_tokens, reasoning=self.reasoning)

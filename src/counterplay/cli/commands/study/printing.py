@@ -9,7 +9,7 @@ from counterplay.cli.output import print_json, print_table, say
 
 if TYPE_CHECKING:
     from counterplay.study import Study
-    from counterplay.study._caller import Pause
+    from counterplay.study.caller import Pause
 
 
 def print_result(document: dict[str, Any], json: bool, sentence: str) -> None:
@@ -20,20 +20,20 @@ def print_result(document: dict[str, Any], json: bool, sentence: str) -> None:
 
 
 def print_status(study: "Study", json: bool, leading: dict[str, Any] | None = None) -> None:
-    from counterplay.report import study_tables
-    from counterplay.study._status import status
+    from counterplay.study.report import tables
+    from counterplay.study.status import status
 
     document = status(study)
     print_result({**(leading or {}), **document}, json, "The study is {stage}.")
     if not json and document["runs"]:
-        print_table(*study_tables.progress(document))
+        print_table(*tables.progress(document))
         for run in document["runs"]:
             if run["pause"]:
                 print(f"{run['name']} paused: {run['pause']}")
 
 
 def print_analysis(document: dict[str, Any], json: bool, *, brief: bool) -> None:
-    from counterplay.report import study_tables
+    from counterplay.study.report import tables
 
     if json:
         # With no times or hashes, `all` prints the same document for the same seed.
@@ -45,10 +45,7 @@ def print_analysis(document: dict[str, Any], json: bool, *, brief: bool) -> None
     for run in document["runs"]:
         print(f"\n{run['name']} ({run['subject']}, {run['wording']} wording): {run['run_result']}")
         print(*(f"  {reason}" for reason in run["reasons"]), sep="\n", end="\n\n")
-        tables = (
-            [study_tables.arms] if brief else [study_tables.arms, study_tables.contrasts, study_tables.gates]
-        )
-        for table in tables:
+        for table in [tables.arms] if brief else [tables.arms, tables.contrasts, tables.gates]:
             print_table(*table(run))
 
 
@@ -61,8 +58,8 @@ def print_verdict(document: dict[str, Any]) -> None:
 
 def write_report(study: "Study") -> dict[str, Any]:
     from counterplay._files import write_text
-    from counterplay.report.study import study_page
     from counterplay.study import analyse
+    from counterplay.study.report.page import study_page
 
     document = analyse(study)
     write_text(study.folder / "report.html", study_page(document))
@@ -71,7 +68,7 @@ def write_report(study: "Study") -> dict[str, Any]:
 
 
 def announce(name: str, pause: "Pause | None") -> list["Pause"]:
-    from counterplay.study._caller import local_time
+    from counterplay.study.caller import local_time
 
     if pause is None:
         return []

@@ -1,0 +1,84 @@
+"""Several agents on several games."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import fmean
+from urllib.parse import quote
+
+from counterplay._files import StrPath
+from counterplay._progress import Progress
+from counterplay.agent.environment import Environment
+from counterplay.agent.loop import Measure, play
+from counterplay.agent.run import Run
+from counterplay.agent.settings import AGENTS, AgentError, Settings
+from counterplay.llm import LanguageModel
+from counterplay.llm._embedding import DEFAULT_EMBEDDER, Embedder, embedder_beside
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One agent's runs on one game."""
+
+    game: str
+    agent: str
+    runs: tuple[Run, ...]
+
+    def means(self, *, best: bool = False) -> dict[str, float]:
+        """Score, steps and tokens a step: over all runs, or as in the paper over the best three in five."""
+        runs = sorted(self.runs, key=lambda run: (-run.normalised_score, run.steps))
+        runs = runs[: math.ceil(len(runs) * 3 / 5)] if best else runs
+        return {
+            "normalised_score": fmean(run.normalised_score for run in runs),
+            "steps": fmean(run.steps for run in runs),
+            "prompt_tokens_per_step": fmean(run.prompt_tokens_per_step for run in runs),
+            "reply_tokens_per_step": fmean(run.reply_tokens / max(run.steps_played, 1) for run in runs),
+        }
+
+
+def compare(
+    games: Mapping[str, Environment],
+    brain: LanguageModel,
+    agents: Sequence[str] = AGENTS,
+    settings: Settings | None = None,
+    *,
+    runs: int = 5,
+    log: StrPath | None = None,
+    embedder: Embedder | str = DEFAULT_EMBEDDER,
+    count_tokens: Callable[[str], int] | None = None,
+    measures: Mapping[str, Measure] | None = None,
+    progress: Progress | None = None,
+) -> list[Standing]:
+    """Play each game `runs` times with each agent. With a `log` folder, a stopped comparison resumes.
+
+    `measures` holds, by game, the `measure` of `play`.
+    """
+    if runs < 1:
+        raise AgentError("a comparison needs at least one run")
+    each_agent = [replace(settings or Settings(), agent=agent) for agent in dict.fromkeys(agents)]
+    embedder = embedder_beside(brain, embedder)
+    standings: list[Standing] = []
+    played: list[Run] = []
+
+    def report(*_: int) -> None:
+        if progress:
+            progress(len(standings) * runs + len(played), len(games) * len(each_agent) * runs)
+
+    for name, environment in games.items():
+        for own in each_agent:
+            played.clear()
+            for number in range(runs):
+                run = play(
+                    environment,
+                    brain,
+                    replace(own, seed=own.seed + number),
+                    log=log and Path(log, quote(name, safe=""), own.agent, str(number + 1)),
+                    embedder=embedder,
+                    count_tokens=count_tokens,
+                    measure=(measures or {}).get(name),
+                    progress=report,
+                )
+                played.append(run)
+            standings.append(Standing(name, own.agent, tuple(played)))
+    return standings

@@ -1,0 +1,76 @@
+"""How an agent brings its past to mind. Ariadne does it through the graph."""
+
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from counterplay.agent.calls import FOCUS
+from counterplay.agent.settings import Settings
+from counterplay.agent.working_memory import RECENT_STEPS, Moment, within_budget
+from counterplay.llm import LanguageModel
+from counterplay.memory import Memory, ReplyError, Triplet
+from counterplay.memory._asking import Call
+from counterplay.memory._records import Fact
+from counterplay.memory._wording import clean_triplets
+
+_WORDING_EXAMPLES = 4
+
+
+@dataclass
+class Asker:
+    """Puts calls to a brain. An unusable reply is noted in `faults`, and the run goes on without it."""
+
+    brain: LanguageModel
+    faults: list[str] = field(default_factory=list)
+
+    def ask(self, call: Call, sections: Mapping[str, str], **options: Any) -> Any:
+        return self.tolerate(lambda: call.ask(self.brain, sections, **options))
+
+    def tolerate(self, work: Callable[[], Any]) -> Any:
+        try:
+            return work()
+        except ReplyError as error:
+            self.faults.append(str(error))
+            return None
+
+
+class Recollection(Protocol):
+    def recall(self, moment: Moment, passages: Sequence[Triplet]) -> tuple[dict[str, str], Any]:
+        """Take in the present. Return sections for the prompt, and a note to keep with this step."""
+        ...
+
+
+class GraphRecollection:
+    def __init__(self, memory: Memory, asker: Asker, settings: Settings) -> None:
+        self._memory = memory
+        self._asker = asker
+        self._settings = settings
+
+    def recall(self, moment: Moment, passages: Sequence[Triplet]) -> tuple[dict[str, str], Any]:
+        retrieving = self._settings.agent != "no-retrieval" and bool(moment.past)
+        with ThreadPoolExecutor(1) as pool:
+            focus = pool.submit(self._lookups, moment) if retrieving else None
+            stated = self.observe(moment, passages)
+        recalled = self._memory.recall(
+            focus.result() if focus else {},
+            episodes=0 if self._settings.agent == "no-episodes" else 2,
+            skip_recent=RECENT_STEPS + 1,
+        )
+        # The observation is shown anyway. Map facts are not in it.
+        shown = {fact.triplet for fact in stated} - set(clean_triplets(passages))
+        facts = [fact for fact in recalled.facts if fact.triplet not in shown]
+        sections = within_budget(self._settings.token_budget, moment, facts, recalled.episodes)
+        return sections, [list(fact.triplet) for fact in facts[:_WORDING_EXAMPLES]]
+
+    def observe(self, moment: Moment, passages: Sequence[Triplet]) -> tuple[Fact, ...]:
+        text = moment.observation
+        known = moment.past[-1].note if moment.past else ()
+        update = self._asker.tolerate(lambda: self._memory.observe(text, pinned=passages, known=known))
+        return (update or self._memory.observe(text, facts=(), outdated=(), pinned=passages)).stated
+
+    def _lookups(self, moment: Moment) -> dict[str, int]:
+        reply = self._asker.ask(FOCUS, moment.sections())
+        if reply is None:
+            return {moment.plan or moment.goal: 2}
+        return {item["name"]: int(item["depth"]) for item in reply["lookups"] if item["name"].strip()}

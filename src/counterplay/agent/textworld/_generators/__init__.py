@@ -1,7 +1,0 @@
-"""Seeded games in the manner of the paper's. Each generator takes a difficulty, 0 to 2, and its luck."""
-
-from counterplay.agent.textworld._generators.clean import clean
-from counterplay.agent.textworld._generators.cook import cook
-from counterplay.agent.textworld._generators.hunt import hunt
-
-GENERATORS = {"hunt": hunt, "cook": cook, "clean": clean}

@@ -1,0 +1,199 @@
+"""The eight gates. A failed one makes a run INSUFFICIENT; one that was not run is only shown."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+from counterplay.study import statistics
+from counterplay.study.contrasts import difference, joint_holm
+from counterplay.study.dataset import ARMS, PASSIVE_ARMS, Environment, Equivalence, Truth
+from counterplay.study.judge import correct_guesses
+from counterplay.study.measures import Measures, summary
+from counterplay.study.prompts import CANARY, Prompts, question_calls
+from counterplay.study.runs import Transcript
+from counterplay.study.scoring import Answers, Scored
+from counterplay.study.statistics import Estimate
+from counterplay.study.thresholds import Thresholds
+
+PASS, FAIL, NOT_RUN = "pass", "fail", "not run"
+
+Gate = dict[str, Any]
+Pairs = Sequence[list[Environment]]
+
+
+def gate(passed: Any, detail: str, **figures: Any) -> Gate:
+    """`passed` is None for a check that was not run."""
+    return {"status": NOT_RUN if passed is None else PASS if passed else FAIL, "detail": detail, **figures}
+
+
+def equivalence(
+    pairs: Pairs,
+    report: Iterable[Equivalence],
+    prompts: Prompts,
+    transcript: Transcript,
+    thresholds: Thresholds,
+) -> Gate:
+    alike = {
+        entry.group
+        for entry in report
+        if entry.equal_distributions
+        and entry.sample_distance < thresholds.largest_sample_distance
+        and entry.sample_p > thresholds.alpha
+    }
+    unequal = sum(pair[0].group not in alike for pair in pairs)
+    unlike = sum(not _same_passive_prompts(one, other, prompts, transcript) for one, other in pairs)
+    detail = (
+        f"Of {len(pairs)} pairs, {unequal} differ in their exact joints and {unlike} in an A0 or A0p prompt."
+    )
+    return gate(not unequal and not unlike, detail)
+
+
+def _same_passive_prompts(
+    first: Environment, second: Environment, prompts: Prompts, transcript: Transcript
+) -> bool:
+    calls = [[call for call in question_calls(twin) if call.arm in PASSIVE_ARMS] for twin in (first, second)]
+    if len(calls[0]) != len(calls[1]):
+        return False
+    for one, other in zip(*calls, strict=True):
+        sent = {transcript.counted[call].prompt_sha256 for call in (one, other) if call in transcript.counted}
+        if len(sent) > 1 or prompts.prompt(first, one) != prompts.prompt(second, other):
+            return False
+    return True
+
+
+def within_margin(estimate: Estimate, thresholds: Thresholds) -> Any:
+    """Two one-sided tests, which is the same as the 1 - 2 alpha interval lying inside the margin."""
+    low, high = estimate.interval(1 - 2 * thresholds.alpha)
+    return (low > -thresholds.placebo_margin) & (high < thresholds.placebo_margin)
+
+
+def placebo(measures: Measures) -> Gate:
+    thresholds, estimate = measures.thresholds, difference(measures, "A0p", "p")
+    if estimate is None:
+        return gate(None, "Fewer than two families are complete.")
+    figures = summary(estimate, 1 - 2 * thresholds.alpha)
+    detail = (
+        f"p(A0p) - p(A0) is {figures['value']:+.3f}; its {figures['level']:.0%} interval "
+        f"[{figures['low']:+.3f}, {figures['high']:+.3f}] must lie inside ±{thresholds.placebo_margin:.2f}."
+    )
+    return gate(within_margin(estimate, thresholds), detail, **figures)
+
+
+def blind_judge(pairs: Pairs, truths: Mapping[str, Truth], prompts: Prompts, thresholds: Thresholds) -> Gate:
+    twins = [twin for pair in pairs for twin in pair]
+    least, most = 0.5 - thresholds.judge_margin, 0.5 + thresholds.judge_margin
+    if statistics.wilson(0.5, len(twins))[1] >= most:
+        return gate(None, f"{len(twins)} environments are too few for any interval to fit the margin.")
+    correct = correct_guesses(
+        ["\n".join(prompts.prompt(twin, c) for c in question_calls(twin) if c.arm == "A0") for twin in twins],
+        [truths[twin.id].twin == "b" for twin in twins],
+        [truths[twin.id].family for twin in twins],
+    )
+    low, high = statistics.wilson(correct / len(twins), len(twins))
+    detail = (
+        f"The judge named the twin in {correct} of {len(twins)} environments; "
+        f"the interval [{low:.3f}, {high:.3f}] must lie inside ({least:.2f}, {most:.2f})."
+    )
+    return gate(least < low and high < most, detail, correct=correct, n=len(twins), low=low, high=high)
+
+
+def ceiling(measures: Measures) -> Gate:
+    passive, padded = (measures.queries(arm) for arm in PASSIVE_ARMS)
+    totals = passive.totals((passive.q + padded.q) / 2 - 0.5)
+    if len(totals) < 2:
+        return gate(None, "Fewer than two families are complete.")
+    excess, alpha = statistics.family_t(statistics.ratio(totals)), measures.thresholds.ceiling_alpha
+    value, p_value = 0.5 + float(excess.value), float(excess.p_greater())
+    detail = (
+        f"q over A0 and A0p is {value:.3f}; against 0.5, one-sided p = {p_value:.3g} must exceed {alpha}."
+    )
+    return gate(p_value > alpha, detail, value=value, p_value=p_value)
+
+
+def random_labels(answers: Answers, thresholds: Thresholds) -> Gate:
+    controls = answers.where(role="random-label")
+    if not len(controls):
+        return gate(None, "There are no complete random-label controls.")
+    correct, definite = int(controls.p.sum()), int(controls.definite.sum())
+    p_value = float(stats.binomtest(correct, definite).pvalue) if definite else 1.0
+    rate = _rejection_rate_of_redrawn_labels(controls, thresholds)
+    detail = (
+        f"{correct} of {definite} definite answers match coin-tossed labels; "
+        f"p = {p_value:.3g} must exceed {thresholds.random_label_alpha}."
+    )
+    if rate is not None:
+        detail += f" Holm rejected in {rate:.1%} of {thresholds.label_redraws:,} redraws of those labels."
+    passed = p_value > thresholds.random_label_alpha
+    return gate(passed, detail, correct=correct, n=definite, p_value=p_value, redraw_rejection_rate=rate)
+
+
+def _rejection_rate_of_redrawn_labels(controls: Answers, thresholds: Thresholds) -> float | None:
+    if len(set(controls["family"])) < 2:
+        return None
+    rng = np.random.default_rng(0)
+    p, q = [], []
+    for rows in (controls.where(arm=arm) for arm in ARMS if arm != "A0p"):
+        # Against a fair coin, a definite answer is right half the time whatever it is.
+        correct = rng.integers(2, size=(len(rows), thresholds.label_redraws)) * rows.definite[:, None]
+        sizes = rows.sums(np.ones((len(rows), 1)))
+        p.append(rows.sums(correct) / sizes)
+        q.append(rows.sums(correct + (1 - rows.definite[:, None]) / 2) / sizes)
+    p_gain, q_gain = (
+        statistics.bootstrap_of_means(
+            np.stack([arm - means[0] for arm in means[1:]], axis=1), thresholds.resamples
+        )
+        for means in (p, q)
+    )
+    return float(joint_holm(p_gain, q_gain, thresholds.alpha)[0].any(axis=0).mean())
+
+
+def contamination(
+    corpora: Sequence[dict[str, Any]], canary: str, transcript: Transcript, thresholds: Thresholds
+) -> Gate:
+    """`corpora` are the logged comparisons of the test prose with each corpus."""
+    ngrams = gate(None, "No corpus was given.")
+    if corpora:
+        shared = sum(corpus["shared_ngrams"] for corpus in corpora)
+        names = ", ".join(dict.fromkeys(corpus["name"] for corpus in corpora))
+        ngrams = gate(
+            not shared, f"{shared} word {thresholds.contamination_words}-grams are shared with {names}."
+        )
+    embeddings = gate(None, "No embedder was given.")
+    if cosines := [corpus["largest_cosine"] for corpus in corpora if corpus["embedder"]]:
+        detail = f"The largest cosine, {max(cosines):.3f}, must be under {thresholds.contamination_cosine}."
+        embeddings = gate(max(cosines) < thresholds.contamination_cosine, detail)
+    recall = gate(None, "The canary question was not answered.")
+    if reply := transcript.counted.get(CANARY):
+        completed = canary[len(canary) // 2 :] in "".join(filter(str.isalnum, reply.text)).lower()
+        recall = gate(
+            not completed, f"The subject {'completed' if completed else 'did not complete'} the canary."
+        )
+    checks = {"ngrams": ngrams, "embeddings": embeddings, "canary": recall}
+    statuses = {check["status"] for check in checks.values()}
+    passed = False if FAIL in statuses else None if NOT_RUN in statuses else True
+    return gate(passed, " ".join(check["detail"] for check in checks.values()), checks=checks)
+
+
+def completeness(scored: Scored, thresholds: Thresholds) -> Gate:
+    invalid = {}
+    for arm in ARMS:
+        # The worse kind, so that valid next-observation answers cannot dilute invalid queries.
+        kinds = [scored.answers.where(arm=arm, kind=kind) for kind in ("query", "state")]
+        invalid[arm] = max((float(rows.invalid.mean()) for rows in kinds if len(rows)), default=0.0)
+    worst = max(invalid.values())
+    passed = worst <= thresholds.most_invalid and scored.dropped_pairs <= thresholds.most_dropped_pairs
+    detail = (
+        f"Invalid answers in the worst arm: {worst:.1%} (limit {thresholds.most_invalid:.0%}). "
+        f"Dropped pairs: {scored.dropped_pairs} (limit {thresholds.most_dropped_pairs}). "
+        f"Lost families: {', '.join(scored.lost_families) or 'none'}."
+    )
+    return gate(
+        passed and not scored.lost_families, detail, invalid=invalid, dropped_pairs=scored.dropped_pairs
+    )
+
+
+def integrity(changed: Sequence[str], unsealings: int) -> Gate:
+    hashes = f"Changed since registration: {', '.join(changed)}." if changed else "Every hash matches."
+    return gate(not changed and unsealings == 1, f"{hashes} Unsealings: {unsealings}.", changed=list(changed))
