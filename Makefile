@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-EXTRAS := dev,data,cluster,rl,study,llm,memory,textworld
+EXTRAS := dev,data,cluster,rl,study,llm,memory,mcp,textworld
 
 .PHONY: install demo test lint
 

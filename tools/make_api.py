@@ -69,7 +69,9 @@ MODULES = {
         "rl.scoring._results:Mistake",
     ],
     "counterplay.llm": [],
-    "counterplay.memory": [f"memory._records:{name}" for name in ("Update", "Recall", "Fact", "Episode")],
+    "counterplay.memory": [
+        f"memory._records:{name}" for name in ("Update", "Dropped", "Forgotten", "Recall", "Fact", "Episode")
+    ],
     "counterplay.memory.qa": [
         "memory.qa._questions:Question",
         "memory.qa._questions:Paragraph",

@@ -4,6 +4,17 @@ import json
 
 from counterplay.llm import Reply, Usage
 from counterplay.llm._embedding import open_embedder
+from counterplay.memory import Memory, Triplet
+
+IN_DRAWER, ON_PIANO = Triplet("key", "is in", "drawer"), Triplet("key", "is on", "piano")
+
+
+def opened(path=None, reader=None, **options):
+    return Memory(path, reader, **{"embedder": "hashing", **options})
+
+
+def triplets(facts):
+    return [fact.triplet for fact in facts]
 
 
 class ScriptedModel:

@@ -5,10 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from llm.chat_server import ChatServer, completion
 from memory.scripts import CountingEmbedder, ScriptedModel
 
 from counterplay.errors import FileError
-from counterplay.llm import OutageError
+from counterplay.llm import OutageError, Reply, open_model
+from counterplay.memory import ReplyError
 from counterplay.memory.qa import evaluate, read_questions, summarise
 from counterplay.memory.qa._lexical import bm25_terms
 from counterplay.memory.qa._metrics import exact_match, f1
@@ -57,7 +59,16 @@ def test_a_bad_file_names_its_fault(tmp_path, text, message):
     ],
 )
 def test_em_and_f1_are_the_standard_ones(answer, accepted, em, overlap):
-    assert (exact_match(answer, accepted), f1(answer, accepted)) == (em, pytest.approx(overlap))
+    assert (exact_match(answer, accepted), f1(answer, accepted, "hotpotqa")) == (em, pytest.approx(overlap))
+
+
+@pytest.mark.parametrize(("file", "overlap"), [("hotpot.json", 0), ("musique.jsonl", 2 / 3)])
+def test_each_data_set_has_its_own_rule_for_a_no(file, overlap):
+    question = replace(read_questions(SAMPLES / file)[0], answers=("No Doubt",))
+    results = evaluate(
+        [question], ScriptedModel(answer=[{"answer": "no"}]), embedder="hashing", extract="mentions"
+    )
+    assert summarise(results)["f1"] == pytest.approx(overlap)
 
 
 def test_bm25_against_a_worked_example():
@@ -99,12 +110,82 @@ def test_a_model_answers_from_the_graph_and_an_outage_loses_no_answer(tmp_path):
     model = scripted([{"reasoning": "", "answer": "quillhaven"}, OutageError("down")])
     with pytest.raises(OutageError):
         evaluate(questions, model, embedder="hashing", log=tmp_path / "log.jsonl")
-    assert "mirela vantongeren | is from | quillhaven" in model.asked("answer")[0].prompt
+    assert "Mirela Vantongeren | is from | Quillhaven" in model.asked("answer")[0].prompt
     model = scripted(["mumble"])
     summary = summarise(evaluate(questions, model, embedder="hashing", log=tmp_path / "log.jsonl"))
     assert all("And where else?" in request.history[0].text for request in model.asked("answer")[1:])
-    assert (summary["em"], summary["f1"], summary["failed_calls"]) == (0.5, 0.5, 1)
+    assert (summary["f1"], summary["questions_scored"], summary["failed_questions"]) == (1, 1, 1)
     assert list(summary["recall_at_5"]) == ["bm25", "dense", "arigraph"]
+    model = scripted([{"reasoning": "", "answer": 1994}])
+    results = evaluate(questions, model, embedder="hashing", log=tmp_path / "log.jsonl")
+    assert ([result.answer for result in results], len(model.asked("answer"))) == (["quillhaven", "1994"], 1)
+
+
+def test_a_run_whose_calls_keep_failing_stops():
+    questions = [replace(QUESTION, text=f"Question {number}?") for number in range(9)]
+    model = ScriptedModel(answer=["mumble"])
+    with pytest.raises(ReplyError, match="3 questions in a row failed: scripted gave no usable reply"):
+        evaluate(questions, model, embedder="hashing", extract="mentions")
+    assert len(model.requests) == 9
+
+
+@pytest.mark.parametrize(("baseline", "method"), [(None, "mentions"), ("bm25", "bm25")])
+def test_mentions_leave_the_model_one_call_on_the_best_paragraphs(baseline, method):
+    model = ScriptedModel(answer=[{"answer": "x"}])
+    (result,) = evaluate(
+        [QUESTION], model, embedder="hashing", extract="mentions", baseline=baseline, paragraphs=3
+    )
+    (request,) = model.requests
+    shown = {index for index, each in enumerate(QUESTION.paragraphs) if each.text in request.prompt}
+    assert shown == set(result.rankings[method][:3])
+
+
+def test_a_model_that_writes_no_json_is_asked_in_plain_words():
+    class Plain:
+        name, writes_json = "plain", False
+
+        def complete(self, request):
+            assert request.schema is None
+            return Reply("Quillhaven" if QUESTION.text in request.prompt else "")
+
+    assert summarise(evaluate([QUESTION], Plain(), embedder="hashing", extract="mentions"))["em"] == 1
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (("--extract", "model"), "extract"),
+        (("--baseline", "dense"), "baseline"),
+        (("--paragraphs", "2"), "paragraphs"),
+        (("--reasoning", "high"), "reasoning"),
+        (("--max-tokens", "99"), "max_tokens"),
+        ((), "model_version"),
+    ],
+)
+def test_a_log_is_not_resumed_once_anything_that_decides_it_has_changed(cli, tmp_path, change, cause):
+    (script := tmp_path / "model.sh").write_text("""echo '{"answer": "Quillhaven"}'""")
+    arguments = ("qa", SAMPLES / "hotpot.json", "--embedder", "hashing", "--extract", "mentions")
+    arguments += ("--brain", f"cmd:sh {script}", "--log", tmp_path / "log.jsonl")
+    assert [cli(*arguments).status for _ in range(2)] == [0, 0]
+    if not change:
+        script.write_text("echo another")
+    assert f"whose {cause} is" in cli(*arguments, *change).err
+
+
+def test_a_log_is_not_resumed_by_another_server_or_version(tmp_path):
+    def run(server, *questions):
+        model = open_model("openai:m", base_url=server.url)
+        return evaluate(questions, model, embedder="hashing", extract="mentions", log=tmp_path / "log.jsonl")
+
+    def respond(request, number):
+        return completion('{"answer": "x"}', model=f"m-{number}")
+
+    with ChatServer(respond) as server, ChatServer(respond) as other:
+        run(server, QUESTION)
+        with pytest.raises(FileError, match="whose server is"):
+            run(other, QUESTION)
+        with pytest.raises(FileError, match="by m-0, but m-1 answers now"):
+            run(server, QUESTION, replace(QUESTION, text="Another?"))
 
 
 def test_log_format_1_is_reused(tmp_path):
@@ -121,4 +202,7 @@ def test_the_command(cli):
     assert list(document["recall_at_5"]) == ["bm25", "dense", "mentions"]
     assert "mentions" in cli(*arguments, "--retrieval-only").out
     assert cli(*arguments).status == 2
+    failed = cli(*arguments, "--brain", "cmd:echo mumble", "--json")
+    assert (failed.status, json.loads(failed.out)["f1"]) == (1, None)
+    assert "no complete JSON object" in failed.err
     assert "not a model" in cli(*arguments, "--brain", "rules").err

@@ -126,7 +126,9 @@ class _Player:
         if self.settings.agent in BASELINES:
             return open_baseline(self.settings.agent, self._asker, self.embedder)
         reader = NoisyReader(ModelReader(self.meter, self.environment.task.guidance), self.settings)
-        memory = stack.enter_context(Memory(self._log.memory_path, reader, embedder=self.embedder))
+        memory = stack.enter_context(
+            Memory(self._log.memory_path, reader, embedder=self.embedder, method="arigraph")
+        )
         if memory.step < len(self._log.steps):
             raise AgentError(f"{self._log.memory_path} lacks steps that are in the log, so it cannot resume")
         # An observation is stored before its step is logged.

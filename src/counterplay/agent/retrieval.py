@@ -12,7 +12,7 @@ from counterplay.llm import LanguageModel
 from counterplay.memory import Memory, ReplyError, Triplet
 from counterplay.memory._asking import Call
 from counterplay.memory._records import Fact
-from counterplay.memory._wording import clean_triplets
+from counterplay.memory._wording import clean_triplets, key_of
 
 _WORDING_EXAMPLES = 4
 
@@ -58,8 +58,8 @@ class GraphRecollection:
             skip_recent=RECENT_STEPS + 1,
         )
         # The observation is shown anyway. Map facts are not in it.
-        shown = {fact.triplet for fact in stated} - set(clean_triplets(passages))
-        facts = [fact for fact in recalled.facts if fact.triplet not in shown]
+        shown = {key_of(fact.triplet) for fact in stated} - set(clean_triplets(passages))
+        facts = [fact for fact in recalled.facts if key_of(fact.triplet) not in shown]
         sections = within_budget(self._settings.token_budget, moment, facts, recalled.episodes)
         return sections, [list(fact.triplet) for fact in facts[:_WORDING_EXAMPLES]]
 

@@ -106,8 +106,11 @@ def model_file(name: str, file: str) -> str | None:
             return str(hub.hf_hub_download(name, file))
         return cached if isinstance(cached, str) else None
     except Exception as error:  # the hub's errors share no base class across its versions
-        unreachable = isinstance(error, errors.LocalEntryNotFoundError)
-        if isinstance(error, errors.EntryNotFoundError) and not unreachable:
+        # A mirror's 404 lacks the hub's own header, and arrives as the cause of another error.
+        response = getattr(error.__cause__, "response", getattr(error, "response", None))
+        if getattr(response, "status_code", None) == 404 and not isinstance(
+            error, errors.RepositoryNotFoundError
+        ):
             return None
         raise ModelError(
             f"cannot get {file} of {name!r} from Hugging Face ({type(error).__name__}): "

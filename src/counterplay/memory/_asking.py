@@ -14,6 +14,7 @@ from counterplay.llm import LanguageModel, Message, Reply, Request, Usage
 
 _ATTEMPTS = 3
 _LONGEST_QUOTED_REPLY = 400
+_OPENING = re.compile(r'\{(?=\s*")')
 
 Schema = Mapping[str, Any]
 TEXT: Schema = {"type": "string"}
@@ -34,17 +35,18 @@ def listing(item: Schema, most: int) -> Schema:
 
 @dataclass(frozen=True)
 class Call:
-    """One kind of question for a model."""
+    """One kind of question for a model. `accepted` is a looser schema than the `reply` that is asked for."""
 
     name: str
     instruction: str
     reply: Schema
     expected_tokens: int
     temperature: float = 0.0
+    accepted: Schema | None = None
 
     @functools.cached_property
     def _validator(self) -> Any:
-        return require("jsonschema", "memory").Draft202012Validator(self.reply)
+        return require("jsonschema", "memory").Draft202012Validator(self.accepted or self.reply)
 
     def ask(
         self,
@@ -71,7 +73,7 @@ class Call:
                     expected_tokens=self.expected_tokens,
                     temperature=self.temperature if temperature is None else temperature,
                 )
-            ).text
+            ).answer
             reply, fault = self._read(text)
             fault = fault or objection(reply)
             if not fault:
@@ -81,19 +83,45 @@ class Call:
         raise ReplyError(f"{model.name} gave no usable reply to {self.name!r} in {_ATTEMPTS} tries: {fault}")
 
     def _read(self, text: str) -> tuple[Any, str | None]:
-        """The first object of the right shape, wherever prose or code fences put it; or the fault."""
-        fault = None
-        text = text.rpartition("</think>")[2]
-        for brace in re.finditer(r"\{", text):
+        """The last object of the right shape, wherever prose or code fences put it; or the fault."""
+        replies, faults = self._objects_in(text)
+        # A model may repeat the instruction's example, before its answer or after it.
+        examples = [example for example in self._objects_in(self.instruction)[0] if any(example.values())]
+        if replies := [reply for reply in replies if reply not in examples] or replies:
+            return replies[-1], None
+        return None, faults[0] if faults else "it holds no complete JSON object"
+
+    def _objects_in(self, text: str) -> tuple[list[Any], list[str]]:
+        replies, faults, position = [], [], 0
+        while opening := _OPENING.search(text, position):
+            position = opening.end()
             try:
-                reply, _ = json.JSONDecoder().raw_decode(text, brace.start())
+                value, end = json.JSONDecoder(strict=False).raw_decode(text, opening.start())
             except (ValueError, RecursionError):
                 continue
-            error = next(self._validator.iter_errors(reply), None)
-            if error is None:
-                return reply, None
-            fault = fault or f"{error.json_path}: {error.message[-160:]}"
-        return None, fault or "it holds no complete JSON object"
+            value = _conformed(value, self.accepted or self.reply)
+            if error := next(self._validator.iter_errors(value), None):
+                faults.append(f"{error.json_path}: {error.message[-160:]}")
+            else:
+                replies.append(value)
+                position = end
+        return replies, faults
+
+
+def _conformed(value: Any, schema: Schema) -> Any:
+    """`value` with the slips mended that leave no doubt: a number for a text or the reverse, and extras."""
+    match value, schema:
+        case dict(), {"properties": fields}:
+            return {name: _conformed(value[name], fields[name]) for name in fields if name in value}
+        case list(), {"items": item}:
+            return [_conformed(each, item) for each in value]
+        case int() | float(), {"type": "string"}:
+            return json.dumps(value)
+        case str(), {"type": "string", "maxLength": longest}:
+            return value[:longest]
+        case str(), {"type": "integer"} if re.fullmatch(r"-?\d{1,18}", value.strip()):
+            return int(value)
+    return value
 
 
 def write_sections(sections: Mapping[str, str]) -> str:
@@ -111,6 +139,7 @@ class Meter:
 
     def __init__(self, model: LanguageModel, count: Callable[[str], int] | None = None) -> None:
         self.name = model.name
+        self.versions: set[str] = set()
         self._model = model
         self._count = count
         self._lock = threading.Lock()
@@ -121,6 +150,7 @@ class Meter:
         reply = self._model.complete(request)
         with self._lock:
             self._calls += 1
+            self.versions.add(reply.version)
             if self._count:
                 self._usage += Usage(self._count(whole_prompt(request)), self._count(reply.text))
             else:

@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Sequence
+from dataclasses import replace
 
 import networkx as nx
 
@@ -9,13 +10,14 @@ from counterplay._files import StrPath, write_text
 from counterplay._graphviz import render
 from counterplay.errors import LimitError
 from counterplay.memory._records import Fact
+from counterplay.memory._wording import clean_name
 
 _MOST_DRAWN_FACTS = 1000
 
 
 def fact_graph(facts: Sequence[Fact]) -> nx.MultiDiGraph:
     graph = nx.MultiDiGraph()
-    for fact in facts:
+    for fact in _under_one_spelling(facts):
         graph.add_edge(fact.subject, fact.object, fact.relation, relation=fact.relation, opened=fact.opened)
     return graph
 
@@ -25,6 +27,7 @@ def write_svg(path: StrPath, facts: Sequence[Fact]) -> None:
         raise LimitError(f"{len(facts):,} facts are too many to draw: the limit is {_MOST_DRAWN_FACTS:,}")
     import pygraphviz
 
+    facts = _under_one_spelling(facts)
     picture = pygraphviz.AGraph(directed=True, strict=False, rankdir="LR", name="memory")
     picture.node_attr.update(shape="box", style="rounded", fontname="sans-serif", fontsize="11", height="0.3")
     picture.edge_attr.update(fontname="sans-serif", fontsize="9", color="#777777")
@@ -35,6 +38,16 @@ def write_svg(path: StrPath, facts: Sequence[Fact]) -> None:
     for fact in facts:
         picture.add_edge(node[fact.subject], node[fact.object], label=_literal(fact.relation))
     write_text(path, render(picture, "svg").decode())
+
+
+def _under_one_spelling(facts: Sequence[Fact]) -> list[Fact]:
+    """`The key` and `key` are one node, which is spelled as it first was."""
+    first: dict[str, str] = {}
+
+    def node(name: str) -> str:
+        return first.setdefault(clean_name(name), name)
+
+    return [replace(fact, subject=node(fact.subject), object=node(fact.object)) for fact in facts]
 
 
 def _literal(text: str) -> str:

@@ -11,9 +11,15 @@ from counterplay.errors import FileError
 
 
 class Journal:
-    """The first line is `header`, which a file that is there already must match. No `path`, no file."""
+    """The first line is `header`, which a file that is there already must match. No `path`, no file.
 
-    def __init__(self, path: Path | None, header: Mapping[str, Any]) -> None:
+    `implied` holds the values of keys that an earlier release did not write.
+    """
+
+    def __init__(
+        self, path: Path | None, header: Mapping[str, Any], implied: Mapping[str, Any] | None = None
+    ) -> None:
+        self._implied = implied or {}
         self._path = path
         self.entries: list[dict[str, Any]] = []
         if path and path.exists():
@@ -32,9 +38,9 @@ class Journal:
                     raise FileError(f"line {number} of {path} is not a line of a Counterplay log") from error
         found = self.entries.pop(0) if self.entries else {}
         for key, value in header.items():
-            if found.get(key) != value:
+            if (logged := found.get(key, self._implied.get(key))) != value:
                 raise FileError(
-                    f"{path} logs work whose {key} is {found.get(key)!r}, not {value!r}: "
+                    f"{path} logs work whose {key} is {logged!r}, not {value!r}: "
                     "resume it as it was started, or log to another place"
                 )
         if lines[-1]:

@@ -1,13 +1,19 @@
 """What a memory holds and returns."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple
 
 from counterplay.errors import CounterplayError
 
 
 class MemoryUseError(CounterplayError):
     """A memory was given something that it cannot store or look up."""
+
+
+class _Record:
+    def to_json(self: Any) -> dict[str, Any]:
+        """Its fields, as plain data."""
+        return asdict(self)
 
 
 class Triplet(NamedTuple):
@@ -22,7 +28,7 @@ class Triplet(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Fact:
+class Fact(_Record):
     """A triplet believed from step `opened` until, if ever, step `closed` replaced it."""
 
     subject: str
@@ -41,14 +47,20 @@ class Fact:
 
 
 @dataclass(frozen=True)
-class Episode:
-    """One observation and its facts. `outdated` are those of them that are no longer believed."""
+class Episode(_Record):
+    """One observation and its facts. `outdated` are those of them that are no longer believed.
+
+    A recall quotes a long observation by the passage, and then sets `is_excerpt`.
+    """
 
     step: int
     text: str
     facts: tuple[Fact, ...]
     outdated: tuple[Fact, ...] = ()
     score: float = 0.0
+    speaker: str | None = None
+    time: str | None = None
+    is_excerpt: bool = False
 
     @property
     def stale(self) -> bool:
@@ -57,21 +69,46 @@ class Episode:
 
     def __str__(self) -> str:
         warning = f"\nNo longer true: {'; '.join(map(str, self.outdated))}" if self.stale else ""
-        return f"Step {self.step}: {self.text}{warning}"
+        notes = [note for note in (self.time, "excerpt" if self.is_excerpt else None) if note]
+        heading = f"Step {self.step} ({', '.join(notes)})" if notes else f"Step {self.step}"
+        return ": ".join(filter(None, (heading, self.speaker, self.text))) + warning
 
 
 @dataclass(frozen=True)
-class Update:
-    """What one observation did: the facts that it `stated`, the new ones among them, and those it closed."""
+class Dropped:
+    """What a model gave as a fact, and why it was not stored."""
+
+    fact: tuple[str, ...]
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{' | '.join(self.fact)} ({self.reason})"
+
+
+@dataclass(frozen=True)
+class Update(_Record):
+    """What one observation did: the facts that it `stated`, the new ones among them, and those it closed.
+
+    `dropped` is all that the model gave and the memory rejected.
+    """
 
     step: int
     stated: tuple[Fact, ...]
     added: tuple[Fact, ...]
     closed: tuple[Fact, ...]
+    dropped: tuple[Dropped, ...] = ()
 
 
 @dataclass(frozen=True)
-class Recall:
+class Forgotten(_Record):
+    """The steps of the episodes that were erased, and the number of facts that went with them."""
+
+    episodes: tuple[int, ...]
+    facts: int
+
+
+@dataclass(frozen=True)
+class Recall(_Record):
     """Facts and episodes, best first. As a string, it is ready for a prompt."""
 
     facts: tuple[Fact, ...]

@@ -1,151 +1,120 @@
-"""The SQLite file, seen through one namespace."""
+"""The queries of one namespace."""
 
 import json
-import sqlite3
 import zlib
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
-from counterplay.errors import FileError
 from counterplay.llm._vectors import Vectors
-from counterplay.memory._records import Episode, Fact, Triplet
+from counterplay.memory._aliases import Aliases
+from counterplay.memory._database import Database
+from counterplay.memory._records import Episode, Fact, MemoryUseError, Triplet
+from counterplay.memory._terms import search_terms
+from counterplay.memory._wording import ALIAS, key_of
 
-FORMAT_VERSION = 1
-_APPLICATION_ID = int.from_bytes(b"CPAG")
-_SECONDS_TO_WAIT_FOR_A_WRITER = 30
+Table = Literal["facts", "passages"]
 
-_TABLES = """
-CREATE TABLE namespaces (name TEXT PRIMARY KEY, embedder TEXT NOT NULL, rewinds INTEGER NOT NULL DEFAULT 0);
-CREATE TABLE vectors (embedder TEXT NOT NULL, text TEXT NOT NULL, vector BLOB NOT NULL,
-    PRIMARY KEY (embedder, text));
-CREATE TABLE episodes (namespace TEXT NOT NULL, step INTEGER NOT NULL, checksum INTEGER NOT NULL,
-    text TEXT NOT NULL, PRIMARY KEY (namespace, step));
-CREATE INDEX episodes_by_text ON episodes (namespace, checksum, step);
-CREATE TABLE facts (id INTEGER PRIMARY KEY, namespace TEXT NOT NULL, subject TEXT NOT NULL,
-    relation TEXT NOT NULL, object TEXT NOT NULL, opened INTEGER NOT NULL, closed INTEGER,
-    pinned INTEGER NOT NULL);
-CREATE UNIQUE INDEX believed ON facts (namespace, subject, relation, object) WHERE closed IS NULL;
-CREATE INDEX by_wording ON facts (namespace, subject, relation, object, opened);
-CREATE INDEX by_subject ON facts (namespace, subject) WHERE closed IS NULL;
-CREATE INDEX by_object ON facts (namespace, object) WHERE closed IS NULL;
-CREATE INDEX by_opening ON facts (namespace, opened);
-CREATE INDEX by_closing ON facts (namespace, closed) WHERE closed IS NOT NULL;
-CREATE TABLE statements (namespace TEXT NOT NULL, step INTEGER NOT NULL, fact INTEGER NOT NULL,
-    PRIMARY KEY (namespace, step, fact)) WITHOUT ROWID;
-CREATE INDEX by_fact ON statements (fact, step)
-"""
-_FACT = "id, subject, relation, object, opened, closed"
 _BELIEVED = "namespace = :namespace AND closed IS NULL"
+_BELIEVED_THEN = "namespace = :namespace AND opened <= :now AND (closed IS NULL OR closed > :now)"
+_WORDED = "(subject, relation, object) = (:subject, :relation, :object)"
 
 
 class Store:
-    """Every query of the memory. Facts are keyed by their row ids."""
+    """Facts are known by their row ids, and looked up by the keys of their names."""
 
-    def __init__(self, path: Path | None, namespace: str) -> None:
-        self._label = str(path or "the memory")
+    def __init__(self, database: Database, namespace: str) -> None:
+        self.database = database
         self.namespace = namespace
-        try:
-            if path:
-                path.parent.mkdir(parents=True, exist_ok=True)
-            self._db = sqlite3.connect(
-                path or ":memory:",
-                timeout=_SECONDS_TO_WAIT_FOR_A_WRITER,
-                isolation_level=None,
-                check_same_thread=False,
-            )
-        except (OSError, sqlite3.Error) as error:
-            raise FileError(f"cannot open {self._label}: {error}") from error
-        try:
-            self._check_format()
-        except FileError:
-            self.close()
-            raise
 
-    def _check_format(self) -> None:
-        if not self._rows("SELECT 1 FROM sqlite_master LIMIT 1"):
-            with self.transaction(writing=True):
-                if not self._rows("SELECT 1 FROM sqlite_master LIMIT 1"):  # another process may have won
-                    for statement in _TABLES.split(";"):
-                        self._rows(statement)
-                    self._rows(f"PRAGMA application_id = {_APPLICATION_ID}")
-                    self._rows(f"PRAGMA user_version = {FORMAT_VERSION}")
-        if self._rows("PRAGMA application_id")[0][0] != _APPLICATION_ID:
-            raise FileError(f"{self._label} is a SQLite file, but not a Counterplay memory")
-        if (version := self._rows("PRAGMA user_version")[0][0]) != FORMAT_VERSION:
-            raise FileError(f"{self._label} has memory format {version}; this release reads {FORMAT_VERSION}")
+    def rows(self, query: str, **values: object) -> list[Any]:
+        return self.database.rows(query, namespace=self.namespace, **values)
 
-    def close(self) -> None:
-        self._db.close()
+    def _facts(self, source: str, **values: object) -> dict[int, Fact]:
+        rows = self.rows(f"SELECT id, spelling, opened, closed FROM {source}", **values)
+        return {
+            key: Fact(*Triplet(*spelling.split("|")), opened, closed)
+            for key, spelling, opened, closed in rows
+        }
 
-    @contextmanager
-    def transaction(self, *, writing: bool = False) -> Iterator[None]:
-        self._rows("BEGIN IMMEDIATE" if writing else "BEGIN")
-        try:
-            yield
-            self._rows("COMMIT")
-        finally:
-            self._db.rollback()
+    def namespaces(self) -> dict[str, tuple[str, str | None]]:
+        """The embedder of each namespace, and its server."""
+        return {name: (embedder, server) for name, embedder, server in self.rows("SELECT * FROM namespaces")}
 
-    def _rows(self, query: str, **values: object) -> list[Any]:
-        try:
-            return self._db.execute(query, {"namespace": self.namespace, **values}).fetchall()
-        except sqlite3.Error as error:
-            raise FileError(f"cannot use {self._label}: {error}") from error
-
-    def _facts(self, condition: str, **values: object) -> dict[int, Fact]:
-        return {row[0]: Fact(*row[1:]) for row in self._rows(f"SELECT {_FACT} FROM {condition}", **values)}
-
-    def namespaces(self) -> dict[str, str]:
-        """The embedder of each namespace."""
-        return dict(self._rows("SELECT name, embedder FROM namespaces ORDER BY name"))
-
-    def rewinds(self) -> int:
-        return self._rows("SELECT total(rewinds) FROM namespaces WHERE name = :namespace")[0][0]
+    def erasures(self) -> int:
+        return self.rows("SELECT count FROM erasures")[0][0]
 
     def last_step(self) -> int:
-        return self._rows("SELECT max(step) FROM episodes WHERE namespace = :namespace")[0][0] or 0
+        return self.rows("SELECT max(step) FROM episodes WHERE namespace = :namespace")[0][0] or 0
 
-    def vector(self, embedder: str, text: str) -> Vectors | None:
-        rows = self._rows("SELECT vector FROM vectors WHERE embedder = :e AND text = :t", e=embedder, t=text)
-        return np.frombuffer(rows[0][0], "<f4") if rows else None
+    def vectors(self, table: Table, ids: Collection[int]) -> dict[int, Vectors]:
+        query = f"SELECT id, vector FROM {table}_vectors WHERE id IN (SELECT value FROM json_each(:ids))"
+        return {key: np.frombuffer(blob, "<f4") for key, blob in self.rows(query, ids=json.dumps(list(ids)))}
 
-    def save_vectors(self, embedder: str, vectors: Mapping[str, Vectors]) -> None:
-        for text, vector in vectors.items():
-            blob = vector.astype("<f4").tobytes()
-            self._rows("INSERT OR IGNORE INTO vectors VALUES (:e, :t, :v)", e=embedder, t=text, v=blob)
+    def save_vectors(self, table: Table, vectors: Mapping[int, Vectors]) -> None:
+        for key, vector in vectors.items():
+            query = f"INSERT OR REPLACE INTO {table}_vectors VALUES (:id, :vector)"
+            self.rows(query, id=key, vector=vector.astype("<f4").tobytes())
 
-    def believed(self, triplets: Iterable[Triplet]) -> dict[int, Fact]:
-        query = f"facts WHERE {_BELIEVED} AND (subject, relation, object) = (:subject, :relation, :object)"
-        return {key: fact for t in triplets for key, fact in self._facts(query, **t._asdict()).items()}
+    def holding(self, table: Table, term: str) -> NDArray[np.int64]:
+        """The ids of the rows, in any namespace, that have a search term."""
+        query = f"SELECT group_concat(rowid) FROM {table}_words WHERE {table}_words MATCH :term"
+        # One text for all of them, as a common word is in tens of thousands.
+        return np.fromstring(self.rows(query, term=f'"{term}"')[0][0] or "", np.int64, sep=",")
+
+    def believed(self, keys: Iterable[Triplet]) -> dict[int, Fact]:
+        query = f"facts WHERE {_BELIEVED} AND {_WORDED}"
+        return {row: fact for key in keys for row, fact in self._facts(query, **key._asdict()).items()}
 
     def believed_at(self, step: int) -> dict[int, Fact]:
-        return self._facts(
-            "facts WHERE namespace = :namespace AND opened <= :step AND (closed IS NULL OR closed > :step) "
-            "ORDER BY id",
+        return self._facts(f"facts WHERE {_BELIEVED_THEN} ORDER BY id", now=step)
+
+    def by_id(self, ids: Collection[int], *, pinned_too: bool = True) -> dict[int, Fact]:
+        """In the order of `ids`."""
+        found = self._facts(
+            "facts WHERE id IN (SELECT value FROM json_each(:ids)) AND (:pinned_too OR NOT pinned)",
+            ids=json.dumps(list(ids)),
+            pinned_too=pinned_too,
+        )
+        return {key: found[key] for key in ids if key in found}
+
+    def history(self) -> dict[int, Fact]:
+        return self._facts("facts WHERE namespace = :namespace ORDER BY opened, id")
+
+    def opened_after(self, step: int) -> list[tuple[int, str, str, str, int]]:
+        """The id, the keys of the subject and the object, the spelling and the step of each fact."""
+        return self.rows(
+            "SELECT id, subject, object, spelling, opened FROM facts "
+            "WHERE namespace = :namespace AND opened > :step ORDER BY +id",
             step=step,
         )
 
-    def by_id(self, ids: Collection[int]) -> dict[int, Fact]:
-        return self._facts("facts WHERE id IN (SELECT value FROM json_each(:ids))", ids=json.dumps(list(ids)))
+    def closed_after(self, step: int) -> list[tuple[int, int]]:
+        return self.rows(
+            "SELECT id, closed FROM facts WHERE namespace = :namespace AND closed > :step", step=step
+        )
 
-    def opened_after(self, step: int) -> dict[int, Fact]:
-        return self._facts("facts WHERE namespace = :namespace AND opened > :step ORDER BY opened", step=step)
+    def passages_after(self, step: int) -> list[tuple[int, int, int, int, str | None]]:
+        """The id, step, start, length and speaker of each passage."""
+        return self.rows(
+            "SELECT id, step, start, length, speaker FROM passages JOIN episodes USING (namespace, step) "
+            "WHERE namespace = :namespace AND step > :step ORDER BY +id",
+            step=step,
+        )
 
-    def closed_after(self, step: int) -> dict[int, Fact]:
-        return self._facts("facts WHERE namespace = :namespace AND closed > :step", step=step)
+    def aliases(self, now: int) -> Aliases:
+        mergers = f"facts INDEXED BY aliases WHERE relation = '{ALIAS}' AND {_BELIEVED_THEN}"
+        return Aliases(self.rows(f"SELECT subject, object FROM {mergers}", now=now))
 
     def replaceable(self, limit: int, **equal: str) -> dict[int, Fact]:
-        """Up to `limit` believed, unpinned facts whose columns have these values; by name, the newest."""
+        """The newest `limit` believed, unpinned facts whose columns have these keys."""
         condition = " AND ".join(f"{column} = :{column}" for column in equal)
-        source, order = (
-            ("believed", "") if len(equal) > 1 else (f"by_{next(iter(equal))}", "ORDER BY id DESC")
-        )
+        index = "believed" if "relation" in equal else f"by_{next(iter(equal))}"
         return self._facts(
-            f"facts INDEXED BY {source} WHERE {_BELIEVED} AND NOT pinned AND {condition} {order} LIMIT :n",
+            f"facts INDEXED BY {index} WHERE {_BELIEVED} AND NOT pinned AND {condition} "
+            "ORDER BY id DESC LIMIT :n",
             n=limit,
             **equal,
         )
@@ -161,75 +130,96 @@ class Store:
     def steps_stating(self, fact: int, limit: int = -1) -> list[int]:
         """Newest first."""
         query = "SELECT step FROM statements WHERE fact = :fact ORDER BY step DESC LIMIT :n"
-        return [step for (step,) in self._rows(query, fact=fact, n=limit)]
+        return [step for (step,) in self.rows(query, fact=fact, n=limit)]
 
     def fact_counts(self, steps: Collection[int]) -> dict[int, int]:
         query = (
             "SELECT step, count(*) FROM statements WHERE namespace = :namespace "
             "AND step IN (SELECT value FROM json_each(:steps)) GROUP BY step"
         )
-        return dict(self._rows(query, steps=json.dumps(list(steps))))
+        return dict(self.rows(query, steps=json.dumps(list(steps))))
+
+    def said(self, step: int) -> tuple[str, str | None, str | None]:
+        """The text, speaker and time of an episode."""
+        query = "SELECT text, speaker, time FROM episodes WHERE namespace = :namespace AND step = :step"
+        return self.rows(query, step=step)[0]
+
+    def steps(self, newest: int = -1) -> list[int]:
+        """Those of the episodes that were not forgotten, in order."""
+        kept = "episodes WHERE namespace = :namespace AND text != ''"
+        rows = self.rows(f"SELECT step FROM {kept} ORDER BY step DESC LIMIT :n", n=newest)
+        return [step for (step,) in reversed(rows)]
 
     def episode(self, step: int, *, now: int, score: float = 0.0) -> Episode:
         """The episode of `step`, judged by what was believed at step `now`."""
-        query = "SELECT text FROM episodes WHERE namespace = :namespace AND step = :step"
+        text, speaker, time = self.said(step)
+        if not text:
+            raise MemoryUseError(f"the episode of step {step} was forgotten")
         facts = tuple(self.stated_at(step).values())
         # A fact that was closed and later stated again is not stale.
-        query_again = (
-            "SELECT 1 FROM facts INDEXED BY by_wording WHERE namespace = :namespace "
-            "AND opened BETWEEN :step AND :now AND (closed IS NULL OR closed > :now) "
-            "AND (subject, relation, object) = (:subject, :relation, :object) LIMIT 1"
-        )
+        again = f"SELECT 1 FROM facts INDEXED BY by_wording WHERE {_BELIEVED_THEN} AND {_WORDED} LIMIT 1"
         outdated = tuple(
             fact
             for fact in facts
             if fact.closed is not None
             and fact.closed <= now
-            and not self._rows(query_again, step=step, now=now, **fact.triplet._asdict())
+            and not self.rows(again, now=now, **key_of(fact.triplet)._asdict())
         )
-        return Episode(step, self._rows(query, step=step)[0][0], facts, outdated, score)
+        return Episode(step, text, facts, outdated, score, speaker, time)
 
-    def last_step_with(self, text: str) -> int | None:
+    def last_step_with(self, text: str, speaker: str | None, time: str | None) -> int | None:
         query = (
-            "SELECT max(step) FROM episodes INDEXED BY episodes_by_text "
-            "WHERE namespace = :namespace AND checksum = :checksum AND text = :text"
+            "SELECT max(step) FROM episodes INDEXED BY episodes_by_text WHERE namespace = :namespace "
+            "AND checksum = :checksum AND text = :text AND speaker IS :speaker AND time IS :time"
         )
-        return self._rows(query, checksum=zlib.crc32(text.encode()), text=text)[0][0]
+        return self.rows(query, checksum=zlib.crc32(text.encode()), text=text, speaker=speaker, time=time)[0][
+            0
+        ]
 
-    def add_episode(self, text: str, embedder: str) -> int:
+    def claim(self, embedder: str, server: str | None) -> None:
+        """Make the namespace, unless it is there with the same embedder."""
+        stored, _ = self.namespaces().get(self.namespace, (embedder, None))
+        require_same_embedder(self.namespace, stored, embedder)
+        query = "INSERT OR REPLACE INTO namespaces VALUES (:namespace, :embedder, :server)"
+        self.rows(query, embedder=embedder, server=server)
+
+    def add_episode(self, text: str, speaker: str | None, time: str | None) -> tuple[int, list[int]]:
+        """Its step, and the ids of its passages."""
         step = self.last_step() + 1
-        self._rows("INSERT OR IGNORE INTO namespaces (name, embedder) VALUES (:namespace, :e)", e=embedder)
-        query = "INSERT INTO episodes VALUES (:namespace, :step, :checksum, :text)"
-        self._rows(query, step=step, checksum=zlib.crc32(text.encode()), text=text)
-        return step
+        query = "INSERT INTO episodes VALUES (:namespace, :step, :checksum, :speaker, :time, :text)"
+        self.rows(query, step=step, checksum=zlib.crc32(text.encode()), speaker=speaker, time=time, text=text)
+        return step, self.database.add_passages(self.namespace, step, text, speaker, time)
 
-    def state(self, step: int, triplets: Sequence[Triplet], *, pinned: bool) -> None:
-        """Tie `triplets` to the episode of `step`, opening those that are not believed."""
-        for triplet in triplets:
-            self._rows(
-                "INSERT OR IGNORE INTO facts "
-                "VALUES (NULL, :namespace, :subject, :relation, :object, :step, NULL, :pinned)",
-                step=step,
-                pinned=pinned,
-                **triplet._asdict(),
-            )
-        for key in self.believed(triplets):
-            self._rows("INSERT OR IGNORE INTO statements VALUES (:namespace, :step, :id)", step=step, id=key)
+    def state(self, step: int, facts: Mapping[Triplet, Triplet], *, pinned: bool) -> dict[Triplet, int]:
+        """Tie `facts` to the episode of `step`. Gives the ids of those that were not believed yet."""
+        opened = {}
+        for key, spelling in facts.items():
+            row = next(iter(self.believed([key])), None)
+            if row is None:
+                self.rows(
+                    "INSERT INTO facts "
+                    "VALUES (NULL, :namespace, :subject, :relation, :object, :spelling, :step, NULL, 0)",
+                    spelling="|".join(spelling),
+                    step=step,
+                    **key._asdict(),
+                )
+                opened[key] = row = self.database.last_row()
+                self.database.add_words("facts", row, search_terms(" ".join(spelling)))
+            self.rows("INSERT OR IGNORE INTO statements VALUES (:namespace, :step, :id)", step=step, id=row)
             if pinned:
-                self._rows("UPDATE facts SET pinned = 1 WHERE id = :id", id=key)
+                self.rows("UPDATE facts SET pinned = 1 WHERE id = :id", id=row)
+        return opened
 
-    def close_facts(self, step: int, triplets: Iterable[Triplet]) -> dict[int, Fact]:
-        ids = list(self.believed(triplets))
-        for key in ids:
-            self._rows("UPDATE facts SET closed = :step WHERE id = :id", step=step, id=key)
+    def close_facts(self, step: int, keys: Iterable[Triplet]) -> dict[int, Fact]:
+        ids = sorted(self.believed(keys))
+        for row in ids:
+            self.rows("UPDATE facts SET closed = :step WHERE id = :id", step=step, id=row)
         return self.by_id(ids)
 
-    def rewind(self, step: int) -> None:
-        for statement in (
-            "DELETE FROM statements WHERE namespace = :namespace AND step > :step",
-            "DELETE FROM episodes WHERE namespace = :namespace AND step > :step",
-            "DELETE FROM facts WHERE namespace = :namespace AND opened > :step",
-            "UPDATE facts SET closed = NULL WHERE namespace = :namespace AND closed > :step",
-            "UPDATE namespaces SET rewinds = rewinds + 1 WHERE name = :namespace",
-        ):
-            self._rows(statement, step=step)
+
+def require_same_embedder(namespace: str, stored: str, asked: str) -> None:
+    if asked != stored:
+        raise MemoryUseError(
+            f"namespace {namespace!r} was embedded with {stored}, not {asked}: "
+            "leave the embedder out, or use another namespace"
+        )

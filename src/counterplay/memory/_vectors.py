@@ -1,47 +1,59 @@
-"""Embeddings, each computed once and kept in the memory's file."""
+"""A namespace's embedder, opened when it is first needed. The vectors of queries never reach the file."""
 
 import functools
 from collections.abc import Sequence
 
 import numpy as np
 
-from counterplay.llm._embedding import DEFAULT_EMBEDDER, Embedder, Vectors, open_embedder
+from counterplay.llm import redact
+from counterplay.llm._embedding import DEFAULT_EMBEDDER, Embedder, embed_queries, open_embedder
+from counterplay.llm._server import chosen_url
+from counterplay.llm._vectors import Vectors
 from counterplay.memory._records import MemoryUseError
-from counterplay.memory._store import Store
+from counterplay.memory._store import Store, require_same_embedder
+
+_REMEMBERED_QUERIES = 4096
 
 
-class VectorCache:
-    """New vectors wait for the next write, so that a recall never locks the file."""
-
-    def __init__(self, store: Store, embedder: Embedder | str | None) -> None:
-        self._store = store
+class Embedding:
+    def __init__(
+        self, store: Store, embedder: Embedder | str | None, base_url: str | None, timeout: float | None
+    ) -> None:
         self._given = embedder
-        self.unsaved: dict[str, Vectors] = {}
+        self._base_url = base_url
+        self._timeout = timeout
+        self._queries: dict[str, Vectors] = {}
         asked = embedder if embedder is None or isinstance(embedder, str) else embedder.name
-        stored = store.namespaces().get(store.namespace)
-        if asked and stored and asked != stored:
-            raise MemoryUseError(
-                f"namespace {store.namespace!r} was embedded with {stored}, not {asked}: "
-                "leave the embedder out, or use another namespace"
-            )
-        self.name = asked or stored or DEFAULT_EMBEDDER
+        default = asked or DEFAULT_EMBEDDER, None
+        self.name, self._stored_server = store.namespaces().get(store.namespace, default)
+        require_same_embedder(store.namespace, self.name, asked or self.name)
+
+    @property
+    def server(self) -> str | None:
+        """The user's own server that the texts go to, if any."""
+        if isinstance(self._given, Embedder):
+            url = getattr(self._given, "base_url", None)
+        else:
+            url = chosen_url(self._base_url) if self.name.startswith("openai:") else None
+        return url and redact(url)
 
     @functools.cached_property
     def _embedder(self) -> Embedder:
-        return self._given if isinstance(self._given, Embedder) else open_embedder(self.name)
+        if isinstance(self._given, Embedder):
+            return self._given
+        # A file must not choose where texts and keys go, but nor may they drift to OpenAI unasked.
+        if self._stored_server and not self.server:
+            raise MemoryUseError(
+                f"this memory was embedded at {self._stored_server}: name it with --base-url"
+            )
+        return open_embedder(self.name, base_url=self._base_url, timeout=self._timeout)
 
-    def embed(self, texts: Sequence[str]) -> Vectors:
-        found = {
-            text: self.unsaved[text] if text in self.unsaved else self._store.vector(self.name, text)
-            for text in texts
-        }
-        if missing := [text for text, vector in found.items() if vector is None]:
-            fresh = dict(zip(missing, self._embedder.embed(missing), strict=True))
-            self.unsaved.update(fresh)
-            found.update(fresh)
-        return np.array([found[text] for text in texts], np.float32)
+    def of_texts(self, texts: Sequence[str]) -> list[Vectors]:
+        return list(np.asarray(self._embedder.embed(texts), np.float32)) if texts else []
 
-    def save(self) -> None:
-        """Call inside a transaction."""
-        self._store.save_vectors(self.name, self.unsaved)
-        self.unsaved = {}
+    def of_queries(self, texts: Sequence[str]) -> Vectors:
+        if len(self._queries) > _REMEMBERED_QUERIES:
+            self._queries.clear()
+        if missing := [text for text in dict.fromkeys(texts) if text not in self._queries]:
+            self._queries.update(zip(missing, embed_queries(self._embedder, missing), strict=True))
+        return np.array([self._queries[text] for text in texts], np.float32)

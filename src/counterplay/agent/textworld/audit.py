@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from counterplay.agent.textworld.truth import INVENTORY, STATES, Truth
 from counterplay.memory import Triplet
+from counterplay.memory._wording import key_of
 
 _Claim = tuple[str, str, str]
 
@@ -53,7 +54,7 @@ class Audit:
         }
 
     def _claim(self, fact: Triplet) -> _Claim | None:
-        subject, relation, target = map(self._name, fact)
+        subject, relation, target = map(self._name, key_of(fact))
         if _HOLDING.fullmatch(relation):
             subject, relation, target = target, "is in", subject
         if subject not in self._seen:

@@ -1,4 +1,4 @@
-"""Ranking episodes for a multi-hop question, by following the names that their facts share."""
+"""Ranking paragraphs for a multi-hop question, by following the names that their facts share."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from counterplay.memory._records import Episode
 from counterplay.memory._wording import words
 from counterplay.memory.qa._mentions import names_it, plain
 
@@ -18,28 +17,29 @@ _LINK_NAMED_IN_QUESTION = 0.25
 _LINK_DECAY = 0.8
 
 _Scores = NDArray[np.float64]
+_Facts = Sequence[Sequence[str]]
 
 
 def rank_by_chains(
-    question: str, episodes: Sequence[Episode], relevance: _Scores, terms: _Scores
+    question: str, titles: Sequence[str], stated: Sequence[_Facts], relevance: _Scores, terms: _Scores
 ) -> list[int]:
-    """Indices of `episodes`, best first. An episode's first line is its title.
+    """Indices of the paragraphs with these `titles`, which `stated` these facts, best first.
 
     Each pick favours what the picks so far link to, and the question's words that they leave uncovered.
-    `relevance` is each episode's likeness to the question, and `terms` its BM25 score for each word.
+    `relevance` is each paragraph's likeness to the question, and `terms` its BM25 score for each word.
     """
     asked = " ".join(words(question))
-    titles = [plain(episode.text.partition("\n")[0]) for episode in episodes]
-    links = _links(asked, episodes, titles)
+    titles = [plain(title) for title in titles]
+    links = _links(asked, stated, titles)
     named = [title for title in titles if names_it(asked, title)]
     outright = {
         title for title in named if not any(title != other and names_it(other, title) for other in named)
     }
     base = relevance + _TITLE_IN_QUESTION * np.array([title in outright for title in titles])
     terms = terms / (terms.sum(axis=1).max() or 1)
-    covered, pull = np.zeros(terms.shape[1]), np.zeros(len(episodes))
+    covered, pull = np.zeros(terms.shape[1]), np.zeros(len(titles))
     ranking: list[int] = []
-    for place in range(len(episodes)):
+    for place in range(len(titles)):
         scores = base + pull + _UNCOVERED_WORDS * np.maximum(terms - covered, 0).sum(axis=1)
         scores[ranking] = -np.inf
         ranking.append(best := int(scores.argmax()))
@@ -48,15 +48,15 @@ def rank_by_chains(
     return ranking
 
 
-def _links(asked: str, episodes: Sequence[Episode], titles: Sequence[str]) -> _Scores:
-    """How strongly each episode (rows) leads to each other: the more so, the rarer a name that they share."""
+def _links(asked: str, stated: Sequence[_Facts], titles: Sequence[str]) -> _Scores:
+    """How strongly each paragraph (rows) leads to each other: the more, the rarer a name they share."""
     holders = defaultdict(list)
-    for index, episode in enumerate(episodes):
-        ends = {plain(end) for fact in episode.facts for end in (fact.subject, fact.object)}
+    for index, facts in enumerate(stated):
+        ends = {plain(end) for subject, _, target in facts for end in (subject, target)}
         for name in (ends | {titles[index]}) - {""}:
             holders[name].append(index)
     titled = Counter(titles)
-    links = np.zeros((len(episodes), len(episodes)))
+    links = np.zeros((len(titles), len(titles)))
     for name, sharing in holders.items():
         if len(sharing) < 2:
             continue

@@ -6,16 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from counterplay.memory._terms import STOP_WORDS
 from counterplay.memory._wording import words
 
 _K1 = 1.2
 _B = 0.75
-_FUNCTION_WORDS = (
-    "a after also an and are as at be been before but by did do does during for from had has have he her his "
-    "how in is it its not of on or she that the their there these they this those to was were what when "
-    "where which while who why with"
-)
-STOP_WORDS = frozenset(_FUNCTION_WORDS.split())
 
 
 def bm25_terms(query: str, texts: Sequence[str]) -> NDArray[np.float64]:

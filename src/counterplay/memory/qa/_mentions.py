@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from counterplay.memory._records import Triplet
+from counterplay.memory._terms import STOP_WORDS
 from counterplay.memory._wording import LONGEST_NAME, clean_name, words
-from counterplay.memory.qa._lexical import STOP_WORDS
 from counterplay.memory.qa._questions import Paragraph
 
 _WORD = re.compile(r"\w[\w'’-]*|[^\w\s]")

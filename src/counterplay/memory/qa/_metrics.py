@@ -17,14 +17,16 @@ def exact_match(answer: str, accepted: Sequence[str]) -> float:
     return float(_tokens(answer) in map(_tokens, accepted))
 
 
-def f1(answer: str, accepted: Sequence[str]) -> float:
+def f1(answer: str, accepted: Sequence[str], dataset: str) -> float:
     """Overlap of words with the closest accepted answer."""
-    return max(_f1(_tokens(answer), _tokens(other)) for other in accepted)
+    return max(_f1(_tokens(answer), _tokens(other), dataset) for other in accepted)
 
 
-def _f1(given: list[str], right: list[str]) -> float:
+def _f1(given: list[str], right: list[str], dataset: str) -> float:
+    if not (given and right):
+        return float(given == right and dataset == "musique")
     # HotpotQA gives no part marks for a yes or a no.
-    if not (given and right) or given in _VERDICTS or right in _VERDICTS:
+    if dataset == "hotpotqa" and (given in _VERDICTS or right in _VERDICTS):
         return float(given == right)
     return 2 * (Counter(given) & Counter(right)).total() / (len(given) + len(right))
 

@@ -1,18 +1,16 @@
 """Reading HotpotQA and MuSiQue files."""
 
-import json
-import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
-from counterplay._files import StrPath, read_text
+from counterplay._files import StrPath
 from counterplay.errors import FileError, LimitError
+from counterplay.memory._json_records import json_records
 from counterplay.memory._wording import storable
 
 _LARGEST_FILE = 1_000_000_000
 _MOST_PARAGRAPHS = 500
-_NOT_SPACE = re.compile(r"\S")
 
 
 @dataclass(frozen=True)
@@ -28,37 +26,31 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Question:
-    """`answers` and `supporting` (indices of paragraphs) are labels, and are empty in a test set."""
+    """`answers` and `supporting` (indices of paragraphs) are labels, and are empty in a test set.
+
+    `dataset` says whose rules score an answer.
+    """
 
     id: str
     text: str
     paragraphs: tuple[Paragraph, ...]
     answers: tuple[str, ...] = ()
     supporting: frozenset[int] = frozenset()
+    dataset: Literal["hotpotqa", "musique"] = field(default="hotpotqa", compare=False)
 
 
 def read_questions(path: StrPath) -> list[Question]:
     """The questions of a HotpotQA or MuSiQue file, which may be a JSON list or JSON Lines."""
     questions = []
-    try:
-        for number, record in enumerate(_records(read_text(path, max_bytes=_LARGEST_FILE)), 1):
-            try:
-                questions.append(_question(record, number))
-            except (KeyError, TypeError, ValueError) as error:
-                fault = f"it has no {error}" if isinstance(error, KeyError) else error
-                raise FileError(f"record {number} of {path} is not HotpotQA or MuSiQue: {fault}") from error
-    except (ValueError, RecursionError) as error:
-        raise FileError(f"{path} is not JSON or JSON Lines: {error}") from error
+    for number, record in enumerate(json_records(path, max_bytes=_LARGEST_FILE), 1):
+        try:
+            questions.append(_question(record, number))
+        except (KeyError, TypeError, ValueError) as error:
+            fault = f"it has no {error}" if isinstance(error, KeyError) else error
+            raise FileError(f"record {number} of {path} is not HotpotQA or MuSiQue: {fault}") from error
     if not questions:
         raise FileError(f"{path} holds no questions")
     return questions
-
-
-def _records(text: str) -> Iterator[Any]:
-    position = 0
-    while start := _NOT_SPACE.search(text, position):
-        value, position = json.JSONDecoder().raw_decode(text, start.start())
-        yield from value if isinstance(value, list) else [value]
 
 
 def _question(record: Any, number: int) -> Question:
@@ -79,6 +71,7 @@ def _question(record: Any, number: int) -> Question:
         tuple(paragraphs),
         tuple(answers) if _flag(record, "answerable", True) else (),
         frozenset(supporting),
+        "musique" if "paragraphs" in record else "hotpotqa",
     )
 
 

@@ -1,18 +1,20 @@
 """One question, from its text and paragraphs alone. No label reaches this module."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from multiprocessing.pool import ThreadPool
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from counterplay.llm import LanguageModel
-from counterplay.llm._embedding import Embedder
+from counterplay.llm import Embedder, LanguageModel
+from counterplay.llm._embedding import embed_queries
+from counterplay.memory._answering import reading_test
 from counterplay.memory._asking import TEXT, Call, ReplyError, listing, record
 from counterplay.memory._memory import Memory
 from counterplay.memory._reader import ModelReader
+from counterplay.memory._records import Fact
 from counterplay.memory.qa._chains import rank_by_chains
 from counterplay.memory.qa._lexical import bm25_terms
 from counterplay.memory.qa._mentions import mentions
@@ -21,7 +23,6 @@ from counterplay.memory.qa._questions import Paragraph
 _CALLS_AT_ONCE = 4
 _EPISODIC_WEIGHT = 0.5
 _FACTS_SHOWN = 60
-_PARAGRAPHS_SHOWN = 5
 
 _ENTITIES = Call(
     "lookups",
@@ -36,7 +37,10 @@ _ANSWER = Call(
     'words as will do, or "unknown". Reply in JSON: {"reasoning": "...", "answer": "..."}',
     record(reasoning={"type": "string", "maxLength": 600}, answer=TEXT),
     expected_tokens=400,
+    accepted=record(answer=TEXT),
 )
+
+_Scores = NDArray[np.float64]
 
 
 @dataclass
@@ -47,62 +51,74 @@ class Solution:
     answer: str | None = None
     faults: list[str] = field(default_factory=list)
 
-    def tolerate(self, call: Callable[..., Any], *arguments: Any) -> Any:
+
+@dataclass(frozen=True)
+class Solver:
+    """The `model` answers from so many `paragraphs`: the best by the graph, or else by a `baseline`."""
+
+    model: LanguageModel | None
+    embedder: Embedder
+    extract: Literal["model", "mentions"]
+    baseline: str | None
+    paragraphs: int
+    in_json: bool
+
+    def solve(self, question: str, paragraphs: Sequence[Paragraph]) -> Solution:
+        texts = [str(paragraph) if str(paragraph).strip() else "(empty)" for paragraph in paragraphs]
+        cosines = (self.embedder.embed(texts) @ embed_queries(self.embedder, [question])[0]).astype(float)
+        terms = bm25_terms(question, texts)
+        rankings = {"bm25": _best_first(terms.sum(axis=1)), "dense": _best_first(cosines)}
+        relevance = _scaled(cosines)
+        stated: Sequence[Sequence[Sequence[str]]]
+        recalled: Sequence[Fact] = ()
         try:
-            return call(*arguments)
+            if self.model and self.extract == "model":
+                stated, recalled, episodic = self._remember(self.model, question, texts)
+                method, relevance = "arigraph", relevance + _EPISODIC_WEIGHT * _scaled(episodic)
+            else:
+                method, stated = "mentions", mentions(paragraphs)
+            titles = [paragraph.title for paragraph in paragraphs]
+            rankings[method] = rank_by_chains(question, titles, stated, relevance, terms)
+            shown = [paragraphs[index] for index in rankings[self.baseline or method][: self.paragraphs]]
+            return Solution(rankings, self._answer(question, () if self.baseline else recalled, shown))
         except ReplyError as error:
-            self.faults.append(str(error))
+            return Solution(rankings, None, [str(error)])
+
+    def _remember(
+        self, model: LanguageModel, question: str, texts: Sequence[str]
+    ) -> tuple[list[Any], Sequence[Fact], _Scores]:
+        """Each text's facts, the facts that the question recalls, and each text's episodic score."""
+        reader = ModelReader(model, "The first line is the title. Write names, not pronouns.")
+        reply = _ENTITIES.ask(model, {"question": question})
+        lookups = {item["name"]: int(item["depth"]) for item in reply["lookups"] if item["name"].strip()}
+        # Unlike an executor, this pool does not hold up Ctrl-C or an error for the calls in flight.
+        with ThreadPool(_CALLS_AT_ONCE) as pool:
+            stated = list(pool.imap(lambda text: reader.extract(text, ()), texts))
+        with Memory(embedder=self.embedder, method="arigraph") as memory:
+            for text, facts in zip(texts, stated, strict=True):
+                memory.observe(text, facts=facts)
+            recalled = memory.recall(lookups or question, episodes=len(texts))
+        episodic = np.zeros(len(texts))
+        for episode in recalled.episodes:
+            episodic[episode.step - 1] = episode.score
+        return stated, recalled.facts, episodic
+
+    def _answer(self, question: str, facts: Sequence[Fact], paragraphs: Sequence[Paragraph]) -> str | None:
+        if self.model is None:
             return None
-
-
-def solve(
-    question: str, paragraphs: Sequence[Paragraph], model: LanguageModel | None, embedder: Embedder
-) -> Solution:
-    texts = [str(paragraph) if str(paragraph).strip() else "(empty)" for paragraph in paragraphs]
-    vectors = embedder.embed([question, *texts])
-    cosines, terms = (vectors[1:] @ vectors[0]).astype(float), bm25_terms(question, texts)
-    solution = Solution({"bm25": _best_first(terms.sum(axis=1)), "dense": _best_first(cosines)})
-    with Memory(embedder=embedder) as memory:
-        facts, lookups = _read(question, texts, model, solution) if model else (mentions(paragraphs), {})
-        for text, stated in zip(texts, facts, strict=True):
-            memory.observe(text, facts=stated)
-        recalled = memory.recall(lookups, episodes=len(texts))
-        episodes = [memory.episode(step) for step in range(1, len(texts) + 1)]
-    episodic = np.zeros(len(texts))
-    for episode in recalled.episodes:
-        episodic[episode.step - 1] = episode.score
-    ranking = rank_by_chains(
-        question, episodes, _scaled(cosines) + _EPISODIC_WEIGHT * _scaled(episodic), terms
-    )
-    solution.rankings["arigraph" if model else "mentions"] = ranking
-    if model:
+        if not self.in_json:
+            article = "\n\n".join(f"{paragraph.title}: {paragraph.text}" for paragraph in paragraphs)
+            return self.model.complete(reading_test(question, article)).answer
         evidence = {
-            "facts": "\n".join(map(str, recalled.facts[:_FACTS_SHOWN])),
-            "paragraphs": "\n\n".join(texts[index] for index in ranking[:_PARAGRAPHS_SHOWN]),
+            "facts": "\n".join(map(str, facts[:_FACTS_SHOWN])),
+            "paragraphs": "\n\n".join(map(str, paragraphs)),
         }
-        reply = solution.tolerate(_ANSWER.ask, model, {**evidence, "question": question})
-        solution.answer = reply["answer"] if reply else ""
-    return solution
+        return _ANSWER.ask(self.model, {**evidence, "question": question})["answer"]
 
 
-def _read(
-    question: str, texts: Sequence[str], model: LanguageModel, solution: Solution
-) -> tuple[Sequence[Any], dict[str, int]]:
-    """Each text's facts, and the question's entities with their depths. None of the calls needs another."""
-    reader = ModelReader(model, "The first line is the title. Write names, not pronouns.")
-    with ThreadPoolExecutor(_CALLS_AT_ONCE) as pool:
-        facts = pool.map(lambda text: solution.tolerate(reader.extract, text, ()) or [], texts)
-        try:
-            reply = solution.tolerate(_ENTITIES.ask, model, {"question": question}) or {"lookups": []}
-            lookups = {item["name"]: int(item["depth"]) for item in reply["lookups"] if item["name"].strip()}
-            return list(facts), lookups or {question: 2}
-        finally:
-            pool.shutdown(cancel_futures=True)
-
-
-def _best_first(scores: NDArray[np.float64]) -> list[int]:
+def _best_first(scores: _Scores) -> list[int]:
     return np.argsort(-scores, kind="stable").tolist()
 
 
-def _scaled(scores: NDArray[np.float64]) -> NDArray[np.float64]:
+def _scaled(scores: _Scores) -> _Scores:
     return (scores - scores.min()) / (np.ptp(scores) or 1)
