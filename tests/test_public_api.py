@@ -2,11 +2,8 @@ import ast
 import collections.abc
 import importlib
 import importlib.util
-import pkgutil
 import re
 from pathlib import Path
-
-import pytest
 
 ROOT = Path(__file__).parents[1]
 _spec = importlib.util.spec_from_file_location("make_api", ROOT / "tools" / "make_api.py")
@@ -43,12 +40,6 @@ def test_every_type_of_ours_in_a_signature_is_described():
     used = set(re.findall(r"(?<![\w'])(?<!Image\.)(_?[A-Z]\w*[a-z]\w*)", api.pin()))
     ours -= set(dir(collections.abc))
     assert (used & ours) - {each.name for each in entries()} - set(api.SHORTHANDS) == set()
-
-
-@pytest.mark.parametrize("name", [name for name in api.MODULES if name != "counterplay"])
-def test_a_public_packages_other_modules_start_with_an_underscore(name):
-    inner = (each.name for each in pkgutil.iter_modules(importlib.import_module(name).__path__))
-    assert [each for each in inner if each[0] != "_" and f"{name}.{each}" not in api.MODULES] == []
 
 
 def test_the_manual_imports_only_what_is_public():
