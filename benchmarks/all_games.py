@@ -9,7 +9,7 @@ import warnings
 from pathlib import Path
 
 import counterplay as cp
-from counterplay.causal import timing
+from counterplay.engine import timing
 
 
 def main(root: Path) -> None:

@@ -15,7 +15,7 @@ from scipy import sparse
 
 import counterplay as cp
 from counterplay.rl.dataset import write_dataset
-from counterplay.rl.dataset._folder import Dataset
+from counterplay.rl.dataset.dataset import Dataset
 
 
 def unexplained(dataset: Dataset) -> tuple[int, dict[str, int]]:

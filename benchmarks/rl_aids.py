@@ -7,11 +7,11 @@ import argparse
 from pathlib import Path
 
 from counterplay.cli.output import progress
-from counterplay.report.learning import plot_learning
 from counterplay.rl import reward_ancestors
-from counterplay.rl._learner.comparison import Comparison, compare
-from counterplay.rl._learner.training import AIDS, CAUSAL_AIDS, MAX_TICKS, STEPS
-from counterplay.rl._task import Task
+from counterplay.rl.learner.comparison import Comparison, compare
+from counterplay.rl.learner.plots import plot_learning
+from counterplay.rl.learner.training import AIDS, CAUSAL_AIDS, MAX_TICKS, STEPS
+from counterplay.rl.task import Task
 
 LEARNERS = {"plain": (), **{aid: (aid,) for aid in AIDS}, "all three": CAUSAL_AIDS}
 TRIAL = "level 0"

@@ -14,7 +14,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 import counterplay as cp
-from counterplay.causal import timing
+from counterplay.engine import timing
 
 ROUNDS = 15
 SECONDS = 0.25

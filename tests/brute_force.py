@@ -139,7 +139,7 @@ class _Branching(Evaluator):
 
 def shortest_win(model, is_timed):
     """The fewest ticks in which some actions and some luck win, or None."""
-    layer, seen = [model.run([]).states[0]._snapshot()], set()
+    layer, seen = [model.run([]).states[0].snapshot()], set()
     for tick in range(1, 2002):
         following = []
         for state in (after for before in layer for after in _successors(model, before)):
@@ -169,9 +169,7 @@ def _successors(model, state):
     for action in model.actions[0]:
         pending = [[]]
         while pending:
-            evaluator = _Branching(
-                model._program, state.copy(), model._playable.routes, pending.pop(), pending
-            )
+            evaluator = _Branching(model.program, state.copy(), model.arena.routes, pending.pop(), pending)
             evaluator.tick([ACTIONS.index(action)])
             yield evaluator.state
 

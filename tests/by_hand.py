@@ -3,15 +3,15 @@
 import math
 import random
 
-from counterplay.causal.structure.clauses import Assignment, Birth, Departure, Each, Fold, Group, Repeat, When
-from counterplay.causal.structure.terms import Sort
-from counterplay.causal.verification.scenes import Director
-from counterplay.causal.verification.search import reached_scenes
-from counterplay.causal.verification.values import Values
+from counterplay.inference.verification.scenes import Director
+from counterplay.inference.verification.search import reached_scenes
+from counterplay.inference.verification.values import Values
 from counterplay.ir import nodes as ir
 from counterplay.ir import noise
 from counterplay.ir.arithmetic import OPERATIONS
 from counterplay.ir.evaluator import Evaluator, Record
+from counterplay.scm.clauses import Assignment, Birth, Departure, Each, Fold, Group, Repeat, When
+from counterplay.scm.terms import Sort
 
 
 def _pixels(speed, block, counts_as_one):
@@ -177,10 +177,10 @@ def scenes_of(model, count, seed=0):
     """Crowded little scenes, some cut from play and some arranged."""
     chance = random.Random(seed)
     reached = list(reached_scenes(model, chance, plays=1))
-    values = Values(model._structure, [each.state for each in reached], chance)
-    director = Director(model._structure, reached[0].state, values, chance)
-    kinds = list(model._program.kinds)
-    avatars = [each.name for each in model._compiled.book.avatars]
+    values = Values(model.structure, [each.state for each in reached], chance)
+    director = Director(model.structure, reached[0].state, values, chance)
+    kinds = list(model.program.kinds)
+    avatars = [each.name for each in model.compiled.book.avatars]
     for index in range(count):
         if index % 4:
             yield director.arranged([*chance.choices(kinds, k=8), *chance.choices(avatars, k=model.players)])
@@ -199,9 +199,9 @@ def _variables(structure, state):
 
 def disagreement(model, scene, salt=0):
     """The first variable whose equations and evaluator give different values at t+1, or None."""
-    structure, routes = model._structure, model._playable.routes
+    structure, routes = model.structure, model.arena.routes
     expected, found = scene.state.copy(), scene.state.copy()
-    oracle = _Oracle(model._program, expected, routes)
+    oracle = _Oracle(model.program, expected, routes)
     oracle.salt = salt
     oracle.tick(())
     if expected.fault or expected.world.values["crowded"]:

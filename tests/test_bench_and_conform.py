@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from counterplay.validate import _conformance as conformance
+from counterplay.validate import conformance as conformance
 
 
 def test_bench_reports_each_combination(cli):

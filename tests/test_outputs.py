@@ -10,7 +10,7 @@ import pytest
 import typer
 
 import counterplay as cp
-from counterplay._files import read_text, write_text
+from counterplay._support.files import read_text, write_text
 from counterplay.cli.guarded import guard_commands
 from counterplay.vgdl import resolve_game
 

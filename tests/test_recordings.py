@@ -5,7 +5,7 @@ import pytest
 from recordings import GVGAI, episodes, first_difference, recorded_games
 
 import counterplay as cp
-from counterplay.causal.timeline import Cursor, Setting
+from counterplay.engine.timeline import Cursor, Setting
 from counterplay.ir.verifier import verify
 
 pytestmark = [
@@ -19,7 +19,7 @@ GAMES = GVGAI / "games"
 @pytest.mark.parametrize("game", recorded_games())
 def test_every_tick_equals_the_recording(game):
     rules = cp.compile(GAMES / f"{game}.txt", lenient=game == "gridphysics/invest")
-    verify(rules._program)
+    verify(rules.program)
     for header, lines in episodes(game):
         actions = [line["actions"] for line in lines[1:]]
         episode = rules.with_level(GAMES / header["level"]).run(actions, header["seed"], "gvgai")
@@ -48,5 +48,5 @@ def assert_batch_equals_runs(model, worlds=3, steps=150):
     for world, (seed, actions) in enumerate(runs):
         careful = Cursor(model, Setting(seed))
         careful.context.keep_journal(1)
-        careful.play(model.run(actions, seed)._timeline.script)
+        careful.play(model.run(actions, seed).timeline.script)
         assert batch.state(world) == cp.State(model, careful.save(), {})

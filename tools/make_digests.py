@@ -9,8 +9,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from counterplay.causal.actions import action_code
-from counterplay.validate import _conformance as conformance
+from counterplay.engine.actions import action_code
+from counterplay.validate import conformance as conformance
 
 
 def digests(root: Path, trace: Path) -> Iterator[dict[str, object]]:

@@ -3,8 +3,6 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from counterplay._registration import register_with_gymnasium
-from counterplay.causal.display import Displayed
 from counterplay.errors import (
     ActionError,
     CounterplayError,
@@ -14,36 +12,35 @@ from counterplay.errors import (
     MissingExtraError,
     PlayError,
 )
+from counterplay.rl.registration import register_with_gymnasium
 
 if TYPE_CHECKING:
-    from counterplay.causal.actions import Policy
-    from counterplay.causal.batch import Batch
-    from counterplay.causal.episode import Episode
-    from counterplay.causal.episode_file import load_episode
-    from counterplay.causal.explain.answers import Explanation
-    from counterplay.causal.frames import draw_state
-    from counterplay.causal.interventions import Intervention
-    from counterplay.causal.model import Model, compile, compile_text
-    from counterplay.causal.sprites import Sprite
-    from counterplay.causal.state import State
+    from counterplay.engine.batch import Batch
+    from counterplay.engine.interventions import Intervention
+    from counterplay.engine.policies import Policy
+    from counterplay.engine.rendering import draw_state
+    from counterplay.engine.sprites import Sprite
+    from counterplay.engine.state import State
+    from counterplay.explain.answers import Explanation
+    from counterplay.model import Episode, Model, compile, compile_text, load_episode
     from counterplay.vgdl import VgdlError, VgdlWarning
 
 # Each is imported on first use, so that the command starts quickly.
 _HOMES = {
-    "Batch": "causal.batch",
-    "Episode": "causal.episode",
-    "Explanation": "causal.explain.answers",
-    "Intervention": "causal.interventions",
-    "Model": "causal.model",
-    "Policy": "causal.actions",
-    "Sprite": "causal.sprites",
-    "State": "causal.state",
+    "Batch": "engine.batch",
+    "Episode": "model",
+    "Explanation": "explain.answers",
+    "Intervention": "engine.interventions",
+    "Model": "model",
+    "Policy": "engine.policies",
+    "Sprite": "engine.sprites",
+    "State": "engine.state",
     "VgdlError": "vgdl",
     "VgdlWarning": "vgdl",
-    "compile": "causal.model",
-    "compile_text": "causal.model",
-    "draw_state": "causal.frames",
-    "load_episode": "causal.episode_file",
+    "compile": "model",
+    "compile_text": "model",
+    "draw_state": "engine.rendering",
+    "load_episode": "model",
 }
 
 __all__ = [
@@ -71,13 +68,6 @@ __all__ = [
 ]
 
 
-def _to_html(shown: object) -> str:
-    from counterplay.report.notebook import html_of
-
-    return html_of(shown)
-
-
-Displayed._to_html = _to_html
 register_with_gymnasium()
 
 

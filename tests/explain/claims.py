@@ -22,7 +22,7 @@ class Watched(Evaluator):
 
     def __init__(self, replay, tick):
         model = replay.episode.model
-        super().__init__(model._program, replay.states[tick]._snapshot(), model._arena.routes)
+        super().__init__(model.program, replay.states[tick].snapshot(), model.arena.routes)
         self.replay, self.drawn = replay, replay.episode.noise.at(tick)
         self.firings, self.born, self.values = [], [], defaultdict(list)
         self.forms = defaultdict(set)
@@ -67,7 +67,7 @@ class Watched(Evaluator):
 
 class Replay:
     def __init__(self, episode):
-        self.episode, self.states, self.names = episode, list(episode.states), episode._timeline.names
+        self.episode, self.states, self.names = episode, list(episode.states), episode.timeline.names
         self.block, self.players = episode.model.level.block_size, episode.model.players
         self.during = functools.cache(lambda state: Watched(self, state - 1))
         self.sprites = functools.cache(lambda tick: {each.name: each for each in self.states[tick].sprites})
@@ -106,7 +106,7 @@ class Replay:
         return [self.text(label, each) for each in self.during(state).values[label]]
 
     def value(self, label, tick):
-        snapshot = self.states[tick]._snapshot()
+        snapshot = self.states[tick].snapshot()
         found = {self.label(None, name): value for name, value in snapshot.world.values.items()}
         for kind, group in snapshot.groups.items():
             found[f"{kind}.count"] = sum(each.values["alive"] for each in group)
@@ -137,7 +137,7 @@ class Replay:
 
     def firings(self, last):
         """From the engine's own journal: the state that shows each, its line, and its sprites' names."""
-        rows = self.episode._timeline.journal(journal.FIRING).tolist()
+        rows = self.episode.timeline.journal(journal.FIRING).tolist()
         named = ((row[1] + 1, row[2], {self.names.get(each % 2**64) for each in row[3:5]}) for row in rows)
         return [each for each in named if each[0] <= last]
 

@@ -107,7 +107,7 @@ def test_traced_ticks_repeat_the_native_ones():
     history = episode._history()
     assert any(sprite.type == "spark" for state in episode.states for sprite in state.sprites)
     for tick in range(2, 25):
-        traced, native = history.trace(tick).state, episode.states[tick + 1]._snapshot()
+        traced, native = history.trace(tick).state, episode.states[tick + 1].snapshot()
         for kind, group in native.groups.items():
             assert [each.values for each in traced.groups[kind]] == [each.values for each in group]
 

@@ -39,7 +39,7 @@ def test_every_named_cause_is_confirmed_by_its_counterfactual(game, noise):
     for answer, read in (
         (episode.why("outcome"), lambda state: state.outcomes),
         (episode.why("score"), lambda state: state.scores),
-        (position, lambda state: state._snapshot().groups["avatar"][0].values["position"]),
+        (position, lambda state: state.snapshot().groups["avatar"][0].values["position"]),
     ):
         for cause in answer.causes:
             really = read(episode.states[cause.tick])

@@ -5,8 +5,8 @@ import threading
 
 import pytest
 
-from counterplay.report.explorer.server import Server
-from counterplay.report.explorer.session import Session
+from counterplay.explorer.server import Server
+from counterplay.explorer.session import Session
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,7 @@ from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.wait import WebDriverWait
 
 import counterplay as cp
-from counterplay.report.explorer.page import offline_page
+from counterplay.explorer.page import offline_page
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ from html.parser import HTMLParser
 import pytest
 
 import counterplay as cp
-from counterplay.report.explorer.server import MAX_REQUEST_BYTES, Server
+from counterplay.explorer.server import MAX_REQUEST_BYTES, Server
 
 JSON = {"Content-Type": "application/json"}
 

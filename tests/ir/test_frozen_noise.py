@@ -2,7 +2,7 @@
 
 from scenes import scene
 
-from counterplay.validate._conformance import hash_states
+from counterplay.validate.conformance import hash_states
 
 RULES = (
     "a wall > stepBack; a b > cloneSprite; a b > killSprite; c a > flipDirection;"

@@ -52,11 +52,11 @@ def test_syntax_outside_the_subset_is_named():
 
 def test_a_rule_prints_in_the_games_names():
     assert """
-collision 'goal avatar > killSprite'""" in format_program(cp.compile("paper")._program)
+collision 'goal avatar > killSprite'""" in format_program(cp.compile("paper").program)
 
 
 def test_stepping_a_still_sprite_back_is_no_write():
-    program = scene("Aa", "a a > stepBack; avatar a > undoAll")._program
+    program = scene("Aa", "a a > stepBack; avatar a > undoAll").program
     assert "a a > stepBack" not in [each.name for each in program.tick]
     assert "last_position" not in [field.name for field in program.kinds["a"].fields]
 
@@ -80,7 +80,7 @@ def test_a_still_sprite_that_an_intervention_moves_stays_where_it_is_put():
     ],
 )
 def test_the_verifier_refuses(statement, complaint):
-    program = replace(cp.compile("paper")._program, tick=(ir.Procedure("bad", "update", 0, (statement,)),))
+    program = replace(cp.compile("paper").program, tick=(ir.Procedure("bad", "update", 0, (statement,)),))
     with pytest.raises(InvalidProgram, match=complaint):
         verify(program)
 

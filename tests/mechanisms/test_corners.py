@@ -19,7 +19,7 @@ def test_routes_are_found_as_in_one_table_whose_keys_collide(columns, rows):
     generator = random.Random(columns)
     cells = ["A", *generator.choices(" w", (12, 1), k=columns * rows - 1)]
     level = ";".join("".join(cells[row * columns :][:columns]) for row in range(rows))
-    arena = scene(level, header="obs=wall")._arena
+    arena = scene(level, header="obs=wall").arena
     routes, table, context = Routes(arena.routes.free), {}, Context(arena, long_work=False)
     for x, y in itertools.product(range(columns), range(rows)):
         if routes.free[y][x]:
@@ -99,7 +99,7 @@ def test_a_clock_at_either_end_of_its_range_never_runs_out(lastmove):
 
 
 def test_a_move_saturates_in_a_batch_whose_speed_was_set(monkeypatch):
-    monkeypatch.setattr("counterplay.causal.checks.require_in_domain", lambda *_: None)
+    monkeypatch.setattr("counterplay.engine.checks.require_in_domain", lambda *_: None)
     model = scene("A a", a="Missile orientation=RIGHT")
     batch = model.batch(1, do=["a.speed=1e8@0"])
     for _ in range(5):

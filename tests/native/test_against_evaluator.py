@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import counterplay as cp
-from counterplay.causal.timeline import Cursor, Setting
+from counterplay.engine.timeline import Cursor, Setting
 from counterplay.ir.evaluator import Evaluator
 from counterplay.ir.verifier import verify
 from counterplay.mechanisms.kinds import ACTIONS
@@ -28,11 +28,11 @@ def contents(snapshot):
 
 def assert_agreement(model, seed, uses_stream, codes):
     cursor = Cursor(model, Setting(seed, uses_stream))
-    oracle = Evaluator(model._program, decode(model._machine, cursor.save()), model._arena.routes)
+    oracle = Evaluator(model.program, decode(model.machine, cursor.save()), model.arena.routes)
     for tick, code in enumerate(codes):
         cursor.context.play(cursor.worlds, 0, bytes([code] * model.players))
         oracle.tick([code] * model.players)
-        native = decode(model._machine, cursor.save())
+        native = decode(model.machine, cursor.save())
         assert native.fault == oracle.state.fault
         if native.fault:
             return
@@ -46,10 +46,10 @@ def assert_agreement(model, seed, uses_stream, codes):
 def test_native_code_and_the_evaluator_agree_on_generated_games(seed, codes):
     generator = random.Random(seed)
     rules = cp.compile_text(random_game(generator), lenient=True)
-    verify(rules._program)
+    verify(rules.program)
     for uses_stream in (False, True):
         model = rules.with_level_text(random_level(generator))
-        model._arena.optimise()
+        model.arena.optimise()
         assert_agreement(model, seed, uses_stream, codes)
 
 
@@ -57,12 +57,12 @@ def check_wild_game(seed):
     """Whether the level could be built, and so was compared."""
     generator = random.Random(seed)
     rules = cp.compile_text(wild_game(generator), lenient=True)
-    verify(rules._program)
+    verify(rules.program)
     try:
         model = rules.with_level_text(wild_level(generator, rules.players))
     except (cp.VgdlError, cp.PlayError):
         return False
-    model._arena.optimise()
+    model.arena.optimise()
     for uses_stream in (False, True):
         assert_agreement(model, seed, uses_stream, generator.choices(range(6), k=12))
     return True
@@ -88,11 +88,11 @@ def assert_each_tick_agrees(model, episode):
     for state, action in zip(episode.states, episode.actions, strict=False):
         if len(state.sprites) > MOST_SPRITES:
             return
-        oracle = Evaluator(model._program, decode(model._machine, state._data), model._arena.routes)
+        oracle = Evaluator(model.program, decode(model.machine, state.data), model.arena.routes)
         oracle.tick([ACTIONS.index(action)])
         cursor = Cursor(model, Setting(0), state)
         cursor.play(bytes([ACTIONS.index(action)]))
-        assert contents(decode(model._machine, cursor.save())) == contents(oracle.state), f"tick {state.tick}"
+        assert contents(decode(model.machine, cursor.save())) == contents(oracle.state), f"tick {state.tick}"
 
 
 def check_grid_game(seed):
@@ -100,7 +100,7 @@ def check_grid_game(seed):
     rules = cp.compile_text(random_grid_game(generator), lenient=True)
     for noise in ("keyed", "keyed", "gvgai"):
         model = rules.with_level_text(random_level(generator))
-        model._arena.optimise()
+        model.arena.optimise()
         actions = generator.choices(model.actions[0], k=16)
         # An intervention is refused if its sprite has gone, and a game may stop where GVGAI would crash.
         with contextlib.suppress(cp.InterventionError, cp.PlayError):

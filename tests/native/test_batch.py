@@ -11,7 +11,7 @@ import pytest
 from scenes import scene
 
 import counterplay as cp
-from counterplay.causal import compiled
+from counterplay.engine import compiled
 from counterplay.native import cache
 from counterplay.native.runtime import records
 from counterplay.native.worlds import sprite_offsets
@@ -56,9 +56,9 @@ def test_worlds_pass_between_threads_and_none_is_lost(lag, ends):
     model = cp.compile("paper")
     alone, shared = model.batch(9, 3), model.batch(9, 3, threads=3)
     for _ in range(5):
-        shared._fleet._lags[1:] = 0, lag
+        shared.fleet._lags[1:] = 0, lag
         assert history(shared, 1) == history(alone, 1)
-    assert [each._words[records.SHARD_TO.offset // 8] for each in shared._fleet.contexts] == ends
+    assert [each._words[records.SHARD_TO.offset // 8] for each in shared.fleet.contexts] == ends
 
 
 def test_worlds_that_outgrow_their_slab_stay_exact():
@@ -134,7 +134,7 @@ def test_steps_from_several_threads_take_turns():
 
 def test_an_interrupt_leaves_every_world_at_the_same_tick():
     def interrupt(_, event, function):
-        if event == "c_return" and function is batch._fleet.step:
+        if event == "c_return" and function is batch.fleet.step:
             raise KeyboardInterrupt
 
     batch = scene("Aa").batch(8, threads=2)
@@ -158,23 +158,23 @@ def test_a_model_and_its_states_pickle():
 
 def test_a_warm_start_skips_staging_and_a_damaged_entry_is_rebuilt(tmp_path, monkeypatch):
     monkeypatch.setenv("COUNTERPLAY_CACHE", str(tmp_path))
-    compiled._machine.cache_clear()
+    compiled.machine.cache_clear()
     expected = cp.compile("paper").run(["UP"]).states[-1].sprites
     with monkeypatch.context() as patch:
-        compiled._machine.cache_clear()
+        compiled.machine.cache_clear()
         patch.setattr("counterplay.mechanisms.program.stage", None)
         assert cp.compile("paper").run(["UP"]).states[-1].sprites == expected
     for entry in cache.folder().iterdir():
         entry.write_bytes(entry.read_bytes()[:-20])
-    compiled._machine.cache_clear()
+    compiled.machine.cache_clear()
     assert cp.compile("paper").run(["UP"]).states[-1].sprites == expected
 
 
 def test_a_newborn_in_a_packed_record_leaves_its_neighbours_alone():
     rules = "b avatar > killSprite;c wall > stepBack"
     model = scene("Abbbg;a    ", rules, a="SpawnPoint stype=c", c="RandomNPC cons=3")
-    layout = model._machine.layout
-    first, second, _ = sprite_offsets(model._arena.template, model._program.kinds["b"])
+    layout = model.machine.layout
+    first, second, _ = sprite_offsets(model.arena.template, model.program.kinds["b"])
     assert second - first == layout.sprite.extent < layout.sprite.size
     last = model.run(["RIGHT", "NIL", "NIL"]).states[-1]
     assert [(each.x, each.y) for each in last.sprites if each.type == "b"] == [(20, 0), (30, 0)]
@@ -183,22 +183,22 @@ def test_a_newborn_in_a_packed_record_leaves_its_neighbours_alone():
 
 def test_a_worlds_bytes_do_not_depend_on_what_its_memory_held_before():
     model = scene("Aa", a="SpawnPoint stype=b", b="Missile")
-    assert model._machine.layout.sprite.extent < model._machine.layout.sprite.size
+    assert model.machine.layout.sprite.extent < model.machine.layout.sprite.size
     grown = []
     for litter in (0, 255):
         batch = model.batch(1)
-        worlds = batch._fleet.worlds
+        worlds = batch.fleet.worlds
         ctypes.memset(int(worlds.table[0]) + len(worlds.save(0)), litter, 1024)
         batch.step([0])
         grown.append(worlds.save(0))
-    assert len(grown[0]) > len(model._arena.template)
+    assert len(grown[0]) > len(model.arena.template)
     assert grown[0] == grown[1]
 
 
 def test_the_limit_counts_all_that_a_batch_asks_for(monkeypatch):
     model, limit = cp.compile("heist"), 2**24
     model.batch(1)
-    monkeypatch.setattr("counterplay.causal.batch.MAX_BYTES", limit)
+    monkeypatch.setattr("counterplay.engine.batch.MAX_BYTES", limit)
     with pytest.raises(cp.LimitError, match="each takes") as refusal:
         model.batch(10**9, threads=2)
     most = int(re.search(r"to ([\d,]+) worlds", str(refusal.value))[1].replace(",", ""))

@@ -21,31 +21,31 @@ def crowded_room():
 
 def index_of(model, rule):
     line = next(number for number, text in enumerate(model.game.text.splitlines(), 1) if rule in text)
-    return next(index for index, each in enumerate(model._program.tick) if each.line == line)
+    return next(index for index, each in enumerate(model.program.tick) if each.line == line)
 
 
 def optimised(model, trial):
-    machine = model._machine
+    machine = model.machine
     text = codegen.swift_module(machine.program, machine.layout, trial, checked=False, holding=False)
     return {int(index) for index in re.findall(r"define internal i64 @step(\d+)", text)}
 
 
 def test_a_trial_counts_the_procedures_that_have_work():
     model = crowded_room()
-    runs = model._arena.trial()
+    runs = model.arena.trial()
     assert runs[index_of(model, OFTEN)] > 0
     assert runs[index_of(model, NEVER)] == 0
 
 
 def test_a_small_game_is_optimised_whole_without_a_trial():
     model = crowded_room()
-    assert optimised(model, pytest.fail) == set(range(len(model._program.tick)))
+    assert optimised(model, pytest.fail) == set(range(len(model.program.tick)))
 
 
 def test_a_long_procedure_that_runs_goes_before_a_short_one_that_does_not(monkeypatch):
     model = crowded_room()
     often, never = index_of(model, OFTEN), index_of(model, NEVER)
-    sizes = [budget.size(each) for each in model._program.tick]
+    sizes = [budget.size(each) for each in model.program.tick]
     assert sizes[never] < sizes[often]
     runs = [int(index == often) for index in range(len(sizes))]
     monkeypatch.setattr(budget, "BUDGET", sizes[often] + sum(sizes) // budget.CAREFUL_TIMES_QUICKER)
@@ -59,7 +59,7 @@ def test_a_tick_that_is_optimised_in_part_is_exact(monkeypatch):
     model = scene(
         LEVEL, "avatar b > stepBack;a b > stepBack;a avatar > stepBack scoreChange=7", a="RandomNPC"
     )
-    assert 0 < len(optimised(model, model._arena.trial)) < len(model._program.tick)
+    assert 0 < len(optimised(model, model.arena.trial)) < len(model.program.tick)
     batch, choices = model.batch(1), np.random.default_rng(0).integers(len(model.actions[0]), size=50)
     for choice in choices:
         batch.step([choice])
@@ -70,7 +70,7 @@ def test_a_tick_that_is_optimised_in_part_is_exact(monkeypatch):
 
 def test_size_follows_the_code_that_loops_and_moves_become():
     model = scene(LEVEL, "a b > undoAll;a avatar > killSprite scoreChange=1", a="RandomNPC", c="Missile")
-    machine = model._machine
+    machine = model.machine
     module = Module(machine.program, machine.layout, checked=False, swift=False, holding=True)
     for index in (index_of(model, "undoAll"), index_of(model, "killSprite")):
         procedure = machine.program.tick[index]

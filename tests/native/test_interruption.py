@@ -8,10 +8,10 @@ import pytest
 from scenes import scene
 
 from counterplay import validate
-from counterplay.causal.timeline import Cursor, Setting
+from counterplay.engine.timeline import Cursor, Setting
 from counterplay.native.runtime import records
-from counterplay.validate._kernel import tables
-from counterplay.validate._search import Board, Method, Search
+from counterplay.planning.kernel import tables
+from counterplay.planning.search import Board, Method, Search
 
 HOPELESS = "wwwwwwwwwwwwww;wAb b b b bwaw;w b b b b bwww;wwwwwwwwwwwwww"
 

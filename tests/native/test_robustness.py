@@ -9,8 +9,8 @@ from recordings import GVGAI
 from scenes import play, scene
 
 import counterplay as cp
-from counterplay.causal.actions import encode_actions
-from counterplay.causal.timeline import Cursor, Setting
+from counterplay.engine.actions import encode_actions
+from counterplay.engine.timeline import Cursor, Setting
 from counterplay.native.runtime import records
 from counterplay.native.worlds import write_word
 

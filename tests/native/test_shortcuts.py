@@ -8,8 +8,8 @@ import pytest
 from scenes import facts, play, scene
 
 import counterplay as cp
-from counterplay.causal.actions import encode_actions
-from counterplay.causal.timeline import Cursor
+from counterplay.engine.actions import encode_actions
+from counterplay.engine.timeline import Cursor
 from counterplay.ir import nodes as ir
 from counterplay.ir import printer, walk
 from counterplay.ir.passes.conditions import hoist_conditions
@@ -19,7 +19,7 @@ from counterplay.native.worlds import read_word, sprite_offsets
 
 
 def first_loop(model, phase):
-    procedure = next(each for each in model._program.tick if each.phase == phase)
+    procedure = next(each for each in model.program.tick if each.phase == phase)
     return next(each for each in walk.statements(procedure.body) if isinstance(each, ir.ForEach))
 
 
@@ -60,7 +60,7 @@ def test_a_batch_holds_an_intervention_as_a_run_does(do):
         a="RandomNPC speed=0.5",
     )
     batch = model.batch(1, do=[do])
-    careful = Cursor(model, model.run(["NIL"] * 40, batch.seeds[0], do=[do])._timeline.setting)
+    careful = Cursor(model, model.run(["NIL"] * 40, batch.seeds[0], do=[do]).timeline.setting)
     careful.context.keep_journal(1)
     for index in np.random.default_rng(0).integers(len(model.actions[0]), size=40):
         batch.step([index])
@@ -81,7 +81,7 @@ def test_cells_of_any_size_collide_alike(size, margin):
             a="RandomNPC",
         )
         assert model.level.block_size == size
-        model._arena.optimise()
+        model.arena.optimise()
         return [each.position for each in play(model, "RDLU" * 10).sprites]
 
     assert last_cells(size) == last_cells(10)
@@ -130,7 +130,7 @@ def test_a_contact_of_one_pixel_is_found_where_cells_are_not_divided_exactly():
 )
 def test_a_reset_skips_the_ground_map_unless_a_rule_changes_it(effect, is_skipped):
     model = scene("Ab b", effect)
-    ground, ranges = read_word(model._arena.template, records.GROUND), model._arena.ranges
+    ground, ranges = read_word(model.arena.template, records.GROUND), model.arena.ranges
     assert (ranges[records.STILL_FROM] <= ground < ranges[records.STILL_TO]) is is_skipped
     batch, right = model.batch(1, max_ticks=3), model.actions[0].index("RIGHT")
     for _ in range(5):
@@ -173,9 +173,9 @@ def test_a_box_written_into_a_worlds_bytes_is_met_once_it_is_noted(moved, to):
     model = scene("Aa b;" + ";".join(["bbbb"] * 20), "b a > killSprite scoreChange=1", a="Missile speed=0")
     batch, nil = model.batch(1), [model.actions[0].index("NIL")]
     assert batch.step(nil)[0] == 0
-    worlds = batch._fleet.worlds
-    offset = next(sprite_offsets(worlds.view(0), model._program.kinds[moved]))
-    model._machine.layout.sprite.write(worlds.view(0), offset, "position", to)
+    worlds = batch.fleet.worlds
+    offset = next(sprite_offsets(worlds.view(0), model.program.kinds[moved]))
+    model.machine.layout.sprite.write(worlds.view(0), offset, "position", to)
     worlds.note_new_box(0, offset)
     assert batch.step(nil)[0] == 1
 

@@ -9,7 +9,7 @@ import pandas
 import pytest
 
 import counterplay as cp
-from counterplay.causal.observation.observers import CrowdedWarning
+from counterplay.engine.observation.observers import CrowdedWarning
 from counterplay.rl.dataset import open_dataset, write_dataset
 from counterplay.rl.scoring import score_graph
 

@@ -7,11 +7,11 @@ import pytest
 
 import counterplay as cp
 from counterplay import rl
-from counterplay.rl._learner.comparison import Interval
-from counterplay.rl._learner.network import Network, values_of
-from counterplay.rl._learner.replay import Replay, Transitions
-from counterplay.rl._learner.training import Learner
-from counterplay.rl._task import Task
+from counterplay.rl.learner.comparison import Interval
+from counterplay.rl.learner.network import Network, values_of
+from counterplay.rl.learner.replay import Replay, Transitions
+from counterplay.rl.learner.training import Learner
+from counterplay.rl.task import Task
 
 SAMPLE = Path(__file__).parent / "samples" / "policy-v1.json"
 LEVELS, MOVED = range(4), "lamp.position=1,0@0"

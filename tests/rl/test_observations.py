@@ -7,7 +7,7 @@ import pytest
 
 import counterplay as cp
 from counterplay import rl
-from counterplay.causal.observation.observers import Around, CrowdedWarning, Objects, Variables
+from counterplay.engine.observation.observers import Around, CrowdedWarning, Objects, Variables
 
 BUNDLED = ["causeway", "heist", "vigil"]
 
@@ -18,7 +18,7 @@ def cell_of(sprite, block):
 
 def expected_grid(state, observer):
     grid = np.zeros(observer.shape, np.uint8)
-    level = state._model.level
+    level = state.simulator.level
     for sprite in state.sprites:
         row, column = cell_of(sprite, level.block_size)
         if 0 <= row < level.height and 0 <= column < level.width:

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import counterplay as cp
-from counterplay.rl._projection import project
 from counterplay.rl.dataset import write_dataset
 from counterplay.rl.scoring import score_graph
-from counterplay.rl.scoring._results import Figures
+from counterplay.rl.scoring.results import Figures
+from counterplay.scm.projection import project
 
 TOOLS = ("dowhy", "pgmpy", "causal-learn", "tigramite")
 SEEN = ["action", "avatar.position", "goal.alive", "outcome"]

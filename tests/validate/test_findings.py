@@ -7,11 +7,11 @@ from generated import random_game, random_level
 import counterplay as cp
 from counterplay.ir.nodes import Fire
 from counterplay.native.runtime.journal import FIRING
+from counterplay.planning.static import values
+from counterplay.planning.static.abstract_interpreter import AbstractRun
+from counterplay.planning.static.regions import confine
+from counterplay.planning.static.slicing import tick_statements
 from counterplay.validate import Budget, check_game, check_level
-from counterplay.validate._static import values
-from counterplay.validate._static.possibilities import Possibilities
-from counterplay.validate._static.regions import confine
-from counterplay.validate._static.slicing import tick_statements
 from counterplay.vgdl.bundled import bundled_games
 
 pytestmark = pytest.mark.filterwarnings("ignore::counterplay.VgdlWarning")
@@ -79,16 +79,16 @@ def test_whatever_happens_in_random_games_was_thought_possible():
             played = [model.run(policy="random", seed=seed, ticks=40) for seed in range(2)]
         except cp.CounterplayError:
             continue
-        start = played[0].states[0]._snapshot()
-        possible = Possibilities.of_level(model._program, start, range(6))
+        start = played[0].states[0].snapshot()
+        possible = AbstractRun.of_level(model.program, start, range(6))
         confine(possible, start, {"avatar"})
-        fires = filter(possible.can_run, tick_statements(model._program))
+        fires = filter(possible.can_run, tick_statements(model.program))
         lines = {each.line for each in fires if isinstance(each, Fire)}
         for episode in played:
             episodes += 1
             assert set(episode.states.journal(FIRING)[:, 2].tolist()) <= lines
-            for kind, group in episode.states[-1]._snapshot().groups.items():
+            for kind, group in episode.states[-1].snapshot().groups.items():
                 assert values.may_be(possible.population(kind), len(group))
-                for sprite in group if model._program.kinds[kind].is_sprite else ():
+                for sprite in group if model.program.kinds[kind].is_sprite else ():
                     for name in ("health", "speed"):
                         assert values.may_be(possible.fields[kind, name], sprite.values[name])

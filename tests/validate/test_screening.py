@@ -9,8 +9,8 @@ import pytest
 from PIL import Image
 
 import counterplay as cp
-from counterplay.validate import Budget, _screening, screen
-from counterplay.validate._results import ResultsFile
+from counterplay.validate import Budget, screen, screening
+from counterplay.validate.results import ResultsFile
 
 SAMPLES = Path(__file__).parent / "samples"
 LEVELS = {"=open.txt": "wwwww\nwAegw\nwwwww\n", "shut.txt": "wwwww\nwAwgw\nwwwww\n", "empty.txt": ""}
@@ -68,8 +68,8 @@ def test_a_run_that_was_cut_short_goes_on_where_it_stopped(tmp_path, monkeypatch
     model, output, checked = cp.compile("paper"), tmp_path / name, []
     first = screen(model, LEVELS, STEPS, output=output)
     output.write_bytes(output.read_bytes()[:-12])
-    check = _screening._check_text
-    monkeypatch.setattr(_screening, "_check_text", lambda *job: checked.append(job[1]) or check(*job))
+    check = screening._check_text
+    monkeypatch.setattr(screening, "_check_text", lambda *job: checked.append(job[1]) or check(*job))
     assert documents(screen(model, LEVELS, STEPS, output=output)) == documents(first)
     assert checked == ["empty.txt"]
     assert screen(model, {"shut.txt": LEVELS["=open.txt"]}, STEPS, output=output)[0].winnable == "yes"

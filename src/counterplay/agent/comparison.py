@@ -7,8 +7,8 @@ from pathlib import Path
 from statistics import fmean
 from urllib.parse import quote
 
-from counterplay._files import StrPath
-from counterplay._progress import Progress
+from counterplay._support.files import StrPath
+from counterplay._support.progress import Progress
 from counterplay.agent.environment import Environment
 from counterplay.agent.loop import Measure, play
 from counterplay.agent.run import Run

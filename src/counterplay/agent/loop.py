@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from counterplay._files import StrPath
-from counterplay._progress import Progress
+from counterplay._support.files import StrPath
+from counterplay._support.progress import Progress
 from counterplay.agent.baselines import open_baseline
 from counterplay.agent.calls import DECIDE, LEARN, PLAN, write_actions, write_plan
 from counterplay.agent.environment import Environment

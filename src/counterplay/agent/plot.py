@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
 
+from counterplay._support.plots import new_figure, require_plot_path, save_figure
 from counterplay.agent.comparison import Standing
 from counterplay.agent.run import Run
-from counterplay.report.plot_files import new_figure, require_plot_path, save_figure
 
 _PANELS_PER_ROW = 3
 

@@ -14,9 +14,8 @@ from counterplay.cli.typed_actions import read_actions
 from counterplay.errors import ActionError, CounterplayError, FileError
 
 if TYPE_CHECKING:
-    from counterplay.causal.actions import Action
-    from counterplay.causal.episode import Episode
-    from counterplay.causal.model import Model
+    from counterplay.engine.actions import Action
+    from counterplay.model import Episode, Model
     from counterplay.vgdl import ActionFile
 
 SourceArgument = Annotated[
@@ -50,9 +49,9 @@ class Played:
 
     @property
     def differences(self) -> list[str]:
-        from counterplay.causal.replays import differences
+        from counterplay.engine.action_files import differences
 
-        return differences(self.episode, self.record) if self.record else []
+        return differences(self.episode.timeline, self.record) if self.record else []
 
     def require_as_recorded(self) -> None:
         if wrong := self.differences:
@@ -82,7 +81,8 @@ class EpisodeOptions:
 
     def play(self, do: list[str] | None = None) -> Played:
         """The episode that an episode file holds, an action file records, or the options describe."""
-        from counterplay.causal.episode_file import OTHER_OUTPUTS, load_episode
+        from counterplay.engine.episode_file import OTHER_OUTPUTS
+        from counterplay.model import load_episode
 
         actions, policy, seed, noise, ticks = self.actions, self.policy, self.seed, self.noise, self.ticks
         if Path(self.game).suffix.lower() in OTHER_OUTPUTS:
@@ -123,12 +123,13 @@ def refuse_options(source: str, **given: object) -> None:
 
 
 def _replayed(model: "Model", record: "ActionFile") -> Played:
-    from counterplay.causal import replays
+    from counterplay.engine import action_files
+    from counterplay.model import Episode
 
-    if lines := replays.unseeded_lines(model):
+    if lines := action_files.unseeded_lines(model):
         print(
             f"{model.game.file}: note: GVGAI draws from an unseeded generator for line "
             f"{', '.join(map(str, lines))}; keyed noise stands in, so the result may differ",
             file=sys.stderr,
         )
-    return Played(replays.replay(model, record), record=record)
+    return Played(Episode(action_files.replay(model, record)), record=record)

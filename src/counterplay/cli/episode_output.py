@@ -4,13 +4,13 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from counterplay._files import replacing, write_text
-from counterplay._words import OUTCOMES, counted
+from counterplay._support.files import replacing, write_text
+from counterplay._support.words import OUTCOMES, counted
 from counterplay.cli.output import progress, say
 from counterplay.errors import FileError
 
 if TYPE_CHECKING:
-    from counterplay.causal.episode import Episode
+    from counterplay.model import Episode
 
 
 def summary(episode: "Episode") -> dict[str, Any]:
@@ -54,21 +54,21 @@ def save(path: Path, worlds: Mapping[str, "Episode"]) -> None:
         from counterplay.report.animation import save_gif
 
         with progress(f"drawing {path.name}") as report:
-            save_gif(path, worlds, report)
+            save_gif(path, {title: each.timeline for title, each in worlds.items()}, report)
     elif suffix == ".png":
         from counterplay.report.animation import side_by_side
 
         with replacing(path) as temporary:
             side_by_side({title: each.states[-1] for title, each in worlds.items()}).save(temporary, "PNG")
     elif suffix == ".txt":
-        from counterplay.causal.replays import action_file_of
+        from counterplay.engine.action_files import action_file_of
         from counterplay.vgdl import format_action_file
 
-        write_text(path, format_action_file(action_file_of(episode)))
+        write_text(path, format_action_file(action_file_of(episode.timeline)))
     elif suffix == ".jsonl":
-        from counterplay.causal.abduction.traces import write_trace
+        from counterplay.inference.abduction.traces import write_trace
 
-        write_trace(episode, path)
+        write_trace(episode.timeline, path)
     else:
         episode.save(path)
     say(f"wrote {path}")

@@ -7,8 +7,8 @@ from typing import Any
 import typer
 from typer.core import TyperCommand
 
-from counterplay._files import is_file
-from counterplay._guard import before_writing, guarding
+from counterplay._support.files import is_file
+from counterplay._support.guard import before_writing, guarding
 from counterplay.errors import FileError
 
 _OUTPUT_ENDINGS = ("output", "plot")

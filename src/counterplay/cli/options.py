@@ -9,7 +9,7 @@ from counterplay.cli.output import say
 from counterplay.errors import CounterplayError
 
 if TYPE_CHECKING:
-    from counterplay.causal.model import Model
+    from counterplay.model import Model
 
 _LEVEL_HELP = "A level file, or the number N of the game's own NAME_lvlN.txt."
 
@@ -58,7 +58,7 @@ def parse_settings(texts: list[str] | None) -> dict[str, str]:
 def playable_model(
     game: str, level: str | None, lenient: bool, settings: list[str] | None, seed: int = 0
 ) -> "Model":
-    from counterplay.causal.model import compile
+    from counterplay.model import compile
 
     chosen = parse_settings(settings)
     model = compile(game, level, lenient=lenient, settings=chosen, seed=seed)

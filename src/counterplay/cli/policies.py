@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from counterplay._files import is_file
-from counterplay._guard import before_reading
+from counterplay._support.files import is_file
+from counterplay._support.guard import before_reading
 from counterplay.errors import ActionError
 
 if TYPE_CHECKING:
-    from counterplay.causal.actions import Action
-    from counterplay.causal.model import Model
-    from counterplay.causal.policies import AnyPolicy
-    from counterplay.causal.state import State
+    from counterplay.engine.actions import Action
+    from counterplay.engine.policies import AnyPolicy
+    from counterplay.engine.state import State
+    from counterplay.model import Model
 
 _CHOICES = "random, search, a saved policy's file, or MODULE:FUNCTION"
 _GLOBAL_GENERATORS = threading.Lock()
@@ -48,7 +48,7 @@ def _search() -> "AnyPolicy":
 
 
 def _saved(path: Path, model: "Model") -> "AnyPolicy":
-    from counterplay.rl._learner.policy_file import load_policy
+    from counterplay.rl.learner.policy import load_policy
 
     policy = load_policy(path)
     policy.require_fit(model)
@@ -56,7 +56,7 @@ def _saved(path: Path, model: "Model") -> "AnyPolicy":
 
 
 def _imported(name: str) -> "AnyPolicy":
-    from counterplay.causal.policies import BatchedPolicy
+    from counterplay.engine.policies import BatchedPolicy
 
     found = _find(name, str(Path.cwd()))
     if isinstance(found, BatchedPolicy):

@@ -3,12 +3,12 @@
 import re
 from typing import TYPE_CHECKING
 
-from counterplay._files import is_file, read_text
+from counterplay._support.files import is_file, read_text
 from counterplay.cli.output import say
 from counterplay.errors import ActionError, LimitError
 
 if TYPE_CHECKING:
-    from counterplay.causal.actions import Action
+    from counterplay.engine.actions import Action
     from counterplay.vgdl import ActionFile
 
 _MOST_DIGITS = 4
@@ -31,7 +31,7 @@ def read_actions(given: str, lenient: bool) -> "list[Action] | ActionFile":
 
 
 def _listed(text: str) -> "list[Action]":
-    from counterplay.causal.interventions import LAST_STATE
+    from counterplay.engine.interventions import LAST_STATE
 
     ticks: list[Action] = []
     for word in re.findall(r"[^\s,;\[\]\"']+", re.sub(r"\s*([+*])\s*", r"\1", text)):

@@ -6,7 +6,7 @@ import shlex
 import shutil
 from pathlib import Path
 
-from counterplay._files import is_file
+from counterplay._support.files import is_file
 from counterplay.llm._interface import (
     ModelError,
     OutageError,

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from counterplay._extras import require
-from counterplay._files import read_text
+from counterplay._support.extras import require
+from counterplay._support.files import read_text
 from counterplay.llm._interface import ModelError
 
 DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from counterplay._extras import require
+from counterplay._support.extras import require
 from counterplay.llm._embedding_config import DEFAULT_EMBEDDER, EmbeddingConfig, model_file, read_config
 from counterplay.llm._interface import ModelError
 from counterplay.llm._vectors import Vectors, combine, unit

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from counterplay._extras import require
+from counterplay._support.extras import require
 from counterplay.llm._interface import (
     RUNAWAY_FACTOR,
     ModelError,

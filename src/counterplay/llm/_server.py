@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from counterplay._extras import require
+from counterplay._support.extras import require
 from counterplay.llm._interface import CreditError, ModelError, OutageError, QuotaError
 from counterplay.llm._quota import quota_error, reset_in_headers, reset_in_words
 from counterplay.llm._secrets import redact

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from counterplay._extras import require
+from counterplay._support.extras import require
 from counterplay.errors import CounterplayError
 from counterplay.llm import LanguageModel, Message, Reply, Request, Usage
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import networkx as nx
 
-from counterplay._files import StrPath, write_text
-from counterplay._graphviz import render
+from counterplay._support.files import StrPath, write_text
+from counterplay._support.graphviz import render
 from counterplay.errors import LimitError
 from counterplay.memory._records import Fact
 from counterplay.memory._wording import clean_name

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from counterplay._files import read_text, write_text
+from counterplay._support.files import read_text, write_text
 from counterplay.errors import FileError
 
 

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from counterplay._files import StrPath, read_text
+from counterplay._support.files import StrPath, read_text
 from counterplay.errors import FileError
 
 _NOT_SPACE = re.compile(r"\S")

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from importlib.metadata import version
 from typing import Any
 
-from counterplay._extras import require
+from counterplay._support.extras import require
 from counterplay.errors import CounterplayError
 from counterplay.memory._memory import Memory
 

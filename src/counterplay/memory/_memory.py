@@ -7,8 +7,8 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
-from counterplay._files import StrPath
-from counterplay._progress import Progress
+from counterplay._support.files import StrPath
+from counterplay._support.progress import Progress
 from counterplay.errors import FileError, LimitError
 from counterplay.llm import Embedder, LanguageModel, open_model
 from counterplay.memory import _erasure

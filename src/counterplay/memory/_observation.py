@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from counterplay._progress import Progress
+from counterplay._support.progress import Progress
 from counterplay.llm._splitting import split_text
 from counterplay.memory._index import FactIndex
 from counterplay.memory._passages import spoken

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from counterplay._files import read_text
+from counterplay._support.files import read_text
 from counterplay.errors import FileError
 from counterplay.memory._json_records import json_records
 from counterplay.memory._memory import LONGEST_OBSERVATION, Memory

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from counterplay._support.interruption import stop_if_abandoned
 from counterplay.ir.routes import Routes
 from counterplay.native.blank import BlankWorld, Plan
 from counterplay.native.changes import Edit, Forcing, edit_table, forcing_table, needs_holding
-from counterplay.native.interruption import stop_if_abandoned
 from counterplay.native.lowlevel import Word
 from counterplay.native.machine import Machine
 from counterplay.native.rulers import rulers

@@ -13,7 +13,7 @@ from typing import TypeVar
 import llvmlite
 import platformdirs
 
-from counterplay._files import replacing
+from counterplay._support.files import replacing
 from counterplay.errors import FileError
 from counterplay.native.toolchain import host
 

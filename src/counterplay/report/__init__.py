@@ -1,1 +1,1 @@
-"""Pictures, plots and pages."""
+"""Pictures and documents of models and episodes."""

@@ -1,18 +1,15 @@
 """Episodes as animated GIFs, one world or several side by side."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from PIL import Image, ImageDraw, ImageFont
 
-from counterplay._files import StrPath, replacing
-from counterplay._progress import Progress
-from counterplay._words import OUTCOMES
-from counterplay.causal.frames import BACKGROUND, cell_size, draw_state
-
-if TYPE_CHECKING:
-    from counterplay.causal.episode import Episode
-    from counterplay.causal.state import State
+from counterplay._support.files import StrPath, replacing
+from counterplay._support.progress import Progress
+from counterplay._support.words import OUTCOMES
+from counterplay.engine.rendering import BACKGROUND, cell_size, draw_state
+from counterplay.engine.state import State
+from counterplay.engine.timeline import Timeline
 
 MAX_FRAMES = 600
 """A longer episode is shown at every second tick, or third, and so on."""
@@ -21,13 +18,13 @@ _MARGIN, _CAPTION, _NARROWEST = 8, 36, 230
 _MILLISECONDS, _LAST_MILLISECONDS = 100, 2000
 
 
-def side_by_side(states: Mapping[str, "State"]) -> Image.Image:
+def side_by_side(states: Mapping[str, State]) -> Image.Image:
     """Each state under its title, tick and score."""
     pictures = []
     for state in states.values():
-        model = state._model
+        simulator = state.simulator
         pictures.append(
-            draw_state(state, max(cell_size(model), min(56, _NARROWEST // model._arena.plan.columns)))
+            draw_state(state, max(cell_size(simulator), min(56, _NARROWEST // simulator.arena.plan.columns)))
         )
     width = max(_NARROWEST, *(picture.width for picture in pictures)) + 2 * _MARGIN
     sheet = Image.new("RGB", (width * len(pictures), _CAPTION + pictures[0].height + 2 * _MARGIN), BACKGROUND)
@@ -40,18 +37,18 @@ def side_by_side(states: Mapping[str, "State"]) -> Image.Image:
     return sheet
 
 
-def _status(state: "State") -> str:
+def _status(state: State) -> str:
     outcomes = " / ".join(OUTCOMES[each] for each in state.outcomes) if state.ended else ""
     return f"tick {state.tick}   score {' / '.join(f'{score:g}' for score in state.scores)}   {outcomes}"
 
 
-def save_gif(path: StrPath, episodes: Mapping[str, "Episode"], progress: Progress | None = None) -> None:
+def save_gif(path: StrPath, episodes: Mapping[str, Timeline], progress: Progress | None = None) -> None:
     """The episodes by title. One that ends first stays at its last state."""
-    last = max(len(episode.states) for episode in episodes.values()) - 1
+    last = max(len(episode) for episode in episodes.values()) - 1
     ticks = [*range(0, last, last // MAX_FRAMES + 1), last]
     frames = []
     for tick in ticks:
-        states = {title: each.states[min(tick, len(each.states) - 1)] for title, each in episodes.items()}
+        states = {title: each[min(tick, len(each) - 1)] for title, each in episodes.items()}
         frames.append(side_by_side(states).quantize(method=Image.Quantize.FASTOCTREE))
         if progress:
             progress(len(frames), len(ticks))

@@ -4,7 +4,7 @@ import json
 
 import networkx as nx
 
-from counterplay._files import StrPath, read_text
+from counterplay._support.files import StrPath, read_text
 from counterplay.errors import FileError
 
 

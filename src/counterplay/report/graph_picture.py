@@ -13,8 +13,8 @@ from typing import Any
 import networkx as nx
 import pygraphviz
 
-from counterplay._graphviz import render
-from counterplay._words import numbered
+from counterplay._support.graphviz import render
+from counterplay._support.words import numbered
 from counterplay.report.graph_families import with_families_merged
 from counterplay.vgdl import Game
 

@@ -8,14 +8,16 @@ from pathlib import Path
 
 import networkx as nx
 
-from counterplay._files import StrPath, replacing
-from counterplay.causal.model import Model
-from counterplay.causal.structure.dialects import escape_latex
-from counterplay.causal.structure.equations import Equations
-from counterplay.causal.structure.graphs import causes_of
+from counterplay._support.files import StrPath, replacing
+from counterplay.engine.simulator import Simulator
+from counterplay.engine.surgery import graph_under
 from counterplay.errors import FileError
 from counterplay.report.graph_data import graph_json, graphml
 from counterplay.report.table_formats import LEGEND, escape_markdown, latex_table, markdown_table
+from counterplay.scm.equations import Equations, equations_of
+from counterplay.scm.graphs import causes_of
+from counterplay.scm.spelling import escape_latex
+from counterplay.scm.table import Table, table_of
 
 PICTURES = ("svg", "png", "dot")
 FORMATS = (*PICTURES, "graphml", "json", "md", "tex")
@@ -38,21 +40,21 @@ def format_of(path: StrPath) -> str:
 class ModelReport:
     """A model, or the part of it that leads to `focus`."""
 
-    model: Model
+    simulator: Simulator
     view: str | None = None
     """Left out, a picture of a whole game shows `types`, and all else is `two-slice`."""
     focus: str | None = None
     do: Sequence[str] = ()
 
     def graph(self, *, to_be_read: bool = False) -> nx.DiGraph:
-        is_a_type = self.focus in self.model._program.kinds
+        is_a_type = self.focus in self.simulator.program.kinds
         view = self.view or ("types" if is_a_type or (to_be_read and not self.focus) else "two-slice")
-        graph = self.model.graph(view, do=self.do)
+        graph = graph_under(self.simulator, view, self.do)
         return causes_of(graph, self.focus) if self.focus else graph
 
     @cached_property
     def equations(self) -> Equations:
-        equations = self.model.equations()
+        equations = equations_of(self.simulator.structure)
         if not self.focus:
             return equations
         graph = self.graph()
@@ -61,15 +63,19 @@ class ModelReport:
             return equations.of(data["variable"])
         return equations.of(*(f"{data['type']}.{name}".removeprefix(".") for name in data["fields"]))
 
+    @property
+    def table(self) -> Table:
+        return table_of(self.simulator.structure, self.simulator.level)
+
     def to_json(self) -> dict[str, object]:
-        model = self.model
+        simulator = self.simulator
         return {
-            "game": model.game.file,
-            "level": model.level and model.level.file,
+            "game": simulator.game.file,
+            "level": simulator.level and simulator.level.file,
             **graph_json(self.graph()),
             "equations": self.equations.to_json(),
             "glossary": self.equations.glossary,
-            **({} if self.focus else {"table": model.table().to_json()}),
+            **({} if self.focus else {"table": self.table.to_json()}),
         }
 
     def markdown(self) -> str:
@@ -77,14 +83,12 @@ class ModelReport:
         fence = "```"
         while fence in equations:
             fence += "`"
-        table = [] if self.focus else [markdown_table(self.model.table()), LEGEND]
+        table = [] if self.focus else [markdown_table(self.table), LEGEND]
         parts = [f"# {escape_markdown(self._title)}", *table, "## Structural equations"]
         return "\n\n".join([*parts, f"{fence}text\n{equations}\n{fence}\n"])
 
     def latex(self) -> str:
-        table = (
-            [] if self.focus else [escape_latex(LEGEND), "{\\small\n" + latex_table(self.model.table()) + "}"]
-        )
+        table = [] if self.focus else [escape_latex(LEGEND), "{\\small\n" + latex_table(self.table) + "}"]
         parts = [_PREAMBLE, rf"\section*{{{escape_latex(self._title)}}}", *table]
         return "\n\n".join(
             [*parts, r"\section*{Structural equations}", self.equations.latex(), "\\end{document}\n"]
@@ -92,7 +96,7 @@ class ModelReport:
 
     @property
     def _title(self) -> str:
-        name = Path(self.model.game.file).stem
+        name = Path(self.simulator.game.file).stem
         return f"{self.focus} in {name}" if self.focus else f"The causal model of {name}"
 
     def write(self, path: StrPath) -> None:
@@ -104,7 +108,7 @@ class ModelReport:
         if extension in PICTURES:
             from counterplay.report.graph_picture import draw
 
-            return draw(self.graph(to_be_read=True), self.model.game, extension)
+            return draw(self.graph(to_be_read=True), self.simulator.game, extension)
         writers = {
             "graphml": lambda: graphml(self.graph()),
             "json": lambda: json.dumps(self.to_json(), indent=2, ensure_ascii=False) + "\n",

@@ -2,10 +2,10 @@
 
 import re
 
-from counterplay._words import numbered
-from counterplay.causal.structure.dialects import LATEX, escape_latex
-from counterplay.causal.structure.equations import rows_of
-from counterplay.causal.structure.table import COLUMNS, Row, Table
+from counterplay._support.words import numbered
+from counterplay.scm.equations import rows_of
+from counterplay.scm.spelling import LATEX, escape_latex
+from counterplay.scm.table import COLUMNS, Row, Table
 
 LEGEND = (
     "P position, O orientation, Vel speed, A alive, R resource, H health, T time, U noise; a prime means "

@@ -4,13 +4,13 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from counterplay.rl._aids import reward_ancestors
-    from counterplay.rl._env import GameEnv
-    from counterplay.rl._learner.policy_file import load_policy
-    from counterplay.rl._learner.training import evaluate, train
-    from counterplay.rl._parallel import GameParallelEnv
-    from counterplay.rl._vector import GameVectorEnv
-    from counterplay.rl._wrappers import (
+    from counterplay.rl.aids import reward_ancestors
+    from counterplay.rl.env import GameEnv
+    from counterplay.rl.learner.policy import load_policy
+    from counterplay.rl.learner.training import evaluate, train
+    from counterplay.rl.parallel import GameParallelEnv
+    from counterplay.rl.vector import GameVectorEnv
+    from counterplay.rl.wrappers import (
         CausalObservation,
         CounterfactualTransitions,
         InteractionMasks,
@@ -21,19 +21,19 @@ if TYPE_CHECKING:
 
 # Each is imported on first use: PettingZoo is an extra, and a saved policy needs no Gymnasium.
 _HOMES = {
-    "CausalObservation": "_wrappers",
-    "CounterfactualTransitions": "_wrappers",
-    "GameEnv": "_env",
-    "GameParallelEnv": "_parallel",
-    "GameVectorEnv": "_vector",
-    "InteractionMasks": "_wrappers",
-    "VectorCausalObservation": "_wrappers",
-    "VectorCounterfactualTransitions": "_wrappers",
-    "VectorInteractionMasks": "_wrappers",
-    "evaluate": "_learner.training",
-    "load_policy": "_learner.policy_file",
-    "reward_ancestors": "_aids",
-    "train": "_learner.training",
+    "CausalObservation": "wrappers",
+    "CounterfactualTransitions": "wrappers",
+    "GameEnv": "env",
+    "GameParallelEnv": "parallel",
+    "GameVectorEnv": "vector",
+    "InteractionMasks": "wrappers",
+    "VectorCausalObservation": "wrappers",
+    "VectorCounterfactualTransitions": "wrappers",
+    "VectorInteractionMasks": "wrappers",
+    "evaluate": "learner.training",
+    "load_policy": "learner.policy",
+    "reward_ancestors": "aids",
+    "train": "learner.training",
 }
 
 __all__ = [

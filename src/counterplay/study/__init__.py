@@ -9,7 +9,7 @@ with Study.create("my-study", generate(seed=1)) as study:
 
 # ruff: noqa: E402
 
-from counterplay._extras import require
+from counterplay._support.extras import require
 
 # Before the imports below, so that a missing extra is named.
 require("pydantic", "study")

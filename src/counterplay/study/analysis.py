@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
-from counterplay._files import write_text
+from counterplay._support.files import write_text
 from counterplay.study import contrasts, gates, verdict
 from counterplay.study.dataset import ARMS, Truth
 from counterplay.study.departures import ONLY_LEAKAGE, changed_thresholds, standing_departures

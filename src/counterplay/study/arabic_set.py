@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from counterplay._files import StrPath, read_text
+from counterplay._support.files import StrPath, read_text
 from counterplay.errors import FileError
 from counterplay.llm import Request, open_model, redact
 from counterplay.study.caller import Caller, Limits, accept_latest_version

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from counterplay._progress import Progress
+from counterplay._support.progress import Progress
 from counterplay.llm import LanguageModel, Message, Request
 from counterplay.llm._interface import estimate_tokens
 from counterplay.study import store as storage

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from counterplay._files import StrPath, read_text
+from counterplay._support.files import StrPath, read_text
 from counterplay.errors import FileError, LimitError
 from counterplay.llm._embedding import Embedder
 from counterplay.study.collection import Listener

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from counterplay._files import replacing, spreadsheet_text
+from counterplay._support.files import replacing, spreadsheet_text
 from counterplay.study.analysis import unsealed_truths
 from counterplay.study.dataset import Truth
 from counterplay.study.errors import StudyError

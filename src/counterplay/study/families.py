@@ -8,7 +8,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from counterplay._files import StrPath, read_text
+from counterplay._support.files import StrPath, read_text
 from counterplay.errors import LimitError
 from counterplay.study.documents import Record, parse
 from counterplay.study.errors import FamilyError

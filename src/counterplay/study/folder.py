@@ -6,7 +6,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, Literal, Self
 
-from counterplay._files import StrPath, read_text, write_text
+from counterplay._support.files import StrPath, read_text, write_text
 from counterplay.study import keys
 from counterplay.study.dataset import Dataset, Environment, Equivalence, Truth
 from counterplay.study.documents import Record, parse

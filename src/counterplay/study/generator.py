@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from counterplay._files import StrPath
+from counterplay._support.files import StrPath
 from counterplay.study.builder import Builder
 from counterplay.study.dataset import (
     EXPLORATION_STEPS,

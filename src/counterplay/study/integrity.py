@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path
 
-from counterplay._files import read_text
+from counterplay._support.files import read_text
 from counterplay.errors import CounterplayError, FileError
 from counterplay.study import folder as files
 from counterplay.study.documents import canonical

@@ -6,7 +6,7 @@ from pathlib import Path
 import platformdirs
 from cryptography.fernet import Fernet, InvalidToken
 
-from counterplay._files import read_text
+from counterplay._support.files import read_text
 from counterplay.errors import FileError
 from counterplay.study.errors import StudyError
 from counterplay.study.store import sha256

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from counterplay._progress import Progress
+from counterplay._support.progress import Progress
 from counterplay.errors import LimitError
 from counterplay.study import statistics
 from counterplay.study.contrasts import joint_holm, reaches

@@ -5,7 +5,7 @@ from pathlib import Path
 from string import Template
 from typing import Any, NamedTuple
 
-from counterplay._files import read_text
+from counterplay._support.files import read_text
 from counterplay.study.dataset import EXPLORATION_STEPS, Environment, Question, Text
 from counterplay.study.errors import StudyError
 

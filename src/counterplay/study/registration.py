@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Any
 
-from counterplay._files import read_text, write_text
+from counterplay._support.files import read_text, write_text
 from counterplay.llm import redact
 from counterplay.study.errors import StudyError
 from counterplay.study.folder import REGISTRATION, Study, refuse_if_unsealed

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from counterplay._progress import Progress
+from counterplay._support.progress import Progress
 from counterplay.errors import FileError
 from counterplay.llm import redact
 from counterplay.study.arabic_set import EXAMPLE, load_items, run_items

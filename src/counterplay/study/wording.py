@@ -10,7 +10,7 @@ from string import Template
 
 import numpy as np
 
-from counterplay._files import read_text
+from counterplay._support.files import read_text
 
 TEMPLATES = Path(__file__).with_name("templates")
 WORDINGS = ("neutral", "arabic")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 
-from counterplay._files import StrPath, is_file, read_text
+from counterplay._support.files import StrPath, is_file, read_text
 from counterplay.errors import FileError
 
 _FOLDER = Path(__file__).resolve().parents[1] / "games"

@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
-from counterplay._extras import require
-from counterplay._files import StrPath
+from counterplay._support.extras import require
+from counterplay._support.files import StrPath
 from counterplay.agent.environment import Exit, Task, View
 from counterplay.agent.settings import AgentError
 from counterplay.agent.textworld import tasks

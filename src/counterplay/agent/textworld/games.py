@@ -14,9 +14,9 @@ from typing import Any
 
 import platformdirs
 
-from counterplay._extras import require
-from counterplay._files import StrPath, read_text, replacing
-from counterplay._guard import before_reading
+from counterplay._support.extras import require
+from counterplay._support.files import StrPath, read_text, replacing
+from counterplay._support.guard import before_reading
 from counterplay.agent.settings import AgentError
 from counterplay.errors import FileError
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from counterplay._files import read_text
+from counterplay._support.files import read_text
 from counterplay.agent.settings import AgentError
 from counterplay.agent.textworld.truth import INVENTORY, Truth
 from counterplay.errors import FileError

@@ -12,13 +12,13 @@ from counterplay.agent.vgdl.grading import Grade, Grader
 from counterplay.agent.vgdl.names import PLAYER, Names
 from counterplay.agent.vgdl.truth import true_mechanics
 from counterplay.agent.vgdl.view import Narrator
-from counterplay.causal.actions import encode_actions
-from counterplay.causal.model import Model
-from counterplay.causal.state import State
-from counterplay.causal.timeline import Cursor, Setting
+from counterplay.engine.actions import encode_actions
+from counterplay.engine.state import State
+from counterplay.engine.timeline import Cursor, Setting
 from counterplay.llm._interface import estimate_tokens
 from counterplay.mechanisms.terminations import WON
 from counterplay.memory import Memory
+from counterplay.model import Model
 from counterplay.native.runtime import journal
 
 _STEPS_PER_EPISODE = 150
@@ -49,10 +49,10 @@ class VgdlGame:
             raise AgentError("the number of episodes must be at least 1")
         if not 0 <= seed <= 2**63 - episodes:
             raise AgentError(f"a game's seed is from 0 to 2**63, not {seed}")
-        book = model._compiled.book
+        book = model.compiled.book
         self._model, self._level, self._seed, self._episodes = model, model.level, seed, episodes
         self._names = Names(book, seed if hide_names else None)
-        truth = true_mechanics(model._program, self._names)
+        truth = true_mechanics(model.program, self._names)
         self._grader = Grader(book, self._names, truth)
         rules = f"\n{rules_in_words(book, self._names)}" if knows_rules else ""
         goal = (briefing or (HOW_TO_PLAY if knows_rules else f"{HOW_TO_PLAY} {UNKNOWN_RULES}")) + rules

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from counterplay.agent.mechanics import FALLS, GAINS, LOSES, MOTIONS, RISES, SCORE, VANISHES, Effect
 from counterplay.agent.vgdl import signs
 from counterplay.agent.vgdl.names import Names
-from counterplay.causal.state import State
+from counterplay.engine.state import State
 from counterplay.ir import nodes as ir
 from counterplay.ir.arithmetic import OPERATIONS
 from counterplay.ir.evaluator import Evaluator, Record
@@ -44,12 +44,12 @@ class SlowMotion(Evaluator):
     """Repeats a tick that native code has played. Of the collision rules, it runs only those that `fired`."""
 
     def __init__(self, before: State, actions: Sequence[int], fired: Collection[int], names: Names) -> None:
-        model = before._model
-        super().__init__(model._program, before._snapshot(), model._playable.routes)
+        model = before.simulator
+        super().__init__(model.program, before.snapshot(), model.arena.routes)
         self.shown: defaultdict[int, set[Effect]] = defaultdict(set)
         """What each rule was seen to do. It is for the grader, and never reaches the agent."""
         self._contacts: dict[frozenset[object], Contact] = {}
-        self._names, self._block, self._phase = names, model._arena.plan.block, ""
+        self._names, self._block, self._phase = names, model.arena.plan.block, ""
         self._moment: _Moment | None = None
         self._written: dict[tuple[Record, str], tuple[ir.Value, ir.Store]] = {}
         self._born: dict[Record, Record | None] = {}

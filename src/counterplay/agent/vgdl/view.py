@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from counterplay.agent.mechanics import HEALTH, SCORE, Effect
 from counterplay.agent.vgdl.events import Contact, Party
 from counterplay.agent.vgdl.names import PLAYER, Names
-from counterplay.causal.sprites import Sprite
-from counterplay.causal.state import State
+from counterplay.engine.sprites import Sprite
+from counterplay.engine.state import State
 from counterplay.mechanisms.terminations import WON
 from counterplay.vgdl import Level
 

@@ -51,8 +51,8 @@ def bench(
 
     Example: counterplay bench paper 0 --worlds 1 --worlds 256
     """
-    from counterplay.causal import timing
-    from counterplay.causal.model import compile
+    from counterplay.engine import timing
+    from counterplay.model import compile
 
     model = compile(game, 0 if level is None else level, lenient=lenient, settings=parse_settings(settings))
     cases = list(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from counterplay._words import counted, printable
+from counterplay._support.words import counted, printable
 from counterplay.cli.options import GameArgument, LenientFlag, SetOption, parse_settings
 from counterplay.cli.output import JsonFlag, print_json, progress, say
 from counterplay.errors import CounterplayError
@@ -17,7 +17,7 @@ from counterplay.errors import CounterplayError
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
-    from counterplay.validate._verdict import Verdict
+    from counterplay.validate.verdict import Verdict
     from counterplay.vgdl import Diagnostic, Game, Reading
 
 _MOST_TOLD_IN_FULL = 10
@@ -66,13 +66,13 @@ def check(
 
     Example: counterplay check heist 0 1
     """
-    from counterplay.causal.compiled import CompiledGame
-    from counterplay.causal.executors import open_executor
-    from counterplay.causal.model import Model
-    from counterplay.report.screening import check_plot_path, plot_screening, tally
+    from counterplay._support.executors import open_executor
+    from counterplay.engine.compiled import CompiledGame
+    from counterplay.model import Model
     from counterplay.validate import Budget, check_game, screen
-    from counterplay.validate._level_files import level_texts
-    from counterplay.validate._screening import read_level, unchecked, unreadable
+    from counterplay.validate.level_files import level_texts
+    from counterplay.validate.plots import check_plot_path, plot_screening, tally
+    from counterplay.validate.screening import read_level, unchecked, unreadable
     from counterplay.vgdl import Reading, Severity
 
     try:
@@ -150,9 +150,9 @@ def check(
 
 
 def _read_game(game: str, lenient: bool, settings: dict[str, str], seed: int) -> Reading[Game]:
-    from counterplay._files import read_text
+    from counterplay._support.files import read_text
     from counterplay.mechanisms import vocabulary
-    from counterplay.validate._screening import unreadable
+    from counterplay.validate.screening import unreadable
     from counterplay.vgdl import Reading, read_game, resolve_game
     from counterplay.vgdl.limits import MAX_GAME_SIZE
 

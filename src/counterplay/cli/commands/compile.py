@@ -101,14 +101,14 @@ def compile_game(
 
 
 def _print_table(report: ModelReport) -> None:
-    from counterplay.causal.structure.table import COLUMNS
     from counterplay.report.table_formats import LEGEND
+    from counterplay.scm.table import COLUMNS
 
     def narrowed(cell: str, width: int) -> str:
         rows = (fill(row, width, subsequent_indent="  ", break_long_words=False) for row in cell.split("\n"))
         return "\n".join(rows)
 
-    table = report.model.table()
+    table = report.simulator.table()
     print_table(COLUMNS, (list(map(narrowed, table.cells(row), _COLUMN_WIDTHS)) for row in table), ruled=True)
     print(fill(LEGEND, _WIDTH))
 

@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
-from counterplay._files import is_file
-from counterplay._words import counted
+from counterplay._support.files import is_file
+from counterplay._support.words import counted
 from counterplay.cli.options import (
     DoOption,
     GameArgument,
@@ -66,7 +66,7 @@ def dataset(
     Example: counterplay dataset orchard 0 -o data --rows 2000 --kind counterfactual --export dowhy
     """
     import counterplay
-    from counterplay.causal.executors import open_executor
+    from counterplay._support.executors import open_executor
     from counterplay.rl.dataset import write_dataset
 
     slots, policy = _parse_room(room), policy or "random"

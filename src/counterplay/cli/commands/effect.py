@@ -48,7 +48,7 @@ def effect(
 
     Example: counterplay effect paper 1 --do enemy#0.alive=false@0 --on win
     """
-    from counterplay.causal.executors import open_executor
+    from counterplay._support.executors import open_executor
 
     if not (done := do or given):
         raise InterventionError("say what to change, as in --do enemy#0.alive=false@0")

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from counterplay._files import write_text
+from counterplay._support.files import write_text
 from counterplay.cli.episode_options import EpisodeOptions
 from counterplay.cli.episode_output import require_formats, summary
 from counterplay.cli.option_groups import with_option_groups
 from counterplay.cli.output import JsonFlag, print_json, progress, say
 
 if TYPE_CHECKING:
-    from counterplay.causal.episode import Episode
+    from counterplay.model import Episode
 
 _DO_HELP = "What the counterfactual world changes, such as enemy#0.alive=false@0. May be repeated."
 
@@ -45,7 +45,7 @@ def explore(
 
     Example: counterplay explore heist 0 --seed 1 -o heist.html
     """
-    from counterplay.report.explorer.page import offline_page
+    from counterplay.explorer.page import offline_page
 
     if output is None and not serve:
         raise typer.BadParameter("give -o FILE.html, or --serve")
@@ -69,8 +69,8 @@ def explore(
 def _serve(
     episode: "Episode", other: "Episode | None", port: int, document: dict[str, object] | None
 ) -> None:
-    from counterplay.report.explorer.server import Server
-    from counterplay.report.explorer.session import Session
+    from counterplay.explorer.server import Server
+    from counterplay.explorer.session import Session
 
     with Server(Session(episode, other), port) as server:
         if document is None:

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from counterplay._words import printable
+from counterplay._support.words import printable
 from counterplay.cli.options import LenientFlag, LevelArgument
 from counterplay.cli.output import JsonFlag, print_json, print_table, progress, say
 from counterplay.errors import FileError
 
 if TYPE_CHECKING:
     from counterplay.validate import Candidate
-    from counterplay.validate._grader.result import Grade
+    from counterplay.validate.grader.result import Grade
 
 _GAME_HELP = "The true game; or a folder of games, among which each candidate's `target` chooses."
 _CANDIDATE_HELP = "A game file, a folder of them, or JSON Lines with `game`, and perhaps `name` and `target`."
@@ -61,7 +61,7 @@ def grade(
     """
     import counterplay
     from counterplay import validate
-    from counterplay.validate._grader.result import require_format
+    from counterplay.validate.grader.result import require_format
 
     if output:
         require_format(output)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from counterplay._files import is_file
+from counterplay._support.files import is_file
 from counterplay.cli.model_options import MODEL_NAMES, EmbedderOption, ModelOptions
 from counterplay.cli.option_groups import with_option_groups
 from counterplay.cli.output import JsonFlag, print_json, print_table, progress, say

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from counterplay._files import is_file
-from counterplay._words import numbered
+from counterplay._support.files import is_file
+from counterplay._support.words import numbered
 from counterplay.cli.options import LenientFlag, SetOption, parse_settings
 from counterplay.cli.output import JsonFlag, print_json, print_table, progress
 
 if TYPE_CHECKING:
-    from counterplay.causal.model import Model
-    from counterplay.rl.dataset._folder import Dataset
-    from counterplay.rl.scoring._results import Mistake, Score
+    from counterplay.model import Model
+    from counterplay.rl.dataset.dataset import Dataset
+    from counterplay.rl.scoring.results import Mistake, Score
 
 _Unknown = StrEnum("_Unknown", ["error", "wrong"])
 _Format = StrEnum("_Format", ["adjacency", "lingam", "causal-learn", "tigramite"])
@@ -96,7 +96,7 @@ def _truth(game: str, level: str | None, lenient: bool, settings: dict[str, str]
 
 
 def _aliases(texts: list[str]) -> dict[str, str]:
-    from counterplay.rl.scoring._files import read_aliases
+    from counterplay.rl.scoring.files import read_aliases
 
     aliases: dict[str, str] = {}
     for text in texts:
@@ -111,7 +111,7 @@ def _aliases(texts: list[str]) -> dict[str, str]:
 
 
 def _variables(texts: list[str] | None) -> list[str] | None:
-    from counterplay.rl.scoring._files import read_names
+    from counterplay.rl.scoring.files import read_names
 
     lists = (read_names(text) if is_file(text) else text.split(",") for text in texts or ())
     return [name for names in lists for name in names if name.strip()] if texts else None

@@ -16,7 +16,7 @@ from counterplay.cli.options import (
 from counterplay.cli.output import JsonFlag, print_json, print_table, progress, say
 
 if TYPE_CHECKING:
-    from counterplay.rl._learner.comparison import Comparison
+    from counterplay.rl.learner.comparison import Comparison
 
 _AID_HELP = "prune, masks, counterfactual or fresh-noise. May be repeated. [default: the first three]"
 _TEST_DO_HELP = "An intervention that is made only at test time. May be repeated."
@@ -58,11 +58,11 @@ def train(
 
     Example: counterplay train lure 0 1 2 3 --steps 20000 --test-do lamp.position=1,0@0 -o policy.json
     """
-    from counterplay.report.learning import plot_learning
-    from counterplay.report.plot_files import require_plot_path
-    from counterplay.rl._learner.comparison import compare
-    from counterplay.rl._learner.training import CAUSAL_AIDS
-    from counterplay.rl._task import Task
+    from counterplay._support.plots import require_plot_path
+    from counterplay.rl.learner.comparison import compare
+    from counterplay.rl.learner.plots import plot_learning
+    from counterplay.rl.learner.training import CAUSAL_AIDS
+    from counterplay.rl.task import Task
 
     levels, do = levels or ["0"], do or []
     model = playable_model(game, levels[0], lenient, settings, seed)

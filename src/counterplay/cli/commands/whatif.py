@@ -15,7 +15,7 @@ from counterplay.cli.policies import open_policy
 from counterplay.errors import InterventionError
 
 if TYPE_CHECKING:
-    from counterplay.causal.episode import Episode
+    from counterplay.model import Episode
 
 _TRACE_HELP = "Observed states and actions with no seed (.jsonl or .jsonl.xz): infer the noise that fits."
 _INFER_HELP = "Ignore the episode's seed, and infer the noise from its states."
@@ -43,7 +43,7 @@ def whatif(
 
     Example: counterplay whatif paper 1 --policy random --seed 1 --do enemy#0.alive=false@0
     """
-    from counterplay.causal.resolution import resolve
+    from counterplay.engine.resolution import resolve
 
     if not do:
         raise InterventionError("say what to change, as in --do enemy#0.alive=false@0")

@@ -7,8 +7,8 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, Literal
 
-from counterplay._files import StrPath
-from counterplay._progress import Progress
+from counterplay._support.files import StrPath
+from counterplay._support.progress import Progress
 from counterplay.errors import FileError
 from counterplay.llm import LanguageModel, Usage, redact
 from counterplay.llm._embedding import DEFAULT_EMBEDDER, Embedder, embedder_beside

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from counterplay._files import StrPath
+from counterplay._support.files import StrPath
 from counterplay.errors import FileError, LimitError
 from counterplay.memory._json_records import json_records
 from counterplay.memory._wording import storable

@@ -4,7 +4,7 @@ import io
 from collections.abc import Callable
 from typing import Any
 
-from counterplay._extras import require
+from counterplay._support.extras import require
 from counterplay.study.report.tables import ARM_NAMES, Document
 
 # Okabe and Ito's colours, with a marker each so that colour is never the only sign.

@@ -7,7 +7,7 @@ from typing import Any
 
 import jinja2
 
-from counterplay._files import read_text
+from counterplay._support.files import read_text
 from counterplay.study.report import tables
 from counterplay.study.report.figures import figures
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import NamedTuple
 
-from counterplay.causal.actions import action_code
-from counterplay.causal.model import Model
+from counterplay.engine.actions import action_code
 from counterplay.errors import LimitError
 from counterplay.ir import nodes as ir
 from counterplay.ir.evaluator import Evaluator, Offered, Record, Snapshot
+from counterplay.model import Model
 
 MAX_OUTCOMES = 20_000
 
@@ -64,7 +64,7 @@ class Chain:
         self._starts: dict[tuple[str, ...], int] = {}
         self._successors: dict[tuple[int, str], _Belief] = {}
         self._played = 0
-        self._changing = model._machine.layout.changing
+        self._changing = model.machine.layout.changing
         self._still: dict[object, list[Record]] = {}
         self._touches: _Touches = {}
 
@@ -110,7 +110,7 @@ class Chain:
 
     def _start(self, experiment: Experiment) -> int:
         if experiment.do not in self._starts:
-            state = self.model.run(do=experiment.do).states[0]._snapshot()
+            state = self.model.run(do=experiment.do).states[0].snapshot()
             for kind in state.groups.keys() - self._changing:
                 group = state.groups[kind]
                 state.groups[kind] = self._still.setdefault((kind, _contents(group)), group)
@@ -185,10 +185,10 @@ class _Branch(Evaluator):
     """One tick whose first draws are given. Each later draw takes its first option, and notes the others."""
 
     def __init__(self, model: Model, state: Snapshot, given: list[int], touches: _Touches) -> None:
-        super().__init__(model._program, state, model._playable.routes)
+        super().__init__(model.program, state, model.arena.routes)
         self._given, self._taken = given, list[int]()
         self.chance, self.untaken = Fraction(1), list[list[int]]()
-        self._changing, self._touches = model._machine.layout.changing, touches
+        self._changing, self._touches = model.machine.layout.changing, touches
 
     def touching(self, loop: ir.ForTouching) -> list[tuple[ir.Arm, Record]]:
         """Searches among the walls take most of a tick, and always give the same answers."""

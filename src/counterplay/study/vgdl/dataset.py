@@ -8,8 +8,8 @@ from collections import defaultdict
 from fractions import Fraction
 from typing import Literal
 
-from counterplay._progress import Progress
-from counterplay.causal.model import compile_text
+from counterplay._support.progress import Progress
+from counterplay.model import compile_text
 from counterplay.study.dataset import (
     ARMS,
     EXPLORATION_STEPS,

@@ -7,7 +7,7 @@ from collections import Counter
 from fractions import Fraction
 from typing import Any
 
-from counterplay.causal.model import compile_text
+from counterplay.model import compile_text
 from counterplay.study.bayesian import nearer_a
 from counterplay.study.errors import StudyError
 from counterplay.study.reading import options

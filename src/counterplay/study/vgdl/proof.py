@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 
-from counterplay.causal.model import Model
+from counterplay.model import Model
 from counterplay.study.errors import FamilyError
 from counterplay.study.vgdl.chains import PASSIVE, Chain, Experiment, Frame
 

@@ -3,7 +3,7 @@
 from random import Random
 from typing import Any
 
-from counterplay._extras import require
+from counterplay._support.extras import require
 from counterplay.agent.textworld.generators.house import House
 
 # Rooms and ingredients. The hardest also has closed doors, and hands that hold only the ingredients.

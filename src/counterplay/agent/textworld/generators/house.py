@@ -7,7 +7,7 @@ from typing import Any
 
 import networkx as nx
 
-from counterplay._extras import require
+from counterplay._support.extras import require
 
 _SHARE_OF_SHORTCUTS = 0.15
 _DOORS = ("oak door", "glass door", "iron door", "swing door", "painted door")

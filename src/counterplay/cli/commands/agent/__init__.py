@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from counterplay._files import is_file
+from counterplay._support.files import is_file
 from counterplay.cli.commands.agent.mechanics import (
     COUNTS,
     mechanics_document,
@@ -103,9 +103,9 @@ def compare(
     Example: counterplay agent compare hunt cook --brain rules --runs 1 -o scores.svg
     """
     from counterplay import agent as agents
+    from counterplay._support.plots import require_plot_path
     from counterplay.agent.plot import plot_standings
     from counterplay.agent.settings import AGENTS
-    from counterplay.report.plot_files import require_plot_path
 
     settings = options.settings()
     if plot:

@@ -100,7 +100,7 @@ class AgentOptions(ModelOptions):
     def _vgdl(self, game: str, level: str | None) -> "VgdlGame":
         from counterplay.agent.textworld.games import GENERATED_GAMES
         from counterplay.agent.vgdl import VgdlGame
-        from counterplay.causal.model import compile
+        from counterplay.model import compile
         from counterplay.vgdl import resolve_game
 
         try:

@@ -57,7 +57,7 @@ def print_verdict(document: dict[str, Any]) -> None:
 
 
 def write_report(study: "Study") -> dict[str, Any]:
-    from counterplay._files import write_text
+    from counterplay._support.files import write_text
     from counterplay.study import analyse
     from counterplay.study.report.page import study_page
 

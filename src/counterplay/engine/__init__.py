@@ -1,0 +1,1 @@
+"""The simulator: states, timelines, batches, names, interventions and observations."""

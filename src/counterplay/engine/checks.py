@@ -1,0 +1,173 @@
+"""Refusing an intervention that is well formed, but misses the episode that it is aimed at."""
+
+from collections.abc import Callable, Sequence
+
+from counterplay._support.words import choices, listed
+from counterplay.engine.domains import outside_domain
+from counterplay.engine.draws import Noise
+from counterplay.engine.interventions import Intervention
+from counterplay.engine.resolution import Change
+from counterplay.engine.simulator import Simulator
+from counterplay.engine.state import State
+from counterplay.engine.targets import Selection
+from counterplay.engine.timeline import Timeline
+from counterplay.errors import InterventionError
+from counterplay.ir import nodes as ir
+from counterplay.ir.noise import address
+from counterplay.native.changes import Operation
+from counterplay.native.machine import Machine
+from counterplay.native.runtime import journal
+from counterplay.native.worlds import Bytes, sprite_offsets
+
+
+def values_of(world: Bytes, machine: Machine, sprites: Selection, field: str) -> list[ir.Value]:
+    """A field of each of these sprites, dead avatars included."""
+    read, named = machine.layout.sprite.read, sprites.lineage is not None
+    return [
+        read(world, offset, field)
+        for kind in machine.kinds
+        if kind.is_sprite and (named or kind.name in sprites.kinds)
+        if machine.layout.sprite.fields[field].observed or any(each.name == field for each in kind.fields)
+        for offset in sprite_offsets(world, kind)
+        if not named or read(world, offset, "lineage") == sprites.lineage
+    ]
+
+
+def require_in_range(changes: Sequence[Change], ticks: int) -> None:
+    for change in changes:
+        given = change.intervention
+        what, last = (
+            (f"{change.sort}s", ticks - 1) if change.sort in ("action", "draw") else ("states", ticks)
+        )
+        if given.first > last:
+            valid = f"{what} 0 to {last}" if last >= 0 else f"no {what}"
+            raise InterventionError(f"{given}: tick {given.first} is out of range: this episode has {valid}")
+
+
+def require_in_domain(
+    simulator: Simulator, changes: Sequence[Change], state_at: Callable[[int], State | None] = lambda _: None
+) -> None:
+    """A value outside the domain is allowed only where play itself has led to it, in `state_at(tick)`."""
+    for change in changes:
+        given, target = change.intervention, change.target
+        if not (target and target.sprites and (reason := outside_domain(simulator, target, change.value))):
+            continue
+        state = state_at(given.first)
+        found = values_of(state.data, simulator.machine, target.sprites, target.field.name) if state else []
+        if set(found) != {change.value}:
+            raise InterventionError(f"{given}: {reason}")
+
+
+def require_possible(simulator: Simulator, changes: Sequence[Change]) -> None:
+    """Refuse what could apply in no episode of the level, whatever is played."""
+    placed = {edit.kind for change in changes for edit in change.edits if edit.operation is Operation.PLACE}
+    present = {each.kind for each in simulator.placements} | {kind for kind in placed if kind}
+    descent = simulator.targets.descent
+    for change in changes:
+        given, sprites = change.intervention, change.target and change.target.sprites
+        if not sprites:
+            continue
+        if sprites.lineage is not None:
+            for parent, birth in zip(sprites.parents, sprites.births, strict=True):
+                if parent and birth.kind not in descent.children(parent):
+                    can = listed(descent.children(parent) or ["nothing"])
+                    raise InterventionError(
+                        f"{given}: no such sprite is born, since no rule lets a {parent} create a "
+                        f"{birth.kind}; it creates {can}"
+                    )
+        elif descent.reachable(present).isdisjoint(sprites.kinds):
+            raise InterventionError(f"{given}: this level has no {sprites.name}, and no rule can create one")
+        elif given.last == 0 and present.isdisjoint(sprites.kinds):
+            raise InterventionError(
+                f"{given}: there is no {sprites.name} in state 0; @0.. reaches those born later"
+            )
+
+
+def was_applied(simulator: Simulator, change: Change, world: Timeline) -> bool:
+    """Whether the intervention found anything to set there."""
+    if change.forcings:
+        wanted = {each.address: each.choice for each in change.forcings}
+        return any(wanted.get(where) == choice for where, choice in world.choices())
+    return not change.edits or not world.applied.isdisjoint(change.edits)
+
+
+def partly_applied(given: Sequence[Intervention], counts: Sequence[int], total: int, what: str) -> list[str]:
+    """A sentence for each intervention that missed some of the episodes."""
+    return [
+        f"{each} applied in {count:,} of the {total:,} {what}; the others count as they are."
+        for each, count in zip(given, counts, strict=True)
+        if count < total
+    ]
+
+
+def require_applied(changes: Sequence[Change], counts: Sequence[int], where: str) -> None:
+    """`counts` says in how many episodes each applied."""
+    for change, count in zip(changes, counts, strict=True):
+        if not count:
+            sprites = change.target and change.target.sprites
+            missing = f"there is no {sprites.name}" if sprites else "that draw is not made"
+            cause = f"{missing} then, or " * bool(sprites or change.site) + "the game is over"
+            raise InterventionError(f"{change.intervention} applies {where}: {cause} by then")
+
+
+def require_met(simulator: Simulator, changes: Sequence[Change], world: Timeline, *others: Timeline) -> None:
+    """Each sprite and draw that is named must be there to be set, in the world played or in another."""
+    for change in changes:
+        given, sprites = change.intervention, change.target and change.target.sprites
+        if given.first >= len(world):
+            continue
+        if change.sort == "draw" and not given.is_held:
+            _require_drawn(simulator, change, (world, *others))
+        elif sprites and sprites.lineage is not None:
+            _require_born(change, sprites, (world, *others))
+            _require_present(change, sprites, world, others)
+
+
+def _require_born(change: Change, sprites: Selection, worlds: Sequence[Timeline]) -> None:
+    if sprites.births and all(sprites.lineage not in world.names for world in worlds):
+        born = (name for world in worlds for name in world.names.values() if "/" in name)
+        raise InterventionError(
+            f"{change.intervention}: no {sprites.name} is born in this episode: {choices(sprites.name, born)}"
+        )
+
+
+def _require_present(change: Change, sprites: Selection, world: Timeline, others: Sequence[Timeline]) -> None:
+    given = change.intervention
+    is_life = change.target is not None and change.target.field.name == "alive"
+    births = sprites.births
+    # What an intervention puts into a cell is there at once; what a rule spawns, in the next state.
+    is_placed = sprites.name.startswith("cell.") and len(births) == 1
+    appears = births[-1].tick + (not is_placed) if births else 0
+    if given.last is not None and given.last < appears:
+        raise InterventionError(f"{given}: {sprites.name} first appears in state {appears}")
+    # Without a second world, play may just have gone otherwise: only a revival is then refused.
+    if given.first < appears or not (change.value if is_life else others):
+        return
+    worlds = (world,) if is_life else (world, *others)
+    states = [each[given.first] for each in worlds if given.first < len(each)]
+    if not any(values_of(state.data, state.simulator.machine, sprites, "id") for state in states):
+        advice = "; to keep it alive, hold alive=true from an earlier state" if is_life else ""
+        raise InterventionError(f"{given}: {sprites.name} is gone by state {given.first}{advice}")
+
+
+def _require_drawn(simulator: Simulator, change: Change, worlds: Sequence[Timeline]) -> None:
+    given, (forcing,), sites = change.intervention, change.forcings, simulator.sites.all
+    for world in worlds:
+        rows = world.journal(journal.DRAW)
+        options = [
+            identity % 2**64
+            for _, tick, site, owner, partner, _, identity in rows[rows[:, 1] == given.first].tolist()
+            if address(sites[site].key, owner, partner, tick) == forcing.address
+        ]
+        if options and change.site and change.site.law is ir.Law.OFFERED and forcing.choice not in options:
+            words = (
+                str(simulator.sites.word(change.site, each % 4, world.names.get(each, "")))
+                for each in options
+            )
+            raise InterventionError(f"{given}: that is not among the options then: {choices('', words)}")
+        if options:
+            return
+    made = choices(given.target, Noise(worlds[0]).at(given.first))
+    raise InterventionError(
+        f"{given}: this draw is not made in tick {given.first}; of those that are, {made}"
+    )

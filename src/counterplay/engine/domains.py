@@ -1,0 +1,83 @@
+"""The values that each variable can be given."""
+
+import math
+
+from counterplay._support.words import OUTCOMES
+from counterplay.engine.actions import COMPASS
+from counterplay.engine.interventions import Value, spell, truth
+from counterplay.engine.simulator import Simulator
+from counterplay.engine.targets import Target
+from counterplay.errors import InterventionError
+from counterplay.ir import nodes as ir
+from counterplay.mechanisms.kinds import DIRECTIONS
+
+_OUTCOMES = {text: code for code, word in OUTCOMES.items() for text in (word, str(code))}
+_LARGEST = 10**9
+"""Sums of two such numbers, and of pixels, still fit in 32 bits."""
+
+
+def stored_value(simulator: Simulator, field: ir.Field, value: Value) -> ir.Value:
+    """The value as the field holds it. Points are given in cells and held in pixels."""
+    if field.type is ir.Type.BOOL:
+        return truth(value)
+    if field.name.startswith("outcome."):
+        if spell(value).lower() not in _OUTCOMES:
+            raise InterventionError(f"an outcome is -1 (undecided), 0 (lost) or 1 (won), not {spell(value)}")
+        return _OUTCOMES[spell(value).lower()]
+    if field.type is ir.Type.REAL:
+        return float(_number(value, "a number"))
+    if field.type is ir.Type.INT:
+        number = _number(value, "a whole number", 2**31 - 1)
+        if number != int(number) or (field.minimum is not None and number < field.minimum):
+            least = "" if field.minimum is None else f" from {field.minimum} up"
+            raise InterventionError(f"the value is a whole number{least}, not {spell(value)}")
+        return int(number)
+    if field.type is ir.Type.VECTOR:
+        if spell(value).upper() in COMPASS:
+            direction = DIRECTIONS[COMPASS.index(spell(value).upper())]
+            return direction.x, direction.y
+        return tuple(map(float, _pair(value, f"{', '.join(COMPASS)} or a pair X,Y", _LARGEST)))
+    block = simulator.level.block_size if simulator.level else 1
+    pair = _pair(value, "a pair COLUMN,ROW, in cells", _LARGEST // block)
+    pixels = tuple(math.floor(part * block + 0.5) for part in pair)
+    if field.name.endswith("size") and simulator.level and not 1 <= min(pixels) <= max(pixels) <= 2**15:
+        raise InterventionError(f"a size is from 1 to {2**15:,} pixels each way, and a cell has {block}")
+    return pixels
+
+
+def _number(value: Value, what: str, largest: float = _LARGEST) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        raise InterventionError(f"the value is {what}, not {spell(value)!r}")
+    if not abs(value) <= largest:
+        raise InterventionError(f"the value is {what} from -{largest:,} to {largest:,}, not {value}")
+    return value
+
+
+def _pair(value: Value, what: str, largest: float) -> tuple[float, ...]:
+    if not isinstance(value, tuple):
+        raise InterventionError(f"the value is {what}, not {spell(value)!r}")
+    return tuple(_number(part, what, largest) for part in value)
+
+
+def outside_domain(simulator: Simulator, target: Target, value: ir.Value) -> str:
+    """Why a stored value is not one that the game means the variable to have; empty if it is.
+
+    Quirks of the rules can still lead there: nothing keeps a sprite on the screen, for one.
+    """
+    name, level, book = target.field.name, simulator.level, simulator.compiled.book
+    if name == "position" and level:
+        width, height, block = level.width, level.height, level.block_size
+        if not (-block < value[0] < width * block and -block < value[1] < height * block):
+            return f"the level has columns 0 to {width - 1} and rows 0 to {height - 1}"
+    for kind in target.sprites.kinds if target.sprites else ():
+        info = simulator.program.kinds[kind]
+        for field, misread, instead in info.misread:
+            if (name, value) == (field, misread) and info.start_value(target.field) != value:
+                return f"a {kind} {instead}"
+    if name in ("speed", "health") and value < 0:
+        return f"{name} is 0 or more"
+    if name.startswith("resource."):
+        limit = book.resource_limits.get(name.removeprefix("resource."))
+        if value < 0 or (limit is not None and value > limit):
+            return "the amount is " + ("0 or more" if limit is None else f"from 0 to {limit}")
+    return ""

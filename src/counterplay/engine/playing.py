@@ -1,0 +1,181 @@
+"""Playing under interventions: whole episodes, their counterfactuals, and single steps."""
+
+import functools
+import operator
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from numbers import Integral
+
+from counterplay.engine import checks
+from counterplay.engine.actions import Action, encode_actions
+from counterplay.engine.draws import Noise
+from counterplay.engine.interventions import LAST_STATE, Do, Intervention, Value
+from counterplay.engine.names import Names, with_births
+from counterplay.engine.policies import AnyPolicy, is_random, plain_form
+from counterplay.engine.resolution import Change, resolve, with_changes
+from counterplay.engine.simulator import Simulator
+from counterplay.engine.state import State
+from counterplay.engine.timeline import Cursor, Setting, Timeline
+from counterplay.errors import InterventionError, LimitError
+from counterplay.ir.noise import seed_key
+from counterplay.native.changes import Edit, Operation
+from counterplay.native.runtime import journal, records
+from counterplay.native.runtime.play import RANDOM
+from counterplay.native.worlds import write_word
+
+StepNoise = int | Mapping[str, Value] | Mapping[tuple[str, int], Value]
+
+
+def horizon(ticks: int | None, default: int) -> int:
+    if ticks is not None and operator.index(ticks) < 0:
+        raise LimitError(f"ticks is 0 or more, not {ticks}")
+    return min(default if ticks is None else ticks, LAST_STATE)
+
+
+def play(
+    simulator: Simulator, setting: Setting, script: bytes, policy: AnyPolicy | None, ticks: int
+) -> Timeline:
+    """The script, and then the policy or else NIL, for at most `ticks` in all."""
+    players = simulator.players
+    script = script[: ticks * players]
+    if policy is None or is_random(policy):
+        return Timeline(
+            simulator, setting, script.ljust(ticks * players, bytes([0 if policy is None else RANDOM]))
+        )
+    decide, cursor = plain_form(policy, simulator), Cursor(simulator, setting)
+    names: Names = {**simulator.level_names, **setting.names}
+    cursor.context.keep_journal(journal.BIRTH)
+    played = bytearray(cursor.play(script))
+    while True:
+        state = State(
+            simulator,
+            cursor.save(),
+            with_births(names, cursor.context.take_journal(), simulator.machine.kinds),
+        )
+        if state.ended or state.tick >= ticks:
+            return Timeline(simulator, setting, bytes(played))
+        names = state.names
+        played += cursor.play(encode_actions([decide(state)], players))
+
+
+def _state_finder(timeline: Callable[[], Timeline]) -> Callable[[int], State | None]:
+    cached = functools.cache(timeline)
+    return lambda tick: cached()[tick] if tick < len(cached()) else None
+
+
+def run(
+    simulator: Simulator,
+    plain: Setting,
+    actions: Iterable[Action] = (),
+    do: Do | None = None,
+    policy: AnyPolicy | None = None,
+    ticks: int | None = None,
+) -> Timeline:
+    script, changes = encode_actions(actions, simulator.players), resolve(simulator, do)
+    ticks = horizon(ticks, len(script) // simulator.players if policy is None else LAST_STATE)
+    checks.require_in_range(changes, ticks)
+    checks.require_possible(simulator, changes)
+    checks.require_in_domain(
+        simulator, changes, _state_finder(lambda: play(simulator, plain, script, policy, ticks))
+    )
+    timeline = play(simulator, with_changes(plain, changes), script, policy, ticks)
+    checks.require_met(simulator, changes, timeline)
+    return timeline
+
+
+def for_every_episode(simulator: Simulator, plain: Setting, do: Do | None, ticks: int | None) -> Setting:
+    """For episodes that are yet to be played. In one that lacks the sprite named, nothing is set."""
+    changes = resolve(simulator, do)
+    checks.require_in_range(changes, LAST_STATE if ticks is None else max(ticks, 1))
+    checks.require_possible(simulator, changes)
+    checks.require_in_domain(simulator, changes)
+    return with_changes(plain, changes)
+
+
+def counterfactual(
+    factual: Timeline,
+    do: Do | None,
+    actions: Iterable[Action] | None = None,
+    policy: AnyPolicy | None = None,
+    ticks: int | None = None,
+) -> Timeline:
+    """Refuses an intervention that misses this episode."""
+    simulator, changes = factual.simulator, resolve(factual.simulator, do)
+    timeline = other_world(factual, changes, actions, policy, ticks)
+    checks.require_met(simulator, changes, timeline, factual)
+    for change in changes:
+        if change.intervention.first < len(timeline) and not checks.was_applied(simulator, change, timeline):
+            # It may be another of these interventions that leaves this one nothing to set.
+            alone = other_world(factual, [change], actions, policy, ticks) if changes[1:] else timeline
+            checks.require_applied(
+                [change], [checks.was_applied(simulator, change, alone)], "nowhere in this episode"
+            )
+    return timeline
+
+
+def other_world(
+    factual: Timeline,
+    changes: Sequence[Change],
+    actions: Iterable[Action] | None,
+    policy: AnyPolicy | None,
+    ticks: int | None,
+) -> Timeline:
+    simulator = factual.simulator
+    script = factual.script if actions is None else encode_actions(actions, simulator.players)
+    plays_on = policy is not None and factual[-1].ended
+    ticks = horizon(ticks, LAST_STATE if plays_on else len(script) // simulator.players)
+    checks.require_in_range(changes, ticks)
+    checks.require_in_domain(simulator, changes, _state_finder(lambda: factual))
+    setting = with_changes(factual.keyed_setting, changes)
+    if not changes and script == factual.script and ticks == len(factual) - 1:
+        setting = factual.setting
+    timeline = play(simulator, setting, script, None, ticks)
+    if policy is not None:
+        # Up to where the worlds part, the player has seen the same and so has done the same.
+        parting = first_difference(
+            factual, timeline, min((each.intervention.first for each in changes), default=ticks)
+        )
+        kept = len(factual) - 1 if parting is None else parting
+        timeline = play(simulator, setting, script[: kept * simulator.players], policy, ticks)
+    checks.require_in_range(changes, max(len(factual), len(timeline)) - 1)
+    return timeline
+
+
+def first_difference(one: Timeline, other: Timeline, start: int = 0) -> int | None:
+    """The first state, from `start` on and among those that both have, in which any variable differs."""
+    return next((tick for tick in range(start, min(len(one), len(other))) if one[tick] != other[tick]), None)
+
+
+def step(simulator: Simulator, state: State, action: Action, noise: StepNoise | None, do: Do | None) -> State:
+    tick, changes = state.tick, resolve(simulator, do)
+    checks.require_in_domain(simulator, changes, lambda _: state)
+    switched_off = [
+        Edit(Operation.SET_WORLD, tick, tick, name, True)
+        for name in dict.fromkeys(f"rule.{rule.line}" for rule in simulator.compiled.book.rules)
+        if not state.read(name)
+    ]
+    draws = resolve(simulator, _draws(noise, tick)) if isinstance(noise, Mapping) else ()
+    if wrong := [change.intervention.target for change in draws if change.sort != "draw"]:
+        raise InterventionError(f"{wrong[0]} is not a draw: see episode.noise for their names")
+    setting = with_changes(replace(Setting(0), edits=tuple(switched_off)), (*draws, *changes))
+    cursor = Cursor(simulator, setting, state)
+    if isinstance(noise, Integral):
+        world = cursor.worlds.view(0)
+        write_word(world, records.SEED, int(noise))
+        write_word(world, records.SEED_KEY, seed_key(int(noise)))
+        write_word(world, records.USES_STREAM, False)
+    elif not (noise is None or isinstance(noise, Mapping)):
+        raise InterventionError(f"noise is a seed, or draws by name as in episode.noise, not {noise!r}")
+    cursor.context.apply_edits(cursor.worlds, 0)
+    cursor.context.keep_journal(journal.BIRTH)
+    cursor.play(encode_actions([action], simulator.players))
+    names = {**state.names, **setting.names} if setting.names else state.names
+    return State(
+        simulator, cursor.save(), with_births(names, cursor.context.take_journal(), simulator.machine.kinds)
+    )
+
+
+def _draws(noise: Mapping[str, Value] | Mapping[tuple[str, int], Value], tick: int) -> list[Intervention]:
+    listed = noise.at(tick) if isinstance(noise, Noise) else noise
+    keyed = (((key, tick) if isinstance(key, str) else key, value) for key, value in listed.items())
+    return [Intervention(name, value, tick) for (name, when), value in keyed if when == tick]

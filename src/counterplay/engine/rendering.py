@@ -1,0 +1,188 @@
+"""A state as a picture, in our own shapes: the shape gives a sprite's role, and the colour its type."""
+
+import math
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Protocol
+from weakref import WeakKeyDictionary
+
+from PIL import Image, ImageDraw
+
+from counterplay._support.embedding import figure
+from counterplay.engine.simulator import Simulator
+from counterplay.engine.sprites import Sprite
+from counterplay.errors import LimitError
+from counterplay.mechanisms.kinds import Kind
+from counterplay.mechanisms.rules import is_true
+
+Colour = tuple[int, int, int]
+
+BACKGROUND: Colour = (24, 26, 33)
+MAX_PIXELS = 50_000_000
+
+_MARK: Colour = (255, 216, 77)
+_CELL, _LONGEST_SIDE, _SMOOTHING = 28, 960, 3
+_NAMED: dict[str, Colour] = {
+    "BLACK": (62, 64, 74),
+    "BLUE": (66, 120, 235),
+    "BROWN": (156, 108, 70),
+    "GOLD": (238, 190, 50),
+    "GRAY": (140, 145, 155),
+    "GREEN": (66, 184, 100),
+    "ORANGE": (244, 146, 48),
+    "PINK": (242, 140, 190),
+    "RED": (228, 72, 72),
+    "WHITE": (238, 240, 244),
+    "YELLOW": (244, 228, 84),
+    "LIGHTBLUE": (126, 196, 246),
+    "LIGHTGRAY": (196, 200, 208),
+    "LIGHTGREEN": (150, 228, 150),
+    "LIGHTORANGE": (250, 194, 130),
+    "LIGHTRED": (246, 140, 130),
+    "LIGHTYELLOW": (250, 244, 170),
+    "DARKBLUE": (48, 70, 160),
+    "DARKGRAY": (84, 89, 102),
+    "DARKGREEN": (40, 120, 72),
+}
+_SPARE = ("GREEN", "RED", "GOLD", "BLUE", "PINK", "ORANGE", "LIGHTBLUE", "BROWN", "LIGHTGREEN", "LIGHTRED")
+_OUTLINES = {
+    "diamond": ((0.5, 0.14), (0.86, 0.5), (0.5, 0.86), (0.14, 0.5)),
+    "dart": ((0.9, 0.5), (0.14, 0.84), (0.32, 0.5), (0.14, 0.16)),
+    "hexagon": ((0.28, 0.1), (0.72, 0.1), (0.95, 0.5), (0.72, 0.9), (0.28, 0.9), (0.05, 0.5)),
+}
+
+
+@dataclass(frozen=True)
+class Look:
+    shape: str
+    """ground, block, tile, ring, diamond, dart, hexagon or disc; empty for an invisible sprite."""
+    colour: Colour
+    layer: int
+
+
+class State(Protocol):
+    """What a picture shows of a state."""
+
+    simulator: Simulator
+
+    @property
+    def tick(self) -> int: ...
+    @property
+    def scores(self) -> tuple[float, ...]: ...
+    @property
+    def sprites(self) -> tuple[Sprite, ...]: ...
+
+
+_LOOKS: "WeakKeyDictionary[Simulator, dict[str, Look]]" = WeakKeyDictionary()
+
+
+def looks(simulator: Simulator) -> dict[str, Look]:
+    """By type. A type with no `color` gets one that the game leaves unused, while they last."""
+    if simulator not in _LOOKS:
+        kinds, plan = simulator.compiled.book.sprite_kinds, simulator.arena.plan
+        counts = Counter(each.kind for each in plan.placements)
+        taken = {kind.traits.color for kind in kinds}
+        spare = sorted(_SPARE, key=taken.__contains__)
+        order, found = simulator.game.type_order, {}
+        for kind in kinds:
+            shape = _shape(kind, counts[kind.name] / (plan.columns * plan.rows))
+            usual = {"disc": "WHITE", "block": "DARKGRAY", "ground": "GRAY", "": "GRAY"}.get(shape)
+            name = kind.traits.color if kind.traits.color in _NAMED else usual
+            if name is None:
+                name, spare = spare[0], [*spare[1:], spare[0]]
+            layer = order.index(kind.name) if kind.name in order else 0
+            rank = 0 if shape == "ground" else 1 if shape in ("block", "tile", "ring") else 2
+            found[kind.name] = Look(shape, _NAMED[name], rank * len(order) + layer)
+        _LOOKS[simulator] = found
+    return _LOOKS[simulator]
+
+
+def _shape(kind: Kind, share_of_cells: float) -> str:
+    traits = kind.traits
+    if kind.is_avatar:
+        return "disc"
+    if is_true(traits.invisible, 0):
+        return ""
+    if kind.name == "wall" or traits.solid:
+        return "block"
+    if traits.is_static and (is_true(traits.hidden, 0) or share_of_cells > 0.5):
+        return "ground"
+    if traits.is_resource:
+        return "diamond"
+    if traits.portal or kind.class_name == "SpawnPoint":
+        return "ring"
+    if traits.is_npc:
+        return "hexagon"
+    return "dart" if traits.is_oriented else "tile"
+
+
+def cell_size(simulator: Simulator) -> int:
+    """The default number of pixels to a cell: fewer for a large level."""
+    plan = simulator.arena.plan
+    return max(1, min(_CELL, _LONGEST_SIDE // max(plan.columns, plan.rows)))
+
+
+def draw_state(state: State, cell: int | None = None) -> Image.Image:
+    """An RGB picture with `cell` pixels to a cell. Its size is the same for every state of a level."""
+    simulator = state.simulator
+    plan, by_type = simulator.arena.plan, looks(simulator)
+    cell = cell_size(simulator) if cell is None else cell
+    if cell < 1 or plan.columns * plan.rows * cell**2 > MAX_PIXELS:
+        raise LimitError(f"a picture has from 1 pixel a cell to {MAX_PIXELS:,} pixels in all")
+    picture, scale = Image.new("RGB", (plan.columns * cell, plan.rows * cell), BACKGROUND), cell / plan.block
+    for sprite in sorted(state.sprites, key=lambda each: by_type[each.type].layer):
+        look, (width, height) = by_type[sprite.type], sprite.size
+        if look.shape:
+            size = tuple(min(max(1, round(side * scale)), _LONGEST_SIDE) for side in (width, height))
+            stamp = stamp_of(look, size, sprite.orientation)
+            picture.paste(stamp, (round(sprite.x * scale), round(sprite.y * scale)), stamp)
+    return picture
+
+
+def figure_of(state: State, marked: Collection[str] = ()) -> str:
+    """A state in HTML, with these sprites outlined."""
+    picture, simulator = draw_state(state), state.simulator
+    pen, scale = ImageDraw.Draw(picture), cell_size(simulator) / simulator.arena.plan.block
+    for sprite in (each for each in state.sprites if each.name in marked):
+        corners = sprite.x, sprite.y, sprite.x + sprite.size[0], sprite.y + sprite.size[1]
+        pen.rectangle([each * scale for each in corners], outline=_MARK, width=2)
+    return figure(picture, f"tick {state.tick}, score {' / '.join(f'{each:g}' for each in state.scores)}")
+
+
+def stamp_of(look: Look, size: tuple[int, ...], orientation: tuple[float, float]) -> Image.Image:
+    """One sprite on a transparent ground. The picture is shared, so do not draw on it."""
+    return _stamp(look, size, _eighths(orientation))
+
+
+def _eighths(orientation: tuple[float, float]) -> int | None:
+    """The direction in eighths of a turn, clockwise from the right."""
+    x, y = orientation
+    return round(math.atan2(y, x) / (math.pi / 4)) % 8 if (x or y) and math.isfinite(x + y) else None
+
+
+@lru_cache(maxsize=1024)
+def _stamp(look: Look, size: tuple[int, int], eighths: int | None) -> Image.Image:
+    if look.shape == "ground":
+        return Image.blend(Image.new("RGBA", size, BACKGROUND), Image.new("RGBA", size, look.colour), 0.12)
+    side, colour = max(size) * _SMOOTHING, look.colour
+    stamp = Image.new("RGBA", (side, side), (*colour, 0))
+    pen = ImageDraw.Draw(stamp)
+
+    def box(margin: float) -> tuple[float, float, float, float]:
+        return margin * side, margin * side, (1 - margin) * side, (1 - margin) * side
+
+    if look.shape in _OUTLINES:
+        pen.polygon([(x * side, y * side) for x, y in _OUTLINES[look.shape]], fill=colour)
+    elif look.shape == "ring":
+        pen.ellipse(box(0.1), outline=colour, width=max(1, side // 7))
+    elif look.shape == "disc":
+        pen.ellipse(box(0.08), fill=colour)
+        eye = (0.4 if eighths is None else 0.62) * side
+        pen.ellipse((eye, 0.4 * side, eye + 0.2 * side, 0.6 * side), fill=BACKGROUND)
+    else:
+        pen.rounded_rectangle(box(0.02 if look.shape == "block" else 0.13), radius=side // 10, fill=colour)
+    if eighths and look.shape in ("dart", "disc"):
+        stamp = stamp.rotate(-45 * eighths, fillcolor=(*colour, 0))
+    return stamp.resize(size, Image.Resampling.BOX)

@@ -1,0 +1,112 @@
+"""A compiled game on a level: all that playing it, and naming what is in it, needs."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+from counterplay import vgdl
+from counterplay._support.files import StrPath, read_text
+from counterplay.engine.compiled import CompiledGame, CompiledLevel
+from counterplay.engine.names import Names, level_names
+from counterplay.engine.sites import Sites
+from counterplay.engine.sprites import SpriteReader
+from counterplay.engine.targets import Targets
+from counterplay.errors import CounterplayError
+from counterplay.mechanisms import vocabulary
+from counterplay.native.arena import Arena
+from counterplay.native.blank import Placement
+from counterplay.vgdl import limits
+
+if TYPE_CHECKING:
+    from counterplay.scm.dependence import Structure
+
+
+_T = TypeVar("_T")
+GameSettings = Mapping[str, bool | int | float | str]
+
+
+class Simulator:
+    """Without a level it has a structure, but cannot play."""
+
+    def __init__(self, compiled: CompiledGame, level: vgdl.Level | None) -> None:
+        self.game, self.level, self.players = compiled.game, level, compiled.game.players
+        self.compiled, self.machine, self.program = compiled, compiled.machine, compiled.machine.program
+        self._built = level and CompiledLevel(compiled, level)
+
+    @classmethod
+    def of_text(
+        cls, text: str, file: str, lenient: bool, settings: GameSettings | None, seed: int = 0
+    ) -> Self:
+        """A game, as yet with no level."""
+        reading = vgdl.read_game(text, vocabulary(), file=file, lenient=lenient, settings=settings, seed=seed)
+        return cls(CompiledGame(_accepted(reading), lenient=lenient), None)
+
+    def with_level(self, level: StrPath | int) -> Self:
+        """The same rules on another level, given by its path or number. Nothing is compiled again."""
+        path = vgdl.resolve_level(level, self.game.file)
+        return self.with_level_text(read_text(path, max_bytes=limits.MAX_LEVEL_SIZE), file=str(path))
+
+    def with_level_text(self, text: str, *, file: str = "<level>") -> Self:
+        """As `with_level`, from the level's text. `file` names it in diagnostics."""
+        reading = vgdl.read_level(text, self.game, file=file, lenient=self.compiled.lenient)
+        return type(self)(self.compiled, _accepted(reading))
+
+    @property
+    def actions(self) -> tuple[tuple[str, ...], ...]:
+        """For each player, the actions of every avatar that it can become, with NIL last."""
+        if self._built:
+            return self._built.actions
+        avatars = [kind.name for kind in self.compiled.book.avatars]
+        return (self.compiled.actions_from(avatars),) * self.players
+
+    @property
+    def arena(self) -> Arena:
+        if not self._built:
+            raise CounterplayError("playing needs a level: give one to compile, or call model.with_level")
+        return self._built.arena
+
+    @property
+    def placements(self) -> Sequence[Placement]:
+        return self.arena.plan.placements
+
+    @cached_property
+    def structure(self) -> "Structure":
+        # Deriving the graph takes packages that playing has no need to load.
+        from counterplay.scm.dependence import Structure
+
+        return Structure(self.program, self.game)
+
+    @cached_property
+    def level_names(self) -> Names:
+        return level_names(self.placements)
+
+    @cached_property
+    def sprite_reader(self) -> SpriteReader:
+        return SpriteReader(self.arena, self.level_names)
+
+    @cached_property
+    def targets(self) -> Targets:
+        return Targets(self.compiled, lambda: self.placements)
+
+    @cached_property
+    def sites(self) -> Sites:
+        return Sites(self.machine, self.targets)
+
+    def require_same_level(self, other: "Simulator") -> None:
+        if other is not self and (other.program, other.arena.template) != (self.program, self.arena.template):
+            raise CounterplayError("this state comes from another game or level")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _rebuild, (type(self), self.game, self.level, self.compiled.lenient)
+
+
+def _accepted(reading: vgdl.Reading[_T]) -> _T:
+    value = reading.unwrap()
+    for diagnostic in reading.warnings:
+        warnings.warn(str(diagnostic), vgdl.VgdlWarning, stacklevel=4)
+    return value
+
+
+def _rebuild(sort: type[Simulator], game: vgdl.Game, level: vgdl.Level | None, lenient: bool) -> Simulator:
+    return sort(CompiledGame(game, lenient=lenient), level)

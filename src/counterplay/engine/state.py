@@ -1,0 +1,127 @@
+"""One slice of a model: a whole world between two ticks."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from counterplay.engine.names import Names
+from counterplay.engine.simulator import Simulator
+from counterplay.engine.sprites import Sprite
+from counterplay.errors import FileError
+from counterplay.ir.evaluator import Snapshot
+from counterplay.mechanisms.tick import LOG_LIMIT
+from counterplay.native.cache import compiler_digest
+from counterplay.native.runtime import records
+from counterplay.native.worlds import decode, read_word
+
+
+class State:
+    """It holds hidden variables and the source of noise too, so `model.step` can go on from it."""
+
+    def __init__(self, simulator: Simulator, data: bytes, names: Names | Callable[[], Names]) -> None:
+        self.simulator, self.data, self._find_names = simulator, data, names
+
+    def read(self, name: str) -> Any:
+        return self.simulator.machine.layout.world.read(self.data, 0, name)
+
+    def _each(self, name: str, count: int) -> tuple[Any, ...]:
+        return tuple(self.read(f"{name}.{index}") for index in range(count))
+
+    @property
+    def tick(self) -> int:
+        """The number of ticks played, which is this state's index in its episode."""
+        return self.read("time")
+
+    @property
+    def scores(self) -> tuple[float, ...]:
+        """For each player."""
+        return self._each("score", self.simulator.players)
+
+    @property
+    def outcomes(self) -> tuple[int, ...]:
+        """For each player: -1 undecided, 0 lost, 1 won."""
+        return self._each("outcome", self.simulator.players)
+
+    @property
+    def counters(self) -> tuple[int, ...]:
+        """The game's counters, as many as its `no_counters`."""
+        return self._each("counter", self.simulator.game.counters)
+
+    @property
+    def ended(self) -> bool:
+        """Whether the game is over, so that no tick can follow."""
+        return self.read("ended")
+
+    @property
+    def truncated(self) -> bool:
+        """Whether only the built-in limit of 2,000 ticks has ended the game."""
+        return self.read("truncated")
+
+    @property
+    def reached_limit(self) -> bool:
+        """Whether the reference's limit on sprites or on log messages has acted. The graph has neither."""
+        return self.read("crowded") or self.read("log") > LOG_LIMIT
+
+    @property
+    def draws(self) -> int:
+        """Steps of the reference's generator so far. Keyed noise takes none."""
+        return read_word(self.data, records.STREAM_STEPS)
+
+    @cached_property
+    def sprites(self) -> tuple[Sprite, ...]:
+        """The living sprites, by id."""
+        return self.simulator.sprite_reader.read(self.data, self.names)
+
+    @property
+    def avatars(self) -> tuple[Sprite | None, ...]:
+        """Each player's sprite, or None once it is dead."""
+        by_id = {sprite.id: sprite for sprite in self.sprites}
+        return tuple(by_id.get(number) for number in self._each("avatar", self.simulator.players))
+
+    def rng(self) -> "np.random.Generator":
+        """Keyed noise for a policy: it depends only on the seed and the tick, so paired worlds share it."""
+        return np.random.default_rng([read_word(self.data, records.SEED_KEY) % 2**64, self.tick])
+
+    @cached_property
+    def names(self) -> Names:
+        return self._find_names() if callable(self._find_names) else self._find_names
+
+    def snapshot(self) -> Snapshot:
+        """A fresh copy of every variable, for the evaluator."""
+        return decode(self.simulator.machine, self.data)
+
+    def _contents(self) -> object:
+        snapshot, program = self.snapshot(), self.simulator.program
+        world = [
+            snapshot.world.values[each.name] for each in program.globals if each.causal and not each.given
+        ]
+        return repr(
+            (world, self.ended, [[each.values for each in group] for group in snapshot.groups.values()])
+        )
+
+    def __eq__(self, other: object) -> bool:
+        """States are equal if all their variables are, hidden ones included."""
+        return isinstance(other, State) and (self.data == other.data or self._contents() == other._contents())
+
+    def __hash__(self) -> int:
+        return hash(self._contents())
+
+    def __repr__(self) -> str:
+        return f"State(tick={self.tick}, scores={self.scores}, outcomes={self.outcomes}, ended={self.ended})"
+
+    def _repr_html_(self) -> str:
+        from counterplay._support.embedding import sheet
+        from counterplay.engine.rendering import figure_of
+
+        return sheet([figure_of(self)], repr(self))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle, (compiler_digest(), self.simulator, self.data, self.names)
+
+
+def _unpickle(digest: bytes, simulator: Simulator, data: bytes, names: Names) -> State:
+    if digest != compiler_digest():
+        raise FileError("this state was pickled by another version of Counterplay: save episodes instead")
+    return State(simulator, data, names)

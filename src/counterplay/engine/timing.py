@@ -1,0 +1,93 @@
+"""Measuring how fast a model compiles and steps."""
+
+import itertools
+import math
+import time
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from counterplay.engine.batch import Batch
+from counterplay.engine.simulator import Simulator
+from counterplay.engine.timeline import Setting
+from counterplay.mechanisms.program import stage
+from counterplay.mechanisms.rulebook import Rulebook
+from counterplay.native.machine import Machine
+
+_ACTION_ROWS = 509
+_WARM_UP_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class CompileTime:
+    """In seconds of processor time, with nothing of the game cached."""
+
+    to_run: float
+    to_batch: float
+    """With the optimised tick, which a batch needs."""
+
+
+@dataclass(frozen=True)
+class Speed:
+    worlds: int
+    threads: int
+    scale: int
+    observation: str | None
+    ticks_per_second: float
+    bytes_per_world: int
+    sprites: int
+
+
+def time_compile(simulator: Simulator) -> CompileTime:
+    start = time.process_time()
+    machine = Machine(None, lambda: stage(Rulebook(simulator.game)), checked=simulator.machine.checked)
+    to_run = time.process_time() - start
+    machine.optimise(simulator.arena.trial)
+    return CompileTime(to_run, time.process_time() - start)
+
+
+def scaled(simulator: Simulator, scale: int) -> Simulator:
+    """The level repeated `scale` times, in a block as square as can be, with avatars only in the first."""
+    if scale == 1 or simulator.level is None:
+        return simulator
+    game, rows = simulator.game, simulator.level.rows
+    avatars = {
+        key
+        for key, each in game.mappings.items()
+        if any(game.types[n].is_avatar for n in each.types if n in game.types)
+    }
+    ground = next((key for key, _ in Counter("".join(rows)).most_common() if key not in avatars), " ")
+    copy = ["".join(ground if key in avatars else key for key in row) for row in rows]
+    down = max(each for each in range(1, math.isqrt(scale) + 1) if scale % each == 0)
+    across = scale // down
+    first_band = [own + other * (across - 1) for own, other in zip(rows, copy, strict=True)]
+    return simulator.with_level_text("\n".join(first_band + [row * across for row in copy] * (down - 1)))
+
+
+def time_steps(
+    simulator: Simulator, *, worlds: int, threads: int, scale: int, observation: str | None, seconds: float
+) -> Speed:
+    """Random actions through `batch.step`, resets included. One thread is timed by its processor time."""
+    simulator = scaled(simulator, scale)
+    batch = Batch(simulator, worlds, Setting(0), threads)
+    options = [len(names) for names in simulator.actions]
+    drawn = np.random.default_rng(0).integers(options, size=(_ACTION_ROWS, worlds, simulator.players))
+    actions = itertools.cycle(drawn[..., 0] if simulator.players == 1 else drawn)
+    out = batch.observe(observation) if observation else None
+    clock = time.thread_time if threads == 1 else time.perf_counter
+
+    def steps_per_second(duration: float) -> float:
+        start, steps, stretch = clock(), 0, 1
+        while (elapsed := clock() - start) < duration or not steps:
+            for row in itertools.islice(actions, stretch):
+                batch.step(row)
+                if observation:
+                    batch.observe(observation, out)
+            steps, stretch = steps + stretch, min(2 * stretch, 64)
+        return steps / elapsed
+
+    steps_per_second(seconds * _WARM_UP_SHARE)
+    rate = steps_per_second(seconds) * worlds
+    memory = batch.fleet.worlds.allocated_bytes() // worlds
+    return Speed(worlds, threads, scale, observation, rate, memory, len(simulator.placements))

@@ -1,0 +1,125 @@
+"""`why` and `why_not`."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+from counterplay.errors import InterventionError
+from counterplay.explain import wording
+from counterplay.explain.answers import Cause, Explanation
+from counterplay.explain.causes import Inquiry
+from counterplay.explain.counterfactuals import Counterfactuals
+from counterplay.explain.history import History
+from counterplay.explain.questions import Question, read_question
+from counterplay.explain.story import Story
+from counterplay.explain.versions import WORLD, Variable
+from counterplay.explain.why_not import WhyNot
+from counterplay.ir import nodes as ir
+
+MAX_REPAIRS = 3
+"""The most interventions in one remedy."""
+_REMEDIES_SHOWN = 2
+_REMEDIES_EXTENDED = 2
+_LASTING = ("outcome", "terminal", "count", "alive", "type")
+"""To put one of these off is not to prevent it. Any other variable is judged where it changed."""
+
+
+def why(history: History, text: str, tick: int | None) -> Explanation:
+    question = read_question(history, text, tick)
+    variable, value = question.variable, history.value(question.variable, question.tick)
+    if question.value not in (None, value):
+        raise InterventionError(f"{text}: {_so(history, question, value)}, so ask why-not")
+    story = Story(history, variable, question.tick)
+    judged = question if variable.family in _LASTING else replace(question, tick=story.since)
+    inquiry = Inquiry(Counterfactuals(history, judged), story)
+    fact = wording.fact(history, variable, value)
+    if (
+        variable.family == "outcome"
+        and value == -1
+        and not story.since
+        and not _has_held(history, question.tick)
+    ):
+        headline = f"{fact} at tick {question.tick}: no termination has held"
+    elif story.since or story.steps:
+        headline = f"{fact} {'at' if story.since == question.tick else 'since'} tick {story.since}"
+    else:
+        headline = f"{fact} at tick {question.tick}, as it has been from the start"
+    return Explanation(
+        headline,
+        history.label(variable),
+        question.tick,
+        history.shown(variable, value),
+        story.steps,
+        tuple(story.fed),
+        tuple(inquiry.causes),
+        tuple(inquiry.idle),
+        history.timeline,
+    )
+
+
+def why_not(history: History, text: str, tick: int | None) -> Explanation:
+    question = read_question(history, text, tick)
+    variable, value = question.variable, history.value(question.variable, question.tick)
+    wanted = question.value
+    if wanted is None and variable.family == "outcome":
+        wanted = 1
+    elif wanted is None and isinstance(value, bool):
+        wanted = not value
+    elif wanted is None:
+        raise InterventionError(
+            f"{text}: say which value you expected, as in {history.label(variable)}=VALUE"
+        )
+    if wanted == value:
+        raise InterventionError(f"{text}: {_so(history, question, value)}, so ask why")
+    obstacles = WhyNot(history, variable, wanted, question.tick)
+    trials = Counterfactuals(history, question)
+    return Explanation(
+        f"why not {wording.fact(history, variable, wanted)}: {_so(history, question, value)}",
+        history.label(variable),
+        question.tick,
+        history.shown(variable, value),
+        obstacles.steps,
+        causes=tuple(islice(_remedies(trials, obstacles, wanted, (), ()), _REMEDIES_SHOWN)),
+        _timeline=history.timeline,
+    )
+
+
+def _has_held(history: History, tick: int) -> bool:
+    """Whether any termination has, as one can while the player gives up or the outcome is held."""
+    terminals = [
+        Variable(WORLD, f"terminal.{index}") for index in range(len(history.simulator.game.terminations))
+    ]
+    return any(history.value(each, state) for state in range(1, tick + 1) for each in terminals)
+
+
+def _so(history: History, question: Question, value: ir.Value) -> str:
+    variable = question.variable
+    return (
+        f"{history.label(variable)} is {wording.value_text(history, variable, value)} at tick {question.tick}"
+    )
+
+
+def _remedies(
+    trials: Counterfactuals, obstacles: WhyNot, wanted: ir.Value, done: tuple[str, ...], told: tuple[str, ...]
+) -> Iterator[Cause]:
+    """Remove an obstacle and, if that is not enough, look for the next in the world that follows."""
+    found = False
+    for text, subject, options in obstacles.remedies:
+        for do in islice(((*done, each) for each in options if trials.value((*done, each)) == wanted), 1):
+            found = True
+            if any(trials.value(do[:index] + do[index + 1 :]) == wanted for index in range(len(done))):
+                continue
+            yield trials.cause(", then ".join((*told, text)), subject, "remedy", do)
+    if found or len(done) + 1 >= MAX_REPAIRS:
+        return
+    sure = [
+        (text, options[0])
+        for text, _, options in obstacles.remedies
+        if len(options) == 1 and options[0] not in done
+    ]
+    for text, step in sure[:_REMEDIES_EXTENDED]:
+        if world := trials.world_to_search((*done, step)):
+            further = WhyNot(world, trials.question.variable, wanted, trials.question.tick)
+            if cause := next(_remedies(trials, further, wanted, (*done, step), (*told, text)), None):
+                yield cause
+                return

@@ -1,0 +1,1 @@
+"""Effects, abduction, and testing the graph by intervention."""

@@ -1,0 +1,126 @@
+"""Playing one tick from a scene, and comparing two results variable by variable.
+
+The tick is played by the evaluator of the IR, which shares nothing with the analysis behind the graph.
+"""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from counterplay.ir import nodes as ir
+from counterplay.ir import noise, walk
+from counterplay.ir.evaluator import Evaluator, Record, Snapshot
+from counterplay.ir.routes import Routes
+from counterplay.scm.dependence import Structure
+from counterplay.scm.variables import Variable
+
+
+@dataclass(frozen=True)
+class Scene:
+    """Everything that a tick depends on. The actions are among the world's fields."""
+
+    state: Snapshot
+    luck: dict[str, int]
+    """By kind, what its draws are keyed by."""
+    reached: tuple[int, int] | None = None
+    """The seed and tick of the random play that led here, unless the scene was arranged."""
+
+    def copy(self) -> "Scene":
+        return replace(self, state=self.state.copy(), luck=dict(self.luck))
+
+
+class Result(NamedTuple):
+    world: dict[str, ir.Value]
+    sprites: dict[str, dict[int, dict[str, ir.Value]]]
+    """By kind and lineage."""
+    born: set[int]
+
+
+class Difference(NamedTuple):
+    before: ir.Value
+    after: ir.Value
+    """None where the sprite does not exist."""
+
+
+class ScenePlayer:
+    def __init__(self, structure: Structure, routes: Routes | None) -> None:
+        self._program, self._routes = structure.program, routes
+        statements = walk.all_statements(self._program)
+        self._sites = {id(each): n for n, each in enumerate(statements) if isinstance(each, ir.Create)}
+        self._watched: dict[str, list[tuple[str, Variable]]] = {
+            kind: [] for kind in ("", *self._program.kinds)
+        }
+        for (kind, name), variable in structure.slots.items():
+            is_stored = name[0] != "#" and name != "present" and not variable.is_exogenous
+            if is_stored and variable.name in structure.variables:
+                self._watched[kind].append((name, variable))
+
+    def play(self, scene: Scene) -> Result | None:
+        """None if the reference would crash in this tick, or one of its limits acts."""
+        state = scene.state.copy()
+        tick = _Tick(self._program, state, self._routes, scene.luck, self._sites)
+        for procedure in self._program.tick:
+            tick.run(procedure)
+        if state.fault or state.world.values["crowded"]:
+            return None
+        sprites = {
+            kind: {each.values["lineage"]: each.values for each in group}
+            for kind, group in state.groups.items()
+        }
+        return Result(state.world.values, sprites, tick.born)
+
+    def differences(self, first: Result, second: Result) -> dict[Variable, Difference]:
+        found = {
+            variable: Difference(first.world[name], second.world[name])
+            for name, variable in self._watched[""]
+            if differ(first.world[name], second.world[name])
+        }
+        for kind, ours in first.sprites.items():
+            theirs = second.sprites[kind]
+            for lineage in ours | theirs if ours != theirs else ():
+                one, other = ours.get(lineage), theirs.get(lineage)
+                # A death changes only `alive`; a birth brings all of a sprite's variables into being.
+                is_birth = (lineage in first.born) != (lineage in second.born)
+                for name, variable in self._watched[kind] if one != other else ():
+                    values = one and one[name], other and other[name]
+                    if ((one and other) or is_birth or name == "alive") and differ(*values):
+                        found.setdefault(variable, Difference(*values))
+        return found
+
+
+def differ(first: ir.Value, second: ir.Value) -> bool:
+    """As `!=`, but NaN equals itself."""
+    return first != second and repr(first) != repr(second)
+
+
+class _Tick(Evaluator):
+    """Draws and the names of the newborn are held fixed, even when `time` is what has been changed."""
+
+    def __init__(
+        self,
+        program: ir.Program,
+        state: Snapshot,
+        routes: Routes | None,
+        luck: dict[str, int],
+        sites: dict[int, int],
+    ) -> None:
+        super().__init__(program, state, routes)
+        self._luck, self._sites = luck, sites
+        self._births: Counter[tuple[int, int]] = Counter()
+        self.born: set[int] = set()
+
+    def address(self, draw: ir.Draw) -> int:
+        luck = self._luck.get(draw.site.kind, 0)
+        return noise.address(draw.site.key, self.lineage(draw.owner), self.lineage(draw.partner), luck)
+
+    def create(self, statement: ir.Create) -> Record:
+        sprite = super().create(statement)
+        site, parent = origin = self._sites[id(statement)], self.value(statement.parent)
+        self._births[origin] += 1
+        sprite.values["lineage"] = noise.mix(noise.address(site, noise.mix(parent), 0, self._births[origin]))
+        self.born.add(sprite.values["lineage"])
+        return sprite
+
+    def touching(self, loop: ir.ForTouching) -> list[tuple[ir.Arm, Record]]:
+        groups = self.state.groups
+        return super().touching(loop) if any(groups[arm.sprite.kind] for arm in loop.arms) else []

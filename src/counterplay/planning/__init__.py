@@ -1,0 +1,1 @@
+"""Search, the playing policy, and proofs that a level cannot be won."""

@@ -1,0 +1,197 @@
+"""One run of the kernel, from one state, in memory of a fixed size."""
+
+import itertools
+from enum import Enum
+
+import numpy as np
+
+from counterplay._support.interruption import stop_if_abandoned
+from counterplay.engine.simulator import Simulator
+from counterplay.native.arena import Context
+from counterplay.native.lowlevel import Word
+from counterplay.native.runtime import chance
+from counterplay.native.runtime import records as r
+from counterplay.native.text import signed
+from counterplay.native.worlds import Worlds, address_of
+from counterplay.planning.guide import Guide, guide_for, kernel
+from counterplay.planning.kernel import exhaust, fingerprint, guided, tree
+from counterplay.planning.kernel import tables as t
+from counterplay.planning.static.relevance import EVERY_TICK
+
+MOST_NODES = 2**21
+_MOST_STORED_BYTES = 2**28
+_TICKS_TO_AN_ERA = 32
+
+
+class Method(Enum):
+    EXHAUSTIVE = "breadth-first search"
+    BEST_FIRST = "best-first search"
+    ROLLOUTS = "rollouts"
+
+
+class Board:
+    """A level with one world to try things on. It belongs to one thread."""
+
+    def __init__(self, simulator: Simulator) -> None:
+        self.simulator, self.players = simulator, simulator.players
+        self.guide: Guide = guide_for(simulator.arena)
+        self.context, self.worlds = Context(simulator.arena), Worlds(simulator.machine, 1)
+        self.steps = 0
+        """The ticks that `play` has taken."""
+        # NIL comes first, so that among equal plans the one that does least is found.
+        joint = itertools.product(*([menu[-1], *menu[:-1]] for menu in simulator.arena.menus))
+        self.moves = np.array([int.from_bytes(bytes(move), "little") for move in joint], np.uint16)
+
+    def start(self, seed: int) -> bytes:
+        self.context.restart(self.worlds, 0, seed)
+        return self.worlds.save(0)
+
+    def reseeded(self, state: bytes, seed: int) -> bytes:
+        """The same state with other luck to come, and nothing held."""
+        self.worlds.load(0, state)
+        self.context.apply_edits(self.worlds, 0)
+        self.simulator.machine.runtime[chance.set_seed](int(self.worlds.table[0]), signed(seed), False)
+        return self.worlds.save(0)
+
+    def play(self, start: bytes | int, script: bytes) -> bytes:
+        """Play from a state, or from the level's start under a seed. Gives the part that was played."""
+        if isinstance(start, int):
+            self.context.restart(self.worlds, 0, start)
+        else:
+            self.worlds.load(0, start)
+        played = self.context.play(self.worlds, 0, script)
+        self.steps += len(played) // self.players
+        return played
+
+    def read(self, name: str) -> int:
+        return self.simulator.machine.layout.world.read(self.worlds.view(0), 0, name)
+
+    @property
+    def fault(self) -> int:
+        return self.worlds.view(0).cast("i")[r.FAULT.offset // 4]
+
+    @property
+    def is_over(self) -> bool:
+        return bool(self.fault or self.read("ended"))
+
+    @property
+    def is_won(self) -> bool:
+        return not self.fault and any(self.read(f"outcome.{each}") == 1 for each in range(self.players))
+
+
+class Search:
+    def __init__(self, board: Board, root: bytes, method: Method, nodes: int, luck: int = 0) -> None:
+        self.method, self.status = method, t.RUNNING
+        self._root, self._players, guide = root, board.players, board.guide
+        self._words = np.zeros(t.SEARCH.size // 8, np.int64)
+        self._address = self._words.ctypes.data
+        self._kept: list[object] = [board]
+        self._worlds = Worlds(board.simulator.machine, 1)
+        self._worlds.load(0, root)
+        self._trail = np.zeros(EVERY_TICK, np.uint16)
+        is_exhaustive = method is Method.EXHAUSTIVE
+        context = self._exhaustive_context(board) if is_exhaustive else board.context
+        stored = min(_MOST_STORED_BYTES, nodes * 1024) + 8 * len(root)
+        slots = 1 << (2 * nodes - 1).bit_length()
+        first, store = self._allocate(nodes * t.NODE.size), self._allocate(stored)
+        self._set(
+            guide.words
+            | {
+                t.CONTEXT: context.address,
+                t.WORLD: int(self._worlds.table[0]),
+                t.ROOT: address_of(root),
+                t.MOVES: board.moves.ctypes.data,
+                t.MOVE_COUNT: len(board.moves),
+                t.NODES: first,
+                t.CURSOR: first,
+                t.FOUND: first,
+                t.NEXT_NODE: first + t.NODE.size,
+                t.NODES_END: first + nodes * t.NODE.size,
+                t.TRAIL: self._trail.ctypes.data,
+                t.STORE: store,
+                t.STORE_END: store + stored,
+                t.SEEN: self._allocate(16 * slots),
+                t.SEEN_MASK: slots - 1,
+                # Under one seed, luck differs from tick to tick.
+                t.PERIOD: EVERY_TICK if guide.has_chance and not is_exhaustive else guide.relevance.period,
+            }
+        )
+        if not is_exhaustive:
+            self._add_queues(guide, nodes, slots, luck)
+        self._run = kernel()[exhaust.run if is_exhaustive else guided.run]
+        kernel()[tree.save](self._address, first)
+
+    def _exhaustive_context(self, board: Board) -> Context:
+        context, tape = Context(board.simulator.arena), np.zeros(t.TAPE.size // 8, np.int64)
+        tape[t.RELEVANT.offset // 8] = board.guide.relevant_sites.ctypes.data
+        context[r.FORCED] = tape.ctypes.data
+        if board.guide.has_chance:
+            context[r.FORCED_COUNT] = 1
+            code = board.guide.branching_tick
+            context[r.CAREFUL_TICK] = code.address("careful_tick")
+            self._kept.append(code)
+        self._kept += [context, tape]
+        return context
+
+    def _add_queues(self, guide: Guide, nodes: int, slots: int, luck: int) -> None:
+        queues = np.array([(self._allocate(8 * nodes), 0) for _ in range(guided.QUEUES)], np.int64)
+        self._kept.append(queues)
+        self._set(
+            {
+                t.QUEUES: queues.ctypes.data,
+                t.QUEUE_COUNT: guided.QUEUES if guide.is_restless else guided.LATE,
+                t.TALLIES: self._allocate(4 * slots),
+                t.TALLY_MASK: 2 * slots - 1,
+                t.ROLLS_OUT: self.method is Method.ROLLOUTS,
+                t.ERA: _TICKS_TO_AN_ERA if guide.is_restless else EVERY_TICK,
+                t.LUCK: signed(luck),
+                t.FOUND_MERIT: -(2**62),
+            }
+        )
+
+    def _allocate(self, size: int) -> int:
+        block = np.zeros(size, np.uint8)
+        self._kept.append(block)
+        return block.ctypes.data
+
+    def _set(self, values: dict[Word, int]) -> None:
+        for word, value in values.items():
+            self._words[word.offset // 8] = value
+
+    def _get(self, word: Word) -> int:
+        return int(self._words[word.offset // 8])
+
+    def advance(self, steps: int) -> int:
+        """Search on for about so many ticks, and give how many it was."""
+        before, self.status = self._get(t.STEPS), t.PAUSED
+        try:
+            while self.status == t.PAUSED:
+                stop_if_abandoned()
+                self.status = self._run(self._address, before + steps)
+        finally:
+            # A world moves when it grows, and the table is what frees it.
+            self._worlds.table[0] = self._words[t.WORLD.offset // 8]
+        return self._get(t.STEPS) - before
+
+    @property
+    def states(self) -> int:
+        return (self._get(t.NEXT_NODE) - self._get(t.NODES)) // t.NODE.size
+
+    @property
+    def fault(self) -> int:
+        """The code of the first fault that any line of play has met, or 0."""
+        return self._get(t.FAULTS)
+
+    def script(self) -> bytes:
+        """The action codes that win or, failing that, lead to the most promising state."""
+        length = kernel()[tree.trace](self._address, self._get(t.FOUND))
+        moves = self._trail[:length][::-1].astype("<u2")
+        return moves.view(np.uint8).reshape(-1, 2)[:, : self._players].tobytes()
+
+
+def fingerprint_of(board: Board, state: bytes) -> int:
+    """Equal for states of one tick that differ in nothing that can matter, their luck aside."""
+    words = np.zeros(t.SEARCH.size // 8, np.int64)
+    for word, value in (board.guide.words | {t.CONTEXT: board.context.address, t.PERIOD: EVERY_TICK}).items():
+        words[word.offset // 8] = value
+    return kernel()[fingerprint.take](words.ctypes.data, address_of(state))

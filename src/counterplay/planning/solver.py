@@ -1,0 +1,138 @@
+"""Three searches that take turns until one of them settles the level."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from counterplay.planning.budget import Meter
+from counterplay.planning.kernel import tables as t
+from counterplay.planning.search import MOST_NODES, Board, Method, Search
+
+_TURN = 2_000
+_FIRST_NODES = 2**13
+_GROWTH = 16
+_HEAD_START = 4
+_SEEDS_FOR_A_LUCKY_PLAN = 4_000
+_COST_OF_A_START = 200
+_TRIMMING_STEPS = 40_000
+
+
+@dataclass(frozen=True)
+class Win:
+    seed: int
+    script: bytes
+    method: Method
+    is_shortest: bool = False
+
+
+@dataclass(frozen=True)
+class Exhaustion:
+    states: int
+
+
+_Turns = Iterator[Win | Exhaustion | None]
+
+
+class Solver:
+    """The turns are counted in steps, so more time only ever continues the same search."""
+
+    def __init__(self, board: Board, meter: Meter, seed: int, root: bytes | None = None) -> None:
+        self._board, self._meter, self._seed, self._root = board, meter, seed, root
+        self.fault = 0
+        """The code of a fault that some line of play has met."""
+        self.obstacle = ""
+        """Why no proof by exhaustion will come."""
+        self._turns = self._take_turns()
+
+    def run(self, steps: int | None = None) -> Win | Exhaustion | None:
+        """Go on until the level is settled, the budget is spent, or the meter shows `steps`."""
+        while not self._meter.spent and (steps is None or self._meter.steps < steps):
+            if result := next(self._turns):
+                return result
+        return None
+
+    def _take_turns(self) -> _Turns:
+        guide = self._board.guide
+        exhaustive, best_first = self._exhaust(), self._guided(Method.BEST_FIRST)
+        rollouts = self._guided(Method.ROLLOUTS)
+        for _ in range(_HEAD_START):
+            yield next(exhaustive, None)
+        while True:
+            yield next(best_first)
+            yield next(rollouts)
+            yield next(exhaustive, None)
+            if guide.is_restless:
+                yield next(rollouts)
+                yield next(best_first)
+                yield next(rollouts)
+            else:
+                yield next(exhaustive, None)
+                yield next(best_first)
+
+    def _start(self, seed: int) -> bytes:
+        self._meter.steps += _COST_OF_A_START
+        return self._board.start(seed) if self._root is None else self._board.reseeded(self._root, seed)
+
+    def _finish(self, search: Search) -> Iterator[None]:
+        while True:
+            self._meter.steps += search.advance(max(self._meter.allowance(_TURN), 1))
+            self.fault = self.fault or search.fault
+            if search.status != t.RUNNING:
+                return
+            yield None
+
+    def _exhaust(self) -> _Turns:
+        board, nodes = self._board, _FIRST_NODES
+        while True:
+            search = Search(board, self._start(self._seed), Method.EXHAUSTIVE, nodes)
+            yield from self._finish(search)
+            if search.status != t.FULL or nodes == MOST_NODES:
+                break
+            nodes = min(nodes * _GROWTH, MOST_NODES)
+        if search.status == t.EXHAUSTED:
+            yield Exhaustion(search.states)
+        elif search.status == t.WON and not board.guide.has_chance:
+            yield Win(self._seed, search.script(), search.method, is_shortest=True)
+        elif search.status == t.WON:
+            self.obstacle = "some outcomes of chance allow a win, but no seed that was tried has them"
+            yield from self._find_luck(search.script())
+        elif search.status == t.FULL:
+            self.obstacle = f"a proof by exhaustion ran out of memory after {search.states:,} states"
+        else:
+            self.obstacle = "chance has too many outcomes in one tick to try them all"
+
+    def _find_luck(self, script: bytes) -> _Turns:
+        board = self._board
+        for seed in range(self._seed, self._seed + _SEEDS_FOR_A_LUCKY_PLAN):
+            played = board.play(seed if self._root is None else board.reseeded(self._root, seed), script)
+            self._meter.steps += len(played) // board.players
+            if board.is_won:
+                yield Win(seed, played, Method.EXHAUSTIVE, is_shortest=True)
+            if seed % 64 == 63:
+                yield None
+
+    def _guided(self, method: Method) -> _Turns:
+        nodes, attempt = _FIRST_NODES * 2, 0
+        while True:
+            seed = self._seed + attempt * self._board.guide.has_chance
+            search = Search(self._board, self._start(seed), method, nodes, self._seed + attempt)
+            yield from self._finish(search)
+            yield Win(seed, search.script(), method) if search.status == t.WON else None
+            if search.status == t.FULL:
+                nodes = min(nodes * _GROWTH, MOST_NODES)
+            attempt += 1
+
+
+def trimmed(board: Board, start: bytes | int, script: bytes, effort: int = _TRIMMING_STEPS) -> bytes:
+    """A winning script without the stretches that it can do without, as far as `effort` steps find them."""
+    players, steps = board.players, 0
+    stretch = max(len(script) // players // 4, 1)
+    while stretch and steps < effort:
+        end = len(script)
+        while end >= stretch * players and steps < effort:
+            cut = end - stretch * players
+            played = board.play(start, script[:cut] + script[end:])
+            steps += len(played) // players + _COST_OF_A_START // 10
+            script = played if board.is_won else script
+            end = min(cut, len(script))
+        stretch //= 2
+    return script

@@ -1,0 +1,103 @@
+"""Making one shard, as bytes, so that a worker needs no access to the dataset's folder."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Executor
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from counterplay._support.executors import as_finished
+from counterplay.errors import CounterplayError
+from counterplay.native.cache import compiler_digest
+from counterplay.rl.dataset.arrow import pa, pq
+from counterplay.rl.dataset.blocks import Block
+from counterplay.rl.dataset.masks import exact_mask, quick_mask
+from counterplay.rl.dataset.recipe import Recipe
+from counterplay.rl.dataset.sampling import Sampler
+from counterplay.rl.dataset.walking import Transition
+from counterplay.scm.quick_masks import QuickMasks
+
+PARTS = ("table", "sprites", "transitions")
+FACTS = "counterplay"
+"""The key, in each file's metadata, of the shard's `steps`, `rows`, `crowded` rows and `faults`.
+A crowded shard also has the `room` that it needs."""
+
+_STEPS_BETWEEN_REPORTS = 16
+_MOST_IN_FLIGHT = 64
+
+
+def make_shards(
+    recipe: Recipe, wanted: Mapping[int, range], executor: Executor | None, report: Callable[[int], None]
+) -> Iterator[tuple[int, dict[str, bytes]]]:
+    """The shards of these steps, by index, as they are finished. `report` is told the steps done."""
+    done = 0
+    report(done)
+    if executor:
+        jobs = ((index, partial(make_shard, recipe, steps)) for index, steps in wanted.items())
+        shards = as_finished(executor, jobs, _MOST_IN_FLIGHT)
+    else:
+        shards = ((i, make_shard(recipe, steps, lambda n: report(done + n))) for i, steps in wanted.items())
+    for index, parts in shards:
+        yield index, parts
+        done += len(wanted[index])
+        report(done)
+
+
+def make_shard(recipe: Recipe, steps: range, report: Callable[[int], None] | None = None) -> dict[str, bytes]:
+    if recipe.compiler != compiler_digest():
+        raise CounterplayError("a worker has another version of Counterplay: install the same one everywhere")
+    masker: Callable[[Transition], bytes] | None = None
+    if recipe.masks != "none":
+        masker = (
+            partial(quick_mask, QuickMasks(recipe.model.structure))
+            if recipe.masks == "quick"
+            else partial(exact_mask, recipe.model)
+        )
+    sampler, block = Sampler(recipe), Block(recipe, masker)
+    sinks = {part: pa.BufferOutputStream() for part in PARTS}
+    writers: dict[str, pq.ParquetWriter] = {}
+    facts = {"steps": len(steps), "rows": 0, "crowded": 0}
+    room: Counter[str] = Counter()
+
+    def flush() -> None:
+        nonlocal room
+        for part, table in block.tables().items():
+            if part not in writers:
+                writers[part] = pq.ParquetWriter(
+                    sinks[part], table.schema, compression="zstd", write_statistics=part != "table"
+                )
+            writers[part].write_table(table)
+        facts["rows"] += block.size
+        facts["crowded"] += block.crowded
+        room |= block.room_needed
+
+    for row in sampler.rows(steps):
+        if block.is_full:
+            flush()
+            block = Block(recipe, masker)
+        block.add(row)
+        if report and row.step % _STEPS_BETWEEN_REPORTS == 0:
+            report(row.step - steps.start)
+    flush()
+    more = {"faults": sampler.faults} | ({"room": room} if facts["crowded"] else {})
+    for writer in writers.values():
+        writer.add_key_value_metadata({FACTS: json.dumps(facts | more)})
+        writer.close()
+    return {part: sink.getvalue().to_pybytes() for part, sink in sinks.items()}
+
+
+def widened(table: Path, names: list[str]) -> bytes:
+    """A shard of the table that is not crowded, with more slots, which are all empty."""
+    sink, schema = pa.BufferOutputStream(), pa.schema([(name, pa.float64()) for name in names])
+    with (
+        pq.ParquetFile(table) as file,
+        pq.ParquetWriter(sink, schema, compression="zstd", write_statistics=False) as writer,
+    ):
+        for rows in map(file.read_row_group, range(file.num_row_groups)):
+            stored, zeros = dict(zip(rows.column_names, rows.columns, strict=True)), np.zeros(len(rows))
+            writer.write_table(pa.table([stored.get(name, zeros) for name in names], names))
+        writer.add_key_value_metadata({FACTS: file.metadata.metadata[FACTS.encode()]})
+    return sink.getvalue().to_pybytes()

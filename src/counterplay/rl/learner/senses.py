@@ -1,0 +1,77 @@
+"""The learner's input: flags that mean the same on every level of a game."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from counterplay.engine.observation.observers import Around, Objects
+from counterplay.errors import ActionError
+from counterplay.model import Model
+from counterplay.native.worlds import Worlds
+
+_AMOUNTS = np.array([0.5, 1.5, 2.5, 4.5, 9.5], np.float32)
+_DIRECTIONS = np.array([-0.5, 0.5], np.float32)
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Where each of `types` is, within `radius` cells of the avatar and beyond; and the avatar's `fields`."""
+
+    types: tuple[str, ...]
+    fields: tuple[str, ...]
+    radius: int
+
+    @classmethod
+    def of(cls, model: Model, radius: int, only: Collection[str] | None = None) -> "Inputs":
+        """Everything or, with `only`, what those variables of the graph allow."""
+        avatars, own = _avatar_types(model), _avatar_rows([model]).names
+        fields = [name for name in own if name.startswith(("orientation.", "health", "resource."))]
+        if only is not None:
+            fields = [name for name in fields if any(f"{each}.{_whole(name)}" in only for each in avatars)]
+        return cls(Around([model], radius, only).types, tuple(fields), radius)
+
+    @property
+    def size(self) -> int:
+        return len(self.types) * (2 * self.radius + 1) ** 2 + sum(len(_steps(name)) for name in self.fields)
+
+
+def _whole(field: str) -> str:
+    return "orientation" if field.startswith("orientation.") else field
+
+
+def _steps(field: str) -> np.ndarray:
+    """A number becomes a flag for each of these that it exceeds."""
+    return _DIRECTIONS if field.startswith("orientation.") else _AMOUNTS
+
+
+def _avatar_types(model: Model) -> list[str]:
+    return [kind.name for kind in model.compiled.book.avatars]
+
+
+def _avatar_rows(levels: Sequence[Model]) -> Objects:
+    rows = Objects(levels, 0, [f"{name}.position" for name in _avatar_types(levels[0])])
+    rows.warns_of_crowding = False
+    return rows
+
+
+class Senses:
+    def __init__(self, inputs: Inputs, levels: Sequence[Model]) -> None:
+        self._around = Around(levels, inputs.radius, [f"{name}.position" for name in inputs.types])
+        self._own = _avatar_rows(levels)
+        missing = [name for name in inputs.types if name not in self._around.types]
+        missing += [name for name in inputs.fields if name not in self._own.names]
+        if missing:
+            raise ActionError(
+                f"this policy was trained on another game: {levels[0].game.file} has no {', '.join(missing)}"
+            )
+        self._channels = [self._around.types.index(name) for name in inputs.types]
+        flags = [(self._own.names.index(name), step) for name in inputs.fields for step in _steps(name)]
+        self._columns = np.array([column for column, _ in flags], int)
+        self._steps = np.array([step for _, step in flags], np.float32)
+
+    def __call__(self, worlds: Worlds, levels: np.ndarray | int = 0) -> np.ndarray:
+        """[world, input], of 0 and 1."""
+        around = self._around.of_worlds(worlds, levels).take(self._channels, axis=1)
+        own = self._own.of_worlds(worlds, levels)[:, 0, self._columns] > self._steps
+        return np.concatenate([around.reshape(len(around), -1), own], axis=1)

@@ -1,0 +1,114 @@
+"""What an environment is made from: a game, its levels, and the interventions of every episode."""
+
+import operator
+import os
+import threading
+import weakref
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from counterplay._support.files import StrPath
+from counterplay.engine import playing
+from counterplay.engine.actions import action_code
+from counterplay.engine.interventions import LAST_STATE, Do, as_interventions
+from counterplay.engine.timeline import Setting
+from counterplay.errors import CounterplayError, LimitError
+from counterplay.model import GameSettings, Model, compile
+from counterplay.native.arena import Context
+
+Level = StrPath | int | Model
+Levels = Level | Iterable[Level] | None
+
+_LOCKS: "weakref.WeakKeyDictionary[Task, threading.RLock]" = weakref.WeakKeyDictionary()
+"""Kept apart from the tasks, which are pickled."""
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A level under some interventions."""
+
+    level: int
+    model: Model
+    setting: Setting
+
+    @cached_property
+    def context(self) -> Context:
+        context = Context(self.model.arena, long_work=False)
+        context.change(self.setting.edits, self.setting.forcings)
+        return context
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Stage, (self.level, self.model, self.setting)
+
+
+class Task:
+    """Episodes are drawn from the first `drawn` of `levels`. The rest are held out."""
+
+    def __init__(
+        self,
+        game: StrPath | Model,
+        level: Levels = None,
+        *,
+        held_out: Levels = None,
+        do: Do = (),
+        max_ticks: int | None = None,
+        lenient: bool = False,
+        settings: GameSettings | None = None,
+    ) -> None:
+        model = game if isinstance(game, Model) else compile(game, lenient=lenient, settings=settings)
+        given = _listed(level) if level is not None else [model if model.level else 0]
+        if not given:
+            raise CounterplayError("the list of levels is empty")
+        if max_ticks is not None and operator.index(max_ticks) < 1:
+            raise LimitError(f"max_ticks is at least 1, not {max_ticks}")
+        self.drawn, self.players = len(given), model.players
+        self.levels = tuple(_opened(model, each) for each in (*given, *_listed(held_out)))
+        self.do, self.max_ticks = as_interventions(do), min(max_ticks or LAST_STATE, LAST_STATE)
+        self.actions = tuple(
+            (*dict.fromkeys(name for each in self.levels for name in each.actions[player][:-1]), "NIL")
+            for player in range(self.players)
+        )
+        self.codes = [np.array([action_code(name) for name in menu], np.uint8) for menu in self.actions]
+        self._stages = [self._staged(index, self.do) for index in range(len(self.levels))]
+
+    @property
+    def lock(self) -> "threading.RLock":
+        """Held by whoever plays this task's worlds, which share their stages' contexts."""
+        return _LOCKS.setdefault(self, threading.RLock())
+
+    def stage(self, level: int, do: Do | None = None) -> Stage:
+        """With `do` as well as the task's own interventions."""
+        if not (isinstance(level, int | np.integer) and 0 <= level < len(self.levels)):
+            raise CounterplayError(
+                f"the level option is a place in this environment's levels, held-out ones last: "
+                f"from 0 to {len(self.levels) - 1}, not {level!r}"
+            )
+        return self._staged(int(level), (*self.do, *as_interventions(do))) if do else self._stages[level]
+
+    def draw_level(self, rng: np.random.Generator) -> int:
+        return int(rng.integers(self.drawn)) if self.drawn > 1 else 0
+
+    def _staged(self, level: int, do: Do) -> Stage:
+        model = self.levels[level]
+        return Stage(level, model, playing.for_every_episode(model, Setting(0), do, self.max_ticks))
+
+
+def _listed(levels: Levels) -> Sequence[Level]:
+    if levels is None:
+        return []
+    if isinstance(levels, str | os.PathLike | Model) or not isinstance(levels, Iterable):
+        return [levels]
+    return list(levels)
+
+
+def _opened(model: Model, level: Level) -> Model:
+    if isinstance(level, Model):
+        if (level.game.text, level.game.settings) != (model.game.text, model.game.settings):
+            raise CounterplayError(f"{level!r} is a level of another game")
+        return level
+    if not isinstance(level, str | os.PathLike | int | np.integer):
+        raise CounterplayError(f"a level is a path, a number or a model, not {level!r}")
+    return model.with_level(int(level) if isinstance(level, np.integer) else level)

@@ -1,0 +1,124 @@
+"""A tick as numbered steps of equations."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+
+from counterplay.ir import nodes as ir
+from counterplay.scm.terms import Binder, Term
+
+
+@dataclass(frozen=True)
+class Assignment:
+    target: Term
+    """A `read` or a `running` term."""
+    value: Term
+    lines: frozenset[int] = frozenset()
+
+
+@dataclass(frozen=True)
+class Birth:
+    """A new sprite. Fields that `values` leaves out start as its kind says."""
+
+    sprite: Binder
+    condition: Term
+    line: int
+    values: tuple[tuple[ir.Field, Term], ...] = ()
+
+
+@dataclass(frozen=True)
+class Each:
+    """Equations that hold for all the sprites that meet a condition, in no particular order."""
+
+    sprite: Binder
+    condition: Term
+    body: tuple["Item", ...]
+
+
+Item = Assignment | Birth | Each
+
+
+@dataclass(frozen=True)
+class Group:
+    """Simultaneous equations: all of them read the values from before the group."""
+
+    body: tuple[Item, ...]
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Goes in order through the sprites that meet a condition when it starts."""
+
+    sprite: Binder
+    condition: Term
+    body: tuple["Clause", ...]
+
+
+@dataclass(frozen=True)
+class When:
+    condition: Term
+    body: tuple["Clause", ...]
+    otherwise: tuple["Clause", ...] = ()
+
+
+@dataclass(frozen=True)
+class Repeat:
+    condition: Term
+    body: tuple["Clause", ...]
+
+
+@dataclass(frozen=True)
+class Departure:
+    """The sprites that have been killed or replaced leave the game."""
+
+
+Clause = Group | Fold | When | Repeat | Departure
+
+
+@dataclass(frozen=True)
+class EquationStep:
+    """What one procedure of the tick does to the variables."""
+
+    number: int
+    name: str
+    phase: str
+    line: int
+    body: tuple[Clause, ...]
+    names: Mapping[Term, Collection[str]]
+    """What the mechanisms call some of the terms."""
+
+    @property
+    def is_ordered(self) -> bool:
+        """Whether the step updates values in place, because the order of its sprites matters."""
+        return len(self.body) > 1 or not isinstance(self.body[0], Group | Departure)
+
+
+def descend(body: tuple[Clause | Item, ...]) -> Iterator[Clause | Item]:
+    """Every clause and item, at any depth."""
+    for part in body:
+        yield part
+        if not isinstance(part, Assignment | Birth | Departure):
+            yield from descend(part.body)
+        if isinstance(part, When):
+            yield from descend(part.otherwise)
+
+
+def terms_of(part: Clause | Item) -> tuple[Term, ...]:
+    """The terms that a clause or an item evaluates itself."""
+    match part:
+        case Assignment():
+            return (part.value,)
+        case Birth():
+            return (part.condition, *(value for _, value in part.values))
+        case Each() | Fold() | When() | Repeat():
+            return (part.condition,)
+    return ()
+
+
+def atoms_of(body: tuple[Clause | Item, ...]) -> frozenset[Term]:
+    return frozenset[Term]().union(*(term.atoms for part in descend(body) for term in terms_of(part)))
+
+
+def binders_of(body: tuple[Clause | Item, ...]) -> list[Binder]:
+    """Every binder that ranges over sprites that already exist."""
+    looping = [part.sprite for part in descend(body) if isinstance(part, Each | Fold)]
+    return looping + [atom.detail for atom in atoms_of(body) if atom.op == "members"]

@@ -1,0 +1,122 @@
+"""Following each variable's last version back to the slice before, with the lines on the way."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping
+
+from counterplay.ir import nodes as ir
+from counterplay.scm.variables import BIRTHS, EXISTENCE, Variable
+from counterplay.scm.versions import Version
+
+Parent = tuple[Variable, bool]
+"""A variable, and whether it is read in slice t+1."""
+_State = tuple[Version, bool]
+"""A version, and whether only its value in the sprites that survive the tick is asked for."""
+
+
+class PathFinder:
+    def __init__(
+        self,
+        program: ir.Program,
+        variable_of: Callable[[Version], Variable | None],
+        finals: Mapping[Variable, Collection[Version]],
+        stops: Mapping[Version, Variable],
+    ) -> None:
+        """Traces from each variable's `finals` to the start of the tick, or to `stops` in slice t+1."""
+        self._kinds, self._finals, self._stops = program.kinds, finals, stops
+        self._parents: list[Parent] = []
+        self._bits: dict[Parent, int] = {}
+        self._sources: dict[_State, int] = defaultdict(int)
+        self._links: dict[_State, tuple[list[_State], list[_State]]] = {}
+        roots = {state for variable in finals for state in self._roots(variable)}
+        pending, seen = list(roots), set(roots)
+        while pending:
+            version, _ = state = pending.pop()
+            if variable := stops.get(version) or (variable_of(version) if version.step == 0 else None):
+                self._sources[state] = self._bit((variable, version in stops))
+            if version.step and (version not in stops or state in roots):
+                read, kept = self._links[state] = self._follow(*state)
+                fresh = {*read, *kept} - seen
+                seen |= fresh
+                pending += fresh
+        self._propagate()
+
+    def _roots(self, variable: Variable) -> list[_State]:
+        survives = bool(variable.type) and variable.field not in ("alive", "count")
+        return [(version, survives) for version in self._finals[variable]]
+
+    def _bit(self, parent: Parent) -> int:
+        if parent not in self._bits:
+            self._bits[parent] = 1 << len(self._parents)
+            self._parents.append(parent)
+        return self._bits[parent]
+
+    def _follow(self, version: Version, survives: bool) -> tuple[list[_State], list[_State]]:
+        """What a version reads, and what it merely keeps."""
+        own = [each for each in version.own if not self._goes_without_saying(each, survives)]
+        earlier = {each for each in version.other if each.key == version.key and _is_of_world(each)}
+        read = [(each, False) for each in version.other - earlier]
+        read += [(each, survives) for each in own if each.key != version.key]
+        kept = [*version.kept, *earlier, *(each for each in own if each.key == version.key)]
+        return read, [(each, survives) for each in kept]
+
+    def _goes_without_saying(self, own: Version, survives: bool) -> bool:
+        """A sprite that has a value exists, and one that survives has not been killed."""
+        if not isinstance(own.key, tuple):
+            return False
+        kind, name = own.key
+        return name in (EXISTENCE, BIRTHS) or (survives and name == self._kinds[kind].presence.name)
+
+    def _propagate(self) -> None:
+        sources = self._sources
+        pending = [(state, [*read, *kept]) for state, (read, kept) in self._links.items()]
+        pending = [(state, links) for state, links in pending if links and state[0] not in self._stops]
+        pending.sort(key=lambda entry: entry[0][0].serial)
+        has_grown = True
+        while has_grown:
+            has_grown = False
+            for state, links in pending:
+                found = before = sources[state]
+                for link in links:
+                    found |= sources[link]
+                if found != before:
+                    sources[state], has_grown = found, True
+
+    def parents(self, variable: Variable) -> dict[Parent, set[int]]:
+        """A variable's parents, each with the lines on its paths."""
+        found = 0
+        by_line: dict[int, int] = defaultdict(int)
+        finals, pending = self._finals[variable], self._roots(variable)
+        seen = set(pending)
+        while pending:
+            state = pending.pop()
+            version = state[0]
+            if version.step == 0 or (version in self._stops and version not in finals):
+                found |= self._sources[state]
+                continue
+            read, kept = self._links[state]
+            if version.lines:
+                through = 0
+                for link in read:
+                    through |= self._sources[link]
+                for line in version.lines:
+                    by_line[line] |= through
+            for link in (*read, *kept):
+                if link not in seen:
+                    seen.add(link)
+                    pending.append(link)
+        lines: dict[Parent, set[int]] = {self._parents[index]: set() for index in _indices(found)}
+        for line, bits in by_line.items():
+            for index in _indices(bits):
+                lines[self._parents[index]].add(line)
+        return lines
+
+
+def _is_of_world(version: Version) -> bool:
+    return isinstance(version.key, tuple) and not version.key[0]
+
+
+def _indices(bits: int) -> Iterator[int]:
+    while bits:
+        lowest = bits & -bits
+        yield lowest.bit_length() - 1
+        bits ^= lowest

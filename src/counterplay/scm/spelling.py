@@ -1,0 +1,199 @@
+"""How an equation is spelt, in plain text and in LaTeX."""
+
+import re
+from collections.abc import Mapping, Sequence
+from textwrap import fill
+from typing import ClassVar
+
+from counterplay.scm.variables import Variable
+
+Mark = int | None
+"""Which value of a variable: 0 at t, a step's number after that step, and None at t+1."""
+RUNNING = -1
+"""The mark of a value that a fold is changing in place."""
+
+_WIDEST, _USUAL_INDENT = 140, 10
+_SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+_LATEX_ESCAPES = str.maketrans(
+    {
+        **{character: f"\\{character}" for character in "#$%&_{}"},
+        "\\": r"\textbackslash{}",
+        "^": r"\textasciicircum{}",
+        "~": r"\textasciitilde{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+    }
+)
+
+
+def escape_latex(text: str) -> str:
+    return text.translate(_LATEX_ESCAPES)
+
+
+def _provided(test: str) -> str:
+    return f"if {test}" if test else "otherwise"
+
+
+def _stacked(lead: str, cases: Sequence[tuple[str, str]], gap: str) -> list[str]:
+    return [lead, *(f"  {value}{gap}{_provided(test)}" for value, test in cases)]
+
+
+class Text:
+    signs: ClassVar[Mapping[str, str]] = {
+        "or": "or",
+        "and": "and",
+        "not": "not ",
+        "eq": "=",
+        "ne": "≠",
+        "lt": "<",
+        "le": "≤",
+        "gt": ">",
+        "ge": "≥",
+        "add": "+",
+        "sub": "-",
+        "mul": "·",
+        "div": "/",
+        "remainder": "mod",
+        "join": "⊎",
+        "in": "∈",
+        "union": "∪",
+        "becomes": "←",
+        "drawn": "~",
+        "infinity": "∞",
+    }
+    forms: ClassVar[Mapping[str, str]] = {
+        "exists": "∃ {domain}: {body}",
+        "count": "#{{{domain}}}",
+        "sum": "Σ({body} for each {domain})",
+        "least": "min({body} for each {domain})",
+        "gather": "⊎({body} for each {domain})",
+        "abs": "|{body}|",
+        "length": "‖{body}‖",
+        "such that": "{domain} with {body}",
+    }
+
+    def words(self, text: str) -> str:
+        return text
+
+    def name(self, name: str, number: int = 1) -> str:
+        return name + (str(number).translate(_SUBSCRIPTS) if number > 1 else "")
+
+    def function(self, name: str, number: int = 1) -> str:
+        return self.name(name, number)
+
+    def variable(self, variable: Variable, owner: str, mark: Mark) -> str:
+        """`owner` is the spelt name of the sprite or type, or ''."""
+        suffix = {None: "'", 0: "", RUNNING: "*"}.get(mark, f"⁽{mark}⁾".translate(_SUPERSCRIPTS))
+        return (f"{owner}." if owner else "") + variable.field + suffix
+
+    def part(self, whole: str, axis: str) -> str:
+        return f"{whole}.{axis}"
+
+    def cases(self, lead: str, cases: Sequence[tuple[str, str]]) -> list[str]:
+        """The rows of a definition by cases. The last case has no condition."""
+        width = max(len(value) for value, _ in cases)
+        rows = [
+            f"{' ' * len(lead) if index else lead} {value:{width}}   {_provided(test)}"
+            for index, (value, test) in enumerate(cases)
+        ]
+        return rows if max(map(len, rows)) <= _WIDEST - _USUAL_INDENT else _stacked(lead, cases, "   ")
+
+    def block(self, rows: Sequence[tuple[int, str]]) -> str:
+        indented = ("  " * depth + row for depth, row in rows)
+        return "\n".join(
+            fill(
+                row,
+                _WIDEST,
+                subsequent_indent=" " * (len(row) - len(row.lstrip()) + 6),
+                break_long_words=False,
+                break_on_hyphens=False,
+            )
+            for row in indented
+        )
+
+
+class Brief(Text):
+    """With the paper's letters and no padding, for a table's narrow column."""
+
+    def variable(self, variable: Variable, owner: str, mark: Mark) -> str:
+        return super().variable(Variable("", "", variable.short_field), owner, mark)
+
+    def cases(self, lead: str, cases: Sequence[tuple[str, str]]) -> list[str]:
+        return _stacked(lead, cases, " ")
+
+
+class Latex(Text):
+    signs: ClassVar[Mapping[str, str]] = {
+        **Text.signs,
+        "or": r"\lor",
+        "and": r"\land",
+        "not": r"\lnot ",
+        "ne": r"\neq",
+        "le": r"\leq",
+        "ge": r"\geq",
+        "mul": r"\cdot",
+        "remainder": r"\bmod",
+        "join": r"\uplus",
+        "in": r"\in",
+        "union": r"\cup",
+        "becomes": r"\leftarrow",
+        "drawn": r"\sim",
+        "infinity": r"\infty",
+    }
+    forms: ClassVar[Mapping[str, str]] = {
+        "exists": r"\exists\, {domain} : {body}",
+        "count": r"\#\{{{domain}\}}",
+        "sum": r"\sum({body} \text{{ for each }} {domain})",
+        "least": r"\min({body} \text{{ for each }} {domain})",
+        "gather": r"\biguplus({body} \text{{ for each }} {domain})",
+        "abs": r"\lvert {body} \rvert",
+        "length": r"\lVert {body} \rVert",
+        "such that": r"{domain} \text{{ with }} {body}",
+    }
+
+    def words(self, text: str) -> str:
+        return rf"\text{{{escape_latex(text)}}}"
+
+    def name(self, name: str, number: int = 1) -> str:
+        return f"{{{self.words(name)}_{{{number}}}}}" if number > 1 else self.words(name)
+
+    def variable(self, variable: Variable, owner: str, mark: Mark) -> str:
+        key = variable.field.partition(".")[2]
+        letter = (
+            variable.symbol if len(variable.symbol) == 1 else self.words(variable.symbol or variable.family)
+        )
+        below = ",".join(filter(None, [owner, key and self.words(key)]))
+        return (
+            letter
+            + {None: "'", 0: "", RUNNING: "^{*}"}.get(mark, f"^{{({mark})}}")
+            + (below and f"_{{{below}}}")
+        )
+
+    def part(self, whole: str, axis: str) -> str:
+        return f"{{{whole}}}_{axis}" if whole.endswith(")") else f"({whole})_{axis}"
+
+    def cases(self, lead: str, cases: Sequence[tuple[str, str]]) -> list[str]:
+        rows = (f"{{{value}}} & {self.words('if ' if test else 'otherwise')}{test}" for value, test in cases)
+        return [lead + r" \begin{cases} " + r" \\ ".join(rows) + r" \end{cases}"]
+
+    def block(self, rows: Sequence[tuple[int, str]]) -> str:
+        if len(rows) == 1:
+            return rows[0][1]
+        return "\\begin{aligned}\n" + self.aligned(rows) + "\n\\end{aligned}"
+
+    def aligned(self, rows: Sequence[tuple[int, str]]) -> str:
+        indented = (r"\quad " * depth + row for depth, row in rows)
+        return " \\\\\n".join("&" + (self.fitted(row) if _is_wide(row) else row) for row in indented)
+
+    def fitted(self, row: str) -> str:
+        """The row, shrunk if it is wider than the line. It needs graphicx."""
+        return r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{$" + row + "$}"
+
+
+def _is_wide(row: str) -> bool:
+    return any(len(re.sub(r"\\[a-zA-Z]+|[{}_^ ]", "", part)) > _WIDEST for part in row.split(r"\\"))
+
+
+TEXT, BRIEF, LATEX = Text(), Brief(), Latex()

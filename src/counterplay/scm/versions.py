@@ -1,0 +1,222 @@
+"""The values that a tick computes, and what each is computed from.
+
+A version is one field of one kind, after one equation. A link is *own* where a sprite's value comes
+from the same sprite's, which is how a survivor's variables are told apart from those of the dying.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from counterplay.ir import nodes as ir
+from counterplay.scm.clauses import (
+    Assignment,
+    Birth,
+    Clause,
+    Departure,
+    Each,
+    EquationStep,
+    Fold,
+    Group,
+    Item,
+    Repeat,
+    When,
+    descend,
+)
+from counterplay.scm.terms import TRUE, Binder, Term
+from counterplay.scm.variables import BIRTHS, EXISTENCE, NOISE, is_state
+
+_Key = ir.Slot | Term
+"""A stored field, or a running value."""
+
+
+@dataclass(eq=False)
+class Version:
+    key: _Key
+    step: int
+    """0 for the value at the start of the tick."""
+    lines: frozenset[int] = frozenset()
+    serial: int = 0
+    """Rises in the order of computation."""
+    own: set["Version"] = field(default_factory=set)
+    other: set["Version"] = field(default_factory=set)
+    kept: set["Version"] = field(default_factory=set)
+    """Earlier versions of the same field, whose value may pass through unread."""
+
+
+class _Read(NamedTuple):
+    sprite: Binder | None
+    kind: str
+    version: Version
+
+
+@dataclass(frozen=True)
+class _Scope:
+    binders: tuple[Binder, ...] = ()
+    reads: frozenset[_Read] = frozenset()
+    is_certain: bool = True
+    """Whether no condition can skip the equations."""
+
+
+class Versions:
+    def __init__(self, program: ir.Program, steps: Sequence[EquationStep]) -> None:
+        self._kinds = program.kinds
+        self.all: list[Version] = []
+        self.first: dict[_Key, Version] = {}
+        self.last: dict[_Key, Version] = {}
+        self._rivals: dict[_Key, tuple[Binder, Version]] = {}
+        self._homes: dict[Term, Binder | None] = {}
+        for self._step in steps:
+            self._homes.clear()
+            self._clauses(self._step.body, _Scope())
+
+    def current(self, key: _Key) -> Version:
+        if key not in self.last:
+            self.first[key] = self.last[key] = Version(key, 0)
+            self.all.append(self.last[key])
+        return self.last[key]
+
+    def _new(self, key: _Key, lines: Iterable[int] = ()) -> Version:
+        self.all.append(Version(key, self._step.number, frozenset(lines) - {0}, len(self.all)))
+        return self.all[-1]
+
+    def _field(self, sprite: Binder | None, kind: str, name: str) -> Iterator[_Read]:
+        yield _Read(sprite, kind, self.current((kind, name)))
+        if (rival := self._rivals.get((kind, name))) and rival[0] is not sprite:
+            yield _Read(None, kind, rival[1])
+
+    def _members(self, sprite: Binder | None, kinds: Iterable[str]) -> Iterator[_Read]:
+        for kind in kinds:
+            yield from self._field(sprite, kind, EXISTENCE)
+            yield from self._field(sprite, kind, BIRTHS)
+
+    def _reads(self, term: Term) -> Iterator[_Read]:
+        for atom in term.atoms:
+            match atom.op:
+                case "read":
+                    for kind, name in atom.detail.slots:
+                        yield from self._field(atom.detail.sprite, kind, name)
+                case "running":
+                    yield _Read(self._homes.get(atom), "", self.current(atom))
+                case "draw":
+                    owner = atom.detail.owner
+                    yield from (_Read(owner, kind, self.current((kind, NOISE))) for kind in owner.kinds)
+                case "members":
+                    yield from self._members(None, atom.detail.kinds)
+                case "population":
+                    yield from self._members(None, [atom.detail])
+
+    def _inside(self, scope: _Scope, condition: Term, binder: Binder | None = None) -> _Scope:
+        reads = scope.reads.union(
+            self._reads(condition), self._members(binder, binder.kinds) if binder else ()
+        )
+        is_whole = condition is TRUE and not (binder and (binder.control or binder.old_only))
+        return _Scope(
+            (*scope.binders, binder) if binder else scope.binders, reads, scope.is_certain and is_whole
+        )
+
+    def _clauses(self, body: tuple[Clause, ...], scope: _Scope) -> None:
+        for clause in body:
+            match clause:
+                case Group():
+                    self._group(clause, scope)
+                case When():
+                    inner = self._inside(scope, clause.condition)
+                    self._clauses(clause.body + clause.otherwise, inner)
+                case Fold() | Repeat():
+                    self._loop(clause, scope)
+                case Departure():
+                    for name, kind in self._kinds.items():
+                        after = self._new((name, EXISTENCE))
+                        after.kept = {self.current((name, each)) for each in (EXISTENCE, kind.presence.name)}
+                        self.last[after.key] = after
+
+    def _group(self, group: Group, scope: _Scope) -> None:
+        written: dict[_Key, Version] = {}
+        for version in list(self._items(group.body, scope)):
+            if version.key in written:
+                version.kept.add(written[version.key])
+            written[version.key] = version
+        self.last |= written
+
+    def _items(self, body: tuple[Item, ...], scope: _Scope) -> Iterator[Version]:
+        for item in body:
+            match item:
+                case Each():
+                    yield from self._items(item.body, self._inside(scope, item.condition, item.sprite))
+                case Assignment() if item.target.op == "running":
+                    yield self._running(item, scope)
+                case Assignment():
+                    yield from self._assignment(item, scope)
+                case Birth():
+                    yield from self._birth(item, self._inside(scope, item.condition))
+
+    def _link(self, version: Version, reads: Iterable[_Read], sprite: Binder | None, kind: str) -> None:
+        for read in reads:
+            if sprite is None or read.sprite is not sprite:
+                version.other.add(read.version)
+            elif not kind or read.kind in (kind, ""):
+                version.own.add(read.version)
+
+    def _running(self, item: Assignment, scope: _Scope) -> Version:
+        version = self._new(item.target)
+        if item.target in self._homes:
+            version.kept.add(self.current(item.target))
+        home = self._homes.setdefault(item.target, scope.binders[0] if scope.binders else None)
+        self._link(version, scope.reads.union(self._reads(item.value)), home, "")
+        return version
+
+    def _assignment(self, item: Assignment, scope: _Scope) -> Iterator[Version]:
+        sprite = item.target.detail.sprite
+        reads = scope.reads.union(self._reads(item.value))
+        for slot in item.target.detail.slots:
+            version = self._new(slot, item.lines)
+            self._link(version, reads, sprite, slot[0])
+            if not scope.is_certain or scope.binders != ((sprite,) if sprite else ()):
+                version.kept.add(self.current(slot))
+            elif sprite:
+                # Overwriting a newborn's value does not undo its birth.
+                version.kept.add(self.current((slot[0], BIRTHS)))
+            yield version
+
+    def _birth(self, birth: Birth, scope: _Scope) -> Iterator[Version]:
+        kind = birth.sprite.kinds[0]
+        values = {each.name: value for each, value in birth.values}
+        for _, name in self._born_slots(kind):
+            version = self._new((kind, name), [birth.line])
+            self._link(version, scope.reads.union(self._reads(values.get(name, TRUE))), None, kind)
+            version.kept.add(self.current((kind, name)))
+            yield version
+
+    def _born_slots(self, kind: str) -> list[ir.Slot]:
+        return [(kind, BIRTHS), *((kind, each.name) for each in self._kinds[kind].fields if is_state(each))]
+
+    def _loop(self, loop: Fold | Repeat, scope: _Scope) -> None:
+        """A later round may read what an earlier one wrote, but not from the sprite whose turn it is."""
+        binder = loop.sprite if isinstance(loop, Fold) else None
+        inner = self._inside(scope, loop.condition, binder)
+        writers: dict[_Key, set[Binder | None]] = {}
+        for part in descend(loop.body):
+            if isinstance(part, Birth):
+                for slot in self._born_slots(part.sprite.kinds[0]):
+                    writers.setdefault(slot, set()).add(None)
+            elif isinstance(part, Assignment) and part.target.op == "read":
+                for slot in part.target.detail.slots:
+                    writers.setdefault(slot, set()).add(part.target.detail.sprite)
+            elif isinstance(part, Assignment) and part.target in self._homes:
+                writers[part.target] = {None}
+        rivals, heads = dict(self._rivals), {}
+        for key, sprites in writers.items():
+            head = heads[key] = self._new(key)
+            head.kept.add(self.current(key))
+            if binder and sprites == {binder}:
+                head.kept.update(rival for _, rival in ([rivals[key]] if key in rivals else []))
+                self._rivals[key] = binder, head
+            else:
+                self.last[key] = head
+        if binder is None:
+            inner = self._inside(inner, loop.condition)
+        self._clauses(loop.body, inner)
+        for key, head in heads.items():
+            head.kept.add(self.last[key])
+        self._rivals = rivals

@@ -1,0 +1,62 @@
+"""How two states of different games differ, in words. Ids, names and hidden variables do not count."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from counterplay._support.words import OUTCOMES
+from counterplay.engine.interventions import spell
+from counterplay.engine.sprites import Sprite
+from counterplay.engine.state import State
+
+_Look = tuple[tuple[str, object], ...]
+
+
+def contrast(first: State, second: State) -> list[str]:
+    return [*_apart("", _of_world(first), _of_world(second)), *_sprites_apart(first, second)]
+
+
+def _of_world(state: State) -> _Look:
+    outcomes = ",".join(OUTCOMES[each] for each in state.outcomes)
+    counters = ((f"counter.{index}", value) for index, value in enumerate(state.counters))
+    return ("outcome", outcomes), ("ended", state.ended), ("score", state.scores), *counters
+
+
+def _of_sprite(sprite: Sprite, block: int) -> _Look:
+    return (
+        ("type", sprite.type),
+        ("position", sprite.position),
+        ("size", tuple(side / block for side in sprite.size)),
+        ("orientation", sprite.orientation),
+        ("speed", sprite.speed),
+        ("health", sprite.health),
+        *((f"resource.{name}", amount) for name, amount in sorted(sprite.resources.items())),
+    )
+
+
+def _sprites_apart(first: State, second: State) -> Iterator[str]:
+    ours, theirs = (
+        {each.name: _of_sprite(each, state.simulator.arena.plan.block) for each in state.sprites}
+        for state in (first, second)
+    )
+    if Counter(ours.values()) == Counter(theirs.values()):
+        return
+    for name in ours | theirs:
+        if name in ours and name in theirs:
+            yield from _apart(f"{name}.", ours[name], theirs[name])
+        else:
+            side, look = ("first", ours[name]) if name in ours else ("second", theirs[name])
+            yield f"{name} is alive only in the {side}, at {_shown(dict(look)['position'])}"
+
+
+def _apart(owner: str, first: _Look, second: _Look) -> Iterator[str]:
+    ours, theirs = dict(first), dict(second)
+    for name in ours | theirs:
+        one, other = ours.get(name, 0), theirs.get(name, 0)
+        if one != other:
+            yield f"{owner}{name} is {_shown(one)} in the first, {_shown(other)} in the second"
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, tuple):
+        return ",".join(map(_shown, value))
+    return f"{value + 0.0:.10g}" if isinstance(value, float) else spell(value)

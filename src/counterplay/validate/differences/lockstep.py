@@ -1,0 +1,96 @@
+"""Two games played side by side, with the same actions, interventions and luck."""
+
+import operator
+from collections.abc import Sequence
+
+from counterplay.engine.interventions import Intervention
+from counterplay.engine.resolution import resolve, with_changes
+from counterplay.engine.state import State
+from counterplay.engine.timeline import Cursor, Setting
+from counterplay.model import Model
+from counterplay.native.changes import edit_table
+from counterplay.native.runtime import records
+from counterplay.native.worlds import read_word, sprite_offsets
+from counterplay.validate.differences.contrast import contrast
+
+_SHOWN = ("position", "size", "orientation", "speed", "health", "alive")
+
+Saved = tuple[bytes, bytes]
+
+
+class _Side:
+    """One game's world, and a quick reading of what can be seen of it."""
+
+    def __init__(self, model: Model, resources: Sequence[str], kinds: Sequence[str]) -> None:
+        self.model, self.cursor = model, Cursor(model, Setting(0))
+        layout = model.machine.layout
+        self._kinds = [model.program.kinds.get(name) for name in kinds]
+        names = [*_SHOWN, *(f"resource.{name}" for name in resources)]
+        self._sprite = layout.sprite.reader(name for name in names if name in layout.sprite.fields)
+        places = self._sprite.places
+        seconds = (places[name] + 1 for name in ("position", "size", "orientation"))
+        # A resource that only the other game has is read from a zero at the row's end.
+        self._arrange = operator.itemgetter(*(places.get(name, -1) for name in names), *seconds)
+        world = [name for name in layout.world.fields if name.startswith(("score.", "outcome.", "counter."))]
+        self._world = layout.world.reader([*world, "ended"])
+        self._world_order = operator.itemgetter(
+            *(self._world.places[name] for name in sorted(self._world.places))
+        )
+
+    def sight(self, data: bytes) -> object:
+        read, arrange = self._sprite.unpack_from, self._arrange
+        return self._world_order(self._world.unpack_from(data)), *(
+            tuple([arrange((*read(data, at), 0)) for at in sprite_offsets(data, kind)]) if kind else ()
+            for kind in self._kinds
+        )
+
+
+class Lockstep:
+    def __init__(self, first: Model, second: Model) -> None:
+        models = first, second
+        resources = sorted({name for model in models for name in model.compiled.book.resources})
+        changing = {name for model in models for name in model.machine.layout.changing}
+        kinds = sorted(name for name in changing if any(name in model.game.types for model in models))
+        self._sides = [_Side(model, resources, kinds) for model in models]
+        self.compared = 0
+
+    def restart(self, seed: int, do: Sequence[Intervention] = ()) -> None:
+        """Raises InterventionError unless both games can take the interventions."""
+        settings = [with_changes(Setting(seed), resolve(side.model, do)) for side in self._sides]
+        for side, setting in zip(self._sides, settings, strict=True):
+            side.cursor.context.use_tables(edit_table(side.model.machine, setting.edits), b"")
+            side.cursor.context.restart(side.cursor.worlds, 0, seed)
+
+    def play(self, script: bytes) -> int:
+        """Gives the ticks that the longer-lived game played."""
+        played = [side.cursor.context.play(side.cursor.worlds, 0, script) for side in self._sides]
+        return max(map(len, played)) // self._sides[0].model.players
+
+    def save(self) -> Saved:
+        return self._sides[0].cursor.save(), self._sides[1].cursor.save()
+
+    def load(self, saved: Saved) -> None:
+        """Go on from these worlds, with no intervention."""
+        for side, data in zip(self._sides, saved, strict=True):
+            side.cursor.context.use_tables(b"", b"")
+            side.cursor.worlds.load(0, data)
+
+    @staticmethod
+    def is_over(saved: Saved) -> bool:
+        return any(read_word(data, records.ENDED) or read_word(data, records.FAULT) for data in saved)
+
+    def common_sight(self, saved: Saved, *, thorough: bool = False) -> object | None:
+        """What both worlds show, or None if they differ. Only `thorough` looks at what no rule changes."""
+        self.compared += 1
+        faults = [bool(read_word(data, records.FAULT)) for data in saved]
+        if any(faults):
+            return () if all(faults) else None
+        ours, theirs = (side.sight(data) for side, data in zip(self._sides, saved, strict=True))
+        if ours == theirs and not thorough:
+            return ours
+        # The sprites may only be in another order, or measured in other pixels.
+        states = (
+            State(side.model, data, side.model.level_names)
+            for side, data in zip(self._sides, saved, strict=True)
+        )
+        return None if contrast(*states) else ours

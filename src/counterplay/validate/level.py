@@ -1,0 +1,169 @@
+"""Deciding whether one level can be won."""
+
+import operator
+from collections.abc import Iterator
+from dataclasses import replace
+
+from counterplay._support.words import counted
+from counterplay.engine.simulator import Simulator
+from counterplay.errors import LimitError
+from counterplay.mechanisms.kinds import ACTIONS
+from counterplay.model import Model
+from counterplay.native.runtime.play import RANDOM
+from counterplay.native.worlds import decode
+from counterplay.planning.budget import Budget, Meter
+from counterplay.planning.search import Board
+from counterplay.planning.solver import Exhaustion, Solver, Win, trimmed
+from counterplay.planning.static.abstract_interpreter import AbstractRun
+from counterplay.planning.static.arguments import Argument, Obstacle
+from counterplay.planning.static.regions import confine
+from counterplay.validate import measures
+from counterplay.validate.findings import finding
+from counterplay.validate.verdict import Verdict, Witness
+from counterplay.vgdl import Code, Diagnostic
+
+_STEPS_BEFORE_ARGUING = 60_000
+_SEEDS_FOR_A_FINDING = 5
+_NIL = ACTIONS.index("NIL")
+
+
+def check_level(
+    model: Model, budget: Budget | None = None, *, seed: int = 0, measure: bool = True
+) -> Verdict:
+    """Whether the model's level can be won: by some player, with some actions, under some seed.
+
+    Without `measure`, the verdict leaves out the win rates and the rules that fired and were needed.
+    """
+    require_seed(seed)
+    board = Board(model)
+    return _Trial(board, Meter(budget or Budget()), seed).verdict(measure)
+
+
+def require_seed(seed: int) -> None:
+    if not -(2**63) <= operator.index(seed) < 2**63:
+        raise LimitError(f"a seed has at most 64 bits with its sign, and {seed} has more")
+
+
+def obstacles(model: Simulator) -> list[Obstacle]:
+    """A static proof that the level cannot be won, or nothing."""
+    start = decode(model.machine, model.arena.template)
+    actions = {code for menu in model.arena.menus for code in menu}
+    possible = AbstractRun.of_level(model.program, start, actions)
+    avatars = {kind.name for kind in model.compiled.book.avatars}
+    apart = confine(possible, start, avatars)
+    return [] if possible.can_be_won else Argument(model.game, possible, apart).obstacles()
+
+
+class _Trial:
+    def __init__(self, board: Board, meter: Meter, seed: int) -> None:
+        self._board, self._meter, self._seed = board, meter, seed
+        self._model = board.simulator
+        self._solver = Solver(board, meter, seed)
+        level = self._model.level
+        assert level is not None
+        self._blank = Verdict(level.file, "unknown", "", width=level.width, height=level.height)
+        self._win: tuple[int, bytes] | None = None
+
+    def verdict(self, measure: bool) -> Verdict:
+        board, seed = self._board, self._seed
+        verdict = self._decide()
+        if measure or verdict.winnable == "unknown":
+            rate, lucky = measures.win_rate(
+                board, measures.held(board, RANDOM), seed, self._meter.budget.seconds
+            )
+            if lucky and verdict.winnable == "unknown":
+                verdict = self._won(*lucky, "random play")
+            verdict = replace(verdict, random=rate) if measure else verdict
+        if measure:
+            verdict = self._measured(verdict)
+        diagnostics = (*verdict.diagnostics, *self._findings(verdict))
+        return replace(verdict, diagnostics=diagnostics, steps=self._meter.steps, seconds=self._meter.seconds)
+
+    def _decide(self) -> Verdict:
+        # Most levels that can be won are won sooner than they can be analysed.
+        result = self._solver.run(_STEPS_BEFORE_ARGUING)
+        if not isinstance(result, Win) and (found := self._argue()):
+            findings = tuple(self._finding(each.code, [each.line], each.words) for each in found)
+            reason = "; and ".join(each.words for each in found)
+            return replace(self._blank, winnable="no", reason=reason, diagnostics=findings)
+        match result or self._solver.run():
+            case Win(seed, script, method, is_shortest):
+                return self._won(seed, script, method.value, is_shortest)
+            case Exhaustion(states):
+                chance = " and every outcome of chance" if self._board.guide.has_chance else ""
+                reached = f"all {states:,} states that can be reached" if states > 1 else "the only state"
+                reason = f"every action{chance} was tried in {reached}, and none wins"
+                return replace(self._blank, winnable="no", reason=reason)
+        played = self._board.play(self._seed, measures.held(self._board, _NIL))
+        if self._board.is_won:
+            return self._won(self._seed, played, "waiting")
+        reason = f"the budget of {self._meter.spent} ran out with neither a win nor a proof"
+        return replace(self._blank, reason="; ".join(filter(None, (reason, self._solver.obstacle))))
+
+    def _argue(self) -> list[Obstacle]:
+        before, found = self._meter.seconds, obstacles(self._model)
+        self._meter.excused = self._meter.seconds - before
+        return found
+
+    def _won(self, seed: int, script: bytes, method: str, is_shortest: bool = False) -> Verdict:
+        board = self._board
+        script = script if is_shortest else trimmed(board, seed, script)
+        if board.play(seed, script) != script or not board.is_won:
+            raise AssertionError(f"the win that {method} found does not replay")
+        self._win = seed, script
+        names = [ACTIONS[code] for code in script]
+        actions = tuple(names) if board.players == 1 else tuple(zip(names[::2], names[1::2], strict=True))
+        ticks = counted(len(actions), "tick")
+        reason = f"{method} found a win in {ticks}{', and none is shorter' if is_shortest else ''}"
+        return replace(
+            self._blank, winnable="yes", reason=reason, witness=Witness(seed, actions, is_shortest)
+        )
+
+    def _measured(self, verdict: Verdict) -> Verdict:
+        board = self._board
+        if not self._win:
+            return replace(verdict, rules_fired=measures.rules_fired_at_random(board, self._seed))
+        seed, script = self._win
+        fired = measures.rules_fired(board, [self._win])
+        verdict = replace(
+            verdict, rules_fired=fired, rules_needed=measures.rules_needed(board, seed, script, fired)
+        )
+        if not board.guide.has_chance:
+            return verdict
+        plan, _ = measures.win_rate(board, script, self._seed, self._meter.budget.seconds)
+        replanning = measures.replanning_rate(board, script, self._seed, self._meter.budget)
+        return replace(verdict, plan=plan, replanning=replanning)
+
+    def _findings(self, verdict: Verdict) -> Iterator[Diagnostic]:
+        board = self._board
+        seeds = measures.fresh_seeds(self._seed, _SEEDS_FOR_A_FINDING if board.guide.has_chance else 1)
+        if all(self._ends_at_once(seed) for seed in seeds):
+            if all(each.code is not Code.ENDS_AT_ONCE for each in verdict.diagnostics):
+                message = "the game ends in its first tick, whatever is played"
+                yield self._finding(Code.ENDS_AT_ONCE, self._ending_lines(), message)
+        elif self._win and all(self._is_won_by_waiting(seed) for seed in seeds):
+            message = f"doing nothing wins, after {board.read('time'):,} ticks"
+            yield self._finding(Code.NIL_WINS, self._ending_lines(), message)
+        if self._solver.fault > 0:
+            message, line = self._model.machine.fault(self._solver.fault)
+            yield self._finding(
+                Code.FAULT_IN_PLAY, [line], f"some play stops the game with a fault: {message}"
+            )
+
+    def _finding(self, code: Code, lines: list[int], message: str) -> Diagnostic:
+        return finding(self._model.game, code, lines, f"in {self._blank.level}, {message}")
+
+    def _ends_at_once(self, seed: int) -> bool:
+        for move in self._board.moves.tolist():
+            self._board.play(seed, move.to_bytes(self._board.players, "little"))
+            if not self._board.read("ended"):
+                return False
+        return True
+
+    def _is_won_by_waiting(self, seed: int) -> bool:
+        self._board.play(seed, measures.held(self._board, _NIL))
+        return self._board.is_won
+
+    def _ending_lines(self) -> list[int]:
+        """The line that ended the board's last play, if one did."""
+        return [each.line for each in self._board.guide.terminals if self._board.read(each.name)][:1]
