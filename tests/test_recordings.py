@@ -28,7 +28,7 @@ def test_every_tick_equals_the_recording(game):
 
 
 def assert_batch_equals_runs(model, worlds=3, steps=150):
-    """The batch plays the swift tick, and a run that keeps a journal plays the careful one."""
+    """The batch plays the optimised tick, and a run that keeps a journal plays the baseline one."""
     options = [len(names) for names in model.actions]
     indices = np.random.default_rng(0).integers(options, size=(steps, worlds, model.players))
     batch = model.batch(worlds, seed=1, threads=2, max_ticks=60)
@@ -46,7 +46,7 @@ def assert_batch_equals_runs(model, worlds=3, steps=150):
                 assert batch.truncated[world] == (not last.ended)
                 runs[world], rewards[world] = (batch.seeds[world], []), 0
     for world, (seed, actions) in enumerate(runs):
-        careful = Cursor(model, Setting(seed))
-        careful.context.keep_journal(1)
-        careful.play(model.run(actions, seed).timeline.script)
-        assert batch.state(world) == cp.State(model, careful.save(), {})
+        baseline = Cursor(model, Setting(seed))
+        baseline.context.keep_journal(1)
+        baseline.play(model.run(actions, seed).timeline.script)
+        assert batch.state(world) == cp.State(model, baseline.save(), {})

@@ -26,7 +26,7 @@ def index_of(model, rule):
 
 def optimised(model, trial):
     machine = model.machine
-    text = codegen.swift_module(machine.program, machine.layout, trial, checked=False, holding=False)
+    text = codegen.optimised_module(machine.program, machine.layout, trial, checked=False, holding=False)
     return {int(index) for index in re.findall(r"define internal i64 @step(\d+)", text)}
 
 
@@ -48,7 +48,7 @@ def test_a_long_procedure_that_runs_goes_before_a_short_one_that_does_not(monkey
     sizes = [budget.size(each) for each in model.program.tick]
     assert sizes[never] < sizes[often]
     runs = [int(index == often) for index in range(len(sizes))]
-    monkeypatch.setattr(budget, "BUDGET", sizes[often] + sum(sizes) // budget.CAREFUL_TIMES_QUICKER)
+    monkeypatch.setattr(budget, "BUDGET", sizes[often] + sum(sizes) // budget.BASELINE_TIMES_QUICKER)
     chosen = optimised(model, lambda: runs)
     assert often in chosen
     assert never not in chosen
@@ -71,7 +71,7 @@ def test_a_tick_that_is_optimised_in_part_is_exact(monkeypatch):
 def test_size_follows_the_code_that_loops_and_moves_become():
     model = scene(LEVEL, "a b > undoAll;a avatar > killSprite scoreChange=1", a="RandomNPC", c="Missile")
     machine = model.machine
-    module = Module(machine.program, machine.layout, checked=False, swift=False, holding=True)
+    module = Module(machine.program, machine.layout, checked=False, optimised=False, holding=True)
     for index in (index_of(model, "undoAll"), index_of(model, "killSprite")):
         procedure = machine.program.tick[index]
         assert 6 < len(ProcedureWriter(module, procedure, index).write()) / budget.size(procedure) < 12

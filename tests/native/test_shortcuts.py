@@ -60,17 +60,17 @@ def test_a_batch_holds_an_intervention_as_a_run_does(do):
         a="RandomNPC speed=0.5",
     )
     batch = model.batch(1, do=[do])
-    careful = Cursor(model, model.run(["NIL"] * 40, batch.seeds[0], do=[do]).timeline.setting)
-    careful.context.keep_journal(1)
+    baseline = Cursor(model, model.run(["NIL"] * 40, batch.seeds[0], do=[do]).timeline.setting)
+    baseline.context.keep_journal(1)
     for index in np.random.default_rng(0).integers(len(model.actions[0]), size=40):
         batch.step([index])
-        careful.play(encode_actions([model.actions[0][index]], 1))
-        assert batch.state(0) == cp.State(model, careful.save(), {})
+        baseline.play(encode_actions([model.actions[0][index]], 1))
+        assert batch.state(0) == cp.State(model, baseline.save(), {})
 
 
 @pytest.mark.parametrize(("size", "margin"), [(1, 0), (10_000, 2), (10_000, 50)])
 def test_cells_of_any_size_collide_alike(size, margin):
-    """The second level is past the 16 bits of a roster, and the third too vast for rulers."""
+    """The second level is past the 16 bits of a roster, and the third too vast for axis_tables."""
 
     def last_cells(size):
         rules = "a b > stepBack;a a > stepBack;avatar b > stepBack;a EOS > stepBack"

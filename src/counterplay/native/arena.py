@@ -10,11 +10,11 @@ import numpy as np
 
 from counterplay._support.interruption import stop_if_abandoned
 from counterplay.ir.routes import Routes
+from counterplay.native.axis_tables import axis_tables
 from counterplay.native.blank import BlankWorld, Plan
 from counterplay.native.changes import Edit, Forcing, edit_table, forcing_table, needs_holding
 from counterplay.native.lowlevel import Word
 from counterplay.native.machine import Machine
-from counterplay.native.rulers import rulers
 from counterplay.native.runtime import edits, ground, journal, memory, play, rosters
 from counterplay.native.runtime import records as r
 from counterplay.native.text import signed
@@ -22,9 +22,9 @@ from counterplay.native.worlds import Worlds, address_of
 
 _CACHE_LINE, _GROUND_FETCHED = 64, 1024
 _ENTRIES = {
-    r.SWIFT_TICK: "swift_tick",
+    r.OPTIMISED_TICK: "optimised_tick",
     r.HOLDING_TICK: "holding_tick",
-    r.CAREFUL_TICK: "careful_tick",
+    r.BASELINE_TICK: "baseline_tick",
     r.RUN_PLACE: "place",
     r.RUN_START: "start",
     r.RUN_KILL: "kill",
@@ -38,7 +38,7 @@ _TRIAL_STRETCHES, _TRIAL_STRETCH, _TRIAL_SECONDS = 256, 16, 0.1
 class Arena:
     def __init__(self, machine: Machine, plan: Plan) -> None:
         self.machine, self.plan = machine, plan
-        self.rulers = rulers(plan.columns, plan.rows, plan.block)
+        self.axis_tables = axis_tables(plan.columns, plan.rows, plan.block)
         self.offer_actions([])
         self.routes: Routes | None = None
         self.route_map: np.ndarray | None = None
@@ -59,7 +59,7 @@ class Arena:
     def trial(self) -> list[int]:
         """How often each procedure of the tick runs in some random play."""
         worlds, context = Worlds(self.machine, 1), Context(self, long_work=False)
-        context[r.SWIFT_TICK] = self.machine.entries["careful_tick"]
+        context[r.OPTIMISED_TICK] = self.machine.entries["baseline_tick"]
         script = bytes([play.RANDOM]) * (_TRIAL_STRETCH * len(self.menus))
         deadline, is_over = time.thread_time() + _TRIAL_SECONDS, True
         for seed in range(_TRIAL_STRETCHES):
@@ -121,8 +121,8 @@ class Context:
         self[r.TEMPLATE], self[r.MENU] = address_of(arena.template), address_of(arena.menu)
         for word, offset in arena.ranges.items():
             self[word] = offset
-        self[r.RULER_ACROSS], self[r.RULER_DOWN] = (each.ctypes.data for each in arena.rulers)
-        self[r.MARKS_ACROSS], self[r.MARKS_DOWN] = map(len, arena.rulers)
+        self[r.TABLE_ACROSS], self[r.TABLE_DOWN] = (each.ctypes.data for each in arena.axis_tables)
+        self[r.MARKS_ACROSS], self[r.MARKS_DOWN] = map(len, arena.axis_tables)
         self[r.HEADER_FETCHED], self[r.FETCH_STEP] = arena.fetching()
         self[r.ROUTES] = 0 if arena.route_map is None else arena.route_map.ctypes.data
         for player, menu in enumerate(arena.menus):

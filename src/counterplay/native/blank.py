@@ -9,9 +9,9 @@ import numpy as np
 
 from counterplay.errors import LimitError
 from counterplay.ir import nodes as ir
+from counterplay.native.axis_tables import is_divided_exactly
 from counterplay.native.layout import pool_offset, rounded_up
 from counterplay.native.machine import Machine
-from counterplay.native.rulers import is_divided_exactly
 from counterplay.native.runtime import ground, rosters
 from counterplay.native.runtime import records as r
 from counterplay.native.text import signed

@@ -56,7 +56,7 @@ class Forcing:
 
 
 def needs_holding(machine: Machine, edit: Edit) -> bool:
-    """Whether the swift tick cannot play a world that has had this edit."""
+    """Whether the optimised tick cannot play a world that has had this edit."""
     if edit.operation in (Operation.SET_WORLD, Operation.SET_ACTION):
         return edit.first < edit.last and edit.field in machine.layout.world.locks
     return edit.first < edit.last or (edit.operation is Operation.SET_SPRITES and edit.field != "position")

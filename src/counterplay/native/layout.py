@@ -120,7 +120,7 @@ class Layout:
     indexed: frozenset[str]
     cell_sized: frozenset[str]
     tracked: frozenset[str]
-    """The kinds whose sprites have footprints."""
+    """The kinds whose sprites have occupancies."""
     grounded: frozenset[str]
     """Those of them that meet a fixture."""
     ground_bits: dict[str, int]
@@ -195,7 +195,7 @@ def _updated_kinds(program: ir.Program) -> set[str]:
 
 
 def _uses_in_updates(program: ir.Program, in_tick: list[ir.Statement]) -> Counter[ir.Field]:
-    """It leaves out what no rule writes, which the swift tick takes as constant."""
+    """It leaves out what no rule writes, which the optimised tick takes as constant."""
     written = {ir.slot_of(each) for each in in_tick if isinstance(each, ir.Store)}
     return Counter(
         access.field
@@ -265,6 +265,6 @@ def pool_offset(kind: ir.KindInfo) -> int:
     return r.POOLS + kind.index * r.POOL_SIZE
 
 
-def careful_name(index: int) -> str:
-    """The symbol of a procedure of the careful tick."""
-    return f"careful{index}"
+def baseline_name(index: int) -> str:
+    """The symbol of a procedure of the baseline tick."""
+    return f"baseline{index}"

@@ -10,17 +10,17 @@ import numpy as np
 from counterplay.ir import nodes as ir
 from counterplay.ir.noise import flip_threshold, text_key
 from counterplay.native.cache import cached
-from counterplay.native.layout import Layout, careful_name
+from counterplay.native.layout import Layout, baseline_name
 from counterplay.native.library import Library, library
 from counterplay.native.runtime import (
     batch,
     chance,
     edits,
     entry,
-    footprints,
     index,
     journal,
     memory,
+    occupancies,
     play,
     pools,
     rosters,
@@ -33,7 +33,7 @@ from counterplay.native.toolchain import LoadedObject, compile_object
 _RUNTIME = (
     *(memory.copy_world, memory.move_to_slab, memory.free_worlds, memory.free_blocks),
     *(index.gather, index.gather_touched, index.refile, index.refile_all),
-    *(footprints.measure, footprints.locate, footprints.locate_all),
+    *(occupancies.measure, occupancies.locate, occupancies.locate_all),
     *(squares.gather_loose, squares.gather_tiles, squares.touched),
     *(rosters.call_roll, rosters.gather),
     *(
@@ -76,7 +76,11 @@ def _build(stage: Callable[[], ir.Program], checked: bool) -> tuple[ir.Program, 
 
     program = stage()
     layout = Layout.of(program)
-    return program, layout, compile_object(codegen.careful_module(program, layout, checked=checked), effort=0)
+    return (
+        program,
+        layout,
+        compile_object(codegen.baseline_module(program, layout, checked=checked), effort=0),
+    )
 
 
 class Machine:
@@ -85,21 +89,21 @@ class Machine:
         self._key, self.checked = key and (key, checked), checked
         self.program, self.layout, code = cached(self._key, lambda: _build(stage, checked))
         self.runtime: Library = library(*_RUNTIME, checked=checked)
-        self._careful_code = code
-        self._careful = LoadedObject(code, self.runtime.addresses)
+        self._baseline_code = code
+        self._baseline = LoadedObject(code, self.runtime.addresses)
         self._optimised: dict[str, LoadedObject] = {}
         self.entries = {
-            name: self._careful.address(name) for name in ("careful_tick", *self.program.services)
+            name: self._baseline.address(name) for name in ("baseline_tick", *self.program.services)
         }
-        self.entries["swift_tick"] = self.entries["holding_tick"] = self.entries["careful_tick"]
+        self.entries["optimised_tick"] = self.entries["holding_tick"] = self.entries["baseline_tick"]
         self.kinds = tuple(self.program.kinds.values())
         self.kind_keys = np.array([text_key(kind.name) for kind in self.kinds], dtype=np.uint64)
         self.sites = np.array([_site_row(site) for site in self.layout.sites], dtype=np.uint64)
         self.newborns = self._newborns()
 
     def optimise(self, trial: Callable[[], Sequence[int]], *, holding: bool = False) -> None:
-        """Load the swift or the holding tick, for contexts made from now on. A few episodes need neither."""
-        name = "holding_tick" if holding else "swift_tick"
+        """Load the optimised or the holding tick, for contexts made from now on."""
+        name = "holding_tick" if holding else "optimised_tick"
         if name in self._optimised:
             return
 
@@ -107,16 +111,16 @@ class Machine:
         def build() -> bytes:
             from counterplay.native import codegen
 
-            text = codegen.swift_module(
+            text = codegen.optimised_module(
                 self.program, self.layout, trial, checked=self.checked, holding=holding
             )
             return compile_object(text, effort=0 if self.checked else 1)
 
-        names = map(careful_name, range(len(self.program.tick)))
-        imports = self.runtime.addresses | {each: self._careful.address(each) for each in names}
+        names = map(baseline_name, range(len(self.program.tick)))
+        imports = self.runtime.addresses | {each: self._baseline.address(each) for each in names}
         loaded = LoadedObject(cached(self._key and (self._key, name), build), imports)
         # If two threads get here at once, contexts must not be left pointing at code that is unloaded.
-        self.entries[name] = self._optimised.setdefault(name, loaded).address("swift_tick")
+        self.entries[name] = self._optimised.setdefault(name, loaded).address("optimised_tick")
 
     def _newborns(self) -> np.ndarray:
         record = self.layout.sprite
@@ -128,8 +132,8 @@ class Machine:
         return records
 
     def relinked(self, routines: dict[str, int]) -> LoadedObject:
-        """A copy of the careful code that calls other addresses for some of the runtime's routines."""
-        return LoadedObject(self._careful_code, self.runtime.addresses | routines)
+        """A copy of the baseline code that calls other addresses for some of the runtime's routines."""
+        return LoadedObject(self._baseline_code, self.runtime.addresses | routines)
 
     def fault(self, code: int) -> tuple[str, int]:
         """The message and line behind a world's FAULT."""

@@ -128,7 +128,7 @@ class Search:
         if board.guide.has_chance:
             context[r.FORCED_COUNT] = 1
             code = board.guide.branching_tick
-            context[r.CAREFUL_TICK] = code.address("careful_tick")
+            context[r.BASELINE_TICK] = code.address("baseline_tick")
             self._kept.append(code)
         self._kept += [context, tape]
         return context

@@ -32,7 +32,7 @@ class Rollouts(Stepper):
         world = max(fleet_bytes(each.arena) for each in task.levels)
         require_room(size, world + LAST_STATE * task.players, "environments")
         if size > 1:
-            # With one world, Python's share of a step outweighs what the swift tick saves.
+            # With one world, Python's share of a step outweighs what the optimised tick saves.
             task.levels[0].arena.optimise()
         super().__init__(task, size)
         self.record_actions()

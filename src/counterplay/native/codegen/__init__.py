@@ -1,9 +1,9 @@
 """From IR to LLVM text. Each procedure is a function from a context and a world to the world.
 
-A tick is generated up to three times. The careful one honours forced draws, the journal and the
+A tick is generated up to three times. The baseline one honours forced draws, the journal and the
 reference's stream, and is compiled quickly. The other two run when none of those is in use. They are
-optimised, and in a large game call the careful procedures for whatever is over their budget. The holding
-tick honours held values. The swift one does not, and takes what no rule writes as constant.
+optimised, and in a large game call the baseline procedures for whatever is over their budget. The holding
+tick honours held values. The optimised one does not, and takes what no rule writes as constant.
 """
 
 from collections.abc import Callable, Sequence
@@ -17,7 +17,7 @@ from counterplay.native.codegen.budget import within_budget
 from counterplay.native.codegen.frame import Module
 from counterplay.native.codegen.statements import ProcedureWriter
 from counterplay.native.codegen.tick import write_tick
-from counterplay.native.layout import Layout, careful_name
+from counterplay.native.layout import Layout, baseline_name
 from counterplay.native.lowering import lower
 
 _DECLARATIONS = """
@@ -39,19 +39,19 @@ _INLINED_UP_TO = 150
 """In lines of LLVM. Inlining larger procedures costs more compile time than it saves in calls."""
 
 
-def careful_module(program: ir.Program, layout: Layout, *, checked: bool) -> str:
-    module = Module(program, layout, checked=checked, swift=False, holding=True)
+def baseline_module(program: ir.Program, layout: Layout, *, checked: bool) -> str:
+    module = Module(program, layout, checked=checked, optimised=False, holding=True)
     steps = {
-        careful_name(index): ProcedureWriter(module, each, index) for index, each in enumerate(program.tick)
+        baseline_name(index): ProcedureWriter(module, each, index) for index, each in enumerate(program.tick)
     }
     services = {name: ProcedureWriter(module, each) for name, each in program.services.items()}
     functions = [each.write().finish(f"i64 @{name}{_SIGNATURE}") for name, each in (services | steps).items()]
     return _assemble(
-        module, [*functions, write_tick(module, list(steps)).finish(f"i64 @careful_tick{_SIGNATURE}")]
+        module, [*functions, write_tick(module, list(steps)).finish(f"i64 @baseline_tick{_SIGNATURE}")]
     )
 
 
-def swift_module(
+def optimised_module(
     program: ir.Program, layout: Layout, trial: Callable[[], Sequence[int]], *, checked: bool, holding: bool
 ) -> str:
     """`trial` says how often each procedure runs in some play. Only a large game calls it."""
@@ -59,7 +59,7 @@ def swift_module(
         invariants = Invariants(program, undisturbed=True)
         program = _with_tick(program, lambda procedure: simplify_block(procedure.body, invariants))
     program = _with_tick(program, _hoisted)
-    module = Module(program, layout, checked=checked, swift=True, holding=holding)
+    module = Module(program, layout, checked=checked, optimised=True, holding=holding)
     chosen, functions = within_budget(program, trial), []
     for index, procedure in enumerate(program.tick):
         if index in chosen:
@@ -67,9 +67,13 @@ def swift_module(
             inlining = "alwaysinline" if len(text) <= _INLINED_UP_TO else "noinline"
             functions.append(text.finish(f"internal i64 @step{index}{_SIGNATURE} {inlining}"))
         else:
-            functions.append(f"declare i64 @{careful_name(index)}{_SIGNATURE}")
-    names = [f"step{index}" if index in chosen else careful_name(index) for index in range(len(program.tick))]
-    return _assemble(module, [*functions, write_tick(module, names).finish(f"i64 @swift_tick{_SIGNATURE}")])
+            functions.append(f"declare i64 @{baseline_name(index)}{_SIGNATURE}")
+    names = [
+        f"step{index}" if index in chosen else baseline_name(index) for index in range(len(program.tick))
+    ]
+    return _assemble(
+        module, [*functions, write_tick(module, names).finish(f"i64 @optimised_tick{_SIGNATURE}")]
+    )
 
 
 def _with_tick(program: ir.Program, new_body: Callable[[ir.Procedure], ir.Block]) -> ir.Program:

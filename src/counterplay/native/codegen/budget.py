@@ -8,9 +8,9 @@ from counterplay.native import shapes
 
 BUDGET = 2_000
 """In units of `size`, which LLVM optimises at one or two thousand a second."""
-CAREFUL_TIMES_QUICKER = 8
-_CAREFUL_SHARE = 0.7
-"""The most of the budget that compiling the careful tick counts for, so that some is always left."""
+BASELINE_TIMES_QUICKER = 8
+_BASELINE_SHARE = 0.7
+"""The most of the budget that compiling the baseline tick counts for, so that some is always left."""
 
 
 def size(procedure: ir.Procedure) -> int:
@@ -27,7 +27,7 @@ def _weight(statement: ir.Statement) -> int:
 def within_budget(program: ir.Program, trial: Callable[[], Sequence[int]]) -> set[int]:
     """First what runs most for its size. Of what did not run, updates and then the smallest."""
     sizes = [size(procedure) for procedure in program.tick]
-    chosen, spent = set(), min(sum(sizes) // CAREFUL_TIMES_QUICKER, BUDGET * _CAREFUL_SHARE)
+    chosen, spent = set(), min(sum(sizes) // BASELINE_TIMES_QUICKER, BUDGET * _BASELINE_SHARE)
     runs = trial() if spent + sum(sizes) > BUDGET else [0] * len(sizes)
 
     def rank(index: int) -> tuple[float, bool, int]:

@@ -8,7 +8,7 @@ from counterplay.ir import nodes as ir
 from counterplay.native import shapes
 from counterplay.native.codegen.frame import Frame
 from counterplay.native.lowlevel import Word
-from counterplay.native.runtime import footprints, ground
+from counterplay.native.runtime import ground, occupancies
 from counterplay.native.runtime import records as r
 from counterplay.native.text import signed
 
@@ -29,7 +29,7 @@ class Contacts:
                 return self._text.value(f"and i1 {may_meet}, {self.has(frame.word(None, r.STIRRED), stir)}")
             return may_meet
         if kind in self.tracked and shapes.acts_only_at_the_edge(loop):
-            return self.has(frame.pool_word(kind, r.POOL_FOOTPRINT), ground.AT_EDGE)
+            return self.has(frame.pool_word(kind, r.POOL_OCCUPANCY), ground.AT_EDGE)
         return frame.is_nonzero(frame.pool_word(kind, r.HEAD))
 
     def may_any_work(self, loops: list[ir.ForEach]) -> str:
@@ -50,9 +50,9 @@ class Contacts:
         return self._layout.stirs.get((self._frame.procedure_index, kind), 0)
 
     def ground_mask(self, mover: str, fixture: str) -> int:
-        """The bits of the mover's footprint that stand for the fixture; 0 if none can be trusted."""
+        """The bits of the mover's occupancy that stand for the fixture; 0 if none can be trusted."""
         is_current = mover in self.tracked and fixture not in self._frame.created
-        return self._layout.ground_bits.get(fixture, 0) * footprints.BOTH_SIDES if is_current else 0
+        return self._layout.ground_bits.get(fixture, 0) * occupancies.BOTH_SIDES if is_current else 0
 
     def _may_meet(self, pairs: list[Pair]) -> str:
         """Pairs of kinds that take the same sort of test take it together."""
@@ -74,10 +74,10 @@ class Contacts:
 
     def _stand_on(self, pairs: list[Pair]) -> str:
         masks = functools.reduce(operator.or_, (self.ground_mask(*pair) for pair in pairs))
-        return self.has(self._union(pairs, r.POOL_FOOTPRINT, 0), masks)
+        return self.has(self._union(pairs, r.POOL_OCCUPANCY, 0), masks)
 
     def _share_bands(self, pairs: list[Pair]) -> str:
-        return self._cross(*(self._union(pairs, r.POOL_FOOTPRINT, side) for side in range(2)))
+        return self._cross(*(self._union(pairs, r.POOL_OCCUPANCY, side) for side in range(2)))
 
     def _exist(self, pairs: list[Pair]) -> str:
         exist = [self._frame.is_nonzero(self._union(pairs, r.COUNT, side)) for side in range(2)]
@@ -88,17 +88,17 @@ class Contacts:
         words = [self._frame.pool_word(kind, word) for kind in dict.fromkeys(pair[side] for pair in pairs)]
         return functools.reduce(lambda left, right: self._text.value(f"or i64 {left}, {right}"), words)
 
-    def may_touch(self, footprint: str, mover: str, other: str) -> str:
-        """Whether what has this footprint may touch a sprite of the other kind."""
+    def may_touch(self, occupancy: str, mover: str, other: str) -> str:
+        """Whether what has this occupancy may touch a sprite of the other kind."""
         if mask := self.ground_mask(mover, other):
-            return self.has(footprint, mask)
+            return self.has(occupancy, mask)
         if other not in self.tracked:
             return "true"
-        return self._cross(footprint, self._frame.pool_word(other, r.POOL_FOOTPRINT))
+        return self._cross(occupancy, self._frame.pool_word(other, r.POOL_OCCUPANCY))
 
-    def _cross(self, footprint: str, other: str) -> str:
-        shared = self._text.value(f"and i64 {footprint}, {other}")
-        bands = [self.has(shared, bits) for bits in (footprints.COLUMN_BITS, footprints.ROW_BITS)]
+    def _cross(self, occupancy: str, other: str) -> str:
+        shared = self._text.value(f"and i64 {occupancy}, {other}")
+        bands = [self.has(shared, bits) for bits in (occupancies.COLUMN_BITS, occupancies.ROW_BITS)]
         return self._text.value(f"and i1 {bands[0]}, {bands[1]}")
 
     def has(self, word: str, bits: int) -> str:
@@ -119,23 +119,23 @@ class Contacts:
         if kind not in self._layout.tracked:
             return
         if is_hot:
-            bits, known = self.measure(sprite, self.rulers()), frame.pool_word(kind, r.POOL_FOOTPRINT)
-            frame.set_pool_word(kind, r.POOL_FOOTPRINT, self._text.value(f"or i64 {known}, {bits}"))
+            bits, known = self.measure(sprite, self.axis_tables()), frame.pool_word(kind, r.POOL_OCCUPANCY)
+            frame.set_pool_word(kind, r.POOL_OCCUPANCY, self._text.value(f"or i64 {known}, {bits}"))
         else:
-            frame.call(footprints.locate, "%context", frame.world, frame.pool(kind), frame.address(sprite))
+            frame.call(occupancies.locate, "%context", frame.world, frame.pool(kind), frame.address(sprite))
 
-    def rulers(self) -> list[str]:
-        words = r.RULER_ACROSS, r.RULER_DOWN, r.MARKS_ACROSS, r.MARKS_DOWN
-        return [self._frame.context_word(word) for word in words if self._frame.module.swift]
+    def axis_tables(self) -> list[str]:
+        words = r.TABLE_ACROSS, r.TABLE_DOWN, r.MARKS_ACROSS, r.MARKS_DOWN
+        return [self._frame.context_word(word) for word in words if self._frame.module.optimised]
 
-    def measure(self, sprite: ir.Local, rulers: list[str]) -> str:
-        """Set a sprite's footprint, and give it."""
+    def measure(self, sprite: ir.Local, axis_tables: list[str]) -> str:
+        """Set a sprite's occupancy, and give it."""
         frame = self._frame
-        if not frame.module.swift:
-            return frame.call(footprints.measure, "%context", frame.world, frame.address(sprite))
+        if not frame.module.optimised:
+            return frame.call(occupancies.measure, "%context", frame.world, frame.address(sprite))
         corner = [self._text.value(f"zext i32 {part} to i64") for part in frame.load(sprite, ir.POSITION)]
-        bits = frame.call(footprints.footprint, *rulers, self._ground_for(sprite.kind), *corner)
-        frame.set_word(sprite, r.FOOTPRINT, bits)
+        bits = frame.call(occupancies.occupancy, *axis_tables, self._ground_for(sprite.kind), *corner)
+        frame.set_word(sprite, r.OCCUPANCY, bits)
         return bits
 
     def _ground_for(self, kind: str) -> str:

@@ -73,7 +73,7 @@ def _operation(frame: Frame, operation: ir.Op, arguments: list[Parts]) -> Parts:
             (left,), (right,) = arguments
             beats = _apply(frame, "lt" if operation.name == "min" else "gt", scalar, right, left)
             return (_apply(frame, "select", scalar, beats, right, left),)
-        case "trunc" if IS_X86 and frame.module.swift and _varies_by_sprite(operation):
+        case "trunc" if IS_X86 and frame.module.optimised and _varies_by_sprite(operation):
             return _trunc_pair(frame, arguments[0])
         case "add" if operation.type is ir.Type.POINT and frame.module.may_saturate:
             return tuple(_saturating_sum(frame, *parts) for parts in zip(*arguments, strict=True))

@@ -41,9 +41,9 @@ def literal(value: ir.Value, kind: ir.Type) -> Parts:
 
 class Module:
     def __init__(
-        self, program: ir.Program, layout: Layout, *, checked: bool, swift: bool, holding: bool
+        self, program: ir.Program, layout: Layout, *, checked: bool, optimised: bool, holding: bool
     ) -> None:
-        self.program, self.layout, self.checked, self.swift = program, layout, checked, swift
+        self.program, self.layout, self.checked, self.optimised = program, layout, checked, optimised
         self.holding, self.may_saturate = holding, holding or not program.is_confined
         self.routines: dict[Routine, None] = {}
         self.sites = {site: index for index, site in enumerate(layout.sites)}
@@ -57,7 +57,7 @@ class Module:
 
     def alias(self, key: object) -> str:
         """Tells LLVM that accesses with different keys never touch the same memory."""
-        if not self.swift:
+        if not self.optimised:
             return ""
         return f", !tbaa !{self._aliases.setdefault(key, _FIRST_FREE_METADATA + 2 * len(self._aliases)) + 1}"
 
@@ -98,7 +98,7 @@ class Frame:
         self._context = self.text.value("inttoptr i64 %context to ptr")
         self.block_size = self.load(None, self.layout.world.fields["block"])[0]
         self._still_home = None
-        if module.swift and not self._world:
+        if module.optimised and not self._world:
             is_edited = self.is_nonzero(self.word(None, r.EDITED))
             self._still_home = self.text.value(
                 f"select i1 {is_edited}, i64 %world, i64 {self.context_word(r.TEMPLATE)}"

@@ -56,24 +56,24 @@ class LoopWriter:
     def _survey(self, loop: ir.ForEach, current: str) -> None:
         """An update passes every sprite and searches for none, so what follows its moves can wait.
 
-        It leaves the pool's footprint with no bit to spare.
+        It leaves the pool's occupancy with no bit to spare.
         """
         frame, text, kind = self._frame, self._text, loop.sprite.kind
-        total, moved, rulers = frame.variable("0"), frame.variable("0"), self.contacts.rulers()
+        total, moved, axis_tables = frame.variable("0"), frame.variable("0"), self.contacts.axis_tables()
 
         def note_move() -> None:
-            self.contacts.measure(loop.sprite, rulers)
+            self.contacts.measure(loop.sprite, axis_tables)
             text.emit(f"store i64 1, ptr {moved}")
 
         def write_body(_: str) -> None:
             self._write_block(loop.body)
-            both = text.value(f"load i64, ptr {total}"), frame.word(loop.sprite, r.FOOTPRINT)
+            both = text.value(f"load i64, ptr {total}"), frame.word(loop.sprite, r.OCCUPANCY)
             text.emit(f"store i64 {text.value(f'or i64 {both[0]}, {both[1]}')}, ptr {total}")
 
         self._surveyed[loop.sprite] = note_move
         self.walk(loop.sprite, current, None, write_body)
         del self._surveyed[loop.sprite]
-        frame.set_pool_word(kind, r.POOL_FOOTPRINT, text.value(f"load i64, ptr {total}"))
+        frame.set_pool_word(kind, r.POOL_OCCUPANCY, text.value(f"load i64, ptr {total}"))
         with text.when(frame.is_nonzero(text.value(f"load i64, ptr {moved}"))):
             self.contacts.stir_up(self._layout.stirred_by.get(kind, 0))
             self._if_filed(kind, index.refile_all)

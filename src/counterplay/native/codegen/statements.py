@@ -25,7 +25,7 @@ class ProcedureWriter:
         self._tallies: list[str] = []
         offers = [each for each in walk.statements(procedure.body) if isinstance(each, ir.Offer)]
         if (
-            module.swift
+            module.optimised
             and offers
             and all(isinstance(each.value, ir.Const) and not each.identity for each in offers)
         ):
@@ -81,7 +81,7 @@ class ProcedureWriter:
                 frame.call(pools.sweep, frame.world)
             case ir.Draw():
                 self._draw(statement)
-            case ir.Skip() | ir.Fire() if self._module.swift:
+            case ir.Skip() | ir.Fire() if self._module.optimised:
                 pass
             case ir.Offer(ir.Const(value)) if self._tallies:
                 count = text.value(f"load i64, ptr {self._tallies[value]}")
@@ -152,7 +152,7 @@ class ProcedureWriter:
             tallies = [self._text.value(f"load i64, ptr {tally}") for tally in self._tallies]
             value = frame.call(chance.keyed_direction, frame.world, signed(site.key), *who, *tallies)
             self._clear_tallies()
-        elif site.law is ir.Law.OFFERED or not self._module.swift:
+        elif site.law is ir.Law.OFFERED or not self._module.optimised:
             routine = chance.pick if site.law is ir.Law.OFFERED else chance.draw
             value = frame.call(routine, "%context", frame.world, self._module.sites[site], *who)
         else:

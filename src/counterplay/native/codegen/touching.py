@@ -8,10 +8,10 @@ from counterplay.native import shapes
 from counterplay.native.codegen.expressions import evaluate, overlap
 from counterplay.native.codegen.frame import Frame
 from counterplay.native.codegen.loops import LoopWriter
-from counterplay.native.runtime import footprints, ground, index, rosters, squares
+from counterplay.native.runtime import ground, index, occupancies, rosters, squares
 from counterplay.native.runtime import records as r
 
-_UNSURE = ground.UNSURE * footprints.BOTH_SIDES
+_UNSURE = ground.UNSURE * occupancies.BOTH_SIDES
 
 
 class TouchWriter:
@@ -22,8 +22,8 @@ class TouchWriter:
         self._loops, self._contacts, self._write_block = loops, loops.contacts, write_block
         self._loop, self._is_alone = loop, frame.module.program.kinds[loop.subject.kind].few
         self._corner, self._size = evaluate(frame, loop.position), evaluate(frame, loop.size)
-        has_footprint = loop.subject.kind in self._contacts.tracked and shapes.has_own_box(loop)
-        self._footprint = frame.word(loop.subject, r.FOOTPRINT) if has_footprint else None
+        has_occupancy = loop.subject.kind in self._contacts.tracked and shapes.has_own_box(loop)
+        self._occupancy = frame.word(loop.subject, r.OCCUPANCY) if has_occupancy else None
 
     def write(self) -> None:
         loop, ends = self._loop, [self._frame.context_word(r.HITS)]
@@ -46,18 +46,18 @@ class TouchWriter:
             return frame.is_nonzero(
                 frame.call(index.may_touch_its_kind, frame.pool(kind), frame.address(subject))
             )
-        if self._footprint and kind not in self._loops.rosters:
-            return self._contacts.may_touch(self._footprint, subject.kind, kind)
+        if self._occupancy and kind not in self._loops.rosters:
+            return self._contacts.may_touch(self._occupancy, subject.kind, kind)
         return "true"
 
     def _search_and_visit(self, arm: ir.Arm, start: str) -> None:
         kind = arm.sprite.kind
         is_walked = (self._is_alone and kind in self._layout.mobile) or kind not in self._layout.indexed
-        mask = self._contacts.ground_mask(self._loop.subject.kind, kind) if self._footprint else 0
+        mask = self._contacts.ground_mask(self._loop.subject.kind, kind) if self._occupancy else 0
         has_own_bit = mask and not mask & ground.SHARED
-        if self._frame.module.swift and is_walked:
+        if self._frame.module.optimised and is_walked:
             self._test_each(arm)
-        elif self._frame.module.swift and has_own_bit and shapes.needs_one_hit(self._loop, arm):
+        elif self._frame.module.optimised and has_own_bit and shapes.needs_one_hit(self._loop, arm):
             self._loops.hot = self._loop.subject
             self._visit_hits(arm, start, self._gather_any(kind, start))
             self._loops.hot = None
@@ -81,14 +81,14 @@ class TouchWriter:
         self._loops.walk(sprite, current, self._loop.before, write_body, shortlist)
 
     def _gather_any(self, kind: str, start: str) -> str:
-        """Where the footprint is sure of a hit and it does not matter which, list one that is never read."""
+        """Where the occupancy is sure of a hit and it does not matter which, list one that is never read."""
         frame, text = self._frame, self._text
-        assert self._footprint
+        assert self._occupancy
         # Any offset within the world will do, as long as it passes the bounds check.
         text.emit(f"store i32 {self._layout.world.size}, ptr {text.value(f'inttoptr i64 {start} to ptr')}")
         end, now = frame.variable(text.value(f"add i64 {start}, 4")), evaluate(frame, self._loop.position)
         moves = [text.value(f"icmp ne i32 {old}, {new}") for old, new in zip(self._corner, now, strict=True)]
-        is_unsure = self._contacts.any([self._contacts.has(self._footprint, _UNSURE), *moves])
+        is_unsure = self._contacts.any([self._contacts.has(self._occupancy, _UNSURE), *moves])
         with text.when(is_unsure, is_rare=True):
             text.emit(f"store i64 {self._gather(kind, start)}, ptr {end}")
         return text.value(f"load i64, ptr {end}")
@@ -100,7 +100,7 @@ class TouchWriter:
             return frame.call(index.gather, frame.world, pool, *corner, *map(frame.wide, self._size), start)
         if roster := self._loops.rosters.get(kind):
             own = self._text.value(f"shl i64 {int(kind == subject.kind)}, {frame.word(subject, r.PLACE)}")
-            search = rosters.gather_inline if frame.module.swift else rosters.gather
+            search = rosters.gather_inline if frame.module.optimised else rosters.gather
             return frame.call(search, frame.world, roster, *corner, start, own)
         if kind in self._layout.mobile:
             return frame.call(squares.gather_loose, frame.world, pool, *corner, start)
@@ -110,7 +110,7 @@ class TouchWriter:
     def _visit_hits(self, arm: ir.Arm, start: str, end: str) -> None:
         frame, text = self._frame, self._text
         is_still = arm.sprite.kind not in self._layout.mobile
-        if frame.module.swift and is_still and shapes.has_cell_sized_box(self._loop):
+        if frame.module.optimised and is_still and shapes.has_cell_sized_box(self._loop):
             frame.found_at[arm.sprite] = self._corner
         cursor, top, done = frame.variable(start), text.label(), text.label()
         text.enter(top)

@@ -82,7 +82,7 @@ def _keyed(world: int, address: int, law: int, bound: int) -> int:
 
 @inline
 def keyed_draw(world: int, key: int, owner: int, partner: int, law: int, bound: int) -> int:
-    """A flip or a uniform draw, for the swift tick."""
+    """A flip or a uniform draw, for the optimised tick."""
     return _keyed(world, _address(world, key, owner, partner), law, bound)
 
 
@@ -94,7 +94,7 @@ def _luck(random: int, value: int, copy: int) -> int:
 
 @inline
 def keyed_direction(world: int, key: int, owner: int, partner: int, a: int, b: int, c: int, d: int) -> int:
-    """As `pick`, for the swift tick, given how often each of the values 0 to 3 was offered."""
+    """As `pick`, for the optimised tick, given how often each of the values 0 to 3 was offered."""
     random, best = mix(_address(world, key, owner, partner) + r.SEED_KEY[world]), -1
     if ((a + c) | (b + d)) <= 1:
         # A chaser with one nearest target has at most one way to go along each axis.

@@ -9,7 +9,7 @@ from counterplay.native.runtime.memory import at
 
 OWN_BITS = 13
 SHARED, AT_EDGE, UNSURE = 1 << OWN_BITS, 2 << OWN_BITS, 4 << OWN_BITS
-"""SHARED stands for every kind that has no bit of its own. AT_EDGE is only ever set in a footprint."""
+"""SHARED stands for every kind that has no bit of its own. AT_EDGE is only ever set in an occupancy."""
 CELL_BYTES = 2
 
 

@@ -5,8 +5,8 @@ from counterplay.native.lowlevel import I32, I64, U8, call, copy, inline, native
 from counterplay.native.runtime import records as r
 from counterplay.native.runtime.chance import mix, set_seed
 from counterplay.native.runtime.edits import intervene, place, replace_actions
-from counterplay.native.runtime.footprints import locate_all
 from counterplay.native.runtime.memory import at, copy_world
+from counterplay.native.runtime.occupancies import locate_all
 
 POLICY_KEY = noise.text_key("random policy")
 
@@ -54,9 +54,9 @@ def is_over(world: int) -> int:
 @inline
 def advance(context: int, world: int) -> int:
     """One tick, with the actions that are in the world. Gives the world."""
-    tick = r.HOLDING_TICK[context] if r.HOLDING[world] | r.DISTURBED[world] else r.SWIFT_TICK[context]
+    tick = r.HOLDING_TICK[context] if r.HOLDING[world] | r.DISTURBED[world] else r.OPTIMISED_TICK[context]
     if r.USES_STREAM[world] | r.JOURNALING[context] | r.FORCED_COUNT[context]:
-        tick = r.CAREFUL_TICK[context]
+        tick = r.BASELINE_TICK[context]
     if not r.EDIT_COUNT[context]:
         return call(tick, context, world)
     replace_actions(context, world)

@@ -103,7 +103,7 @@ def drop_doomed(world: int) -> None:
             unfile(world, pool, sprite)
         r.COUNT[pool] -= 1
         if not r.COUNT[pool]:
-            r.POOL_FOOTPRINT[pool] = 0
+            r.POOL_OCCUPANCY[pool] = 0
         r.SPRITES[world] -= 1
         r.NEXT[sprite] = r.FREE[world]
         r.FREE[world] = offset

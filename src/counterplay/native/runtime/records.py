@@ -25,7 +25,7 @@ DOOMED = WORLD.add(U32)
 """The first of the sprites that the next sweep drops."""
 ENDED, TRUNCATED, USES_STREAM, HOLDING, EDITED, DISTURBED, STALE = (WORLD.add(U8) for _ in range(7))
 """EDITED: an edit has touched some sprite. DISTURBED: it has set something other than a position.
-STALE: the footprints may be wrong."""
+STALE: the occupancies may be wrong."""
 PER_PIXEL = WORLD.add()
 """Cells in a pixel, times 2^32."""
 COLUMNS, ROWS, SCREEN_WIDTH, SCREEN_HEIGHT, OUTCOME, SECOND_OUTCOME = (WORLD.add(I32) for _ in range(6))
@@ -47,8 +47,8 @@ TOO_MANY_SPRITES, OUT_OF_BOUNDS, OUT_OF_MEMORY, TOO_MUCH_WORK, TOO_LARGE = -1, -
 POOLS = 192
 assert WORLD.size <= POOLS
 POOL = Struct()
-POOL_FOOTPRINT, GROUND_BIT, IS_TRACKED, INDEX_FROM = POOL.add(), POOL.add(U16), POOL.add(U8), POOL.add(U8)
-"""A kind of fixture has a GROUND_BIT. The sprites of a tracked kind have footprints."""
+POOL_OCCUPANCY, GROUND_BIT, IS_TRACKED, INDEX_FROM = POOL.add(), POOL.add(U16), POOL.add(U8), POOL.add(U8)
+"""A kind of fixture has a GROUND_BIT. The sprites of a tracked kind have occupancies."""
 HEAD, COUNT, GRID, TAIL, GRID_SPACE = (POOL.add(U32) for _ in range(5))
 """GRID is 0 until the pool has INDEX_FROM sprites, and then GRID_SPACE."""
 SPAN_X, SPAN_Y = POOL.add(U16), POOL.add(U16)
@@ -63,7 +63,7 @@ SPRITE = Struct()
 NEXT, X, Y, ALIVE, PLACE = SPRITE.add(U32), SPRITE.add(I32), SPRITE.add(I32), SPRITE.add(U8), SPRITE.add(U8)
 """PLACE is where the sprite last stood in a roster."""
 _GAP = range(SPRITE.size, 16)
-FOOTPRINT, LINEAGE = SPRITE.add(), SPRITE.add()
+OCCUPANCY, LINEAGE = SPRITE.add(), SPRITE.add()
 HOT_ROOM = (*_GAP, *range(SPRITE.size, 64))
 SPRITE.size = 64
 ID, WIDTH, HEIGHT = (SPRITE.add(I32) for _ in range(3))
@@ -77,13 +77,13 @@ DATA, LENGTH, ROOM = (BUFFER.add() for _ in range(3))
 
 # A context: what one thread needs to run worlds of one level.
 CONTEXT = Struct()
-SWIFT_TICK, HOLDING_TICK, CAREFUL_TICK = (CONTEXT.add() for _ in range(3))
+OPTIMISED_TICK, HOLDING_TICK, BASELINE_TICK = (CONTEXT.add() for _ in range(3))
 RUN_PLACE, RUN_START, RUN_KILL, RUN_DERIVE, ROSTERS = (CONTEXT.add() for _ in range(5))
 HITS, FIRSTS, JOURNALING, FORCED_COUNT, EDIT_COUNT = (CONTEXT.add() for _ in range(5))
 OFFERS, JOURNAL = (CONTEXT.add(count=BUFFER.size // 8) for _ in range(2))
 OFFER_TALLIES = CONTEXT.add(count=4)
 RUNS = CONTEXT.add()
-"""A word for each procedure: how often the careful tick has run it."""
+"""A word for each procedure: how often the baseline tick has run it."""
 FORCED, EDITS, SITES, ROUTES, NEWEST = (CONTEXT.add() for _ in range(5))
 KINDS, PLAYERS, STRIDE, EXTENT, NEWBORNS, KIND_KEYS = (CONTEXT.add() for _ in range(6))
 """NEWBORNS holds a starting record for each kind, STRIDE apart. A sprite's may be as short as EXTENT."""
@@ -91,7 +91,7 @@ TEMPLATE, STILL_FROM, STILL_TO, RESTLESS_FROM = (CONTEXT.add() for _ in range(4)
 """The level's first state; the range of it that no rule writes; and where the restless sprites start."""
 DORMANT_FROM = CONTEXT.add()
 """From here to STILL_FROM lie the grids that the first state does not use. Each is cleared on first use."""
-RULER_ACROSS, RULER_DOWN, MARKS_ACROSS, MARKS_DOWN = (CONTEXT.add() for _ in range(4))
+TABLE_ACROSS, TABLE_DOWN, MARKS_ACROSS, MARKS_DOWN = (CONTEXT.add() for _ in range(4))
 HEADER_FETCHED, FETCH_STEP = CONTEXT.add(), CONTEXT.add()
 """What a tick is likely to touch: so many bytes of the header, and a cache line in each step of sprites."""
 MENU, MENU_SIZES = CONTEXT.add(), CONTEXT.add(count=2)

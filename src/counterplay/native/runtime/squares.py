@@ -57,12 +57,12 @@ def gather_tiles(world: int, pool: int, x: int, y: int, end: int) -> int:
 
 @native
 def touched(world: int, pool: int, others: int, start: int, end: int, ground_mask: int) -> int:
-    """As `index.gather_touched`. Given the pool's bits, it trusts the others' footprints."""
+    """As `index.gather_touched`. Given the pool's bits, it trusts the others' occupancies."""
     offset = r.HEAD[others]
     while offset and end:
         other = at(world, offset)
         offset = r.NEXT[other]
-        if r.FOOTPRINT[other] & ground_mask or not ground_mask:
+        if r.OCCUPANCY[other] & ground_mask or not ground_mask:
             found = gather_tiles(world, pool, r.X[other], r.Y[other], end)
             if found != end:
                 end = add_hits(world, start, end, found) if found - start <= MOST_TO_SORT else 0

@@ -13,9 +13,9 @@ from counterplay.engine.policies import random_policy
 from counterplay.engine.state import State
 from counterplay.model import Model
 from counterplay.native.worlds import Worlds
+from counterplay.rl.learner.inputs import InputEncoder, Inputs
 from counterplay.rl.learner.network import Layers, values_of
 from counterplay.rl.learner.policy_file import UNIT, read_policy, save_policy
-from counterplay.rl.learner.senses import Inputs, Senses
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,26 +35,26 @@ class LearnedPolicy:
     def __call__(self, state: State) -> Action:
         model, worlds = state.simulator, Worlds(state.simulator.machine, 1)
         worlds.load(0, state.data)
-        name = self.actions[self.choose(_senses(self.inputs, model)(worlds))[0]]
+        name = self.actions[self.choose(_encoder(self.inputs, model)(worlds))[0]]
         return name if model.players == 1 else (name, random_policy(state)[1])
 
     def act(self, batch: Batch) -> np.ndarray:
         """What `batch.step` takes. For one state, call the policy itself."""
         menus = batch.model.actions
         places = np.array([menus[0].index(name if name in menus[0] else "NIL") for name in self.actions])
-        own = places[self.choose(_senses(self.inputs, batch.model)(batch.fleet.worlds))]
+        own = places[self.choose(_encoder(self.inputs, batch.model)(batch.fleet.worlds))]
         if len(menus) == 1:
             return own
         other = [menus[1].index(random_policy(batch.state(index))[1]) for index in range(len(batch))]
         return np.stack([own, other], axis=1)
 
-    def choose(self, sensed: np.ndarray) -> np.ndarray:
+    def choose(self, encoded: np.ndarray) -> np.ndarray:
         """For each row of inputs, an index into `actions`."""
-        return values_of(self.layers, sensed.astype(float)).argmax(axis=1)
+        return values_of(self.layers, encoded.astype(float)).argmax(axis=1)
 
     def require_fit(self, model: Model) -> None:
         """Refuse a game that lacks a type or a resource that the policy looks at."""
-        _senses(self.inputs, model)
+        _encoder(self.inputs, model)
 
     def save(self, path: StrPath) -> None:
         """Write a policy file. `load_policy` and `--policy` read it."""
@@ -70,5 +70,5 @@ def load_policy(path: StrPath) -> LearnedPolicy:
 
 
 @functools.lru_cache(maxsize=32)
-def _senses(inputs: Inputs, model: Model) -> Senses:
-    return Senses(inputs, [model])
+def _encoder(inputs: Inputs, model: Model) -> InputEncoder:
+    return InputEncoder(inputs, [model])

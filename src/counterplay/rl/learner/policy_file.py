@@ -8,8 +8,8 @@ import numpy as np
 from counterplay._support.files import StrPath, read_document, write_text
 from counterplay.errors import FileError
 from counterplay.mechanisms.kinds import ACTIONS
+from counterplay.rl.learner.inputs import Inputs
 from counterplay.rl.learner.network import Layers
-from counterplay.rl.learner.senses import Inputs
 
 FORMAT, VERSION = "counterplay-policy", 1
 MAX_BYTES, MAX_RADIUS = 64 * 2**20, 15

@@ -13,10 +13,10 @@ from counterplay.errors import CounterplayError, LimitError
 from counterplay.mechanisms.terminations import LOST, WON
 from counterplay.model import Model
 from counterplay.rl.aids import Brancher, reward_ancestors
+from counterplay.rl.learner.inputs import InputEncoder, Inputs
 from counterplay.rl.learner.network import Network
 from counterplay.rl.learner.policy import LearnedPolicy
 from counterplay.rl.learner.replay import Replay, Transitions
-from counterplay.rl.learner.senses import Inputs, Senses
 from counterplay.rl.rollouts import Rollouts
 from counterplay.rl.seat import Seat
 from counterplay.rl.stepper import Stepper
@@ -42,7 +42,7 @@ class Learner:
         model, self._rng = task.levels[0], np.random.default_rng(seed)
         self.steps, self._budget, self._updates = 0, steps, 0
         self._inputs = Inputs.of(model, _RADIUS, reward_ancestors(model) if "prune" in aids else None)
-        self._senses, self._seat = Senses(self._inputs, task.levels), Seat(task)
+        self._encoder, self._seat = InputEncoder(self._inputs, task.levels), Seat(task)
         self._rollouts = Rollouts(task, _WORLDS)
         self._network = Network(self._inputs.size, _HIDDEN, len(self._seat.names), self._rng)
         self._replay = Replay(self._rng, balanced="masks" in aids)
@@ -65,7 +65,7 @@ class Learner:
         while self.steps < min(steps, self._budget):
             for index in np.flatnonzero(rollouts.status).tolist():
                 rollouts.begin(index, self._rng)
-            before = self._senses(rollouts.worlds, rollouts.levels)
+            before = self._encoder(rollouts.worlds, rollouts.levels)
             actions = self._explore(before)
             self._seat.choose(rollouts, actions)
             if brancher:
@@ -79,16 +79,16 @@ class Learner:
                 self._network.learn(self._replay.sample(_BATCH))
                 self._updates += 1
 
-    def _explore(self, sensed: np.ndarray) -> np.ndarray:
+    def _explore(self, encoded: np.ndarray) -> np.ndarray:
         chance = max(_LEAST_EXPLORATION, 1 - self.steps / (_SHARE_EXPLORING * self._budget))
-        random = self._rng.integers(len(self._seat.names), size=len(sensed))
-        return np.where(self._rng.random(len(sensed)) < chance, random, self._network.best(sensed))
+        random = self._rng.integers(len(self._seat.names), size=len(encoded))
+        return np.where(self._rng.random(len(encoded)) < chance, random, self._network.best(encoded))
 
     def _keep(self, worlds: Stepper, before: np.ndarray, actions: np.ndarray) -> None:
         ended, outcomes = worlds.terminated, worlds.outcomes[:, 0]
         # Many games give no points for winning or losing, and their points come in any size.
         signal = worlds.rewards[:, 0].clip(-1, 1) + ended * (1.0 * (outcomes == WON) - (outcomes == LOST))
-        after = self._senses(worlds.worlds, worlds.levels)
+        after = self._encoder(worlds.worlds, worlds.levels)
         rows = before, actions, signal.astype(np.float32), after, ended, self._patterns_of(worlds)
         count = min(len(before), self._budget - self.steps)
         self._replay.add(Transitions(*(column[:count] for column in rows)))
@@ -152,20 +152,20 @@ class Trial:
     def __init__(self, task: Task, episodes: int, seed: int) -> None:
         self._task, self._seed = task, seed
         self._rollouts = Rollouts(task, -(-episodes // task.drawn) * task.drawn)
-        self._senses: dict[Inputs, Senses] = {}
+        self._encoder: dict[Inputs, InputEncoder] = {}
 
     def __call__(self, policy: LearnedPolicy) -> Result:
         rollouts, seat, rng = self._rollouts, Seat(self._task), np.random.default_rng([self._seed, 1])
-        if policy.inputs not in self._senses:
-            self._senses[policy.inputs] = Senses(policy.inputs, self._task.levels)
-        senses, codes = self._senses[policy.inputs], seat.codes_of(policy.actions)
+        if policy.inputs not in self._encoder:
+            self._encoder[policy.inputs] = InputEncoder(policy.inputs, self._task.levels)
+        encoder, codes = self._encoder[policy.inputs], seat.codes_of(policy.actions)
         for index in range(len(rollouts)):
             rollouts.begin(index, rng, options={"level": index % self._task.drawn})
         seat.choose(rollouts, ["NIL"] * len(rollouts))
         returns = np.zeros(len(rollouts))
         while len(playing := np.flatnonzero(rollouts.playing)):
             rollouts.codes[playing, 0] = codes[
-                policy.choose(senses(rollouts.worlds, rollouts.levels)[playing])
+                policy.choose(encoder(rollouts.worlds, rollouts.levels)[playing])
             ]
             rollouts.step()
             returns += rollouts.rewards[:, 0]

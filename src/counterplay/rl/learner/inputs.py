@@ -55,7 +55,7 @@ def _avatar_rows(levels: Sequence[Model]) -> Objects:
     return rows
 
 
-class Senses:
+class InputEncoder:
     def __init__(self, inputs: Inputs, levels: Sequence[Model]) -> None:
         self._around = Around(levels, inputs.radius, [f"{name}.position" for name in inputs.types])
         self._own = _avatar_rows(levels)

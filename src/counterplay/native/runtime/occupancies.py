@@ -1,6 +1,6 @@
-"""A footprint says in one word what a cell-sized sprite may touch: fixtures, columns and rows.
+"""An occupancy says in one word what a cell-sized sprite may touch: fixtures, columns and rows.
 
-A pool's footprint has at least the bits of all its sprites', so most collision loops need not start.
+A pool's occupancy has at least the bits of all its sprites', so most collision loops need not start.
 """
 
 from counterplay.native.lowlevel import U32, Struct, inline, native
@@ -16,15 +16,15 @@ LEFT_BITS, BOTH_SIDES = 2**16 - 1, 2**16 + 1
 A bit of the ground map, times BOTH_SIDES, is that bit in both."""
 ANYWHERE = -1
 
-# A ruler has a mark for each pixel along one axis at which a box lies wholly on the screen.
+# An axis table has a mark for each pixel along one axis at which a box lies wholly on the screen.
 MARK = Struct()
 POSSIBLE, FIRST_CELL, LAST_CELL = MARK.add(), MARK.add(U32), MARK.add(U32)
-"""The bits that a footprint can have there, and the distances to the box's cells in the ground map."""
+"""The bits that an occupancy can have there, and the distances to the box's cells in the ground map."""
 
 
 @inline
-def footprint(across: int, down: int, marks_across: int, marks_down: int, ground: int, x: int, y: int) -> int:
-    """Given the rulers, their lengths and an unsigned corner. Without `ground` it leaves out fixtures."""
+def occupancy(across: int, down: int, marks_across: int, marks_down: int, ground: int, x: int, y: int) -> int:
+    """Given the axis tables, their lengths and an unsigned corner. With no `ground` it omits fixtures."""
     if x >= marks_across or y >= marks_down:
         return ANYWHERE
     column, row, bits = across + MARK.size * x, down + MARK.size * y, COLUMN_BITS | ROW_BITS
@@ -38,10 +38,10 @@ def footprint(across: int, down: int, marks_across: int, marks_down: int, ground
 
 @inline
 def _measure(context: int, world: int, sprite: int) -> int:
-    across, down, ground = r.RULER_ACROSS[context], r.RULER_DOWN[context], world + r.GROUND[world]
+    across, down, ground = r.TABLE_ACROSS[context], r.TABLE_DOWN[context], world + r.GROUND[world]
     marks_across, marks_down = r.MARKS_ACROSS[context], r.MARKS_DOWN[context]
     x, y = U32[sprite + r.X.offset], U32[sprite + r.Y.offset]
-    bits = r.FOOTPRINT[sprite] = footprint(across, down, marks_across, marks_down, ground, x, y)
+    bits = r.OCCUPANCY[sprite] = occupancy(across, down, marks_across, marks_down, ground, x, y)
     return bits
 
 
@@ -53,7 +53,7 @@ def measure(context: int, world: int, sprite: int) -> int:
 @native
 def locate(context: int, world: int, pool: int, sprite: int) -> None:
     """After a sprite has moved or been born."""
-    r.POOL_FOOTPRINT[pool] |= _measure(context, world, sprite)
+    r.POOL_OCCUPANCY[pool] |= _measure(context, world, sprite)
 
 
 @native
@@ -65,7 +65,7 @@ def locate_all(context: int, world: int) -> None:
             while offset:
                 bits |= _measure(context, world, at(world, offset))
                 offset = r.NEXT[at(world, offset)]
-            r.POOL_FOOTPRINT[pool] = bits
+            r.POOL_OCCUPANCY[pool] = bits
 
 
 @inline
