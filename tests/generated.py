@@ -1,14 +1,14 @@
 """Random games that draw on the whole vocabulary, and levels for them."""
 
-from counterplay.mechanisms import vocabulary
+from counterplay.mechanisms.gvgai import GVGAI
 from counterplay.mechanisms.kinds import Looks
 from counterplay.vgdl import Kind
 
 NAMES = ["avatar", "wall", "a", "b", "c", "d"]
 _TRAITS = ["speed", "cooldown", "orientation", "physicstype", "gravity", "friction", "healthPoints", "solid"]
 _RARE_TRAITS = ["timeToLive", "singleton", "wMult", "hMult", "rotateInPlace", "lastmove"]
-_SHARED_BY_ALL = set(vocabulary().sprite_classes["Immovable"].parameters) | set(
-    vocabulary().effects["killSprite"].parameters
+_SHARED_BY_ALL = set(GVGAI.vocabulary.sprite_classes["Immovable"].parameters) | set(
+    GVGAI.vocabulary.effects["killSprite"].parameters
 )
 _LEFT_OUT = {*vars(Looks()), "timer", "repeating", "nextExecution"} - {"hidden"}
 _CHOICES = {
@@ -44,7 +44,7 @@ def _parameters(random, signature, common, avoid=None):
 
 
 def random_game(random):
-    words = vocabulary()
+    words = GVGAI.vocabulary
     lines = [f"BasicGame square_size={random.choice([8, 10, 49])} obs=wall no_counters=2", "  SpriteSet"]
     for name in NAMES:
         classes = [each for each in words.sprite_classes.values() if each.is_avatar == (name == "avatar")]
@@ -103,7 +103,7 @@ def _wild_line(random, signature, own_name, oddness, most=3):
 
 def wild_game(random):
     """Every class, effect, termination and parameter, in a tree of types, for one player or two."""
-    words, oddness, players = vocabulary(), random.choice([0, 0.2, 0.5]), random.choice([1, 1, 2])
+    words, oddness, players = GVGAI.vocabulary, random.choice([0, 0.2, 0.5]), random.choice([1, 1, 2])
     header = f"square_size={random.choice([1, 8, 10, 49])} obs={random.choice(['wall', 'wall,a', 'c,d'])}"
     lines = [f"BasicGame {header} no_players={players} no_counters={random.randrange(3)}", "  SpriteSet"]
     for name, depth in _TREE.items():

@@ -6,8 +6,9 @@ python tools/make_reference.py
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from counterplay.mechanisms import kinds, registry, rules
-from counterplay.mechanisms.registry import Declared, Mechanism
+from counterplay.mechanisms import kinds, rules
+from counterplay.mechanisms.declarations import Declared, Mechanism, declared_by
+from counterplay.mechanisms.gvgai import GVGAI
 from counterplay.mechanisms.usage import unread_parameters
 from counterplay.vgdl.values import COLOURS
 
@@ -58,8 +59,8 @@ def _shown(parameter: Declared) -> str:
 def _section(
     title: str, mechanisms: Mapping[str, Mechanism], common: type, *, with_common: bool
 ) -> Iterator[str]:
-    unread = {name: unread_parameters(each, common) for name, each in mechanisms.items()}
-    declared = registry.declared_by(common)
+    unread = {name: unread_parameters(each, common, GVGAI.mechanisms) for name, each in mechanisms.items()}
+    declared = declared_by(common)
     shared = {key: each for key, each in declared.items() if all(key not in idle for idle in unread.values())}
     yield f"## {title}\n"
     if with_common:
@@ -74,15 +75,15 @@ def _section(
 
 
 def reference() -> str:
-    avatars = {name: each for name, each in registry.SPRITE_CLASSES.items() if each.actions}
-    others = {name: each for name, each in registry.SPRITE_CLASSES.items() if not each.actions}
+    avatars = {name: each for name, each in GVGAI.mechanisms.sprite_classes.items() if each.actions}
+    others = {name: each for name, each in GVGAI.mechanisms.sprite_classes.items() if not each.actions}
     return "\n".join(
         [
             _INTRODUCTION.format(colours=", ".join(f"`{name}`" for name in sorted(COLOURS))),
             *_section("Sprite classes", others, kinds.Traits, with_common=True),
             *_section("Avatars", avatars, kinds.Traits, with_common=False),
-            *_section("Effects", registry.EFFECTS, rules.RuleTraits, with_common=True),
-            *_section("Terminations", registry.TERMINATIONS, rules.EndingTraits, with_common=True),
+            *_section("Effects", GVGAI.mechanisms.effects, rules.RuleTraits, with_common=True),
+            *_section("Terminations", GVGAI.mechanisms.terminations, rules.EndingTraits, with_common=True),
         ]
     )
 

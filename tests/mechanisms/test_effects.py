@@ -2,7 +2,7 @@ import pytest
 from scenes import case, check, facts, play, scene
 
 import counterplay as cp
-from counterplay.mechanisms import vocabulary
+from counterplay.mechanisms.gvgai import GVGAI
 
 GEM = "g avatar > collectResource;"
 EAST = "Missile orientation=RIGHT"
@@ -186,7 +186,7 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("effect", sorted(vocabulary().effects))
+@pytest.mark.parametrize("effect", sorted(GVGAI.vocabulary.effects))
 def test_effect(effect):
     check(*CASES[effect])
 

@@ -1,7 +1,7 @@
 import pytest
 from scenes import case, check, facts, play, scene
 
-from counterplay.mechanisms import vocabulary
+from counterplay.mechanisms.gvgai import GVGAI
 
 WALLS = ("", "", "obs=wall")
 MAZE = "awA; w ;   "
@@ -120,7 +120,7 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("name", sorted(vocabulary().sprite_classes))
+@pytest.mark.parametrize("name", sorted(GVGAI.vocabulary.sprite_classes))
 def test_sprite_class(name):
     check(*CASES[name])
 

@@ -1,7 +1,7 @@
 import pytest
 from scenes import case, check
 
-from counterplay.mechanisms import vocabulary
+from counterplay.mechanisms.gvgai import GVGAI
 
 EAT = "a avatar > killSprite scoreChange=1"
 
@@ -28,7 +28,7 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("name", sorted(vocabulary().terminations))
+@pytest.mark.parametrize("name", sorted(GVGAI.vocabulary.terminations))
 def test_termination(name):
     check(*CASES[name])
 

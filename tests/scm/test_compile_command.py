@@ -112,3 +112,8 @@ def test_a_sprites_name_stays_text(hostile):
 def test_the_latex_typesets(hostile):
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "model.tex"]
     assert subprocess.run(command, cwd=hostile, capture_output=True, check=False).returncode == 0
+
+
+def test_the_ir_is_printed_only_when_it_is_asked_for(cli):
+    assert "update 'enemy updates' (line 7):" in cli("compile", "paper", "--show", "ir").out
+    assert "'enemy updates' (line" not in cli("compile", "paper").out

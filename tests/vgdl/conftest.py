@@ -2,7 +2,7 @@ from dataclasses import asdict
 
 import pytest
 
-from counterplay.mechanisms import vocabulary
+from counterplay.mechanisms.gvgai import GVGAI
 from counterplay.vgdl import read_game
 
 GAME = """\
@@ -37,7 +37,7 @@ def level_text():
 
 @pytest.fixture(scope="session")
 def read():
-    known = vocabulary()
+    known = GVGAI.vocabulary
     return lambda text, **options: read_game(text, known, **options)
 
 

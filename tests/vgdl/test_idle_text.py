@@ -4,7 +4,7 @@ import pytest
 
 import counterplay as cp
 from counterplay import vgdl
-from counterplay.mechanisms import vocabulary
+from counterplay.mechanisms.gvgai import GVGAI
 
 
 def reading(sprite="Immovable", rule="killSprite", lenient=False):
@@ -18,7 +18,7 @@ def reading(sprite="Immovable", rule="killSprite", lenient=False):
     TerminationSet
         Timeout limit=5 use_counter=True compare=True limits=1,
 """
-    return vgdl.read_game(text, vocabulary(), lenient=lenient)
+    return vgdl.read_game(text, GVGAI.vocabulary, lenient=lenient)
 
 
 def unread(**parts):

@@ -6,6 +6,7 @@ from counterplay.engine import playing
 from counterplay.engine.simulator import Simulator
 from counterplay.engine.timeline import Setting, Timeline
 from counterplay.errors import ActionError, FileError
+from counterplay.ir.roles import Role
 from counterplay.mechanisms.kinds import ACTIONS
 from counterplay.mechanisms.terminations import WON
 from counterplay.vgdl import ActionFile
@@ -56,7 +57,7 @@ def action_file_of(episode: Timeline) -> ActionFile:
         )
     actions = tuple(
         tuple(
-            ACTIONS[after.read(f"played.{player}")] if avatar else "NIL"
+            ACTIONS[after.read(Role.PLAYED.of(player))] if avatar else "NIL"
             for player, avatar in enumerate(before.avatars)
         )
         for before, after in pairwise(episode)

@@ -11,8 +11,6 @@ from counterplay.mechanisms.kinds import ACTIONS
 Action = str | Sequence[str]
 """A name, with or without `ACTION_` and in any case; with two players, a pair of names."""
 
-COMPASS = ACTIONS[1:5]
-"""The names of `DIRECTIONS`."""
 
 _CODES = {name: code for code, name in enumerate(ACTIONS)}
 

@@ -14,6 +14,7 @@ from counterplay.engine.timeline import Timeline
 from counterplay.errors import InterventionError
 from counterplay.ir import nodes as ir
 from counterplay.ir.noise import address
+from counterplay.ir.roles import Role
 from counterplay.native.changes import Operation
 from counterplay.native.machine import Machine
 from counterplay.native.runtime import journal
@@ -62,7 +63,7 @@ def require_possible(simulator: Simulator, changes: Sequence[Change]) -> None:
     """Refuse what could apply in no episode of the level, whatever is played."""
     placed = {edit.kind for change in changes for edit in change.edits if edit.operation is Operation.PLACE}
     present = {each.kind for each in simulator.placements} | {kind for kind in placed if kind}
-    descent = simulator.targets.descent
+    descent = simulator.compiled.descent
     for change in changes:
         given, sprites = change.intervention, change.target and change.target.sprites
         if not sprites:
@@ -133,7 +134,7 @@ def _require_born(change: Change, sprites: Selection, worlds: Sequence[Timeline]
 
 def _require_present(change: Change, sprites: Selection, world: Timeline, others: Sequence[Timeline]) -> None:
     given = change.intervention
-    is_life = change.target is not None and change.target.field.name == "alive"
+    is_life = change.target is not None and change.target.field.role is Role.ALIVE
     births = sprites.births
     # What an intervention puts into a cell is there at once; what a rule spawns, in the next state.
     is_placed = sprites.name.startswith("cell.") and len(births) == 1

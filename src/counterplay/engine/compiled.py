@@ -1,17 +1,18 @@
 """A game's rules as IR and machine code, and a level of it ready to play."""
 
 import functools
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 
 from counterplay.errors import PlayError
 from counterplay.ir import nodes as ir
-from counterplay.ir import walk
+from counterplay.ir.descent import Descent
 from counterplay.ir.noise import level_lineage
+from counterplay.ir.roles import Role
 from counterplay.ir.routes import Routes
+from counterplay.mechanisms.dialect import Dialect
 from counterplay.mechanisms.kinds import ACTIONS
 from counterplay.mechanisms.level import obstacle_kinds, occupants
-from counterplay.mechanisms.rulebook import Rulebook
 from counterplay.native.arena import Arena
 from counterplay.native.blank import Placement, Plan
 from counterplay.native.machine import Machine, wants_checks
@@ -24,53 +25,38 @@ from counterplay.vgdl import Game, Level
 class _Source:
     """A game, compared by what its code depends on."""
 
-    game: Game
     key: tuple[object, ...]
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Source) and self.key == other.key
-
-    def __hash__(self) -> int:
-        return hash(self.key)
+    stage: Callable[[], ir.Program] = field(compare=False)
 
 
 @functools.lru_cache(maxsize=64)
 def _machine(source: _Source, checked: bool) -> Machine:
-    def stage() -> ir.Program:
-        from counterplay.mechanisms import program
-
-        return program.stage(Rulebook(source.game))
-
-    return Machine(source.key, stage, checked=checked)
+    return Machine(source.key, source.stage, checked=checked)
 
 
 class CompiledGame:
-    def __init__(self, game: Game, *, lenient: bool) -> None:
-        self.game, self.lenient, self.book = game, lenient, Rulebook(game)
-        key = game.text, lenient, repr(sorted(game.settings.items()))
-        self.machine = _machine(_Source(game, key), wants_checks())
+    def __init__(self, game: Game, dialect: Dialect, *, lenient: bool) -> None:
+        self.game, self.dialect, self.lenient, self.book = game, dialect, lenient, dialect.rulebook(game)
+        key = (
+            game.text,
+            lenient,
+            repr(sorted(game.settings.items())),
+            dialect.name,
+            dialect.limits,
+            dialect.digest,
+        )
+        self.machine = _machine(_Source(key, functools.partial(dialect.stage, self.book)), wants_checks())
 
     @functools.cached_property
-    def _successions(self) -> list[tuple[str, str]]:
-        """Each old and new kind between which a rule hands a player over."""
-        found, heir = [], None
-        for procedure in self.machine.program.tick:
-            for statement in walk.statements(procedure.body):
-                match statement:
-                    case ir.Store(None, field, ir.Load(ir.Local(kind=new))) if field.name.startswith(
-                        "avatar."
-                    ):
-                        heir = new
-                    case ir.Store(ir.Local(kind=old), ir.Field("present")) if heir:
-                        found.append((old, heir))
-                        heir = None
-        return found
+    def descent(self) -> Descent:
+        return Descent(self.machine.program)
 
     def actions_from(self, starts: list[str]) -> tuple[str, ...]:
         """The actions of these kinds of avatar and of all that they can become, with NIL last."""
         kinds = list(starts)
         for kind in kinds:
-            kinds.extend({new: None for old, new in self._successions if old == kind and new not in kinds})
+            heirs = self.descent.becomes.get(kind, ())
+            kinds += [each for each in heirs if self.book.kinds[each].is_avatar and each not in kinds]
         names = [name for kind in kinds for name in self.book.kinds[kind].actions if name != "NIL"]
         return (*dict.fromkeys(names), "NIL")
 
@@ -130,4 +116,4 @@ def _avatar_kinds(compiled: CompiledGame, world: bytes) -> Iterator[str]:
         for kind in compiled.book.avatars
         for offset in sprite_offsets(world, kinds[kind.name])
     }
-    return (by_id[layout.world.read(world, 0, f"avatar.{player}")] for player in compiled.book.players)
+    return (by_id[layout.world.read(world, 0, Role.AVATAR.of(player))] for player in compiled.book.players)

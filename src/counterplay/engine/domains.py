@@ -3,13 +3,13 @@
 import math
 
 from counterplay._support.words import OUTCOMES
-from counterplay.engine.actions import COMPASS
 from counterplay.engine.interventions import Value, spell, truth
 from counterplay.engine.simulator import Simulator
 from counterplay.engine.targets import Target
 from counterplay.errors import InterventionError
 from counterplay.ir import nodes as ir
-from counterplay.mechanisms.kinds import DIRECTIONS
+from counterplay.ir.roles import Role, key_of, role_of
+from counterplay.mechanisms.kinds import COMPASS, DIRECTIONS
 
 _OUTCOMES = {text: code for code, word in OUTCOMES.items() for text in (word, str(code))}
 _LARGEST = 10**9
@@ -20,7 +20,7 @@ def stored_value(simulator: Simulator, field: ir.Field, value: Value) -> ir.Valu
     """The value as the field holds it. Points are given in cells and held in pixels."""
     if field.type is ir.Type.BOOL:
         return truth(value)
-    if field.name.startswith("outcome."):
+    if field.role is Role.OUTCOME:
         if spell(value).lower() not in _OUTCOMES:
             raise InterventionError(f"an outcome is -1 (undecided), 0 (lost) or 1 (won), not {spell(value)}")
         return _OUTCOMES[spell(value).lower()]
@@ -65,7 +65,7 @@ def outside_domain(simulator: Simulator, target: Target, value: ir.Value) -> str
     Quirks of the rules can still lead there: nothing keeps a sprite on the screen, for one.
     """
     name, level, book = target.field.name, simulator.level, simulator.compiled.book
-    if name == "position" and level:
+    if name == Role.POSITION and level:
         width, height, block = level.width, level.height, level.block_size
         if not (-block < value[0] < width * block and -block < value[1] < height * block):
             return f"the level has columns 0 to {width - 1} and rows 0 to {height - 1}"
@@ -74,10 +74,10 @@ def outside_domain(simulator: Simulator, target: Target, value: ir.Value) -> str
         for field, misread, instead in info.misread:
             if (name, value) == (field, misread) and info.start_value(target.field) != value:
                 return f"a {kind} {instead}"
-    if name in ("speed", "health") and value < 0:
+    if name in (Role.SPEED, Role.HEALTH) and value < 0:
         return f"{name} is 0 or more"
-    if name.startswith("resource."):
-        limit = book.resource_limits.get(name.removeprefix("resource."))
+    if role_of(name) is Role.RESOURCE:
+        limit = book.resource_limits.get(key_of(name))
         if value < 0 or (limit is not None and value > limit):
             return "the amount is " + ("0 or more" if limit is None else f"from 0 to {limit}")
     return ""

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from numbers import Integral
 
 from counterplay.errors import InterventionError
-from counterplay.mechanisms.tick import LAST_TICK
+from counterplay.mechanisms.gvgai import GVGAI
 
 Value = bool | int | float | str | tuple[float, float]
 
-LAST_STATE = LAST_TICK + 1
+LAST_STATE = GVGAI.limits.last_tick + 1
 """No episode has a later state."""
 
 _FORM = "write TARGET=VALUE@WHEN, such as enemy#0.alive=false@0 or enemy.speed=0.5@10.."

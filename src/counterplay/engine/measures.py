@@ -15,6 +15,7 @@ from counterplay.engine.targets import Target
 from counterplay.engine.timeline import Timeline
 from counterplay.errors import InterventionError
 from counterplay.ir import nodes as ir
+from counterplay.ir.roles import Role
 
 _TESTS = {">=": operator.ge, "<=": operator.le, "!=": operator.ne, ">": operator.gt, "<": operator.lt}
 _QUESTION = re.compile(r"(.+?)(?:(>=|<=|!=|>|<|==?)(.+?))?(?:@([0-9]{1,9}))?")
@@ -84,7 +85,7 @@ def _number(simulator: Simulator, name: str) -> tuple[Callable[[State], float], 
         raise InterventionError(
             f"{name} is not a number: measure " + (stem if axis is not None else f"{name}.x or .y")
         )
-    if field.name == "alive":
+    if field.role is Role.ALIVE:
         total = sum if stem.endswith(".count") else any
         return lambda state: float(total(_values(state, target, "alive"))), total is any
     unit = simulator.arena.plan.block if field.type is ir.Type.POINT else 1
@@ -99,7 +100,7 @@ def _number(simulator: Simulator, name: str) -> tuple[Callable[[State], float], 
 def _has_value(state: State, change: Change) -> bool:
     assert change.target is not None
     found = _values(state, change.target, change.target.field.name)
-    if change.target.field.name == "alive":
+    if change.target.field.role is Role.ALIVE:
         return any(found) == change.value
     return bool(found) and all(each == change.value for each in found)
 

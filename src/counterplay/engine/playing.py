@@ -18,6 +18,7 @@ from counterplay.engine.state import State
 from counterplay.engine.timeline import Cursor, Setting, Timeline
 from counterplay.errors import InterventionError, LimitError
 from counterplay.ir.noise import seed_key
+from counterplay.ir.roles import Role
 from counterplay.native.changes import Edit, Operation
 from counterplay.native.runtime import journal, records
 from counterplay.native.runtime.play import RANDOM
@@ -151,7 +152,7 @@ def step(simulator: Simulator, state: State, action: Action, noise: StepNoise | 
     checks.require_in_domain(simulator, changes, lambda _: state)
     switched_off = [
         Edit(Operation.SET_WORLD, tick, tick, name, True)
-        for name in dict.fromkeys(f"rule.{rule.line}" for rule in simulator.compiled.book.rules)
+        for name in dict.fromkeys(Role.SWITCH.of(rule.line) for rule in simulator.compiled.book.rules)
         if not state.read(name)
     ]
     draws = resolve(simulator, _draws(noise, tick)) if isinstance(noise, Mapping) else ()

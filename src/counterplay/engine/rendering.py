@@ -105,13 +105,13 @@ def _shape(kind: Kind, share_of_cells: float) -> str:
         return "disc"
     if is_true(traits.invisible, 0):
         return ""
-    if kind.name == "wall" or traits.solid:
+    if kind.shape == "block" or traits.solid:
         return "block"
     if traits.is_static and (is_true(traits.hidden, 0) or share_of_cells > 0.5):
         return "ground"
     if traits.is_resource:
         return "diamond"
-    if traits.portal or kind.class_name == "SpawnPoint":
+    if traits.portal or kind.shape == "ring":
         return "ring"
     if traits.is_npc:
         return "hexagon"

@@ -17,6 +17,7 @@ from counterplay.engine.timeline import Setting
 from counterplay.errors import ActionError, InterventionError
 from counterplay.ir import nodes as ir
 from counterplay.ir.noise import child_lineage
+from counterplay.ir.roles import Role
 from counterplay.mechanisms.level import occupants_of
 from counterplay.native.changes import FOREVER, Edit, Forcing, Operation
 
@@ -95,13 +96,13 @@ def _action(simulator: Simulator, given: Intervention, player: int) -> Change:
         raise InterventionError(
             f"there is no player {player}: {choices('', map(str, range(simulator.players)))}"
         )
-    name, code = f"action.{player}", action_code(given.value)
+    name, code = Role.ACTION.of(player), action_code(given.value)
     target = Target(simulator.machine.layout.world.fields[name])
     return Change(given, "action", target, code, edits=(_edit(Operation.SET_ACTION, given, name, code),))
 
 
 def _rule(simulator: Simulator, given: Intervention, line: int) -> Change:
-    name, fields = f"rule.{line}", simulator.machine.layout.world.fields
+    name, fields = Role.SWITCH.of(line), simulator.machine.layout.world.fields
     if name not in fields:
         lines = ", ".join(str(rule.line) for rule in simulator.compiled.book.rules) or "none"
         raise InterventionError(f"line {line} holds no interaction; the lines that do are {lines}")
@@ -150,7 +151,7 @@ def _variable(simulator: Simulator, given: Intervention) -> Change:
     edits: tuple[Edit, ...]
     if not target.sprites:
         edits = (_edit(Operation.SET_WORLD, given, name, value),)
-    elif name == "alive" and not value:
+    elif name == Role.ALIVE and not value:
         edits = _for_each(target.sprites, _edit(Operation.KILL, given))
     elif not target.field.observed:
         # Kinds share the room of the hidden fields that they do not have in common.

@@ -13,7 +13,8 @@ from counterplay.engine.sites import Sites
 from counterplay.engine.sprites import SpriteReader
 from counterplay.engine.targets import Targets
 from counterplay.errors import CounterplayError
-from counterplay.mechanisms import vocabulary
+from counterplay.mechanisms.dialect import Dialect
+from counterplay.mechanisms.gvgai import GVGAI
 from counterplay.native.arena import Arena
 from counterplay.native.blank import Placement
 from counterplay.vgdl import limits
@@ -36,11 +37,19 @@ class Simulator:
 
     @classmethod
     def of_text(
-        cls, text: str, file: str, lenient: bool, settings: GameSettings | None, seed: int = 0
+        cls,
+        text: str,
+        file: str,
+        lenient: bool,
+        settings: GameSettings | None,
+        seed: int = 0,
+        dialect: Dialect = GVGAI,
     ) -> Self:
         """A game, as yet with no level."""
-        reading = vgdl.read_game(text, vocabulary(), file=file, lenient=lenient, settings=settings, seed=seed)
-        return cls(CompiledGame(_accepted(reading), lenient=lenient), None)
+        reading = vgdl.read_game(
+            text, dialect.vocabulary, file=file, lenient=lenient, settings=settings, seed=seed
+        )
+        return cls(CompiledGame(_accepted(reading), dialect, lenient=lenient), None)
 
     def with_level(self, level: StrPath | int) -> Self:
         """The same rules on another level, given by its path or number. Nothing is compiled again."""
@@ -65,6 +74,11 @@ class Simulator:
         if not self._built:
             raise CounterplayError("playing needs a level: give one to compile, or call model.with_level")
         return self._built.arena
+
+    @property
+    def last_state(self) -> int:
+        """No episode has a later one."""
+        return self.compiled.dialect.limits.last_tick + 1
 
     @property
     def placements(self) -> Sequence[Placement]:
@@ -98,7 +112,7 @@ class Simulator:
             raise CounterplayError("this state comes from another game or level")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _rebuild, (type(self), self.game, self.level, self.compiled.lenient)
+        return _rebuild, (type(self), self.game, self.level, self.compiled.dialect, self.compiled.lenient)
 
 
 def _accepted(reading: vgdl.Reading[_T]) -> _T:
@@ -108,5 +122,7 @@ def _accepted(reading: vgdl.Reading[_T]) -> _T:
     return value
 
 
-def _rebuild(sort: type[Simulator], game: vgdl.Game, level: vgdl.Level | None, lenient: bool) -> Simulator:
-    return sort(CompiledGame(game, lenient=lenient), level)
+def _rebuild(
+    sort: type[Simulator], game: vgdl.Game, level: vgdl.Level | None, dialect: Dialect, lenient: bool
+) -> Simulator:
+    return sort(CompiledGame(game, dialect, lenient=lenient), level)

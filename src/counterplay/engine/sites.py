@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from counterplay._support.words import choices
-from counterplay.engine.actions import COMPASS
 from counterplay.engine.interventions import Value, spell, truth
 from counterplay.engine.targets import Targets
 from counterplay.errors import InterventionError
@@ -27,21 +26,8 @@ class Sites:
 
     def __init__(self, machine: Machine, targets: Targets) -> None:
         self._targets, self.all = targets, machine.layout.sites
-        self._directions: set[ir.Site] = set()
-        self._among_sprites: set[ir.Site] = set()
-        self._partnered: set[int] = set()
-        drawn: dict[ir.Local, ir.Site] = {}
-        offers_sprites = False
-        for statement in walk.all_statements(machine.program):
-            if isinstance(statement, ir.Offer):
-                offers_sprites = statement.identity is not None
-            elif isinstance(statement, ir.Draw):
-                drawn[statement.target] = site = statement.site
-                self._partnered.update([site.key] if statement.partner else [])
-                if site.law is ir.Law.OFFERED:
-                    (self._among_sprites if offers_sprites else self._directions).add(site)
-            for index in _compass_indices(*walk.operands(statement)):
-                self._directions.update([drawn[index]] if index in drawn else [])
+        draws = (each for each in walk.all_statements(machine.program) if isinstance(each, ir.Draw))
+        self._partnered = {each.site.key for each in draws if each.partner}
 
     @cached_property
     def names(self) -> dict[int, str]:
@@ -63,9 +49,9 @@ class Sites:
         """A drawn value as users see it. `option` names the sprite, if the draw is among sprites."""
         if site.law is ir.Law.FLIP:
             return bool(value)
-        if site in self._among_sprites:
+        if site.among_sprites:
             return option
-        return COMPASS[value] if site in self._directions else value
+        return site.labels[value] if site.labels else value
 
     def forcings(self, name: str, value: Value, ticks: range) -> tuple[ir.Site, list[Forcing]]:
         targets = self._targets
@@ -91,23 +77,15 @@ class Sites:
         """The address and choice of each draw in a journal, in the terms of a `Forcing`."""
         for sort, tick, site, owner, partner, _, choice in rows.tolist():
             if sort == journal.DRAW:
-                mask = 3 if self.all[site] in self._directions else MASK
+                mask = 3 if self.all[site].labels else MASK
                 yield address(self.all[site].key, owner, partner, tick), choice & mask
 
     def _choice(self, site: ir.Site, value: Value) -> int:
         if site.law is ir.Law.FLIP:
             return truth(value)
-        if site in self._among_sprites:
+        if site.among_sprites:
             return self._targets.sprite(spell(value)).lineage or 0
-        words = COMPASS if site in self._directions else tuple(map(str, range(site.options)))
+        words = site.labels or tuple(map(str, range(site.options)))
         if spell(value).upper() not in words:
             raise InterventionError(f"this draw cannot be {spell(value)!r}: choose from {', '.join(words)}")
         return words.index(spell(value).upper())
-
-
-def _compass_indices(*expressions: ir.Expr) -> Iterator[ir.Local]:
-    for each in expressions:
-        if isinstance(each, ir.Op):
-            yield from _compass_indices(*each.arguments)
-        elif isinstance(each, ir.Lookup) and each.name == "compass" and isinstance(each.index, ir.Local):
-            yield each.index

@@ -11,7 +11,6 @@ from counterplay.engine.simulator import Simulator
 from counterplay.engine.sprites import Sprite
 from counterplay.errors import FileError
 from counterplay.ir.evaluator import Snapshot
-from counterplay.mechanisms.tick import LOG_LIMIT
 from counterplay.native.cache import compiler_digest
 from counterplay.native.runtime import records
 from counterplay.native.worlds import decode, read_word
@@ -62,7 +61,7 @@ class State:
     @property
     def reached_limit(self) -> bool:
         """Whether the reference's limit on sprites or on log messages has acted. The graph has neither."""
-        return self.read("crowded") or self.read("log") > LOG_LIMIT
+        return self.read("crowded") or self.read("log") > self.simulator.compiled.dialect.limits.log
 
     @property
     def draws(self) -> int:

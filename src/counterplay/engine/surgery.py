@@ -8,6 +8,7 @@ from counterplay.engine.interventions import Do
 from counterplay.engine.resolution import Change, resolve
 from counterplay.engine.simulator import Simulator
 from counterplay.ir import nodes as ir
+from counterplay.ir.roles import Role
 from counterplay.scm.dependence import Structure, Surgery
 from counterplay.scm.graphs import graph_of
 from counterplay.scm.variables import NOISE
@@ -29,7 +30,7 @@ def _operated(simulator: Simulator, do: Do) -> Structure:
         if change.site:
             touched.add((change.site.kind, NOISE))
         elif change.target and change.sort == "rule":
-            switches[int(change.target.field.name.removeprefix("rule."))] = change.value
+            switches[int(change.target.field.key)] = change.value
         elif change.target:
             sprites, name = change.target.sprites, change.target.field.name
             for kind in sprites.kinds if sprites else ("",):
@@ -56,8 +57,8 @@ def _covers_all(simulator: Simulator, change: Change, kind: str, born: set[str])
 def _fixes_value(structure: Structure, change: Change, kind: str, born: set[str]) -> bool:
     """`alive=true` only stops a killing: it creates no sprite, and an avatar may still change type."""
     assert change.target
-    if change.target.field.name != "alive" or not change.value:
+    if change.target.field.role is not Role.ALIVE or not change.value:
         return True
     presence = structure.program.kinds[kind].presence.name
-    can_be_replaced = presence != "alive" and bool(born)
+    can_be_replaced = presence != Role.ALIVE and bool(born)
     return change.intervention.is_held and kind not in born and not can_be_replaced

@@ -10,8 +10,8 @@ from counterplay.engine.compiled import CompiledGame
 from counterplay.engine.names import Birth, leading_name
 from counterplay.errors import InterventionError
 from counterplay.ir import nodes as ir
-from counterplay.ir.descent import Descent
 from counterplay.ir.noise import text_key
+from counterplay.ir.roles import Role, key_of, role_of
 from counterplay.native.blank import Placement
 
 _CELL = re.compile(r"cell\.[0-9]{1,9},[0-9]{1,9}")
@@ -44,7 +44,9 @@ def cell_lineage(column: int, row: int) -> int:
 
 
 def _is_variable(field: ir.Field) -> bool:
-    return field.causal and not (field.given or field.transient) and field.name not in ("time", "present")
+    return (
+        field.causal and not (field.given or field.transient) and field.role not in (Role.TIME, Role.PRESENT)
+    )
 
 
 class Targets:
@@ -57,10 +59,6 @@ class Targets:
         self.families = {name: tuple(members) for name, members in covered.items() if members}
         self.world = {_public_name(each.name): each for each in self._program.globals if _is_variable(each)}
         self.world |= {name: self.world[f"{name}.0"] for name in ("score", "outcome")}
-
-    @cached_property
-    def descent(self) -> Descent:
-        return Descent(self._program)
 
     @cached_property
     def _members(self) -> dict[str, list[tuple[str, int]]]:
@@ -92,7 +90,7 @@ class Targets:
         kind = self._compiled.book.kinds[sprites.kinds[0]]
         if name in kind.own or name in vars(kind.traits):
             return ", but a constant of the rules (edit the game to change it)"
-        return ", since no rule reads the count" if name == "count" else ""
+        return ", since no rule reads the count" if name == Role.COUNT else ""
 
     def split(self, text: str) -> tuple[Selection, str]:
         """The sprites that a target starts with, and what follows their name."""
@@ -138,4 +136,4 @@ class Targets:
 
 
 def _public_name(field: str) -> str:
-    return f"{field.removeprefix('count.')}.count" if field.startswith("count.") else field
+    return f"{key_of(field)}.count" if role_of(field) is Role.COUNT else field

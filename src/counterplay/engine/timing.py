@@ -11,8 +11,6 @@ import numpy as np
 from counterplay.engine.batch import Batch
 from counterplay.engine.simulator import Simulator
 from counterplay.engine.timeline import Setting
-from counterplay.mechanisms.program import stage
-from counterplay.mechanisms.rulebook import Rulebook
 from counterplay.native.machine import Machine
 
 _ACTION_ROWS = 509
@@ -40,8 +38,10 @@ class Speed:
 
 
 def time_compile(simulator: Simulator) -> CompileTime:
-    start = time.process_time()
-    machine = Machine(None, lambda: stage(Rulebook(simulator.game)), checked=simulator.machine.checked)
+    dialect, start = simulator.compiled.dialect, time.process_time()
+    machine = Machine(
+        None, lambda: dialect.stage(dialect.rulebook(simulator.game)), checked=simulator.machine.checked
+    )
     to_run = time.process_time() - start
     machine.optimise(simulator.arena.trial)
     return CompileTime(to_run, time.process_time() - start)

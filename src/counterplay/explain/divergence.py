@@ -8,11 +8,20 @@ from counterplay.explain.questions import read_question
 from counterplay.explain.versions import GIVEN, WORLD, Variable
 from counterplay.explain.wording import number, value_text
 from counterplay.ir import nodes as ir
+from counterplay.ir.roles import Role
 from counterplay.native.worlds import sprite_offsets
 
 _Node = tuple[Variable, int]
 
-_MOST_TELLING_FIRST = ("outcome", "score", "alive", "type", "resource", "health", "position")
+_MOST_TELLING_FIRST = (
+    Role.OUTCOME,
+    Role.SCORE,
+    Role.ALIVE,
+    Role.TYPE,
+    Role.RESOURCE,
+    Role.HEALTH,
+    Role.POSITION,
+)
 
 
 def divergence(factual: History, other: History, variable: str | None) -> Divergence:
@@ -69,7 +78,7 @@ class _Worlds:
         differing = [
             variable
             for variable in factual | other
-            if variable.family not in GIVEN and repr(factual.get(variable)) != repr(other.get(variable))
+            if variable.role not in GIVEN and repr(factual.get(variable)) != repr(other.get(variable))
         ]
         nodes = ((variable, tick) for variable in sorted(differing, key=self._rank))
         return next(filter(self._differs, nodes), None)
@@ -87,7 +96,7 @@ class _Worlds:
 
     def _texts(self, node: _Node) -> list[str]:
         variable, tick = node
-        if variable.field == "noise":
+        if variable.role is Role.NOISE:
             drawn = (
                 [number(each.value) for each in history.trace(tick).writes(variable)]
                 for history in self._both
@@ -97,11 +106,11 @@ class _Worlds:
 
     def _differs(self, node: _Node) -> bool:
         variable, tick = node
-        if variable.field == "noise":
+        if variable.role is Role.NOISE:
             # A draw that only one world makes is an effect of the difference, not its source.
             texts = self._texts(node)
             return len(set(texts)) == 2 and "absent" not in texts
-        if variable.owner == WORLD and variable.family == "count":
+        if variable.owner == WORLD and variable.role is Role.COUNT:
             factual, other = (set(history.members(variable.key, tick)) for history in self._both)
             return factual != other
         return len({repr(history.value(variable, tick)) for history in self._both}) == 2
@@ -110,17 +119,17 @@ class _Worlds:
         node: _Node | None = end
         while node:
             variable, tick = node
-            while variable.family not in GIVEN and tick and not self._is_set((variable, tick)):
+            while variable.role not in GIVEN and tick and not self._is_set((variable, tick)):
                 if not self._differs((variable, tick - 1)):
                     break
                 tick -= 1
-            while variable.family not in GIVEN and tick and self._is_held_apart(variable, tick):
+            while variable.role not in GIVEN and tick and self._is_held_apart(variable, tick):
                 tick -= 1
-            is_source = variable.family in GIVEN or not tick or self._is_set((variable, tick))
+            is_source = variable.role in GIVEN or not tick or self._is_set((variable, tick))
             node, lines = (None, frozenset[int]()) if is_source else self._carrier(variable, tick)
             factual, other = self._texts((variable, tick))
             is_set = self._is_set((variable, tick))
-            lines = frozenset() if variable.family == "count" else lines
+            lines = frozenset() if variable.role is Role.COUNT else lines
             yield Link(tick, self._label(variable), factual, other, tuple(sorted(lines)), is_set)
 
     def _is_set(self, node: _Node) -> bool:
@@ -141,10 +150,12 @@ class _Worlds:
             for history in self._both:
                 for node, lines in history.trace(tick - 1, possible).parents(variable, tick - 1).items():
                     parents[node] = parents.get(node, lines) | lines
-            if variable.owner == WORLD and variable.family == "count":
+            if variable.owner == WORLD and variable.role is Role.COUNT:
                 factual, other = (set(history.members(variable.key, tick)) for history in self._both)
                 for node in (
-                    (Variable(each, name), tick) for each in factual ^ other for name in ("alive", "type")
+                    (Variable(each, name), tick)
+                    for each in factual ^ other
+                    for name in (Role.ALIVE, Role.TYPE)
                 ):
                     parents.setdefault(node, frozenset())
             parents.pop((variable, tick), None)
@@ -155,4 +166,4 @@ class _Worlds:
 
     def _nearness(self, variable: Variable) -> tuple[object, ...]:
         """A sprite that one world lacks differs in everything, and its existence says that best."""
-        return variable.field == "noise", variable.field != "alive", self._rank(variable)
+        return variable.role is Role.NOISE, variable.role is not Role.ALIVE, self._rank(variable)

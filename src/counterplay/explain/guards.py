@@ -11,6 +11,7 @@ from counterplay.explain.versions import WORLD, Variable, count_of
 from counterplay.explain.wording import number, value_text
 from counterplay.ir import nodes as ir
 from counterplay.ir import walk
+from counterplay.ir.roles import Phase, Role
 
 _WORDS = {"eq": "", "ne": "other than ", "lt": "below ", "le": "at most ", "gt": "above ", "ge": "at least "}
 _NEGATED = {"eq": "ne", "ne": "eq", "lt": "ge", "le": "gt", "gt": "le", "ge": "lt"}
@@ -29,7 +30,7 @@ class GuardedWrite:
     def pair(self) -> tuple[ir.Local, ir.Local] | None:
         """The sprites that have to touch."""
         for statement, block in self.around:
-            if isinstance(statement, ir.ForTouching) and self.procedure.phase == "collision":
+            if isinstance(statement, ir.ForTouching) and self.procedure.phase is Phase.COLLISION:
                 return statement.subject, next(arm.sprite for arm in statement.arms if arm.body is block)
         return None
 
@@ -112,7 +113,7 @@ class GuardWatcher(Tracer):
             case ir.Load() if condition.field.causal:
                 (variable,) = self._variables(condition, set())
                 text = f"{self._history.label(variable)} was {number(not wanted)}"
-                if variable.field == "alive" and wanted and (heir := self.lives(variable.owner)):
+                if variable.role is Role.ALIVE and wanted and (heir := self.lives(variable.owner)):
                     yield Unmet(f"{self._history.name(variable.owner)} had become {heir.kind}")
                 else:
                     yield Unmet(text, (variable,), wanted, not wanted)
@@ -152,7 +153,7 @@ class GuardWatcher(Tracer):
             if isinstance(leaf, ir.Population):
                 yield count_of(leaf.kind)
             elif isinstance(leaf, ir.Load) and leaf.field.causal and not leaf.field.per_level:
-                name = "alive" if leaf.field.name == "present" else leaf.field.name
+                name = "alive" if leaf.field.role is Role.PRESENT else leaf.field.name
                 yield Variable(owner_of(self.record(leaf.sprite)) if leaf.sprite else WORLD, name)
             elif (
                 isinstance(leaf, ir.Local)

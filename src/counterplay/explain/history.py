@@ -15,6 +15,7 @@ from counterplay.explain.versions import WORLD, Firing, Variable, count_of
 from counterplay.explain.write_sets import WriteSets
 from counterplay.ir import nodes as ir
 from counterplay.ir.evaluator import Record
+from counterplay.ir.roles import Role
 from counterplay.mechanisms.kinds import ACTIONS
 from counterplay.native.changes import Edit, Operation
 from counterplay.native.runtime import journal
@@ -33,6 +34,7 @@ class History:
         self.timeline, self.simulator = timeline, timeline.simulator
         self.program, self._machine = self.simulator.program, self.simulator.machine
         self.last = len(self.timeline) - 1
+        self.last_tick = self.simulator.compiled.dialect.limits.last_tick
         self.block = self.simulator.arena.plan.block
         self._write_sets = WriteSets()
         runs_kept = _BYTES_KEPT // (_STATES_IN_A_RUN * len(self.timeline[-1].data)) + 2
@@ -146,7 +148,7 @@ class History:
     def is_observed(self, variable: Variable) -> bool:
         layout = self._machine.layout
         field = (layout.world if variable.owner == WORLD else layout.sprite).fields.get(variable.field)
-        return variable.family in ("type", "count", "action") or bool(field and field.observed)
+        return variable.role in (Role.TYPE, Role.COUNT, Role.ACTION) or bool(field and field.observed)
 
     def members(self, kind: str, tick: int, *, living: bool = True) -> list[int]:
         data, read = self.state(tick).data, self._machine.layout.sprite.read
@@ -157,18 +159,18 @@ class History:
         """In a state, or in the last if that comes sooner. An absent sprite has None, and is not alive."""
         layout, name = self._machine.layout, variable.field
         if variable.owner == WORLD:
-            if variable.family == "count":
+            if variable.role is Role.COUNT:
                 return len(self.members(variable.key, tick))
-            if variable.family == "action":
+            if variable.role is Role.ACTION:
                 return self.actions(tick)[int(variable.key)] if tick < self.last else None
             return layout.world.read(self.state(tick).data, 0, name)
         data = self.state(tick).data
         for kind, offset in self._records(data, variable.owner):
-            if name == "type":
+            if name == Role.TYPE:
                 return kind.name
             if any(each.name == name for each in kind.fields):
                 return layout.sprite.read(data, offset, name)
-        return False if name == "alive" else None
+        return False if name == Role.ALIVE else None
 
     def box(self, sprite: int, tick: int) -> tuple[ir.Value, ir.Value] | None:
         """Its position and size in a state, if it is there."""
@@ -194,7 +196,7 @@ class History:
                 owner = sprite.values["lineage"]
                 found[Variable(owner, "type")] = kind
                 found.update(
-                    {Variable(owner, name): sprite.values[name] for name in names if name != "present"}
+                    {Variable(owner, name): sprite.values[name] for name in names if name != Role.PRESENT}
                 )
         return found
 
@@ -202,7 +204,7 @@ class History:
         """As users write it: places in cells, and actions by name."""
         if value is None:
             return None
-        if variable.family == "action":
+        if variable.role is Role.ACTION:
             return ACTIONS[value]
         field = self._machine.layout.sprite.fields.get(variable.field) if variable.owner != WORLD else None
         is_point = field and field.type is ir.Type.POINT
@@ -278,7 +280,7 @@ class History:
 
     def _edits_sprite(self, edit: Edit, variable: Variable, tick: int) -> bool:
         if edit.operation is Operation.CLEAR_CELL:
-            return variable.field == "alive" and self._is_cleared(variable.owner, tick)
+            return variable.role is Role.ALIVE and self._is_cleared(variable.owner, tick)
         if edit.lineage not in (None, variable.owner):
             return False
         # A sprite that the edit has killed is no longer there to ask.

@@ -9,6 +9,7 @@ from counterplay.errors import LimitError
 from counterplay.explain.history import History
 from counterplay.explain.tracer import Tracer
 from counterplay.explain.versions import GIVEN, WORLD, Origin, Variable, count_of
+from counterplay.ir.roles import Role
 
 _Node = tuple[Variable, int]
 
@@ -46,10 +47,10 @@ def instance_graph(
         if possible:
             entailed += [((alive, tick), (each, tick)) for alive, each in _entailed(state, touched)]
         for variable in touched:
-            is_idle_switch = variable.family == "rule" and state[variable] and not possible
-            if is_idle_switch or (variable.family == "action" and tick == ticks.stop):
+            is_idle_switch = variable.role is Role.SWITCH and state[variable] and not possible
+            if is_idle_switch or (variable.role is Role.ACTION and tick == ticks.stop):
                 continue
-            if variable in state or (variable.field == "alive" and (variable, tick) in parents):
+            if variable in state or (variable.role is Role.ALIVE and (variable, tick) in parents):
                 values[variable, tick] = history.shown(variable, state.get(variable, False))
 
     if possible:
@@ -62,7 +63,7 @@ def instance_graph(
         sprite = history.name(variable.owner) if variable.owner != WORLD else None
         label, value = history.label(variable), values[variable, tick]
         graph.add_node(name, variable=label, sprite=sprite, tick=tick, value=value, intervened=is_set)
-        if not is_set and variable.family not in GIVEN:
+        if not is_set and variable.role not in GIVEN:
             for parent, lines in parents.get((variable, tick), {(variable, tick - 1): frozenset()}).items():
                 if parent in names and names[parent] != name:
                     graph.add_edge(names[parent], name, lines=tuple(sorted(lines)))
@@ -77,9 +78,9 @@ def _first_terminals(
     return [
         ((source, start), (variable, start))
         for (variable, tick), sources in parents.items()
-        if variable.family == "terminal" and tick == start + 1
+        if variable.role is Role.TERMINAL and tick == start + 1
         for source, _ in sources
-        if source.family == "count"
+        if source.role is Role.COUNT
     ]
 
 
@@ -87,8 +88,8 @@ def _entailed(
     state: dict[Variable, object], touched: dict[Variable, None]
 ) -> list[tuple[Variable, Variable]]:
     """To remove a sprite is to change its other variables, and its kind's count, in the same state."""
-    counted = [(each.owner, count_of(str(kind))) for each, kind in state.items() if each.field == "type"]
-    owned = [(each.owner, each) for each in state if each.owner != WORLD and each.field != "alive"]
+    counted = [(each.owner, count_of(str(kind))) for each, kind in state.items() if each.role is Role.TYPE]
+    owned = [(each.owner, each) for each in state if each.owner != WORLD and each.role is not Role.ALIVE]
     found = [(Variable(owner, "alive"), each) for owner, each in (*counted, *owned) if each in touched]
     touched.update({alive: None for alive, _ in found})
     return found

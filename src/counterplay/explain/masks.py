@@ -11,6 +11,7 @@ from counterplay.explain.history import History
 from counterplay.explain.instances import traces
 from counterplay.explain.tracer import Tracer
 from counterplay.explain.versions import WORLD, Origin, Variable, Version
+from counterplay.ir.roles import Role
 from counterplay.native.runtime import journal
 from counterplay.scm.quick_masks import QuickMasks
 from counterplay.scm.variables import variable_of
@@ -78,7 +79,7 @@ def _influences(trace: Tracer) -> Iterator[tuple[Version, Version]]:
                 seen.add(source)
                 if source.origin is Origin.SETTLED and source.previous:
                     pending.append(source.previous)
-                elif source.variable.family != "rule":
+                elif source.variable.role is not Role.SWITCH:
                     yield source, target
 
 
@@ -94,13 +95,13 @@ def _traced(history: History, ticks: range, by: str, progress: Progress | None) 
     untouched = []
     for tick, trace in traces(history, ticks, progress):
         for source, target in _influences(trace):
-            if target.variable.family != "action" and not history.is_set(target.variable, tick + 1):
+            if target.variable.role is not Role.ACTION and not history.is_set(target.variable, tick + 1):
                 met.update({each.variable: None for each in (source, target)})
                 yield tick, name(source.variable), name(target.variable)
         untouched.append((tick, set(trace.results)))
     for tick, touched in untouched:
         for variable in (met.keys() & history.values(tick).keys()) - touched:
-            if variable.family != "action" and not history.is_set(variable, tick + 1):
+            if variable.role is not Role.ACTION and not history.is_set(variable, tick + 1):
                 yield tick, name(variable), name(variable)
 
 
@@ -140,7 +141,7 @@ def _by_type(history: History, ticks: range, exact: bool, progress: Progress | N
 
 
 def _type_name(history: History, version: Version) -> str:
-    field = "alive" if version.variable.field == "type" else version.variable.field
+    field = "alive" if version.variable.role is Role.TYPE else version.variable.field
     return variable_of((version.kind, field), history.simulator.players).name
 
 

@@ -6,19 +6,18 @@ from dataclasses import dataclass
 from functools import partial
 
 from counterplay._support.words import listed
-from counterplay.engine.actions import COMPASS
 from counterplay.engine.interventions import spell
 from counterplay.explain import wording
 from counterplay.explain.answers import Step
 from counterplay.explain.history import History
 from counterplay.explain.versions import WORLD, Firing, Origin, Variable, Version
 from counterplay.ir import nodes as ir
-from counterplay.mechanisms.kinds import ACTIONS
-from counterplay.mechanisms.tick import LAST_TICK
+from counterplay.ir.roles import Role
+from counterplay.mechanisms.kinds import ACTIONS, COMPASS
 from counterplay.native.runtime import journal
 
 MAX_STEPS = 10
-_ACCUMULATING = ("resource", "health", "counter")
+_ACCUMULATING = (Role.RESOURCE, Role.HEALTH, Role.COUNTER)
 """Each earlier change of these is part of the story. A position's earlier changes are not."""
 
 
@@ -42,7 +41,7 @@ def removal(history: History, sprite: int, tick: int) -> Suspect:
 
 def other_actions(history: History, player: int, tick: int, *, took_part: bool = True) -> Suspect:
     played = ACTIONS[history.actions(tick)[player]]
-    name = history.label(Variable(WORLD, f"action.{player}"))
+    name = history.label(Variable(WORLD, Role.ACTION.of(player)))
     trials = tuple(
         f"{name}={each}@{tick}" for each in reversed(history.simulator.actions[player]) if each != played
     )
@@ -97,7 +96,7 @@ class Story:
                 history, variable, history.value(variable, since)
             )
             self._steps[variable, since] = Step(since, text, (), self._names(variable.owner))
-        elif since and variable.owner == WORLD and variable.family == "count":
+        elif since and variable.owner == WORLD and variable.role is Role.COUNT:
             before, after = (set(history.members(variable.key, each)) for each in (since - 1, since))
             for sprite in sorted(before ^ after, key=history.name):
                 is_alive = history.value(Variable(sprite, "alive"), since)
@@ -105,7 +104,7 @@ class Story:
         elif since and history.value(variable, since) is None:
             self._follow(Variable(variable.owner, "alive"), since, deciding=deciding)
         elif since:
-            self._victims.update([variable.owner] if variable.field == "alive" else [])
+            self._victims.update([variable.owner] if variable.role is Role.ALIVE else [])
             writes = reversed(history.trace(since - 1).writes(variable))
             self._pending.extend(partial(self._visit, each, since - 1, deciding) for each in writes)
         return since
@@ -114,12 +113,12 @@ class Story:
         if (key := (write.variable, write.firing, write.line, repr(write.value), tick)) in self._seen:
             return
         self._seen.add(key)
-        if write.variable.owner == WORLD and write.variable.family in ("outcome", "terminal"):
+        if write.variable.owner == WORLD and write.variable.role in (Role.OUTCOME, Role.TERMINAL):
             self._visit_verdict(write, tick)
             return
         history, means = self._history, []
         if deciding:
-            inputs = (each.variable for each in write.inputs() if each.variable.family != "rule")
+            inputs = (each.variable for each in write.inputs() if each.variable.role is not Role.SWITCH)
             self.fed.update(dict.fromkeys(sorted(f"{history.label(each)}@{tick}" for each in inputs)))
         if write.firing:
             self._accuse_those_in(write.firing, tick, deciding)
@@ -129,7 +128,7 @@ class Story:
             self._accuse_sprite(parent, tick)
         for source in self._reads(write):
             means += self._go_on(write, source, tick)
-        if write.variable.field == "position" and write.previous and not write.previous.actual.is_input:
+        if write.variable.role is Role.POSITION and write.previous and not write.previous.actual.is_input:
             self._pending.append(partial(self._visit, write.previous.actual, tick, False))
         event = tick, write.firing or (write.variable.owner, write.line)
         if event not in self._steps and (step := self._step(write, tick, list(dict.fromkeys(means)))):
@@ -138,22 +137,24 @@ class Story:
     def _visit_verdict(self, write: Version, tick: int) -> None:
         history = self._history
         sources = sorted((each.actual for each in write.sources), key=lambda each: each.variable)
-        if write.variable.family == "terminal":
+        if write.variable.role is Role.TERMINAL:
             holds = "held" if write.value else "no longer held"
             self._steps[write] = Step(
                 tick + 1, f"{wording.source_line(history, write.line)} {holds}", (write.line,)
             )
-            counts = [each.variable for each in sources if each.variable.family == "count"]
+            counts = [each.variable for each in sources if each.variable.role is Role.COUNT]
             changes = {each: history.last_change(each, tick + 1) for each in counts}
             for count in (each for each in counts if changes[each] == max(changes.values())):
                 self._follow(count, tick + 1, deciding=True)
-            self.fed.update({f"time@{tick}": None for each in sources if each.variable.field == "time"})
+            self.fed.update({f"time@{tick}": None for each in sources if each.variable.role is Role.TIME})
         elif not write.line:
-            self._steps[write] = Step(tick + 1, f"the game reached the built-in limit of {LAST_TICK:,} ticks")
+            self._steps[write] = Step(
+                tick + 1, f"the game reached the built-in limit of {history.last_tick:,} ticks"
+            )
         for variable in (
-            each.variable for each in sources if each.variable.family != "terminal" or each.value
+            each.variable for each in sources if each.variable.role is not Role.TERMINAL or each.value
         ):
-            if variable.family in ("terminal", "score", "counter"):
+            if variable.role in (Role.TERMINAL, Role.SCORE, Role.COUNTER):
                 self._follow(variable, tick + 1, deciding=True)
 
     def _reads(self, write: Version) -> Iterator[Version]:
@@ -176,7 +177,7 @@ class Story:
         history, variable = self._history, source.variable
         if source.origin is Origin.DRAWN:
             yield self._accuse_draw(source, tick)
-        elif variable.family == "action":
+        elif variable.role is Role.ACTION:
             suspect = other_actions(history, int(variable.key), tick)
             self.suspects[suspect.subject, tick] = suspect
             yield f"by the action {ACTIONS[source.value]}"
@@ -190,17 +191,17 @@ class Story:
             self._pending.append(partial(self._visit, source, tick, False))
 
     def _is_of_interest(self, write: Version, variable: Variable) -> bool:
-        if variable.field == "position" and write.firing:
+        if variable.role is Role.POSITION and write.firing:
             return variable != write.variable and variable.owner in write.firing.sprites
         if variable.owner == WORLD or variable == write.variable:
-            return variable.family in _ACCUMULATING
+            return variable.role in _ACCUMULATING
         if write.firing:
-            return variable.field != "alive"
+            return variable.role is not Role.ALIVE
         # A sprite's own turn: what it is and has counts, but not all that it looks at.
         is_own = variable.owner in (write.variable.owner, self._history.parents.get(write.variable.owner))
-        is_steered = variable.field == "orientation" and variable.owner == write.variable.owner
+        is_steered = variable.role is Role.ORIENTATION and variable.owner == write.variable.owner
         is_steered &= self._history.is_avatar(variable.owner)
-        return is_own and not is_steered and variable.field not in ("position", "alive")
+        return is_own and not is_steered and variable.role not in (Role.POSITION, Role.ALIVE)
 
     def _earlier_draw(self, variable: Variable, tick: int) -> Iterator[str]:
         """The draw that a hidden variable still holds."""
@@ -240,7 +241,7 @@ class Story:
         self.events.add((tick, firing))
         accused = [self._accuse_sprite(each, tick) for each in reversed(firing.sprites)]
         if not any(accused):
-            name = f"rule.{firing.line}"
+            name = Role.SWITCH.of(firing.line)
             suspect = Suspect(name, f"the rule on line {firing.line}", tick, (f"{name}=off@{tick}..",))
             self.suspects.setdefault((name, None), suspect)
         if deciding and any(map(history.is_avatar, firing.sprites)):

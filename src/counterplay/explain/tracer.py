@@ -9,12 +9,13 @@ from counterplay.explain.versions import WORLD, Firing, Origin, Variable, Versio
 from counterplay.explain.write_sets import WriteSets
 from counterplay.ir import nodes as ir
 from counterplay.ir.evaluator import Evaluator, Offered, Record, Snapshot
+from counterplay.ir.roles import Phase, Role
 from counterplay.ir.routes import Routes
 
 Sources = frozenset[Version]
 
 _NOTHING: Sources = frozenset()
-_CLOSING_PHASES = ("terminal", "outcome")
+_CLOSING_PHASES = (Phase.TERMINAL, Phase.OUTCOME)
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,9 @@ class Tracer(Evaluator):
         still_open = {("", field.name) for each in later for _, field in each.stores}
         still_open.update(slot for each in later for slot in each.sweeping)
         for (record, name), version in self._latest.items():
-            is_open = (record.kind, name) in still_open or (but_counts and version.variable.family == "count")
+            is_open = (record.kind, name) in still_open or (
+                but_counts and version.variable.role is Role.COUNT
+            )
             if not (is_open or version.is_input):
                 self._latest[record, name] = version.then(Origin.SETTLED)
 
@@ -205,7 +208,7 @@ class Tracer(Evaluator):
 
     def _skip_absent(self, sprite: ir.Local, body: ir.Block, guard: Sources) -> None:
         self.locals[sprite] = None
-        self.skip(body, guard | {self._current(self.state.world, f"count.{sprite.kind}")})
+        self.skip(body, guard | {self._current(self.state.world, Role.COUNT.of(sprite.kind))})
 
     def skip(self, block: ir.Block, guard: Sources, choice: ir.If | None = None) -> None:
         """What `block` could have changed now depends on the guard that kept it from running."""
@@ -214,7 +217,7 @@ class Tracer(Evaluator):
         could = self._write_sets[block]
         targets = [(self.record(sprite), field.name) for sprite, field in could.stores]
         targets += [(sprite, name) for kind, name in could.sweeping for sprite in self.state.groups[kind]]
-        targets += [(self.state.world, f"count.{kind}") for kind in could.created]
+        targets += [(self.state.world, Role.COUNT.of(kind)) for kind in could.created]
         self._spare(targets, guard, transforms=could.transforms)
         for local in could.assigned:
             self._carried[local] = self._carried.get(local, _NOTHING) | guard
@@ -234,7 +237,7 @@ class Tracer(Evaluator):
         if isinstance(expression, ir.Local):
             self._read |= self._carried.get(expression, _NOTHING)
         elif isinstance(expression, ir.Population):
-            self._read.add(self._current(self.state.world, f"count.{expression.kind}"))
+            self._read.add(self._current(self.state.world, Role.COUNT.of(expression.kind)))
         elif isinstance(expression, ir.Op) and expression.name == "select":
             condition, then, otherwise = expression.arguments
             return self.value(then if self.value(condition) else otherwise)
@@ -272,7 +275,7 @@ class Tracer(Evaluator):
         super().store(record, statement, value)
 
     def create(self, statement: ir.Create) -> Record:
-        world, count = self.state.world, f"count.{statement.sprite.kind}"
+        world, count = self.state.world, Role.COUNT.of(statement.sprite.kind)
         before = self._current(world, count)
         sprite = super().create(statement)
         self._replay.welcome(sprite)
@@ -301,7 +304,7 @@ class Tracer(Evaluator):
     def _note_departures(self) -> None:
         for (record, name), version in list(self._latest.items()):
             if record.kind and name == self._presence(record) and version.origin is not Origin.START:
-                count = f"count.{record.kind}"
+                count = Role.COUNT.of(record.kind)
                 before, self._read = self._current(self.state.world, count), {version}
                 if record.values[name]:
                     self._latest[self.state.world, count] = before.then(Origin.SPARED, frozenset({version}))
@@ -337,14 +340,14 @@ class Tracer(Evaluator):
         return self._latest[record, name]
 
     def _start_value(self, record: Record, variable: Variable) -> ir.Value:
-        if variable.family == "count" and not record.kind:
+        if variable.role is Role.COUNT and not record.kind:
             return sum(each.values["alive"] for each in self.state.groups[variable.key])
-        return record.kind if variable.field == "type" else record.values[variable.field]
+        return record.kind if variable.role is Role.TYPE else record.values[variable.field]
 
     def _exists(self, sprite: Record) -> Sources:
         """Why a loop meets this sprite. Being killed in this tick does not change that."""
         if sprite not in self._existence:
-            chains = (list(self._current(sprite, name).backwards()) for name in ("alive", "type"))
+            chains = (list(self._current(sprite, name).backwards()) for name in (Role.ALIVE, Role.TYPE))
             self._existence[sprite] = frozenset(chain[-1] for chain in chains)
         return self._existence[sprite]
 
@@ -360,4 +363,4 @@ class Tracer(Evaluator):
 
 
 def _variable(record: Record, name: str) -> Variable:
-    return Variable(owner_of(record), "alive" if name == "present" else name)
+    return Variable(owner_of(record), Role.ALIVE.value if name == Role.PRESENT else name)

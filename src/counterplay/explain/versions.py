@@ -6,10 +6,11 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from counterplay.ir import nodes as ir
+from counterplay.ir.roles import Phase, Role, family_of, key_of, role_of
 
 WORLD = 0
 """The owner of the game's own variables."""
-GIVEN = ("action", "rule", "noise")
+GIVEN = (Role.ACTION, Role.SWITCH, Role.NOISE)
 """The families of variables that no rule writes."""
 
 
@@ -22,15 +23,19 @@ class Variable(NamedTuple):
 
     @property
     def family(self) -> str:
-        return self.field.partition(".")[0]
+        return family_of(self.field)
+
+    @property
+    def role(self) -> Role | None:
+        return role_of(self.field)
 
     @property
     def key(self) -> str:
-        return self.field.partition(".")[2]
+        return key_of(self.field)
 
 
 def count_of(kind: str) -> Variable:
-    return Variable(WORLD, f"count.{kind}")
+    return Variable(WORLD, Role.COUNT.of(kind))
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +46,7 @@ class Firing:
     """Lineages, and WORLD where there is no sprite."""
     kinds: tuple[str, ...] = field(default=(), compare=False)
     """What its sprites were at that moment. Only a traced tick knows this, and the phase."""
-    phase: str = field(default="", compare=False)
+    phase: Phase | None = field(default=None, compare=False)
 
     @property
     def sprites(self) -> tuple[int, ...]:

@@ -15,12 +15,13 @@ from counterplay.explain.story import Story
 from counterplay.explain.versions import WORLD, Variable
 from counterplay.explain.why_not import WhyNot
 from counterplay.ir import nodes as ir
+from counterplay.ir.roles import Role
 
 MAX_REPAIRS = 3
 """The most interventions in one remedy."""
 _REMEDIES_SHOWN = 2
 _REMEDIES_EXTENDED = 2
-_LASTING = ("outcome", "terminal", "count", "alive", "type")
+_LASTING = (Role.OUTCOME, Role.TERMINAL, Role.COUNT, Role.ALIVE, Role.TYPE)
 """To put one of these off is not to prevent it. Any other variable is judged where it changed."""
 
 
@@ -30,11 +31,11 @@ def why(history: History, text: str, tick: int | None) -> Explanation:
     if question.value not in (None, value):
         raise InterventionError(f"{text}: {_so(history, question, value)}, so ask why-not")
     story = Story(history, variable, question.tick)
-    judged = question if variable.family in _LASTING else replace(question, tick=story.since)
+    judged = question if variable.role in _LASTING else replace(question, tick=story.since)
     inquiry = Inquiry(Counterfactuals(history, judged), story)
     fact = wording.fact(history, variable, value)
     if (
-        variable.family == "outcome"
+        variable.role is Role.OUTCOME
         and value == -1
         and not story.since
         and not _has_held(history, question.tick)
@@ -61,7 +62,7 @@ def why_not(history: History, text: str, tick: int | None) -> Explanation:
     question = read_question(history, text, tick)
     variable, value = question.variable, history.value(question.variable, question.tick)
     wanted = question.value
-    if wanted is None and variable.family == "outcome":
+    if wanted is None and variable.role is Role.OUTCOME:
         wanted = 1
     elif wanted is None and isinstance(value, bool):
         wanted = not value
@@ -87,7 +88,7 @@ def why_not(history: History, text: str, tick: int | None) -> Explanation:
 def _has_held(history: History, tick: int) -> bool:
     """Whether any termination has, as one can while the player gives up or the outcome is held."""
     terminals = [
-        Variable(WORLD, f"terminal.{index}") for index in range(len(history.simulator.game.terminations))
+        Variable(WORLD, Role.TERMINAL.of(index)) for index in range(len(history.simulator.game.terminations))
     ]
     return any(history.value(each, state) for state in range(1, tick + 1) for each in terminals)
 

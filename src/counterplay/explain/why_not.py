@@ -13,8 +13,8 @@ from counterplay.explain.history import History
 from counterplay.explain.story import MAX_STEPS, Story, other_actions
 from counterplay.explain.versions import WORLD, Firing, Variable
 from counterplay.ir import nodes as ir
+from counterplay.ir.roles import INTERACTIONS, Role
 from counterplay.mechanisms.terminations import LOST, WON
-from counterplay.mechanisms.tick import LAST_TICK
 
 _SPRITES_NAMED = 3
 
@@ -32,7 +32,7 @@ class WhyNot:
             self._say(
                 born + 1, f"{history.name(variable.owner)} was not born until then", 0, [variable.owner]
             )
-        elif variable.family in ("outcome", "count") or not self._was_undone(variable, wanted):
+        elif variable.role in (Role.OUTCOME, Role.COUNT) or not self._was_undone(variable, wanted):
             self._wish(variable, wanted)
 
     @property
@@ -52,15 +52,15 @@ class WhyNot:
             return
         self._seen.add(variable)
         history = self._history
-        if variable.owner == WORLD and variable.family == "count":
+        if variable.owner == WORLD and variable.role is Role.COUNT:
             self._wish_count(variable.key, wanted - history.value(variable, self._tick))
-        elif variable.owner == WORLD and variable.family == "outcome":
+        elif variable.owner == WORLD and variable.role is Role.OUTCOME:
             self._wish_outcome(variable, wanted)
         elif history.is_set(variable, self._tick):
             self._say(self._tick, f"an intervention set {history.label(variable)}")
-        elif variable.field == "position":
+        elif variable.role is Role.POSITION:
             self._wish_position(variable, wanted)
-        elif variable.field == "type":
+        elif variable.role is Role.TYPE:
             self._wish_birth(wanted)
         else:
             found = [way for way in self._writes if self._could_give(way, variable, wanted)]
@@ -73,7 +73,7 @@ class WhyNot:
     def _was_undone(self, variable: Variable, wanted: ir.Value) -> bool:
         """Tell what took the value away, if the variable had it or its sprite is gone."""
         history, tick = self._history, self._tick
-        if variable.field == "alive" and not wanted:
+        if variable.role is Role.ALIVE and not wanted:
             return False
         if history.value(variable, tick) is not None:
             held = (each for each in range(tick - 1, -1, -1) if history.value(variable, each) == wanted)
@@ -99,7 +99,7 @@ class WhyNot:
             for guard, block in way.around
             if isinstance(guard, ir.If) and block is guard.then and isinstance(guard.condition, ir.Load)
         ]
-        for terminal in (each for each in tests if each.family == "terminal"):
+        for terminal in (each for each in tests if each.role is Role.TERMINAL):
             if history.value(terminal, self._tick):
                 line = history.simulator.game.terminations[int(terminal.key)].location.line
                 self._say(
@@ -108,7 +108,9 @@ class WhyNot:
             else:
                 self._wish(terminal, True)
         if not tests and wanted == LOST:
-            self._say(self._tick, f"only the built-in limit of {LAST_TICK:,} ticks gives this outcome")
+            self._say(
+                self._tick, f"only the built-in limit of {history.last_tick:,} ticks gives this outcome"
+            )
         elif not tests and wanted == WON:
             self._say(self._tick, "no termination gives this outcome")
 
@@ -159,7 +161,7 @@ class WhyNot:
                 )
                 text = f"{met}: {moved}" if moved else met
                 self._say(tick + 1, text, write.line, write.firing.sprites)
-                name = f"rule.{write.line}"
+                name = Role.SWITCH.of(write.line)
                 self.remedies.append(
                     (f"without the rule on line {write.line}", name, (f"{name}=off@{tick}..",))
                 )
@@ -174,7 +176,7 @@ class WhyNot:
             return False
         kind, name = ir.slot_of(store)
         kinds = [""] if variable.owner == WORLD else self._history.kinds.get(variable.owner, [])
-        return ("alive" if name == "present" else name) == variable.field and kind in kinds
+        return (Role.ALIVE.value if name == Role.PRESENT else name) == variable.field and kind in kinds
 
     def _try_writes(self, found: Sequence[GuardedWrite], owner: int) -> None:
         by_line: dict[int, list[GuardedWrite]] = {}
@@ -187,7 +189,7 @@ class WhyNot:
 
     def _try_line(self, line: int, group: Sequence[GuardedWrite], owner: int) -> None:
         history, way = self._history, group[0]
-        if way.procedure.phase not in ("collision", "edge", "timed"):
+        if way.procedure.phase not in INTERACTIONS:
             if self._tick and not self._watch(self._tick - 1, group, owner, ""):
                 self._miss_actor(line, way)
             return
@@ -236,14 +238,14 @@ class WhyNot:
         history = self._history
         for variable in unmet.variables if unmet.wanted is not None else ():
             label = history.label(variable)
-            if variable.owner == WORLD and variable.family == "count":
+            if variable.owner == WORLD and variable.role is Role.COUNT:
                 self._wish(variable, history.value(variable, self._tick) + unmet.wanted - unmet.actual)
-            elif variable.field not in ("time", "alive"):
+            elif variable.role not in (Role.TIME, Role.ALIVE):
                 value = spell(history.shown(variable, unmet.wanted))
                 self.remedies.append(
                     (f"{label} = {value} at tick {tick}", label, (f"{label}={value}@{tick}",))
                 )
-                if history.is_observed(variable) and variable.family != "action":
+                if history.is_observed(variable) and variable.role is not Role.ACTION:
                     self._wish(variable, unmet.wanted)
 
     def _find_miss(self, line: int, group: Sequence[GuardedWrite], owner: int, fired: set[Firing]) -> None:

@@ -7,6 +7,7 @@ from counterplay._support.words import OUTCOMES
 from counterplay.explain.history import History
 from counterplay.explain.versions import WORLD, Firing, Origin, Variable, Version
 from counterplay.ir import nodes as ir
+from counterplay.ir.roles import Phase, Role
 
 
 def number(value: ir.Value) -> str:
@@ -20,7 +21,7 @@ def number(value: ir.Value) -> str:
 def value_text(history: History, variable: Variable, value: ir.Value) -> str:
     if value is None:
         return "absent"
-    return OUTCOMES[value] if variable.family == "outcome" else number(history.shown(variable, value))
+    return OUTCOMES[value] if variable.role is Role.OUTCOME else number(history.shown(variable, value))
 
 
 def source_line(history: History, line: int) -> str:
@@ -31,9 +32,9 @@ def source_line(history: History, line: int) -> str:
 
 def fact(history: History, variable: Variable, value: ir.Value) -> str:
     """That a variable has a value, with no verb's tense: `lost`, `enemy#0 dead`, `score = 3`."""
-    if variable.family == "outcome":
+    if variable.role is Role.OUTCOME:
         return ("" if history.simulator.players == 1 else f"player {variable.key} ") + OUTCOMES[value]
-    if variable.field == "alive":
+    if variable.role is Role.ALIVE:
         return f"{history.name(variable.owner)} {'alive' if value else 'not alive'}"
     return f"{history.label(variable)} = {value_text(history, variable, value)}"
 
@@ -47,14 +48,14 @@ def meeting(history: History, firing: Firing, tick: int) -> str:
     if len(names) == 2:
         is_second_first = history.can_move(firing.second) or not history.can_move(firing.first)
         return " touched ".join(names[::-1] if is_second_first else names)
-    if firing.phase == "edge":
+    if firing.phase is Phase.EDGE:
         return f"{names[0]} reached the edge"
     return " on ".join(["a timer fired", *names])
 
 
 def changes(history: History, versions: Sequence[Version], tick: int) -> list[str]:
     """What these writes and births, which are of one event, do to the variables that a player can see."""
-    births = {each.variable.owner: each for each in versions if each.variable.field == "type"}
+    births = {each.variable.owner: each for each in versions if each.variable.role is Role.TYPE}
     phrases = []
     for owner, birth in births.items():
         if not history.is_sprite(owner):
@@ -74,7 +75,7 @@ def changes(history: History, versions: Sequence[Version], tick: int) -> list[st
     spans: dict[Variable, list[Version]] = {}
     for version in versions:
         variable = version.variable
-        if variable.owner not in births and variable.family != "count" and history.is_observed(variable):
+        if variable.owner not in births and variable.role is not Role.COUNT and history.is_observed(variable):
             spans.setdefault(variable, []).append(version)
     return phrases + [
         phrase for span in spans.values() if (phrase := change(history, span[0], span[-1], tick))
@@ -86,13 +87,13 @@ def change(history: History, first: Version, last: Version, tick: int) -> str:
     variable, before = last.variable, first.previous.value if first.previous else None
     old, new = (value_text(history, variable, each) for each in (before, last.value))
     who = history.called(variable.owner, last.kind)
-    if variable.field == "alive" and history.is_sprite(variable.owner) and not last.value:
+    if variable.role is Role.ALIVE and history.is_sprite(variable.owner) and not last.value:
         # A dead avatar can be struck again, and so can the old form of a sprite that lives on.
         was_alive = history.value(variable, tick) or history.born_in(variable.owner) == tick
         return f"{who} was killed" if was_alive and not history.trace(tick).lives(variable.owner) else ""
     if old == new or (variable.owner != WORLD and not history.is_sprite(variable.owner)):
         return ""
-    if variable.field == "position":
+    if variable.role is Role.POSITION:
         is_return = any(each.value == last.value for each in last.backwards() if each is not last)
         return f"{who} {'was put back' if is_return else 'moved'} from {old} to {new}"
     return f"{history.label(variable)} went from {old} to {new}"

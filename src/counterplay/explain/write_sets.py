@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from counterplay.ir import nodes as ir
 from counterplay.ir import walk
-from counterplay.ir.descent import may_keep_lineage
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ def write_set(block: ir.Block) -> WriteSet:
         tuple({each.sprite.kind: None for each in creations}),
         tuple({each.target: None for each in statements if isinstance(each, ir.Assign | ir.Draw)}),
         any(isinstance(each, ir.Offer) for each in statements),
-        any(map(may_keep_lineage, creations)),
+        any(each.succeeds for each in creations),
     )
 
 

@@ -11,8 +11,9 @@ from counterplay.explain.history import History
 from counterplay.explain.versions import WORLD, Variable
 from counterplay.explain.why import why, why_not
 from counterplay.explain.wording import fact
+from counterplay.ir.roles import Role, role_of
 
-_OF_AN_AVATAR = ("alive", "type", "health", "resource")
+_OF_AN_AVATAR = (Role.ALIVE, Role.TYPE, Role.HEALTH, Role.RESOURCE)
 
 
 @dataclass(frozen=True)
@@ -39,9 +40,9 @@ def key_events(history: History, limit: int) -> list[Event]:
 
 def _changes(history: History) -> Iterator[Event]:
     fields = ("type", *history.simulator.machine.layout.sprite.fields)
-    watched = [Variable(WORLD, f"score.{player}") for player in range(history.simulator.players)]
+    watched = [Variable(WORLD, Role.SCORE.of(player)) for player in range(history.simulator.players)]
     for avatar in filter(history.is_avatar, history.kinds):
-        watched += [Variable(avatar, name) for name in fields if name.partition(".")[0] in _OF_AN_AVATAR]
+        watched += [Variable(avatar, name) for name in fields if role_of(name) in _OF_AN_AVATAR]
     before = [history.value(each, 0) for each in watched]
     for tick in range(1, history.last + 1):
         now = [history.value(each, tick) for each in watched]

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from counterplay.ir import nodes as ir
 from counterplay.ir import noise
 from counterplay.ir.arithmetic import OPERATIONS
+from counterplay.ir.roles import Role
 from counterplay.ir.routes import Routes
 
 
@@ -62,7 +63,7 @@ class Evaluator:
 
     def tick(self, actions: Sequence[int]) -> None:
         for player, action in enumerate(actions):
-            self.state.world.values[f"action.{player}"] = action
+            self.state.world.values[Role.ACTION.of(player)] = action
         for procedure in self.program.tick:
             self.run(procedure)
 

@@ -68,12 +68,14 @@ def op(name: str, *arguments: Expr) -> Expr:
     return _shortcut(name, arguments) or Op(name, arguments, kind)
 
 
-def lookup(name: str, table: tuple[Value, ...], index: Expr, kind: Type) -> Expr:
+def lookup(
+    name: str, table: tuple[Value, ...], index: Expr, kind: Type, labels: tuple[str, ...] = ()
+) -> Expr:
     if isinstance(index, Const):
         return Const(table[index.value if 0 <= index.value < len(table) else -1], kind)
     if len(set(map(repr, table))) == 1:
         return Const(table[0], kind)
-    return Lookup(name, table, index, kind)
+    return Lookup(name, table, index, kind, labels)
 
 
 def _shortcut(name: str, arguments: tuple[Expr, ...]) -> Expr | None:

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast, overload
 from counterplay.ir import expressions
 from counterplay.ir import nodes as ir
 from counterplay.ir.arithmetic import wrap
+from counterplay.ir.roles import role_of
 
 T = TypeVar("T")
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -98,6 +99,12 @@ def field(name: str, default: object, **flags: Any) -> ir.Field:
     return ir.Field(name, constant.type, constant.value, **flags)
 
 
+def named(field: ir.Field, name: str) -> ir.Field:
+    if role_of(name) is not field.role:
+        raise TypeError(f"the name {name!r} is for a field with the role {role_of(name)}, not {field.role}")
+    return replace(field, name=name)
+
+
 class Variable(Generic[T]):
     """Declares a field of an entity, named as its attribute, with the flags of `ir.Field`."""
 
@@ -105,7 +112,7 @@ class Variable(Generic[T]):
         self.field = default if isinstance(default, ir.Field) else field("", default, **flags)
 
     def __set_name__(self, _: type, name: str) -> None:
-        self.field = replace(self.field, name=self.field.name or name)
+        self.field = named(self.field, self.field.name or name)
 
     def __get__(self, entity: Entity, _: type | None = None) -> T:
         return cast(T, Place(entity.local, self.field))
@@ -128,7 +135,7 @@ class Table(Generic[T]):
         self._sprite: ir.Local | None = None
 
     def __set_name__(self, _: type, name: str) -> None:
-        self.field = replace(self.field, name=name)
+        self.field = named(self.field, name)
 
     def __get__(self, entity: Entity, _: type | None = None) -> Table[T]:
         bound = object.__new__(Table)
@@ -143,10 +150,10 @@ class Table(Generic[T]):
         def __setitem__(self, key: object, value: T) -> None: ...
 
 
-def lookup(name: str, table: Sequence[T], index: int) -> T:
+def lookup(name: str, table: Sequence[T], index: int, labels: tuple[str, ...] = ()) -> T:
     entries = [cast(ir.Const, lift(entry)) for entry in table]
     values = tuple(entry.value for entry in entries)
-    return cast(T, expressions.lookup(name, values, lift(index), entries[0].type))
+    return cast(T, expressions.lookup(name, values, lift(index), entries[0].type, labels))
 
 
 @overload

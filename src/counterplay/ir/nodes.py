@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any
 
+from counterplay.ir.roles import Phase, Role, family_of, key_of
+
 Value = Any
 """A bool, int or float; a pair of ints or floats for POINT and VECTOR."""
 
@@ -45,19 +47,34 @@ class Field:
     transient: bool = False
     """Back at its default when a tick starts, so it carries nothing between slices."""
     minimum: int | None = None
+    role: Role | None = None
+    description: str = ""
+    """For the glossary of the equations."""
+    holds_type: bool = False
+    """Whether its value is the id of a sprite type."""
+    at_rest: bool = False
+    """The causal model is for worlds in which it acts as its default does: below a limit, say."""
+
+    @property
+    def family(self) -> str:
+        return family_of(self.name)
+
+    @property
+    def key(self) -> str:
+        return key_of(self.name)
 
     def __hash__(self) -> int:
         return hash(self.name)
 
 
-POSITION = Field("position", Type.POINT, (0, 0), observed=True)
-SIZE = Field("size", Type.POINT, (0, 0))
-ID = Field("id", Type.INT, 0, observed=True, causal=False)
+POSITION = Field("position", Type.POINT, (0, 0), observed=True, role=Role.POSITION)
+SIZE = Field("size", Type.POINT, (0, 0), role=Role.SIZE)
+ID = Field("id", Type.INT, 0, observed=True, causal=False, role=Role.ID)
 """Rises with the order of creation."""
-LINEAGE = Field("lineage", Type.KEY, 0, observed=True, causal=False)
+LINEAGE = Field("lineage", Type.KEY, 0, observed=True, causal=False, role=Role.LINEAGE)
 CELL = Field("cell", Type.POINT, (0, 0), given=True, per_level=True)
 SCREEN = Field("screen", Type.POINT, (0, 0), given=True, per_level=True)
-TIME = Field("time", Type.INT, 0, observed=True, minimum=0)
+TIME = Field("time", Type.INT, 0, observed=True, minimum=0, role=Role.TIME)
 """The number of finished ticks, which is also the number of the tick being played."""
 
 
@@ -104,6 +121,8 @@ class Lookup:
     table: tuple[Value, ...]
     index: Expr
     type: Type
+    labels: tuple[str, ...] = ()
+    """What each index stands for, if it is more than a number."""
 
 
 @dataclass(slots=True)
@@ -186,6 +205,8 @@ class Create:
     tag: Expr
     """Tells apart a parent's children of one kind and tick. A negative tag keeps the parent's lineage."""
     line: int
+    succeeds: Local | None = None
+    """The sprite whose place it takes."""
 
 
 @dataclass(slots=True)
@@ -215,6 +236,10 @@ class Site:
     """The precision of the reference's roll for a flip: 24 or 53."""
     seeded: bool = True
     """False where the reference uses an unseeded generator, so that noise is keyed in both modes."""
+    labels: tuple[str, ...] = ()
+    """What each value stands for, if it is more than a number."""
+    among_sprites: bool = False
+    """Whether the options that are offered are sprites."""
 
 
 @dataclass(slots=True)
@@ -266,9 +291,11 @@ Block = tuple[Statement, ...]
 @dataclass(frozen=True, slots=True)
 class Procedure:
     name: str
-    phase: str
+    phase: Phase
     line: int
     body: Block
+    kind: str = ""
+    """Whose turn it is, in the phases that go by kind."""
 
 
 @dataclass(frozen=True, slots=True)

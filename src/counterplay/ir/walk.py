@@ -112,7 +112,7 @@ def with_operands(statement: ir.Statement, change: Callable[[ir.Expr], ir.Expr])
         case ir.Create():
             values = tuple((field, change(value)) for field, value in statement.values)
             parent, tag = change(statement.parent), change(statement.tag)
-            return ir.Create(statement.sprite, values, parent, tag, statement.line)
+            return replace(statement, values=values, parent=parent, tag=tag)
     return statement
 
 

@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 
+from counterplay.ir import nodes as ir
 from counterplay.ir.language import Vector
+from counterplay.mechanisms.declarations import CREATED, CREATED_WITH_FAMILY, Mechanism
 from counterplay.vgdl.vocabulary import Kind as Holds
 
 UP, LEFT, DOWN, RIGHT = Vector(0.0, -1.0), Vector(-1.0, 0.0), Vector(0.0, 1.0), Vector(1.0, 0.0)
@@ -12,6 +14,8 @@ NONE, NIL = Vector(0.0, 0.0), Vector(-1.0, -1.0)
 DIRECTIONS = (UP, LEFT, DOWN, RIGHT)
 GRID, CONT = 0, 1
 
+COMPASS = ("UP", "LEFT", "DOWN", "RIGHT")
+"""The names of `DIRECTIONS`."""
 ACTIONS = ("NIL", "UP", "LEFT", "DOWN", "RIGHT", "USE", "ESCAPE")
 """An action's code is its place here."""
 
@@ -83,7 +87,10 @@ class Kind:
     name: str
     id: int = -1
     line: int = 0
-    class_name: str = ""
+    mechanism: Mechanism | None = None
+    kept: Mapping[str, ir.Field] = field(default_factory=dict)
+    """The fields that mechanisms keep of their own."""
+    shape: str = ""
     traits: Traits = Traits()
     own: Mapping[str, Any] = field(default_factory=dict)
     """The values of its class's own parameters."""
@@ -110,15 +117,17 @@ class Kind:
         return self.id >= 0
 
     @property
+    def sprite_class(self) -> Mechanism:
+        assert self.mechanism, "a kind with no class cannot exist"
+        return self.mechanism
+
+    @property
     def on_grid(self) -> bool:
         return self.traits.physicstype != CONT
 
     def __str__(self) -> str:
         return self.name
 
-
-CREATED = "created"
-CREATED_WITH_FAMILY = "created with its family"
 
 Target = Annotated[Kind, Holds.TYPE]
 Targets = Annotated[tuple[Kind, ...], Holds.TYPES]

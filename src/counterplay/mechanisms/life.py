@@ -101,7 +101,9 @@ def try_create(world: World, kind: Kind, position: Point, occurrence: int = 0) -
 
 
 @staged
-def add_sprite(world: World, kind: Kind, position: Point, parent: int | None, tag: int) -> Sprite:
+def add_sprite(
+    world: World, kind: Kind, position: Point, parent: int | None, tag: int, succeeds: Sprite | None = None
+) -> Sprite:
     size = last_size = world.cell
     if kind.traits.wMult != 1 or kind.traits.hMult != 1:
         size = trunc(as_vector(world.cell) * Vector(kind.traits.wMult, kind.traits.hMult))
@@ -113,6 +115,7 @@ def add_sprite(world: World, kind: Kind, position: Point, parent: int | None, ta
         kind,
         parent,
         tag,
+        succeeds,
         id=world.next_id,
         position=position,
         size=size,

@@ -5,7 +5,7 @@ import struct
 from typing import cast
 
 from counterplay.ir.language import Point, Vector, as_vector, lookup, overlap, quotient, staged, trunc
-from counterplay.mechanisms.kinds import DIRECTIONS, NONE
+from counterplay.mechanisms.kinds import COMPASS, DIRECTIONS, NONE
 from counterplay.mechanisms.state import Sprite
 from counterplay.mechanisms.world import World
 
@@ -78,7 +78,7 @@ def distance(measurer: Sprite, start: Point, end: Point) -> float:
 
 @staged
 def random_direction(world: World, label: str = "direction") -> Vector:
-    return lookup("compass", DIRECTIONS, world.uniform(label, 4))
+    return lookup("compass", DIRECTIONS, world.uniform(label, 4, labels=COMPASS))
 
 
 @staged

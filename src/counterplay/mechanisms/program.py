@@ -1,35 +1,32 @@
 """Staging a whole game."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import cast
 
 from counterplay.ir import nodes as ir
 from counterplay.ir.builder import Builder
 from counterplay.ir.language import Place, lift
-from counterplay.ir.passes import optimise
 from counterplay.ir.staging import Stager
 from counterplay.mechanisms.extremes import is_confined
 from counterplay.mechanisms.kinds import Kind
 from counterplay.mechanisms.rulebook import Rulebook
-from counterplay.mechanisms.services import services
 from counterplay.mechanisms.state import Sprite, initial_values
-from counterplay.mechanisms.tick import Step, steps
+from counterplay.mechanisms.tick import Stage
 from counterplay.mechanisms.world import World
 
 
-def stage(book: Rulebook) -> ir.Program:
-    """The game's rules as IR, without what its constants make pointless."""
-    return optimise(stage_verbatim(book))
-
-
-def stage_verbatim(book: Rulebook) -> ir.Program:
+def stage(book: Rulebook, stages: Iterable[Stage], services: Iterable[Stage]) -> ir.Program:
+    """The game's rules as IR, before any pass."""
     builder = Builder()
     world, stager = World(book, builder), Stager(builder)
 
-    def procedure(step: Step) -> ir.Procedure:
+    def procedure(step: Stage) -> ir.Procedure:
         with builder.block() as body, world.within(line=step.line):
             stager.call(step.function, world, *step.arguments)
-        return ir.Procedure(step.name, step.phase, step.line, tuple(body))
+        return ir.Procedure(
+            step.name, step.phase, step.line, tuple(body), step.kind.name if step.kind else ""
+        )
 
     kinds = (*book.sprite_kinds, *(rule.queue for rule in book.timers if rule.queue))
     shown = [world.time, world.block, world.cell, world.screen, world.log, world.crowded, world.next_id]
@@ -37,13 +34,13 @@ def stage_verbatim(book: Rulebook) -> ir.Program:
         shown += [table[player] for player in book.players]
     shown += [world.counter[counter] for counter in book.counters]
     shown += [world.rule[rule.line] for rule in book.rules]
-    tick = tuple(map(procedure, steps(book)))
+    tick = tuple(map(procedure, stages))
     described = [_describe(kind, index, book) for index, kind in enumerate(kinds)]
     return ir.Program(
         kinds={each.name: replace(each, misread=tuple(world.misread[each.name])) for each in described},
         globals=_fields(*shown),
         tick=tick,
-        services={step.name: procedure(step) for step in services()},
+        services={step.name: procedure(step) for step in services},
         is_confined=is_confined(book.game, book.sprite_kinds),
     )
 

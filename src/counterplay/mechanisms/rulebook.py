@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any, TypeVar
 
-from counterplay.ir.language import Vector
-from counterplay.mechanisms import registry
+from counterplay.ir import nodes as ir
+from counterplay.ir.language import Variable, Vector, named
+from counterplay.mechanisms.declarations import CREATED, CREATED_WITH_FAMILY, Declared, Mechanisms
 from counterplay.mechanisms.extremes import may_overflow_in
-from counterplay.mechanisms.kinds import CREATED, CREATED_WITH_FAMILY, NONE, Kind, Traits
-from counterplay.mechanisms.registry import Declared
+from counterplay.mechanisms.kinds import NONE, Kind, Traits
 from counterplay.mechanisms.rules import Ending, EndingTraits, Rule, RuleTraits
 from counterplay.vgdl import game as vgdl
 from counterplay.vgdl.vocabulary import Kind as Holds
@@ -27,13 +27,26 @@ class Pass:
     site: str
 
 
+@dataclass(frozen=True)
+class Limits:
+    """Where the reference engine ends a game by itself."""
+
+    last_tick: int
+    log: int
+    """The most messages that it may log."""
+
+
+def _kept_field(name: str, start: object) -> ir.Field:
+    return named((start if isinstance(start, Variable) else Variable(start)).field, name)
+
+
 def _common(traits: type[_Common], values: Mapping[str, Any]) -> _Common:
     return traits(**{each.name: values[each.name] for each in fields(traits)})
 
 
 class Rulebook:
-    def __init__(self, game: vgdl.Game) -> None:
-        self.game = game
+    def __init__(self, game: vgdl.Game, mechanisms: Mechanisms, limits: Limits) -> None:
+        self.game, self.mechanisms, self.limits = game, mechanisms, limits
         self.players = range(game.players)
         self.counters = range(game.counters)
         self.kinds = {name: Kind(name, each.id, each.location.line) for name, each in game.types.items()}
@@ -51,13 +64,14 @@ class Rulebook:
         self.resource_limits = {
             kind.own["resource_name"]: kind.own["limit"]
             for kind in self.kinds.values()
-            if kind.class_name == "Resource"
+            if kind.mechanism and kind.mechanism.name == "Resource"
         }
         self._find_products()
         self._find_possible()
         may_overflow = may_overflow_in(game)
+        kept = {name: _kept_field(name, start) for each in mechanisms for name, start in each.keeps.items()}
         for kind in self.kinds.values():
-            kind.may_overflow = may_overflow
+            kind.may_overflow, kind.kept = may_overflow, kept
         self.order = tuple(kind for name in game.type_order if (kind := self.kinds[name]).can_exist)
         self.sprite_kinds = tuple(kind for kind in self.kinds.values() if kind.can_exist)
         self.avatars = tuple(kind for kind in self.sprite_kinds if kind.is_avatar)
@@ -108,14 +122,15 @@ class Rulebook:
         if source.class_name is None:
             kind.problem = f"the type '{kind}' has no known class"
             return
-        mechanism = registry.SPRITE_CLASSES[source.class_name]
+        mechanism = self.mechanisms.sprite_classes[source.class_name]
         declared = mechanism.parameters(Traits)
         written = source.parameters
         if source.class_name == "Resource":
             written = {"resource_name": source.name, **written}
         values = self._values(declared, written, kind)
         traits = _common(Traits, values)
-        kind.class_name, kind.actions, kind.walks = mechanism.name, mechanism.actions, mechanism.walks
+        kind.shape = "block" if kind.name == "wall" else mechanism.shape
+        kind.mechanism, kind.actions, kind.walks = mechanism, mechanism.actions, mechanism.walks
         kind.is_avatar = bool(mechanism.actions)
         kind.own = {name: value for name, value in values.items() if not hasattr(traits, name)}
         kind.traits = replace(
@@ -128,19 +143,19 @@ class Rulebook:
             kind.problem = f"the {mechanism.name} '{kind}' has no {missing[0]}"
 
     def _rule(self, source: vgdl.Rule, effect: str, *, is_delayed: bool = False) -> Rule:
-        mechanism = registry.EFFECTS[effect]
+        mechanism = self.mechanisms.effects[effect]
         values = self._values(mechanism.parameters(RuleTraits), source.parameters)
         rule = Rule(source.location.line, mechanism, _common(RuleTraits, values), values, first=None)
         if not is_delayed:
             rule.first = self.kind(source.first) if source.first else None
             rule.seconds = tuple(map(self.kind, source.seconds))
             rule.edges, rule.timed = source.edges, source.timed
-            if effect == "addTimer":
+            if mechanism.delays:
                 rule.delayed = self._rule(source, values["ftype"], is_delayed=True)
         return rule
 
     def _ending(self, source: vgdl.Termination) -> Ending:
-        mechanism = registry.TERMINATIONS[source.name]
+        mechanism = self.mechanisms.terminations[source.name]
         values = self._values(mechanism.parameters(EndingTraits), source.parameters)
         return Ending(source.location.line, mechanism, _common(EndingTraits, values), values)
 

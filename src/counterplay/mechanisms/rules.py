@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from counterplay.mechanisms.declarations import Mechanism
 from counterplay.mechanisms.kinds import Kind
-from counterplay.mechanisms.registry import Mechanism
 
 
 @dataclass(frozen=True)

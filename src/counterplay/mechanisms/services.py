@@ -3,18 +3,19 @@
 from collections.abc import Iterator
 
 from counterplay.ir.language import staged
+from counterplay.ir.roles import Phase
 from counterplay.mechanisms.effects.scheduling import enqueue
 from counterplay.mechanisms.kinds import Kind
 from counterplay.mechanisms.life import add_sprite, kill, may_create, warn
 from counterplay.mechanisms.rulebook import Rulebook
 from counterplay.mechanisms.rules import Ending
-from counterplay.mechanisms.tick import Step, count, sweep_away, try_ending
+from counterplay.mechanisms.tick import Stage, count, sweep_away, try_ending
 from counterplay.mechanisms.world import World
 
 
-def services() -> Iterator[Step]:
+def services() -> Iterator[Stage]:
     for function in (place, start, kill_one, derive):
-        yield Step(function.__name__.removesuffix("_one"), "service", 0, function)
+        yield Stage(function.__name__.removesuffix("_one"), Phase.SERVICE, 0, function)
 
 
 @staged

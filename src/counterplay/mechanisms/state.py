@@ -1,7 +1,10 @@
 """Every variable that a sprite or the world can have. A game keeps only those that its rules use."""
 
+from typing import TYPE_CHECKING
+
 from counterplay.ir import nodes as ir
-from counterplay.ir.language import Entity, Point, Table, Variable
+from counterplay.ir.language import Entity, Place, Point, Table, Variable
+from counterplay.ir.roles import Role
 from counterplay.mechanisms.kinds import NONE, RIGHT, Kind
 
 ORIGIN = Point(0, 0)
@@ -17,56 +20,81 @@ class Sprite(Entity):
     size = Variable[Point](ir.SIZE)
     id = Variable[int](ir.ID)
     lineage = Variable[int](ir.LINEAGE)
-    alive = Variable(True, observed=True)
-    present = Variable(True, observed=True)
-    """An avatar stays present when it is killed; only being removed or replaced ends that."""
-    orientation = Variable(NONE, observed=True)
-    speed = Variable(0.0, observed=True)
-    health = Variable(0, observed=True)
-    resource = Table(0, observed=True)
+    alive = Variable(True, observed=True, role=Role.ALIVE)
+    present = Variable(
+        True,
+        observed=True,
+        role=Role.PRESENT,
+        description="false once an avatar has been replaced or removed, and not merely killed.",
+    )
+    orientation = Variable(NONE, observed=True, role=Role.ORIENTATION)
+    speed = Variable(0.0, observed=True, role=Role.SPEED)
+    health = Variable(0, observed=True, role=Role.HEALTH)
+    resource = Table(0, observed=True, role=Role.RESOURCE)
 
-    last_position = Variable(ORIGIN)
-    last_size = Variable(ORIGIN)
-    since_move = Variable(0, minimum=0)
+    last_position = Variable(
+        ORIGIN, role=Role.LAST_POSITION, description="where a sprite was when its latest update began."
+    )
+    last_size = Variable(
+        ORIGIN, role=Role.LAST_SIZE, description="a sprite's size when its latest update began."
+    )
+    since_move = Variable(0, minimum=0, description="the updates since a sprite last moved.")
     """Updates since the last move, counted from the `lastmove` parameter if that is negative."""
-    is_new = Variable(True)
-    is_oriented = Variable(False)
-    time_to_live = Variable(-1)
-    gravity = Variable(0.0)
-    rotation = Variable(0.0)
-    on_ground = Variable(False)
-    pulled = Table(False, transient=True)
+    is_new = Variable(True, description="true until a sprite's first update, in which it does not drift.")
+    is_oriented = Variable(False, description="whether a sprite drifts along its orientation.")
+    time_to_live = Variable(
+        -1, description="the updates that a sprite has left, or -1 if they are not counted."
+    )
+    gravity = Variable(0.0, description="how hard a sprite is pulled down.")
+    rotation = Variable(0.0, description="the angle at which a sprite points, in radians.")
+    on_ground = Variable(False, description="whether a sprite stands on something solid.")
+    pulled = Table(
+        False,
+        transient=True,
+        description="whether the rule on that line has carried the sprite along in this tick.",
+    )
 
-    age = Variable(0)
-    first_update = Variable(-1)
-    spawned = Variable(0, minimum=0)
-    product = Variable(-1)
-    """The id of the type that `stype` means now."""
-    missile = Table(-1)
+    age = Variable(0, description="the updates that a sprite has had.")
+    first_update = Variable(-1, description="the time of a spawner's first update, and -1 before it.")
+    spawned = Variable(0, minimum=0, description="how many sprites a spawner has created.")
+    product = Variable(
+        -1, holds_type=True, description="the type that a spawner creates, or that a portal leads to."
+    )
+    missile = Table(-1, holds_type=True, description="one of the types that a spawner picks from.")
 
-    held_direction = Variable(NONE)
-    held_for = Variable(0, minimum=0)
-    has_quarry = Variable(False)
-    quarry = Variable(-1, causal=False)
-    quarry_position = Variable(ORIGIN)
-    quarry_size = Variable(ORIGIN)
-    has_seen = Variable(False)
-    last_seen = Variable(ORIGIN)
+    held_direction = Variable(NONE, description="the direction that a sprite last chose at random.")
+    held_for = Variable(
+        0, minimum=0, description="the updates for which a sprite has kept its held_direction."
+    )
+    has_quarry = Variable(False, description="whether a chaser has picked a sprite to follow.")
+    quarry = Variable(-1, causal=False, description="the sprite that a chaser follows.")
+    quarry_position = Variable(ORIGIN, description="where a chaser's quarry last was.")
+    quarry_size = Variable(ORIGIN, description="the size that a chaser's quarry last had.")
+    has_seen = Variable(False, description="whether a chaser has ever had a route to its quarry.")
+    last_seen = Variable(ORIGIN, description="where a chaser last had a route to.")
 
-    facing = Variable(0.0)
-    facing_direction = Variable(RIGHT)
-    last_cast = Variable(0)
-    is_copy = Variable(False, causal=False)
-    player = Variable(0, causal=False)
-    successors = Variable(0, causal=False)
+    facing = Variable(0.0, description="which way round a car drives.")
+    facing_direction = Variable(RIGHT, description="the side on which an avatar casts.")
+    last_cast = Variable(0, description="the time since an avatar last cast.")
+    is_copy = Variable(False, causal=False, description="false for the first sprite of a type.")
+    player = Variable(0, causal=False, role=Role.PLAYER, description="the player that an avatar belongs to.")
+    successors = Variable(0, causal=False, description="how many sprites have taken a sprite's place.")
 
-    due = Variable(0)
-    """When an entry of the timer queue fires."""
+    due = Variable(0, role=Role.DUE, description="the time at which an entry of the timer queue fires.")
 
     def __init__(self, kind: Kind, name: str = "sprite") -> None:
         self.kind = kind
         self.traits = kind.traits
         self.local = ir.Local(name, ir.Type.SPRITE, kind.name)
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Place:
+            if name not in self.kind.kept:
+                raise AttributeError(
+                    f"a sprite has no field {name!r}: a mechanism declares its own in `keeps`"
+                )
+            return Place(self.local, self.kind.kept[name])
 
 
 STARTS_AS = {
@@ -94,42 +122,52 @@ def initial_values(kind: Kind) -> dict[str, object]:
 
 class Globals(Entity):
     time = Variable[int](ir.TIME)
-    action = Table(0, given=True)
-    rule = Table(True, given=True)
+    action = Table(0, given=True, role=Role.ACTION)
+    rule = Table(True, given=True, role=Role.SWITCH)
     block = Variable(1, given=True, per_level=True)
     """Pixels to a cell."""
     cell = Variable[Point](ir.CELL)
     """The size of a cell: `block` by `block`."""
     screen = Variable[Point](ir.SCREEN)
 
-    score = Table(0.0, observed=True)
-    outcome = Table(-1, observed=True)
-    counter = Table(0, observed=True)
-    count = Table(0, minimum=0)
-    terminal = Table(False, observed=True)
-    may_end = Variable(True)
-    shield = Table(False, transient=True)
-    interrupted = Table(False, transient=True)
-    gate_flipped = Table(False)
-    """Whether a rule's gate differs from its parameter: a firing that warns keeps the last one's."""
+    score = Table(0.0, observed=True, role=Role.SCORE)
+    outcome = Table(-1, observed=True, role=Role.OUTCOME)
+    counter = Table(0, observed=True, role=Role.COUNTER)
+    count = Table(0, minimum=0, role=Role.COUNT)
+    terminal = Table(False, observed=True, role=Role.TERMINAL)
+    may_end = Variable(
+        True, description="false while a StopCounter keeps the other counters from ending the game."
+    )
+    shield = Table(
+        False, transient=True, description="whether that effect is skipped for the rest of the tick."
+    )
+    interrupted = Table(
+        False,
+        transient=True,
+        description="whether the edge rule on that line has created the type that it is going through.",
+    )
+    gate_flipped = Table(
+        False,
+        description="whether a rule's last firing left its score or counter switched from its parameter.",
+    )
 
-    ended = Variable(False, observed=True, causal=False)
-    truncated = Variable(False, observed=True, causal=False)
-    escaped = Variable(False, observed=True, causal=False)
-    played = Table(0, observed=True, causal=False)
+    ended = Variable(False, observed=True, causal=False, role=Role.ENDED)
+    truncated = Variable(False, observed=True, causal=False, role=Role.TRUNCATED)
+    escaped = Variable(False, observed=True, causal=False, at_rest=True)
+    played = Table(0, observed=True, causal=False, role=Role.PLAYED)
     """The action after the availability filter."""
-    log = Variable(0, observed=True, causal=False)
-    crowded = Variable(False, observed=True, causal=False)
+    log = Variable(0, observed=True, causal=False, at_rest=True)
+    crowded = Variable(False, observed=True, causal=False, role=Role.CROWDED)
     """Whether the reference's limit on sprites has refused one."""
-    avatar = Table(-1, observed=True, causal=False)
+    avatar = Table(-1, observed=True, causal=False, role=Role.AVATAR)
     """The id of each player's avatar."""
     vacant_from = Table(NEVER, causal=False)
     """The tick from which a player has no avatar, not even a dead one."""
     next_id = Variable(0, observed=True, causal=False)
     next_timer = Variable(0, causal=False)
-    total = Variable(0, causal=False)
-    kills = Variable(0, causal=False)
-    made = Table(False, causal=False)
+    total = Variable(0, causal=False, at_rest=True)
+    kills = Variable(0, causal=False, role=Role.KILLS)
+    made = Table(False, causal=False, description="whether there has ever been a sprite of that type.")
     avatars_placed = Variable(0, causal=False)
 
     # The arguments of the services.

@@ -1,9 +1,9 @@
 """When a game ends, and who has won."""
 
 from counterplay.ir.language import staged
+from counterplay.mechanisms.declarations import termination
 from counterplay.mechanisms.effects.spawning import kinds_present
 from counterplay.mechanisms.kinds import Kind, Target
-from counterplay.mechanisms.registry import termination
 from counterplay.mechanisms.rules import Ending, entry, is_true
 from counterplay.mechanisms.world import World
 

@@ -4,59 +4,59 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from counterplay.ir.language import staged
+from counterplay.ir.roles import Phase
 from counterplay.mechanisms.interactions import run_pass, serve_timers
 from counterplay.mechanisms.kinds import Kind
 from counterplay.mechanisms.life import headcount, require_avatars
 from counterplay.mechanisms.physics import begin_update
-from counterplay.mechanisms.registry import SPRITE_CLASSES
 from counterplay.mechanisms.rulebook import Rulebook
 from counterplay.mechanisms.rules import Ending
 from counterplay.mechanisms.sprites.controls import Keys
 from counterplay.mechanisms.terminations import LOST, WON, award
 from counterplay.mechanisms.world import World
 
-LAST_TICK = 2000
-LOG_LIMIT = 25
 
-
-class Step(NamedTuple):
+class Stage(NamedTuple):
     """One procedure of the program: a staged function, and what it is called with after the world."""
 
     name: str
-    phase: str
+    phase: Phase
     line: int
     function: Callable[..., None]
     arguments: tuple[Any, ...] = ()
+    kind: Kind | None = None
 
 
-def steps(book: Rulebook) -> Iterator[Step]:
+def stages(book: Rulebook) -> Iterator[Stage]:
     for player in book.players:
         for kind in book.avatars:
             name = f"{kind} acts" + (f" for player {player}" if len(book.players) > 1 else "")
-            yield Step(name, "act", kind.line, _act, (kind, player))
+            yield Stage(name, Phase.ACT, kind.line, _act, (kind, player), kind)
     movers = [kind for kind in reversed(book.order) if not kind.is_avatar]
     for kind in movers:
-        yield Step(f"{kind} updates", "update", kind.line, _update, (kind,))
+        yield Stage(f"{kind} updates", Phase.UPDATE, kind.line, _update, (kind,), kind)
     if book.timers:
-        yield Step("timers", "timed", 0, serve_timers)
+        yield Stage("timers", Phase.TIMED, 0, serve_timers)
     for sweep in (*book.edge_passes, *book.collision_passes):
         name = f"{sweep.first} {sweep.second or 'EOS'} > {sweep.rule.effect.name}"
-        yield Step(name, "collision" if sweep.second else "edge", sweep.rule.line, run_pass, (sweep,))
+        yield Stage(
+            name, Phase.COLLISION if sweep.second else Phase.EDGE, sweep.rule.line, run_pass, (sweep,)
+        )
     for kind in movers:
-        if watch := SPRITE_CLASSES[kind.class_name].after_effects:
-            yield Step(f"{kind} looks on", "settle", kind.line, _look_on, (kind, watch))
-    yield Step("sweep", "settle", 0, sweep_away)
+        if watch := kind.sprite_class.after_effects:
+            yield Stage(f"{kind} looks on", Phase.SETTLE, kind.line, _look_on, (kind, watch))
+    yield Stage("sweep", Phase.SETTLE, 0, sweep_away)
     for kind in book.sprite_kinds:
-        yield Step(f"{kind} is counted", "count", kind.line, count, (kind,))
+        yield Stage(f"{kind} is counted", Phase.COUNT, kind.line, count, (kind,), kind)
     for index, ending in enumerate(book.endings):
-        yield Step(f"terminal.{index}", "terminal", ending.line, try_ending, (index, ending))
-    yield Step("outcome", "outcome", 0, _conclude)
-    yield Step("time", "clock", 0, _advance_clock)
+        yield Stage(f"terminal.{index}", Phase.TERMINAL, ending.line, try_ending, (index, ending))
+    yield Stage("outcome", Phase.OUTCOME, 0, _conclude)
+    yield Stage("time", Phase.CLOCK, 0, _advance_clock)
 
 
 @staged
 def _act(world: World, kind: Kind, player: int) -> None:
-    mechanism = SPRITE_CLASSES[kind.class_name]
+    mechanism = kind.sprite_class
     keys = Keys(world.action[player], kind.actions)
     for me in world.sprites(kind):
         if me.id == world.avatar[player] and me.alive:
@@ -69,7 +69,7 @@ def _act(world: World, kind: Kind, player: int) -> None:
 
 @staged
 def _update(world: World, kind: Kind) -> None:
-    mechanism = SPRITE_CLASSES[kind.class_name]
+    mechanism = kind.sprite_class
     for me in world.sprites(kind):
         with world.within(actor=me, walking=(kind,)):
             begin_update(world, me)
@@ -116,9 +116,9 @@ def _conclude(world: World) -> None:
         world.ended = True
     else:
         _award_first_ending(world)
-    if world.log > LOG_LIMIT:
+    if world.log > world.book.limits.log:
         world.ended = True
-    if world.time >= LAST_TICK:
+    if world.time >= world.book.limits.last_tick:
         world.truncated = not world.ended
         world.ended = True
         for player in world.book.players:

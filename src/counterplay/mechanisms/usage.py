@@ -10,18 +10,18 @@ import inspect
 from collections.abc import Callable, Iterable, Iterator
 from types import CodeType, FunctionType
 
-from counterplay.mechanisms import interactions, kinds, level, registry, rulebook, services, tick
-from counterplay.mechanisms.registry import Mechanism, declared_by
+from counterplay.mechanisms import interactions, kinds, level, rulebook, services, tick
+from counterplay.mechanisms.declarations import Mechanism, Mechanisms, declared_by
 from counterplay.mechanisms.state import STARTS_AS
 
 _ENGINE = (interactions, kinds, level, rulebook, services, tick)
 
 
-def unread_parameters(mechanism: Mechanism, common: type) -> frozenset[str]:
+def unread_parameters(mechanism: Mechanism, common: type, among: Mechanisms) -> frozenset[str]:
     """`common` has the parameters that all mechanisms of its sort accept."""
     arguments = declared_by(mechanism.function).keys()
     read = _mentioned(_parts(mechanism)) | (arguments & _locals_read(mechanism.function.__code__))
-    read |= (arguments | declared_by(common).keys()) & _mentioned_elsewhere(common)
+    read |= (arguments | declared_by(common).keys()) & _mentioned_elsewhere(common, among)
     if issubclass(common, kinds.Looks):
         read |= declared_by(kinds.Looks).keys()
     return frozenset(mechanism.parameters(common).keys() - read)
@@ -31,8 +31,8 @@ def _parts(mechanism: Mechanism) -> list[Callable[..., object]]:
     return [each for each in (mechanism.function, mechanism.batch, mechanism.after_effects) if each]
 
 
-@functools.cache
-def _mentioned_elsewhere(common: type) -> set[str]:
+@functools.lru_cache(maxsize=32)
+def _mentioned_elsewhere(common: type, among: Mechanisms) -> set[str]:
     """By the engine and, since they can act on a sprite of any class, by the effects."""
     members = [(module, each) for module in _ENGINE for each in vars(module).values()]
     members += [
@@ -47,7 +47,7 @@ def _mentioned_elsewhere(common: type) -> set[str]:
         if inspect.isfunction(each) and each.__code__.co_filename == module.__file__
     ]
     if common is kinds.Traits:
-        functions += [part for effect in registry.EFFECTS.values() for part in _parts(effect)]
+        functions += [part for effect in among.effects.values() for part in _parts(effect)]
     return _mentioned(functions)
 
 

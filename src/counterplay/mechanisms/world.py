@@ -10,7 +10,7 @@ from counterplay.ir import nodes as ir
 from counterplay.ir.builder import Builder, SpriteLoop
 from counterplay.ir.language import Point, lift, operate
 from counterplay.ir.noise import text_key
-from counterplay.mechanisms.kinds import Kind
+from counterplay.mechanisms.kinds import COMPASS, Kind
 from counterplay.mechanisms.rulebook import Rulebook
 from counterplay.mechanisms.rules import Rule
 from counterplay.mechanisms.state import Globals, Sprite
@@ -41,7 +41,7 @@ class World(Globals):
         self.book = book
         self.scene = Scene()
         self.misread: dict[str, dict[tuple[str, ir.Value, str], None]] = defaultdict(dict)
-        self._builder = builder
+        self._builder, self._offers_sprites = builder, False
 
     @property
     def line(self) -> int:
@@ -87,11 +87,17 @@ class World(Globals):
             total = operate("add", total, ir.Population(kind.name))
         return total
 
-    def allocate(self, kind: Kind, parent: int | None, tag: int, **values: object) -> Sprite:
+    def allocate(
+        self, kind: Kind, parent: int | None, tag: int, succeeds: Sprite | None = None, **values: object
+    ) -> Sprite:
         sprite = Sprite(kind, "new")
         fields = tuple((getattr(sprite, name).field, lift(value)) for name, value in values.items())
         lineage = _NO_LINEAGE if parent is None else lift(parent)
-        self._builder.emit(ir.Create(sprite.local, fields, lineage, lift(tag), self.line))
+        self._builder.emit(
+            ir.Create(
+                sprite.local, fields, lineage, lift(tag), self.line, succeeds.local if succeeds else None
+            )
+        )
         return sprite
 
     def birth_tag(self, occurrence: int, *, hashed: bool = False) -> int:
@@ -126,20 +132,23 @@ class World(Globals):
             self._builder.emit(ir.Skip(1 if bits == 24 else 2))
         return probability >= 1
 
-    def uniform(self, label: str, options: int, *, seeded: bool = True) -> int:
+    def uniform(self, label: str, options: int, *, seeded: bool = True, labels: tuple[str, ...] = ()) -> int:
         """An int below a number that is known at compile time."""
         if options > 1:
-            return self._draw(label, ir.Law.UNIFORM, options=options, seeded=seeded)
+            return self._draw(label, ir.Law.UNIFORM, options=options, seeded=seeded, labels=labels)
         if seeded:
             self._builder.emit(ir.Skip(1))
         return 0
 
     def offer(self, value: int, identity: Sprite | None = None) -> None:
+        self._offers_sprites = identity is not None
         self._builder.emit(ir.Offer(lift(value), identity.local if identity else None))
 
     def pick(self, label: str) -> int:
         """One of the values offered, or -1, with no draw, if there are none."""
-        return self._draw(label, ir.Law.OFFERED)
+        if self._offers_sprites:
+            return self._draw(label, ir.Law.OFFERED, among_sprites=True)
+        return self._draw(label, ir.Law.OFFERED, labels=COMPASS)
 
     def _draw(self, label: str, law: ir.Law, **details: Any) -> Any:
         actor, partner = self.scene.actor, self.scene.partner

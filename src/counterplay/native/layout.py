@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from counterplay.ir import nodes as ir
 from counterplay.ir import walk
+from counterplay.ir.roles import Phase
 from counterplay.native import shapes
 from counterplay.native.lowlevel import Word
 from counterplay.native.runtime import ground
@@ -190,7 +191,7 @@ def _world_record(program: ir.Program) -> Record:
 
 
 def _updated_kinds(program: ir.Program) -> set[str]:
-    updates = (procedure.body for procedure in program.tick if procedure.phase == "update")
+    updates = (procedure.body for procedure in program.tick if procedure.phase is Phase.UPDATE)
     return {loop.sprite.kind for body in updates for loop in shapes.outer_loops(body)}
 
 
@@ -200,7 +201,7 @@ def _uses_in_updates(program: ir.Program, in_tick: list[ir.Statement]) -> Counte
     return Counter(
         access.field
         for procedure in program.tick
-        for statement in (walk.statements(procedure.body) if procedure.phase == "update" else ())
+        for statement in (walk.statements(procedure.body) if procedure.phase is Phase.UPDATE else ())
         for access in (statement, *walk.leaves(*walk.operands(statement)))
         if isinstance(access, ir.Load | ir.Store) and access.sprite and ir.slot_of(access) in written
     )

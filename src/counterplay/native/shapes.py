@@ -10,7 +10,7 @@ from counterplay.ir.passes.conditions import preconditions, terms
 
 def moves(statement: ir.Statement) -> ir.Local | None:
     """The sprite whose box a statement writes, if it writes one."""
-    is_move = isinstance(statement, ir.Store) and statement.field.name in ("position", "size")
+    is_move = isinstance(statement, ir.Store) and statement.field in (ir.POSITION, ir.SIZE)
     return statement.sprite if isinstance(statement, ir.Store) and is_move else None
 
 

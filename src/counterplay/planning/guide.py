@@ -13,6 +13,7 @@ import numpy as np
 
 from counterplay.ir import nodes as ir
 from counterplay.ir import walk
+from counterplay.ir.roles import Phase, Role
 from counterplay.native.arena import Arena
 from counterplay.native.layout import FORMATS, Record, pool_offset
 from counterplay.native.library import Library
@@ -66,7 +67,7 @@ class Guide:
         self._arrays: list[np.ndarray] = []
         self._leads = goals.leads(program)
         self._created, self._moved = self._by_phase()
-        self.avatars = {name for name, kind in program.kinds.items() if kind.presence.name != "alive"}
+        self.avatars = {name for name, kind in program.kinds.items() if kind.presence.role is not Role.ALIVE}
         self._varying = {ir.slot_of(each) for each in tick_statements(program) if isinstance(each, ir.Store)}
         kinds = [
             kind
@@ -75,10 +76,10 @@ class Guide:
         ]
         endures = any(each.can_win and each.reads_time for each in self.terminals)
         self.is_restless = bool(
-            endures or self.relevance.period > 1 or self._moved["update"] or self._created["update"]
+            endures or self.relevance.period > 1 or self._moved[Phase.UPDATE] or self._created[Phase.UPDATE]
         )
         """Whether waiting can change anything."""
-        avatar_ids = [[layout.world.offsets[f"avatar.{player}"]] for player in range(players)]
+        avatar_ids = [[layout.world.offsets[Role.AVATAR.of(player)]] for player in range(players)]
         self.words: dict[Word, int] = {
             t.HEADER: self._span([self._header()])[0],
             t.AVATAR_IDS: self._span(avatar_ids)[0],
@@ -132,7 +133,7 @@ class Guide:
         fields = [
             each
             for each in self._program.globals
-            if ("", each.name) in self._varying and not each.name.startswith("avatar.")
+            if ("", each.name) in self._varying and each.role is not Role.AVATAR
         ]
         return [0, 0, *self._sections(*self._fingerprinted("", self._layout.world, fields), [], [])]
 
@@ -170,9 +171,9 @@ class Guide:
         name = kind.name
         if name in self.avatars:
             return t.IS_AVATAR
-        is_restless = name in self._moved["update"]
-        is_passing = name in self._created["update"] or (name in self._created["act"] and is_restless)
-        is_pushed = kind.is_sprite and name in self._moved["collision"] and not is_restless
+        is_restless = name in self._moved[Phase.UPDATE]
+        is_passing = name in self._created[Phase.UPDATE] or (name in self._created[Phase.ACT] and is_restless)
+        is_pushed = kind.is_sprite and name in self._moved[Phase.COLLISION] and not is_restless
         return t.IS_LANDMARK * (not is_passing) | t.IS_PUSHED * is_pushed
 
     def _pool(self, kind: str) -> int:
@@ -186,7 +187,7 @@ class Guide:
                 yield [counter.limit, counter.test != "ge", counter.test != "le", *pools]
 
     def _lead_rows(self) -> Iterable[tuple[int, ...]]:
-        own, mobile = self.avatars | self._created["act"], self._layout.mobile
+        own, mobile = self.avatars | self._created[Phase.ACT], self._layout.mobile
         for stage, contacts in enumerate(self._leads):
             for each in contacts:
                 mover, target = sorted(

@@ -7,6 +7,7 @@ import numpy as np
 
 from counterplay._support.interruption import stop_if_abandoned
 from counterplay.engine.simulator import Simulator
+from counterplay.ir.roles import Role
 from counterplay.native.arena import Context
 from counterplay.native.lowlevel import Word
 from counterplay.native.runtime import chance
@@ -76,7 +77,7 @@ class Board:
 
     @property
     def is_won(self) -> bool:
-        return not self.fault and any(self.read(f"outcome.{each}") == 1 for each in range(self.players))
+        return not self.fault and any(self.read(Role.OUTCOME.of(each)) == 1 for each in range(self.players))
 
 
 class Search:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 from counterplay.ir import nodes as ir
+from counterplay.ir.roles import Phase
 from counterplay.scm.terms import Binder, Term
 
 
@@ -80,11 +81,13 @@ class EquationStep:
 
     number: int
     name: str
-    phase: str
+    phase: Phase
     line: int
     body: tuple[Clause, ...]
     names: Mapping[Term, Collection[str]]
     """What the mechanisms call some of the terms."""
+    kind: str = ""
+    """Whose turn it is, if anyone's."""
 
     @property
     def is_ordered(self) -> bool:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from counterplay.ir import nodes as ir
+from counterplay.ir.roles import Role, family_of, role_of
 from counterplay.scm.clauses import Birth, descend
 from counterplay.scm.derivation import derive_steps
 from counterplay.scm.paths import Parent, PathFinder
@@ -63,13 +64,13 @@ class Structure:
 
     def _state_slots(self) -> Iterator[ir.Slot]:
         world = [each.name for each in self.program.globals if is_state(each)]
-        yield from (("", name) for name in world if name.startswith("action."))
+        yield from (("", name) for name in world if role_of(name) is Role.ACTION)
         for kind, info in self.program.kinds.items():
             yield from [(kind, NOISE)] if (kind, NOISE) in self._versions.first else []
             names = [each.name for each in info.fields if is_state(each)]
             yield from ((kind, name) for name in sorted([*names, EXISTENCE, BIRTHS], key=_rank))
-            yield from [("", f"count.{kind}")] if f"count.{kind}" in world else []
-        rest = [name for name in world if not name.startswith(("action.", "count."))]
+            yield from [("", Role.COUNT.of(kind))] if Role.COUNT.of(kind) in world else []
+        rest = [name for name in world if role_of(name) not in (Role.ACTION, Role.COUNT)]
         yield from (("", name) for name in sorted(rest, key=_rank))
 
     @cached_property
@@ -117,8 +118,8 @@ class Structure:
             version: variable
             for variable, versions in finals.items()
             for version in versions
-            if (variable.is_verdict and variable.family != "outcome")
-            or variable.family in ("alive", "score", "counter")
+            if (variable.is_verdict and variable.role is not Role.OUTCOME)
+            or variable.role in (Role.ALIVE, Role.SCORE, Role.COUNTER)
         }
 
     def _without_scratch(
@@ -238,11 +239,20 @@ def _is_departure(version: Version) -> bool:
     return version.step > 0 and isinstance(version.key, tuple) and version.key[1] == EXISTENCE
 
 
-_FIRST = ("position", "orientation", "speed", "alive", "resource", "health", "score", "counter")
-_LAST = ("time", "terminal", "outcome")
+_FIRST = (
+    Role.POSITION,
+    Role.ORIENTATION,
+    Role.SPEED,
+    Role.ALIVE,
+    Role.RESOURCE,
+    Role.HEALTH,
+    Role.SCORE,
+    Role.COUNTER,
+)
+_LAST = (Role.TIME, Role.TERMINAL, Role.OUTCOME)
 
 
 def _rank(name: str) -> int:
-    family = name.partition(".")[0]
+    family = family_of(name)
     order = (*_FIRST, "", *_LAST)
     return order.index(family if family in order else "")

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field, replace
 
 from counterplay.ir import nodes as ir
 from counterplay.ir import walk
+from counterplay.ir.idioms import controller
+from counterplay.ir.roles import Role, role_of
 from counterplay.scm import algebra, terms
 from counterplay.scm.clauses import (
     Assignment,
@@ -32,8 +34,6 @@ from counterplay.scm.folds import Loop, is_parallel
 from counterplay.scm.symbolic_state import OFFERS, OrderMattersError, SymbolicState
 from counterplay.scm.terms import NO_OPTIONS, TRUE, Binder, Chance, Sort, Table, Term
 
-# The model holds below the reference's limits on sprites and on its log, and while nobody quits.
-_AT_REST = frozenset({"total", "log", "escaped"})
 _CORNER, _EXTENT = ir.Local("old_position", ir.Type.POINT), ir.Local("old_size", ir.Type.POINT)
 _Unit = ir.Statement | Visit
 
@@ -48,9 +48,7 @@ def derive_steps(
     ]
     setting = _Setting(program, rules_off, held, set().union(*stores))
     # The equations always read who controls which avatar, if the program keeps track of it.
-    setting.bookkeeping = {
-        slot for slot in setting.stored if slot[1].partition(".")[0] in ("avatar", "player")
-    }
+    setting.bookkeeping = {slot for slot in setting.stored if role_of(slot[1]) in (Role.AVATAR, Role.PLAYER)}
     steps = [_Deriver(setting).step(procedure) for procedure in program.tick]
     # Bookkeeping is written out only if some equation turns out to read it.
     while wanted := _bookkeeping_read(steps) - setting.bookkeeping:
@@ -91,7 +89,13 @@ class _Deriver:
     def step(self, procedure: ir.Procedure) -> EquationStep:
         body = self._in_order(procedure.body, SymbolicState({OFFERS: NO_OPTIONS}), ())
         return EquationStep(
-            0, procedure.name, procedure.phase, procedure.line, without_unread(body), self._names
+            0,
+            procedure.name,
+            procedure.phase,
+            procedure.line,
+            without_unread(body),
+            self._names,
+            procedure.kind,
         )
 
     # Expressions
@@ -106,7 +110,7 @@ class _Deriver:
             case ir.Load(sprite, loaded):
                 term = self._load(self._sprites.get(sprite), loaded, frame)
             case ir.Lookup(name, table, index):
-                term = algebra.lookup(Table(name, table), self._term(index, frame))
+                term = algebra.lookup(Table(name, table, expression.labels), self._term(index, frame))
             case ir.Population(kind):
                 if kind in frame.born:
                     raise OrderMattersError
@@ -121,12 +125,12 @@ class _Deriver:
 
     def _load(self, sprite: Binder | None, loaded: ir.Field, frame: SymbolicState) -> Term:
         place = terms.read(sprite, loaded)
-        if sprite is None and loaded.name.startswith("rule."):
-            return terms.const(int(loaded.name.removeprefix("rule.")) not in self._setting.rules_off)
-        if sprite is None and loaded.name in _AT_REST:
+        if sprite is None and loaded.role is Role.SWITCH:
+            return terms.const(int(loaded.key) not in self._setting.rules_off)
+        if sprite is None and loaded.at_rest:
             return terms.const(loaded.default)
         # An avatar that no rule removes is always present.
-        if sprite and loaded.name == "present" and self._setting.stored.isdisjoint(place.detail.slots):
+        if sprite and loaded.role is Role.PRESENT and self._setting.stored.isdisjoint(place.detail.slots):
             return TRUE
         frame.claim(place)
         return frame.writes.get(place, place)
@@ -211,7 +215,9 @@ class _Deriver:
         if not visit.old_only and not frame.born.isdisjoint(visit.kinds):
             raise OrderMattersError
         subject = self._sprites[visit.touching.subject] if visit.touching else None
-        binder = self._sprites[visit.sprite] = Binder(visit.kinds, subject, visit.old_only, _control(visit))
+        binder = self._sprites[visit.sprite] = Binder(
+            visit.kinds, subject, visit.old_only, controller(visit.sprite, visit.body)
+        )
         if binder.control:
             ids = terms.read(binder, ir.ID), self._load(None, binder.control, frame)
             if ids[1].op != "read":
@@ -378,11 +384,3 @@ def _bound_by(statement: ir.Statement) -> list[ir.Local]:
     if isinstance(statement, ir.ForTouching):
         return [arm.sprite for arm in statement.arms]
     return [statement.sprite] if isinstance(statement, ir.ForEach | ir.Create) else []
-
-
-def _control(visit: Visit) -> ir.Field | None:
-    """The world's field that picks the one sprite for which the body does anything."""
-    match visit.body:
-        case (ir.If(ir.Op("and", (ir.Op("eq", (ir.Load(sprite, ir.ID), ir.Load(None, holder))), _)), _, ()),):
-            return holder if sprite is visit.sprite else None
-    return None

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from counterplay.mechanisms.kinds import ACTIONS
 from counterplay.scm.notation import Notation
 
 CONVENTIONS = (
@@ -39,14 +38,6 @@ _WORDS = {
     "pick": ("pick(list, noise)", "an entry of the list, each as likely as another; -1 if it is empty."),
     "gather": ("Lists", "are in brackets, and a plus inside a cup joins them."),
     "count": ("#{...}", "the number of such sprites."),
-    ".last_position": ("last_position", "where a sprite was when its latest update began."),
-    ".since_move": ("since_move", "the updates since a sprite last moved."),
-    ".is_new": ("is_new", "true until a sprite's first update, in which it does not drift."),
-    ".held_for": ("held_for", "the updates for which a sprite has kept its held_direction."),
-    ".first_update": ("first_update", "the time of a spawner's first update, and -1 before it."),
-    ".present": ("present", "false once an avatar has been replaced or removed, and not merely killed."),
-    ".product": ("product", "the type that a spawner creates, or that a portal leads to."),
-    ".due": ("due", "the time at which an entry of the timer queue fires."),
 }
 
 
@@ -56,11 +47,14 @@ def glossary(notation: Notation) -> Iterator[tuple[str, str]]:
     used = notation.used | ({"block"} if uses_block else set())
     used |= {"trunc"} if used & {"stride", "glide"} else set()
     yield from (entry for word, entry in _WORDS.items() if word in used)
+    yield from notation.described.items()
     for table, name in notation.tables.items():
         values = [notation.number(entry) for entry in table.entries]
-        if table.name == "arrow":
+        if table.labels:
             moves = [
-                f"{value} for {key}" for key, value in zip(ACTIONS, values, strict=True) if value != "(0, 0)"
+                f"{value} for {key}"
+                for key, value in zip(table.labels, values, strict=True)
+                if value != "(0, 0)"
             ]
             yield f"{name}(action)", f"{', '.join(moves)}, and (0, 0) for any other action."
         else:

@@ -7,6 +7,7 @@ from itertools import count
 
 from counterplay._support.words import OUTCOMES
 from counterplay.ir import nodes as ir
+from counterplay.ir.roles import Role
 from counterplay.mechanisms.kinds import ACTIONS
 from counterplay.scm.clauses import Assignment, EquationStep, descend
 from counterplay.scm.dependence import Structure
@@ -27,6 +28,7 @@ class Notation:
     def __init__(self, structure: Structure, dialect: Text) -> None:
         self.structure, self.dialect = structure, dialect
         self.used: set[str] = set()
+        self.described: dict[str, str] = {}
         self.tables: dict[Table, str] = {}
         self._writers: dict[ir.Slot, list[int]] = defaultdict(list)
         for step in structure.steps:
@@ -179,9 +181,13 @@ class Speller:
         return self._function(term), _ATOM
 
     def _constant(self, value: ir.Value, like: Term | None) -> str:
-        family = like.detail.field.name.partition(".")[0] if like and like.op == "read" else ""
-        names: dict[int, str] = {"action": dict(enumerate(ACTIONS)), "outcome": OUTCOMES}.get(family, {})
-        if family in ("product", "missile"):
+        field = like.detail.field if like and like.op == "read" else None
+        by_role: dict[Role | None, dict[int, str]] = {
+            Role.ACTION: dict(enumerate(ACTIONS)),
+            Role.OUTCOME: OUTCOMES,
+        }
+        names = by_role.get(field and field.role, {})
+        if field and field.holds_type:
             names = {each.id: name for name, each in self._notation.structure.game.types.items()}
         return self._dialect.words(names[value]) if value in names else self._notation.number(value)
 
@@ -195,12 +201,13 @@ class Speller:
         if field == ir.ID and self._notation.structure.program.kinds[binder.kinds[0]].is_sprite:
             return self._sprites[binder]
         variable = variable_of(("", field.name), self._notation.structure.players)
-        self._notation.used.add(f".{variable.family}")
+        if field.description:
+            self._notation.described[field.family] = field.description
         if binder:
             variable, owner = Variable("", "", field.name), self._sprites[binder]
         else:
             owner = variable.type and self._dialect.name(variable.type)
-            if variable.family == "avatar":
+            if variable.role is Role.AVATAR:
                 name = field.name.replace("avatar", "avatar_of_player")
                 variable = Variable(
                     "", "", "players_avatar" if self._notation.structure.players == 1 else name

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 
 from counterplay.ir import nodes as ir
+from counterplay.ir.roles import Role
 from counterplay.scm.variables import BIRTHS, EXISTENCE, Variable
 from counterplay.scm.versions import Version
 
@@ -41,7 +42,7 @@ class PathFinder:
         self._propagate()
 
     def _roots(self, variable: Variable) -> list[_State]:
-        survives = bool(variable.type) and variable.field not in ("alive", "count")
+        survives = bool(variable.type) and variable.role not in (Role.ALIVE, Role.COUNT)
         return [(version, survives) for version in self._finals[variable]]
 
     def _bit(self, parent: Parent) -> int:

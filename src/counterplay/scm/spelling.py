@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from textwrap import fill
 from typing import ClassVar
 
+from counterplay.ir.roles import key_of
 from counterplay.scm.variables import Variable
 
 Mark = int | None
@@ -160,7 +161,7 @@ class Latex(Text):
         return f"{{{self.words(name)}_{{{number}}}}}" if number > 1 else self.words(name)
 
     def variable(self, variable: Variable, owner: str, mark: Mark) -> str:
-        key = variable.field.partition(".")[2]
+        key = key_of(variable.field)
         letter = (
             variable.symbol if len(variable.symbol) == 1 else self.words(variable.symbol or variable.family)
         )

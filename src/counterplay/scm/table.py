@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from counterplay.ir.roles import OWN_TURNS, Role
 from counterplay.scm.clauses import EquationStep, atoms_of
 from counterplay.scm.dependence import NEXT, NOW, Structure
 from counterplay.scm.equations import DIALECTS, Equation, equations_of, make_equation, rows_of
@@ -21,7 +22,7 @@ from counterplay.vgdl import Level
 COLUMNS = ("VGDL element", "Nodes", "Edges", "Structural equations")
 LIVE, INERT, ADDED = "live", "inert", "added"
 _CELL, _START = "cell", "@0"
-_MOTION = ("position", "orientation", "speed")
+_MOTION = (Role.POSITION, Role.ORIENTATION, Role.SPEED)
 
 
 class MarkedEdge(NamedTuple):
@@ -136,11 +137,7 @@ class _Builder:
         yield self._engine([*sprites, *rules, *endings])
 
     def _own_steps(self, kind: str) -> list[EquationStep]:
-        return [
-            each
-            for each in self._structure.steps
-            if each.phase in ("act", "update") and each.name.startswith(f"{kind} ")
-        ]
+        return [each for each in self._structure.steps if each.phase in OWN_TURNS and each.kind == kind]
 
     def _template_of(self, kind: str) -> Iterator[tuple[str, str]]:
         steps = self._own_steps(kind)
@@ -150,7 +147,7 @@ class _Builder:
         )
         drivers = [f"{kind}.noise"] if wanders else []
         if self._game.types[kind].is_avatar:
-            drivers = [name for name, each in self._structure.variables.items() if each.family == "action"]
+            drivers = [name for name, each in self._structure.variables.items() if each.role is Role.ACTION]
         yield from ((driver + NOW, f"{kind}.{name}{NEXT}") for name in _MOTION for driver in drivers)
         for name in _MOTION if drivers else _MOTION[:1]:
             yield f"{kind}.{name}{NOW}", f"{kind}.position{NEXT}"
@@ -199,7 +196,7 @@ class _Builder:
             self._structure.steps[number - 1]
             for number in self._structure.writers.get(self._structure.variables[name], ())
         )
-        makers = {step.line for step in steps if step.phase in ("act", "update")} - {line}
+        makers = {step.line for step in steps if step.phase in OWN_TURNS} - {line}
         return edge[0] != name + NOW and not makers.isdisjoint(self._exact[edge])
 
     def _interaction(self, line: int) -> Row:
@@ -217,7 +214,7 @@ class _Builder:
         )
 
     def _termination(self, index: int) -> Row:
-        name, line = f"terminal.{index}", self._game.terminations[index].location.line
+        name, line = Role.TERMINAL.of(index), self._game.terminations[index].location.line
         edges = [
             MarkedEdge(source, name + NEXT, LIVE if source.endswith(f".count{NEXT}") else ADDED)
             for source in self._into[name + NEXT]
@@ -228,7 +225,7 @@ class _Builder:
     def _level(self, character: str, level: Level | None) -> Row:
         mapping = self._game.mappings[character]
         kinds = [kind for kind in dict.fromkeys(mapping.types) if kind in self._sprites]
-        nodes = [f"{kind}.{name}" for kind in kinds for name in ("position", "alive")]
+        nodes = [f"{kind}.{name}" for kind in kinds for name in (Role.POSITION, Role.ALIVE)]
         cells = level and sum(row.count(character) for row in level.rows)
         heading = f"for each cell (c, r) that holds {character}" + (
             "" if level is None else f" ({cells} here)"
@@ -254,7 +251,7 @@ class _Builder:
         for each in info.fields:
             if variable := self._structure.variables.get(f"{kind}.{each.name}"):
                 value = notation.number(info.start_value(each))
-                if each.name in ("position", "last_position"):
+                if each.name in (Role.POSITION, Role.LAST_POSITION):
                     value = f"(c, r) {dialect.signs['mul']} B"
                 elif each.name.endswith("size"):
                     value = dialect.words("as declared")
@@ -267,7 +264,9 @@ class _Builder:
         placed = {id(each) for row in rows for each in row.equations}
         variables = self._structure.variables.items()
         nodes = [
-            name for name, each in variables if each.type not in self._sprites and each.family != "terminal"
+            name
+            for name, each in variables
+            if each.type not in self._sprites and each.role is not Role.TERMINAL
         ]
         edges = tuple(MarkedEdge(*edge, ADDED) for edge in self._exact if edge not in shown)
         equations = tuple(each for each in self._equations if id(each) not in placed)

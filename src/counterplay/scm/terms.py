@@ -45,6 +45,7 @@ class Chance(NamedTuple):
 class Table(NamedTuple):
     name: str
     entries: tuple[ir.Value, ...]
+    labels: tuple[str, ...] = ()
 
 
 class Sort(StrEnum):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from counterplay.ir import nodes as ir
 from counterplay.ir.expressions import COMPARISONS
+from counterplay.ir.roles import Role
 from counterplay.scm.algebra import all_of, as_update, conjuncts, negate, split_tests
 from counterplay.scm.clauses import (
     Assignment,
@@ -93,7 +94,7 @@ class _Layout:
         domain = self._speller.domain(binder, TRUE if binder.control else loop.condition)
         if binder.control:
             domain += "" if loop.condition is TRUE else words(", if ") + self._speller.spell(loop.condition)
-            player = binder.control.name.partition(".")[2]
+            player = binder.control.key
             owner = "the player" if self._notation.structure.players == 1 else f"player {player}"
             return [(depth, words(f"for {owner}'s ") + domain + words(":"))]
         order = ", in order:" if isinstance(loop, Fold) else ":"
@@ -172,7 +173,10 @@ class _Layout:
         yield depth, guard + words(f"a new {kind} is born, with")
         constants = []
         for field, value in item.values:
-            if (kind, field.name) in self._notation.structure.unused or field.name in ("alive", "present"):
+            if (kind, field.name) in self._notation.structure.unused or field.role in (
+                Role.ALIVE,
+                Role.PRESENT,
+            ):
                 continue
             lead, like = f"{speller.field(field)} =", read(None, field)
             if value.op == "const":
@@ -292,7 +296,7 @@ def _case_hints(item: Item) -> dict[Term, list[str]]:
     """A case of a variable's equation can be named after the variable."""
     if not isinstance(item, Assignment) or item.value.op != "select":
         return {}
-    name = item.target.detail.field.name.partition(".")[0]
+    name = item.target.detail.field.family
     return {case: [f"new_{name}"] for case in item.value.arguments[1:]}
 
 

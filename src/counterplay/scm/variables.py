@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from counterplay.ir import nodes as ir
+from counterplay.ir.roles import Role, family_of, key_of, role_of
 from counterplay.scm.clauses import Assignment, Birth, EquationStep, descend, terms_of
 from counterplay.scm.terms import Term
 
@@ -11,20 +12,20 @@ NOISE, BIRTHS, EXISTENCE = "noise", "#births", "#existence"
 """Fields that are not stored: a kind's draws, who is born in the tick, and who is in the game."""
 
 _PART_OF_ALIVE = frozenset({"present", BIRTHS, EXISTENCE})
-_PER_PLAYER = frozenset({"action", "score", "outcome"})
-_SYMBOLS = {
-    "position": "P",
-    "orientation": "O",
-    "speed": "Vel",
-    "alive": "A",
-    "resource": "R",
-    "health": "H",
-    "count": "Count",
-    "time": "T",
-    "terminal": "Terminal",
-    NOISE: "U",
+_PER_PLAYER = frozenset({Role.ACTION, Role.SCORE, Role.OUTCOME})
+_SYMBOLS: dict[Role | None, str] = {
+    Role.POSITION: "P",
+    Role.ORIENTATION: "O",
+    Role.SPEED: "Vel",
+    Role.ALIVE: "A",
+    Role.RESOURCE: "R",
+    Role.HEALTH: "H",
+    Role.COUNT: "Count",
+    Role.TIME: "T",
+    Role.TERMINAL: "Terminal",
+    Role.NOISE: "U",
 }
-_VERDICTS = frozenset({"count", "terminal", "outcome"})
+_VERDICTS = frozenset({Role.COUNT, Role.TERMINAL, Role.OUTCOME})
 
 
 class Variable(NamedTuple):
@@ -38,12 +39,16 @@ class Variable(NamedTuple):
     @property
     def family(self) -> str:
         """The field without its key: `resource` for `resource.key`."""
-        return self.field.partition(".")[0]
+        return family_of(self.field)
+
+    @property
+    def role(self) -> Role | None:
+        return role_of(self.field)
 
     @property
     def symbol(self) -> str:
         """Its letter in the paper, or '' if the paper leaves it out."""
-        return _SYMBOLS.get(self.family, "")
+        return _SYMBOLS.get(self.role, "")
 
     @property
     def short_field(self) -> str:
@@ -52,38 +57,38 @@ class Variable(NamedTuple):
 
     @property
     def is_exogenous(self) -> bool:
-        return self.family in ("action", NOISE)
+        return self.role in (Role.ACTION, Role.NOISE)
 
     @property
     def is_verdict(self) -> bool:
         """Whether it is worked out at the end of a tick, from variables of its own slice."""
-        return self.family in _VERDICTS
+        return self.role in _VERDICTS
 
 
 def variable_of(slot: ir.Slot, players: int) -> Variable:
     kind, name = slot
-    family, _, key = name.partition(".")
+    role = role_of(name)
     if kind:
         name = "alive" if name in _PART_OF_ALIVE else name
-    elif family == "count":
-        kind, name = key, family
-    elif family in _PER_PLAYER and players == 1:
-        name = family
+    elif role is Role.COUNT:
+        kind, name = key_of(name), family_of(name)
+    elif role in _PER_PLAYER and players == 1:
+        name = family_of(name)
     return Variable(f"{kind}.{name}" if kind else name, kind, name)
 
 
 def players_of(program: ir.Program) -> int:
-    return sum(each.name.startswith("action.") for each in program.globals)
+    return sum(each.role is Role.ACTION for each in program.globals)
 
 
 def is_state(field: ir.Field) -> bool:
     """Whether a field can be a variable, and is not bookkeeping, a level's constant or a rule's switch."""
-    return field.causal and not field.per_level and not field.name.startswith("rule.")
+    return field.causal and not field.per_level and field.role is not Role.SWITCH
 
 
 def _is_optional(name: str) -> bool:
     """Every sprite has these, so that they can be intervened on, whether or not a rule looks at them."""
-    return name.partition(".")[0] in ("orientation", "speed", "health", "resource")
+    return role_of(name) in (Role.ORIENTATION, Role.SPEED, Role.HEALTH, Role.RESOURCE)
 
 
 def unused_slots(program: ir.Program, steps: Sequence[EquationStep]) -> set[ir.Slot]:
@@ -107,7 +112,7 @@ def unused_slots(program: ir.Program, steps: Sequence[EquationStep]) -> set[ir.S
             else:
                 used |= {slot, *sources}
     # A velocity is a speed and an orientation.
-    moving = {kind for kind, name in used if name == "speed"}
+    moving = {kind for kind, name in used if name == Role.SPEED}
     used |= {(kind, "orientation") for kind in moving}
     while growing := [group for group in heirs if not group.isdisjoint(used) and not group <= used]:
         used.update(*growing)

@@ -5,12 +5,14 @@ from collections.abc import Iterator, Sequence
 
 from counterplay.ir import nodes as ir
 from counterplay.ir import walk
+from counterplay.ir.idioms import is_world_field
+from counterplay.ir.roles import Role, role_of
 from counterplay.model import Model
 from counterplay.planning.static import goals
 from counterplay.planning.static import values as v
 from counterplay.planning.static.abstract_interpreter import AbstractRun
 from counterplay.planning.static.arguments import demand, listed
-from counterplay.planning.static.slicing import Slice, is_world_field, tick_statements
+from counterplay.planning.static.slicing import Slice, tick_statements
 from counterplay.vgdl import Code, Diagnostic, Game, Location, Severity
 
 
@@ -55,7 +57,7 @@ class _Inspection:
         for procedure in self._program.tick:
             statements = list(filter(self._possible.can_run, walk.statements(procedure.body)))
             made = [each.sprite.kind for each in statements if isinstance(each, ir.Create)]
-            hands_over = any(is_world_field(each, "avatar") for each in statements)
+            hands_over = any(is_world_field(each, Role.AVATAR) for each in statements)
             if not hands_over and (extra := [kind for kind in made if kind in avatars]):
                 message = f"this creates a second avatar, {listed(extra)}, which no player controls"
                 yield finding(self._game, Code.AVATAR_COUNT, [procedure.line], message)
@@ -76,11 +78,11 @@ class _Inspection:
             yield finding(game, Code.NO_INFLUENCE, [each.line for each in winning], message)
 
     def _is_influenced(self) -> bool:
-        awards = (each for each in tick_statements(self._program) if is_world_field(each, "outcome"))
+        awards = (each for each in tick_statements(self._program) if is_world_field(each, Role.OUTCOME))
         causes = Slice(
             self._program, awards, follows=lambda field: field.causal, can_run=self._possible.can_run
         )
-        return any(not kind and name.startswith("action.") for kind, name in causes.slots)
+        return any(not kind and role_of(name) is Role.ACTION for kind, name in causes.slots)
 
     def _flaw(self, terminal: goals.Terminal) -> Diagnostic | None:
         game, possible, counter = self._game, self._possible, terminal.counter
@@ -177,7 +179,7 @@ class _Inspection:
         for procedure in self._program.tick:
             for statement in filter(self._possible.can_run, walk.statements(procedure.body)):
                 for leaf in walk.leaves(*walk.operands(statement)):
-                    is_copy = isinstance(statement, ir.Store) and statement.field.name.startswith("resource.")
+                    is_copy = isinstance(statement, ir.Store) and statement.field.role is Role.RESOURCE
                     if isinstance(leaf, ir.Load) and goals.is_resource(ir.slot_of(leaf)) and not is_copy:
                         readers[leaf.field.name].append(procedure.line)
         fields = self._possible.fields

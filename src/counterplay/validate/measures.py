@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from counterplay.ir.noise import mix, text_key
+from counterplay.ir.roles import Role
 from counterplay.native.changes import FOREVER, Edit, Operation
 from counterplay.native.runtime import journal
 from counterplay.native.runtime.play import RANDOM
@@ -75,7 +76,7 @@ def rules_fired_at_random(board: Board, seed: int) -> tuple[int, ...]:
 def rules_needed(board: Board, seed: int, script: bytes, fired: Iterable[int]) -> tuple[int, ...]:
     needed = []
     for line in fired:
-        board.context.change([Edit(Operation.SET_WORLD, 0, FOREVER, f"rule.{line}", False)])
+        board.context.change([Edit(Operation.SET_WORLD, 0, FOREVER, Role.SWITCH.of(line), False)])
         board.play(seed, script)
         needed += [] if board.is_won else [line]
     board.context.change()

@@ -3,11 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from counterplay.vgdl.game import Game, Parameters, Rule, SpriteType
+from counterplay.vgdl.game import Game, Rule, SpriteType
 from counterplay.vgdl.source import Location
 from counterplay.vgdl.values import list_entries
-
-SPAWNERS = ("SpawnPoint", "Bomber", "RandomBomber")
 
 
 def created_types(game: Game, placed: Iterable[str]) -> dict[str, Location]:
@@ -20,8 +18,8 @@ def created_types(game: Game, placed: Iterable[str]) -> dict[str, Location]:
     for name in present:
         sprite = game.types[name]
         rules = [rule for member in (None, *sprite.family) for rule in rules_on.pop(member, ())]
-        made = [(other, sprite.location) for other in _made_by_sprite(sprite)]
-        made += [(other, rule.location) for rule in rules for other in _made_by_rule(rule)]
+        made = [(other, sprite.location) for other in _made_by(sprite)]
+        made += [(other, rule.location) for rule in rules for other in _made_by(rule)]
         for other, location in made:
             if other in game.types and other not in present:
                 present.append(other)
@@ -29,20 +27,7 @@ def created_types(game: Game, placed: Iterable[str]) -> dict[str, Location]:
     return created
 
 
-def _made_by_sprite(sprite: SpriteType) -> Iterator[str]:
-    makes_stype = sprite.is_avatar or sprite.class_name in (*SPAWNERS, "Spreader")
-    keys = ("stypes", "stypeMissile", "spawnBehind", *(["stype"] if makes_stype else []))
-    return _names(sprite.parameters, keys)
-
-
-def _made_by_rule(rule: Rule) -> Iterator[str]:
-    effect = str(rule.parameters.get("ftype")) if rule.effect == "addTimer" else rule.effect
-    makes_stype = effect.startswith(("spawn", "transform", "updateSpawnType")) and effect not in (
-        "transformToAll",
-        "transformToRandomChild",
-    )
-    return _names(rule.parameters, ("stypeTo", "stype_other", "estype", *(["stype"] if makes_stype else [])))
-
-
-def _names(parameters: Parameters, keys: Iterable[str]) -> Iterator[str]:
-    return (name for key in keys if key in parameters for name in list_entries(str(parameters[key])))
+def _made_by(line: SpriteType | Rule) -> Iterator[str]:
+    for key, parameter in line.signature.parameters.items() if line.signature else ():
+        if parameter.creates and key in line.parameters:
+            yield from list_entries(str(line.parameters[key]))

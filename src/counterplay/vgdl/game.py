@@ -1,10 +1,11 @@
 """A game and a level as typed objects."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from counterplay.vgdl.diagnostics import Diagnostic
 from counterplay.vgdl.source import Location
+from counterplay.vgdl.vocabulary import Signature
 
 Direction = tuple[float, float]
 Value = bool | int | float | str | Direction
@@ -35,6 +36,7 @@ class SpriteType:
     is_avatar: bool = False
     fault: Diagnostic | None = None
     """Why making an instance would crash the reference: no class, or a required parameter is missing."""
+    signature: Signature | None = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Rule:
 
     effect: str
     parameters: Parameters
-    """For `addTimer`, these include the parameters of its `ftype`."""
+    """They include those of an effect that it delays."""
     first: str | None
     """The type that the effect acts on; None for a timed rule that is bound to no type."""
     seconds: tuple[str, ...]
@@ -52,6 +54,8 @@ class Rule:
     """How many times the line pairs `first` with EOS."""
     timed: bool
     location: Location
+    signature: Signature | None = field(default=None, compare=False, repr=False)
+    """With the parameters of an effect that it delays."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,7 @@ class Termination:
     name: str
     parameters: Parameters
     location: Location
+    signature: Signature | None = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from counterplay.vgdl.codes import Code
 from counterplay.vgdl.diagnostics import Reading
-from counterplay.vgdl.dialect import DISPLAY_KEYS, warn_of_py_vgdl
+from counterplay.vgdl.foreign import DISPLAY_KEYS, warn_of_py_vgdl
 from counterplay.vgdl.game import Game, Rule, Termination
 from counterplay.vgdl.game_space import Setting, choose_settings
 from counterplay.vgdl.interaction_set import check_rules, read_rule
@@ -67,7 +67,7 @@ def _game(text: str, root: Line, headers: list[Line], scope: Scope) -> Game:
     stopped_by_sprites, report.abandoned = report.abandoned, False
     rules: list[Rule] = []
     terminations: list[Termination] = []
-    mappings = built_in_mappings(report.whole_file.location)
+    mappings = built_in_mappings(scope)
     for index, header in enumerate(headers):
         if index == start:
             if report.abandoned:
@@ -75,7 +75,7 @@ def _game(text: str, root: Line, headers: list[Line], scope: Scope) -> Game:
             report.abandoned = report.abandoned or stopped_by_sprites
         if header.section in ("SpriteSet", "ParameterSet"):
             continue
-        if index < start and _needs_sprite_set(header):
+        if index < start and _needs_sprite_set(header, scope.vocabulary):
             message = f"the {header.section} must come after the SpriteSet"
             report.error(Code.MISPLACED_SECTION, header.first, message)
         for line in entries(header, report):
@@ -113,11 +113,12 @@ def _game(text: str, root: Line, headers: list[Line], scope: Scope) -> Game:
     )
 
 
-def _needs_sprite_set(header: Line) -> bool:
+def _needs_sprite_set(header: Line, vocabulary: Vocabulary) -> bool:
     if header.section != "TerminationSet":
         return header.section == "InteractionSet" and bool(header.children)
     pairs = (word.text.partition("=") for line in header.children for word in line.words)
-    return any(key.startswith("stype") and name not in ("wall", "avatar") for key, _, name in pairs)
+    keys = {key for each in vocabulary.terminations.values() for key in each.of_kind(Kind.TYPE)}
+    return any(key in keys and name not in vocabulary.built_in for key, _, name in pairs)
 
 
 def _root_parameters(root: Line, scope: Scope) -> Checked:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from counterplay.vgdl.codes import Code
-from counterplay.vgdl.dialect import unknown_name
+from counterplay.vgdl.foreign import unknown_name
 from counterplay.vgdl.game import Rule, SpriteType
 from counterplay.vgdl.game_space import substituted
 from counterplay.vgdl.limits import MAX_REPEAT, MAX_RULES
@@ -19,26 +19,10 @@ from counterplay.vgdl.parameters import (
 )
 from counterplay.vgdl.reporter import Reporter, quote
 from counterplay.vgdl.source import Word
+from counterplay.vgdl.vocabulary import Kind
 
 _FORM = "write `first second > effect`"
 _TIMER_KEYS = ("timer", "nextExecution", "repeating")
-# The reference looks these names up only when the rule fires, and crashes then.
-_CRASHES_WHEN_USED = frozenset(
-    {
-        *((f"spawn{side}", "stype") for side in ("Above", "Below", "Left", "Right")),
-        ("transformIfCount", "stypeCount"),
-        ("transformIfCount", "estype"),
-        ("changeResource", "resource"),
-    }
-)
-_HARMLESS_IF_UNDEFINED = frozenset(
-    {
-        ("killIfOtherHasMore", "resource"),
-        ("collectResourceIfHeld", "heldResource"),
-        ("undoAll", "notStype"),
-        ("removeScore", "stype"),
-    }
-)
 
 
 def read_rule(line: Line, scope: Scope) -> list[Rule]:
@@ -51,11 +35,13 @@ def read_rule(line: Line, scope: Scope) -> list[Rule]:
     effect = last_bare_word(rest, "effect", report)
     assert effect is not None, "the outline drops a rule without an effect"
     mentions_time = any(name.text.upper() == "TIME" for name in names[:2])
-    uses_timer = mentions_time or any("addTimer" in word.text for word in line.words)
+    delaying = [name for name, each in scope.vocabulary.effects.items() if each.delays]
+    uses_timer = mentions_time or any(name in word.text for word in line.words for name in delaying)
     checked = _checked_effect(effect, assignments(rest, report), uses_timer, scope)
     if report.abandoned:
         return []
     rule = Rule(effect.text, checked.values if checked else {}, None, (), 0, False, line.first.location)
+    rule = replace(rule, signature=checked.signature if checked else None)
     if mentions_time and not all(name.text in scope.types for name in names):
         rules = _timed(rule, names, scope)
     elif names[0].text.upper() == "EOS" and names[0].text not in scope.types:
@@ -88,13 +74,15 @@ def check_rules(rules: list[Rule], types: Mapping[str, SpriteType], report: Repo
                     "the rule runs earlier than it stands, with the first rule for its pair of types",
                     f"`{rule.first} {second}` is first paired on line {line}: move the rule there",
                 )
-        if rule.first and rule.effect.startswith("collectResource") and not _has_resource(rule.first, types):
+        collects = rule.signature and rule.signature.collects
+        if rule.first and collects and not _has_resource(rule.first, types):
             message = f"{quote(rule.first)} is not a Resource, so {rule.effect} does nothing"
             report.warn(Code.NOT_A_RESOURCE, at, message, "name the resource first, then its collector")
 
 
 def _has_resource(name: str, types: Mapping[str, SpriteType]) -> bool:
-    return any(types[member].class_name in ("Resource", "ResourcePack") for member in types[name].family)
+    signatures = (types[member].signature for member in types[name].family)
+    return any(each and each.is_resource for each in signatures)
 
 
 def _checked_effect(effect: Word, written: Assignments, timed: bool, scope: Scope) -> Checked | None:
@@ -107,31 +95,32 @@ def _checked_effect(effect: Word, written: Assignments, timed: bool, scope: Scop
         untimed = {key: kept for key, kept in signature.parameters.items() if key not in _TIMER_KEYS}
         signature = replace(signature, parameters=untimed)
     checked = check_parameters(substituted(written, scope.settings), signature, report)
-    if effect.text == "addTimer" and "ftype" in checked.words:
-        return _with_delayed_effect(checked, written, scope)
+    named = next((key for key in signature.of_kind(Kind.EFFECT) if key in checked.words), None)
+    if signature.delays and named:
+        return _with_delayed_effect(checked, named, written, scope)
     warn_of_unknown(checked.unknown, signature, report)
     warn_of_unread(written, signature, scope.vocabulary.effects, report)
-    # transformIfCount reads its parameters twice, and fails in between if its `stype` is bad.
-    twice = effect.text == "transformIfCount" and checked.values.get("stype") in scope.types
+    # The second reading is not reached if the first type that it names is bad.
+    twice = signature.quirks.read_twice and checked.values.get(signature.of_kind(Kind.TYPE)[0]) in scope.types
     report.logged += 0 if timed else len(checked.unknown) * (2 if twice else 1)
-    shielded = checked.words.get("ftype")
+    shielded = checked.words[named] if named else None
     if shielded and shielded.text not in scope.vocabulary.effects:
         report.warn(*_unknown_effect(shielded, scope))
     return checked if _resolves(checked, effect, scope) else None
 
 
-def _with_delayed_effect(timer: Checked, written: Assignments, scope: Scope) -> Checked | None:
-    delayed, report = timer.words["ftype"], scope.report
+def _with_delayed_effect(timer: Checked, named: str, written: Assignments, scope: Scope) -> Checked | None:
+    delayed, report = timer.words[named], scope.report
     if not _is_effect(delayed, scope):
         return None
-    if delayed.text == "addTimer":
-        report.abandon(Code.BAD_VALUE, delayed, "addTimer cannot delay itself")
-        return None
     signature = scope.vocabulary.effects[delayed.text]
+    if signature.delays:
+        report.abandon(Code.BAD_VALUE, delayed, f"{signature.name} cannot delay itself")
+        return None
     # GameSpace values do not reach the delayed effect.
     passed_on = {key.text: written[key.text] for key in timer.unknown}
-    if "ftype" in signature.parameters:
-        passed_on["ftype"] = written["ftype"]
+    if named in signature.parameters:
+        passed_on[named] = written[named]
     inner = check_parameters(passed_on, signature, report)
     warn_of_unknown(inner.unknown, signature, report)
     unread = signature.unread - (timer.signature.parameters.keys() - timer.signature.unread)
@@ -139,6 +128,8 @@ def _with_delayed_effect(timer: Checked, written: Assignments, scope: Scope) -> 
     if not _resolves(inner, delayed, scope):
         return None
     timer.values |= inner.values
+    parameters = {**signature.parameters, **timer.signature.parameters}
+    timer.signature = replace(timer.signature, parameters=parameters)
     return timer
 
 
@@ -150,7 +141,7 @@ def _is_effect(name: Word, scope: Scope) -> bool:
 
 def _unknown_effect(name: Word, scope: Scope) -> tuple[Code, Word, str, str | None]:
     suggestion = scope.report.did_you_mean(name.text, scope.vocabulary.effects)
-    return unknown_name(name, "effect", Code.UNKNOWN_EFFECT, suggestion)
+    return unknown_name(name, "effect", Code.UNKNOWN_EFFECT, suggestion, scope.vocabulary)
 
 
 def _resolves(checked: Checked, effect: Word, scope: Scope) -> bool:
@@ -161,9 +152,9 @@ def _resolves(checked: Checked, effect: Word, scope: Scope) -> bool:
         usable = False
     for key, name in checked.undefined_names(scope.types):
         fault = scope.undefined(name)
-        if (effect.text, key) in _HARMLESS_IF_UNDEFINED:
+        if key in checked.signature.quirks.may_be_undefined:
             report.warn(*fault)
-        elif (effect.text, key) in _CRASHES_WHEN_USED:
+        elif key in checked.signature.quirks.looked_up_late:
             report.refuse(*fault)
             usable = usable and report.lenient
         else:
@@ -217,7 +208,7 @@ def _check_repetition(checked: Checked, effect: Word, timed: bool, report: Repor
     assert isinstance(repeat, int)
     assert isinstance(timer, int)
     report.check_limit(repeat, MAX_REPEAT, "for `repeat`", checked.words.get("repeat", effect))
-    queued = (timed or effect.text == "addTimer") and checked.values.get("enabled", True)
+    queued = (timed or checked.signature.delays) and checked.values.get("enabled", True)
     if queued and checked.values.get("repeating") and timer <= 0:
         message = "a repeating timer of 0 ticks or less never finishes"
         report.refuse(Code.BAD_VALUE, checked.words.get("timer", effect), message, "give `timer` at least 1")

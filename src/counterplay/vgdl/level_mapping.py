@@ -5,13 +5,13 @@ from counterplay.vgdl.game import CharacterMapping
 from counterplay.vgdl.lines import Line
 from counterplay.vgdl.parameters import Scope
 from counterplay.vgdl.reporter import quote
-from counterplay.vgdl.source import Location
 
 _FORM = "write `character > type`"
 
 
-def built_in_mappings(location: Location) -> dict[str, CharacterMapping]:
-    return {"w": CharacterMapping(("wall",), location), "A": CharacterMapping(("avatar",), location)}
+def built_in_mappings(scope: Scope) -> dict[str, CharacterMapping]:
+    location, built_in = scope.report.whole_file.location, scope.vocabulary.built_in
+    return {each.character: CharacterMapping((name,), location) for name, each in built_in.items()}
 
 
 def read_mapping(line: Line, mappings: dict[str, CharacterMapping], scope: Scope) -> None:

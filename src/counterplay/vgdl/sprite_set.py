@@ -3,10 +3,9 @@
 from dataclasses import dataclass, field, replace
 
 from counterplay.vgdl.codes import Code
-from counterplay.vgdl.creation import SPAWNERS
 from counterplay.vgdl.diagnostics import Diagnostic, Severity
-from counterplay.vgdl.dialect import unknown_name
-from counterplay.vgdl.game import SpriteType, Value
+from counterplay.vgdl.foreign import unknown_name
+from counterplay.vgdl.game import SpriteType
 from counterplay.vgdl.game_space import substituted
 from counterplay.vgdl.limits import MAX_NESTING, MAX_TYPES, MAX_WORDS_IN_LINE
 from counterplay.vgdl.lines import Assignments, Line, assignments, last_bare_word
@@ -20,12 +19,7 @@ from counterplay.vgdl.parameters import (
 )
 from counterplay.vgdl.reporter import quote
 from counterplay.vgdl.source import Word
-
-_BUILT_IN: dict[str, tuple[str, dict[str, Value]]] = {
-    "wall": ("Immovable", {"color": "DARKGRAY", "solid": True}),
-    "avatar": ("MovingAvatar", {}),
-}
-_HARMLESS_IF_UNDEFINED = ("ammo", "stype2")
+from counterplay.vgdl.values import list_entries
 
 
 @dataclass(frozen=True)
@@ -54,14 +48,16 @@ def read_sprite_set(header: Line, scope: Scope) -> SpriteSet:
         else _sprite_type(id_, definition, name in tree.singletons, scope)
         for id_, (name, definition) in enumerate(tree.definitions.items())
     }
-    return SpriteSet(types, (*(name for name in tree.leaves if name != "avatar"), "avatar"))
+    classes, built_in = scope.vocabulary.sprite_classes, scope.vocabulary.built_in
+    last = [name for name, each in built_in.items() if classes[each.class_name].is_avatar]
+    return SpriteSet(types, (*(name for name in tree.leaves if name not in last), *last))
 
 
 class _Tree:
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
-        self.definitions: dict[str, _Definition | None] = dict.fromkeys(_BUILT_IN)
-        self.leaves = dict.fromkeys(_BUILT_IN)
+        self.definitions: dict[str, _Definition | None] = dict.fromkeys(scope.vocabulary.built_in)
+        self.leaves = dict.fromkeys(scope.vocabulary.built_in)
         self.singletons: set[str] = set()
 
     def define(
@@ -126,9 +122,10 @@ class _Tree:
 
 
 def _built_in(id_: int, name: str, scope: Scope) -> SpriteType:
-    class_name, parameters = _BUILT_IN[name]
-    location = scope.report.whole_file.location
-    return SpriteType(id_, name, class_name, parameters, (), (name,), False, 0, location, name == "avatar")
+    given, location = scope.vocabulary.built_in[name], scope.report.whole_file.location
+    signature = scope.vocabulary.sprite_classes[given.class_name]
+    sprite = SpriteType(id_, name, given.class_name, given.parameters, (), (name,), False, 0, location)
+    return replace(sprite, is_avatar=signature.is_avatar, signature=signature)
 
 
 def _sprite_type(id_: int, definition: _Definition, singleton: bool, scope: Scope) -> SpriteType:
@@ -141,7 +138,7 @@ def _sprite_type(id_: int, definition: _Definition, singleton: bool, scope: Scop
         return _unbuildable(sprite, fault, definition.is_leaf, scope)
     if class_word.text not in classes:
         suggestion = report.did_you_mean(class_word.text, classes)
-        unknown = unknown_name(class_word, "class", Code.UNKNOWN_CLASS, suggestion)
+        unknown = unknown_name(class_word, "class", Code.UNKNOWN_CLASS, suggestion, scope.vocabulary)
         report.refuse(*unknown)
         return _unbuildable(sprite, unknown, False, scope)
 
@@ -150,7 +147,7 @@ def _sprite_type(id_: int, definition: _Definition, singleton: bool, scope: Scop
     if definition.is_leaf:
         warn_of_unknown(checked.unknown, signature, report)
         warn_of_unread(definition.written, signature, classes, report)
-    if signature.name == "Resource" and not report.abandoned:
+    if signature.quirks.read_twice and not report.abandoned:
         report.logged += len(checked.unknown)
     _check_names(definition, checked, scope)
     sprite = replace(
@@ -159,6 +156,7 @@ def _sprite_type(id_: int, definition: _Definition, singleton: bool, scope: Scop
         parameters=checked.values,
         logged=len(checked.unknown),
         is_avatar=signature.is_avatar,
+        signature=signature,
     )
     for parameter in checked.missing():
         lack = missing_parameter(signature, parameter.name, name)
@@ -179,16 +177,21 @@ def _unbuildable(
 
 
 def _check_names(definition: _Definition, checked: Checked, scope: Scope) -> None:
-    report, class_name = scope.report, checked.signature.name
-    for key, name in checked.undefined_names(scope.types):
-        if key == "resource_name" and class_name == "Resource":
-            report.abandon(*scope.undefined(name))
+    report, signature, name = scope.report, checked.signature, definition.name
+    for key, undefined in checked.undefined_names(scope.types):
+        if key in signature.quirks.looked_up_early:
+            report.abandon(*scope.undefined(undefined))
         else:
-            (report.warn if key in _HARMLESS_IF_UNDEFINED else report.refuse)(*scope.undefined(name))
-    # The reference makes a spawner without its type, and crashes only if it then spawns.
-    if definition.is_leaf and class_name in SPAWNERS and "stype" not in checked.values:
-        report.warn(*missing_parameter(checked.signature, "stype", definition.name))
-    spawns = class_name in (*SPAWNERS, "Spreader") and checked.values.get("stype") == definition.name.text
-    if definition.is_leaf and (spawns or (class_name == "Spreader" and "stype" not in checked.values)):
-        message = f"{quote(definition.name.text)} creates its own type, which stops the game with a fault"
-        report.warn(Code.SPAWNS_ITSELF, definition.name, message, "give it the `stype` of another type")
+            is_harmless = key in signature.quirks.may_be_undefined
+            (report.warn if is_harmless else report.refuse)(*scope.undefined(undefined))
+    if not definition.is_leaf:
+        return
+    for key in (each for each in signature.quirks.expected if each not in checked.values):
+        report.warn(*missing_parameter(signature, key, name))
+    values = dict.fromkeys(signature.quirks.itself_by_default, name.text) | checked.values
+    for key in (
+        key for key, each in signature.parameters.items() if each.creates and not signature.is_avatar
+    ):
+        if name.text in list_entries(str(values.get(key, ""))):
+            message = f"{quote(name.text)} creates its own type, which stops the game with a fault"
+            report.warn(Code.SPAWNS_ITSELF, name, message, f"give it the `{key}` of another type")

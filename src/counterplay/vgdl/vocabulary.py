@@ -28,6 +28,24 @@ class Parameter:
     kind: Kind
     default: object = None
     required: bool = False
+    creates: bool = False
+    """Whether sprites are made of the types that it names."""
+
+
+@dataclass(frozen=True)
+class Quirks:
+    """Where the reference engine reads one mechanism's line in its own way. The tuples name parameters."""
+
+    may_be_undefined: tuple[str, ...] = ()
+    looked_up_late: tuple[str, ...] = ()
+    """An undefined name crashes the game only when it is used. A sprite's parameters are so by default."""
+    looked_up_early: tuple[str, ...] = ()
+    """An undefined name stops the reading."""
+    expected: tuple[str, ...] = ()
+    """The sprite is made without it, and crashes when it needs it."""
+    itself_by_default: tuple[str, ...] = ()
+    read_twice: bool = False
+    """Each unknown parameter is logged once more."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +58,26 @@ class Signature:
     is_avatar: bool = False
     unread: frozenset[str] = frozenset()
     """Those of the parameters that change nothing."""
+    quirks: Quirks = Quirks()
+    delays: bool = False
+    """Whether it runs the effect that it names later, with the rest of the line's parameters."""
+    collects: bool = False
+    """Whether it does nothing unless its first sprite is a resource."""
+    is_resource: bool = False
+    walks: bool = False
+    """Whether its sprites stand on solid ones."""
+
+    def of_kind(self, *kinds: Kind) -> list[str]:
+        return [name for name, each in self.parameters.items() if each.kind in kinds]
+
+
+@dataclass(frozen=True)
+class BuiltIn:
+    """A sprite type that every game has, with its character in a level."""
+
+    class_name: str
+    character: str
+    parameters: Mapping[str, bool | str]
 
 
 @dataclass(frozen=True)
@@ -47,3 +85,6 @@ class Vocabulary:
     sprite_classes: Mapping[str, Signature]
     effects: Mapping[str, Signature]
     terminations: Mapping[str, Signature]
+    built_in: Mapping[str, BuiltIn]
+    foreign: frozenset[str]
+    """Names that only other dialects have."""

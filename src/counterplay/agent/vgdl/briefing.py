@@ -9,7 +9,7 @@ from counterplay.agent.mechanics import Effect
 from counterplay.agent.vgdl.names import PLAYER, Names
 from counterplay.agent.vgdl.truth import OWN_BEHAVIOUR, TrueMechanic
 from counterplay.ir.language import Vector
-from counterplay.mechanisms import registry
+from counterplay.mechanisms.declarations import Mechanism
 from counterplay.mechanisms.kinds import Kind, Traits
 from counterplay.mechanisms.rulebook import Rulebook
 from counterplay.mechanisms.rules import Rule, RuleTraits, is_true
@@ -52,14 +52,14 @@ class _Wording:
         lines = ["Sprites:", *self._sprites(), "Rules:", *map(self._rule, self._book.rules)]
         lines += ["Endings, of which the first that holds counts:", *self._endings()]
         # Some summaries lean on others: "As `spawn`, if ...", "A Missile that ...".
-        mechanisms = registry.EFFECTS | registry.SPRITE_CLASSES
+        mechanisms = {**self._book.mechanisms.effects, **self._book.mechanisms.sprite_classes}
         terms = self._terms("\n".join(lines), mechanisms)
         for term in terms:
             terms += [each for each in self._terms(mechanisms[term].summary, mechanisms) if each not in terms]
         return lines + ["Terms:"] * bool(terms) + [f"- {term}: {mechanisms[term].summary}" for term in terms]
 
     @staticmethod
-    def _terms(text: str, mechanisms: Mapping[str, registry.Mechanism]) -> list[str]:
+    def _terms(text: str, mechanisms: Mapping[str, Mechanism]) -> list[str]:
         cited = re.findall(r"(?:`|\b[Aa]n? )(\w+)", text)
         return [term for term in dict.fromkeys(cited) if term in mechanisms]
 
@@ -73,7 +73,7 @@ class _Wording:
             if kind.can_exist:
                 traits = _changed(vars(kind.traits), Traits)
                 values = {name: traits[name] for name in _TRAITS_OF_PLAY if name in traits} | dict(kind.own)
-                summary = registry.SPRITE_CLASSES[kind.class_name].summary
+                summary = kind.sprite_class.summary
                 yield f"- {self._value(kind)}: {summary}{self._values(values)}"
 
     def _rule(self, rule: Rule) -> str:

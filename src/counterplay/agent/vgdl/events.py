@@ -11,6 +11,7 @@ from counterplay.engine.state import State
 from counterplay.ir import nodes as ir
 from counterplay.ir.arithmetic import OPERATIONS
 from counterplay.ir.evaluator import Evaluator, Record
+from counterplay.ir.roles import Phase, Role
 
 
 @dataclass(frozen=True)
@@ -62,14 +63,14 @@ class SlowMotion(Evaluator):
 
     def _follow(self, actions: Sequence[int], fired: Collection[int]) -> None:
         for player, action in enumerate(actions):
-            self.state.world.values[f"action.{player}"] = action
+            self.state.world.values[Role.ACTION.of(player)] = action
         starts = {sprite: sprite.values["position"] for sprite in self._visible()}
         for procedure in self.program.tick:
             if procedure.phase in signs.OWN_PHASES:
                 self.run(procedure)
         self._note_overlaps(starts)
         for procedure in self.program.tick:
-            if procedure.phase == "timed" or (
+            if procedure.phase is Phase.TIMED or (
                 procedure.phase in signs.RULE_PHASES and procedure.line in fired
             ):
                 self.run(procedure)

@@ -14,10 +14,11 @@ from counterplay.agent.mechanics import (
 )
 from counterplay.agent.vgdl.names import PLAYER, Names
 from counterplay.ir import nodes as ir
+from counterplay.ir.roles import Phase, Role
 
 OWN_PHASES = ("act", "update")
 RULE_PHASES = ("timed", "edge", "collision")
-SCORE_FIELD = f"score.{PLAYER}"
+SCORE_FIELD = Role.SCORE.of(PLAYER)
 SUCCESSION_FIELD = "successors"
 """Written just before the sprite that replaces this one is created."""
 
@@ -26,9 +27,9 @@ _VERBS = {"alive": VANISHES, "present": VANISHES, "orientation": TURNS, "speed":
 
 def verb_of(store: ir.Store) -> str | None:
     """None for health, resources and all that cannot be seen."""
-    if store.field.name != "position":
+    if store.field.role is not Role.POSITION:
         return _VERBS.get(store.field.name)
-    undoes = isinstance(store.value, ir.Load) and store.value.field.name == "last_position"
+    undoes = isinstance(store.value, ir.Load) and store.value.field.role is Role.LAST_POSITION
     return PUT_BACK if undoes else MOVED
 
 
@@ -46,4 +47,4 @@ def parties(names: Names, first: str, second: str, phase: str) -> tuple[str, str
     one, other = names.seen(first), names.seen(second)
     if one == NOTHING:
         return other, NOTHING
-    return one, EDGE if phase == "edge" else other
+    return one, EDGE if phase is Phase.EDGE else other

@@ -20,6 +20,7 @@ from counterplay.agent.vgdl import signs
 from counterplay.agent.vgdl.names import Names
 from counterplay.ir import nodes as ir
 from counterplay.ir import walk
+from counterplay.ir.roles import Phase
 
 OWN_BEHAVIOUR = 0
 """The line of a mechanic that comes from a sprite's class, not from a rule."""
@@ -55,9 +56,9 @@ def true_mechanics(program: ir.Program, names: Names) -> list[TrueMechanic]:
     ]
     found = dict.fromkeys(each for reading in readings for each in reading.found)
     # What a timer does later may be put down to the contact that set it.
-    delayed = [each for reading in readings if reading.phase == "timed" for each in reading.found]
+    delayed = [each for reading in readings if reading.phase is Phase.TIMED for each in reading.found]
     for reading in readings:
-        for line, first, second in reading.triggers if reading.phase != "timed" else ():
+        for line, first, second in reading.triggers if reading.phase is not Phase.TIMED else ():
             caused = (
                 each.mechanic._replace(first=first, second=second) for each in delayed if each.line == line
             )
@@ -111,7 +112,7 @@ class _Reading:
         return trigger
 
     def _triggers_beside(self, statement: ir.Store | ir.Create) -> Iterator[tuple[int, str, str]]:
-        for fire in self._fires if self.phase == "collision" else ():
+        for fire in self._fires if self.phase is Phase.COLLISION else ():
             if statement.sprite is None or statement.sprite is fire.first:
                 yield self._trigger(fire.line, fire.first, fire.second)
 

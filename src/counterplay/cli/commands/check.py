@@ -94,7 +94,9 @@ def check(
         ]
     else:
         try:
-            model = Model(CompiledGame(rules, lenient=lenient), None)
+            from counterplay.mechanisms.gvgai import GVGAI
+
+            model = Model(CompiledGame(rules, GVGAI, lenient=lenient), None)
             findings = check_game(model)
             if plot:
                 check_plot_path(plot)
@@ -151,7 +153,7 @@ def check(
 
 def _read_game(game: str, lenient: bool, settings: dict[str, str], seed: int) -> Reading[Game]:
     from counterplay._support.files import read_text
-    from counterplay.mechanisms import vocabulary
+    from counterplay.mechanisms.gvgai import GVGAI
     from counterplay.validate.screening import unreadable
     from counterplay.vgdl import Reading, read_game, resolve_game
     from counterplay.vgdl.limits import MAX_GAME_SIZE
@@ -161,7 +163,7 @@ def _read_game(game: str, lenient: bool, settings: dict[str, str], seed: int) ->
         text = read_text(path, max_bytes=MAX_GAME_SIZE)
     except CounterplayError as error:
         return Reading(None, (unreadable(game, error),))
-    return read_game(text, vocabulary(), file=str(path), lenient=lenient, settings=settings, seed=seed)
+    return read_game(text, GVGAI.vocabulary, file=str(path), lenient=lenient, settings=settings, seed=seed)
 
 
 def _merged(groups: Iterable[Iterable[Diagnostic]]) -> list[Diagnostic]:

@@ -38,6 +38,7 @@ class _Part(StrEnum):
     TABLE = "table"
     EQUATIONS = "equations"
     GRAPH = "graph"
+    IR = "ir"
 
 
 _OUTPUT_HELP = "Write a .svg, .png, .dot, .graphml, .json, .md or .tex file. May be repeated."
@@ -63,7 +64,7 @@ def compile_game(
     do: Annotated[list[str] | None, typer.Option(metavar="TARGET=VALUE@WHEN", help=_DO_HELP)] = None,
     show: Annotated[
         list[_Part] | None,
-        typer.Option(metavar="table|equations|graph", help="Print only this part. May be repeated."),
+        typer.Option(metavar="table|equations|graph|ir", help="Print only this part. May be repeated."),
     ] = None,
     lenient: LenientFlag = False,
     settings: SetOption = None,
@@ -75,6 +76,7 @@ def compile_game(
     Example: counterplay compile paper --focus avatar.alive -o causes.svg
     """
     import counterplay
+    from counterplay.ir.printer import format_program
     from counterplay.report.model_files import ModelReport, format_of
 
     for path in outputs or ():
@@ -89,13 +91,15 @@ def compile_game(
         print_json(report.to_json())
         return
     # The table and the equations are those of the game as written.
-    usual = [_Part.GRAPH] if do else [_Part.EQUATIONS, _Part.GRAPH] if focus else list(_Part)
+    usual = [_Part.TABLE, _Part.EQUATIONS, _Part.GRAPH][2 if do else 1 if focus else 0 :]
     for index, part in enumerate(show or ([] if outputs else usual)):
         print(end="\n" * bool(index))
         if part is _Part.TABLE:
             _print_table(report)
         elif part is _Part.EQUATIONS:
             print(report.equations)
+        elif part is _Part.IR:
+            print(format_program(model.program), end="")
         else:
             _print_graph(graph)
 
@@ -108,7 +112,7 @@ def _print_table(report: ModelReport) -> None:
         rows = (fill(row, width, subsequent_indent="  ", break_long_words=False) for row in cell.split("\n"))
         return "\n".join(rows)
 
-    table = report.simulator.table()
+    table = report.table
     print_table(COLUMNS, (list(map(narrowed, table.cells(row), _COLUMN_WIDTHS)) for row in table), ruled=True)
     print(fill(LEGEND, _WIDTH))
 

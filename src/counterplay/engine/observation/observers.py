@@ -14,6 +14,7 @@ from counterplay.engine.simulator import Simulator
 from counterplay.engine.state import State
 from counterplay.errors import CounterplayError, LimitError
 from counterplay.ir import nodes as ir
+from counterplay.ir.roles import Role, role_of
 from counterplay.native.runtime import observe as native
 from counterplay.native.worlds import Worlds, address_of
 
@@ -156,7 +157,7 @@ class Objects(Observer):
     ) -> None:
         super().__init__(levels, only)
         record = self._machine.layout.sprite
-        resources = sorted(name for name in record.fields if name.startswith("resource."))
+        resources = sorted(name for name in record.fields if role_of(name) is Role.RESOURCE)
         self._fields = ["position", "orientation", "speed", "health", *resources]
         self.names = ("type", *(name + part for name in self._fields for part in part_names(record, name)))
         self.room = spare_slots(levels, room)
@@ -199,7 +200,7 @@ class Variables(Observer):
         names = [each.name for each in stored if each.type is not ir.Type.KEY]
         if owner:
             life = life_field(program.kinds[owner])
-            names = [life, *(name for name in names if name not in ("alive", "present", life))]
+            names = [life, *(name for name in names if name not in (Role.ALIVE, Role.PRESENT, life))]
         found = ((name, structure.slots.get((owner, name))) for name in names)
         return {
             name: variable.name

@@ -7,6 +7,7 @@ import numpy as np
 
 from counterplay.engine.simulator import Simulator
 from counterplay.ir import nodes as ir
+from counterplay.ir.roles import Role
 from counterplay.native.layout import Record
 from counterplay.native.library import library
 from counterplay.native.lowlevel import Word
@@ -76,7 +77,7 @@ class View:
                 native.HOMES: self._keep(homes),
                 native.HOMES_MASK: len(homes) - 1,
                 native.WORLD_GROUP: starts[2],
-                native.CENTRE: layout.world.offsets[f"avatar.{player}"],
+                native.CENTRE: layout.world.offsets[Role.AVATAR.of(player)],
                 native.OTHER_CENTRE: layout.world.offsets[f"avatar.{level.players - 1 - player}"],
                 native.AVATAR_KINDS: self._keep(avatar_kinds),
                 native.AVATAR_KINDS_END: avatar_kinds.ctypes.data + avatar_kinds.nbytes,

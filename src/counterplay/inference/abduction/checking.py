@@ -7,6 +7,7 @@ from counterplay.engine.state import State
 from counterplay.engine.timeline import Cursor, Setting
 from counterplay.errors import LimitError
 from counterplay.inference.abduction.traces import TOLERANCE, Frame, alike
+from counterplay.ir.roles import Role
 from counterplay.native.worlds import sprite_offsets
 
 
@@ -15,7 +16,7 @@ class TraceCheck:
         self._simulator, self._sights = simulator, frames
         layout = simulator.machine.layout
         shown = [name for name, field in layout.sprite.fields.items() if field.observed and field.causal]
-        self._sprite = layout.sprite.reader([name for name in shown if name != "present"])
+        self._sprite = layout.sprite.reader([name for name in shown if name != Role.PRESENT])
         self._world = layout.world.reader(
             [name for name, field in layout.world.fields.items() if field.observed]
         )

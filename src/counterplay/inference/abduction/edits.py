@@ -6,6 +6,7 @@ from counterplay.inference.abduction.diagrams import Diagram
 from counterplay.inference.abduction.symbolic import SymbolicTick
 from counterplay.inference.abduction.worlds import EXISTS, OpenRecord
 from counterplay.ir import nodes as ir
+from counterplay.ir.roles import Role
 from counterplay.native.changes import Edit, Operation
 
 
@@ -25,7 +26,7 @@ def welcome(tick: SymbolicTick, held: Sequence[Edit], newborn: OpenRecord) -> No
         elif edit.operation is Operation.KILL:
             tick.worlds.write(newborn, "alive", False)
             if (
-                tick.rules.program.kinds[newborn.kind].presence.name == "alive"
+                tick.rules.program.kinds[newborn.kind].presence.role is Role.ALIVE
                 and "kills" in tick.worlds.world.values
             ):
                 tick.accumulate("kills", 1)

@@ -20,6 +20,7 @@ from counterplay.ir import nodes as ir
 from counterplay.ir import walk
 from counterplay.ir.arithmetic import OPERATIONS
 from counterplay.ir.evaluator import Snapshot
+from counterplay.ir.roles import Role
 from counterplay.native.changes import Edit
 
 MAX_CASES = 50_000
@@ -151,7 +152,7 @@ class Filter:
         worlds, diagrams = self._worlds, tick.diagrams
         evidence.solve()
         for player, score in enumerate(seen.result[0]):
-            name = f"score.{player}"
+            name = Role.SCORE.of(player)
             total = self._settled_sum(evidence, diagrams, worlds.world.values[name]).whole(diagrams)
             agrees = diagrams.apply(lambda each, score=score: abs(each - score) <= TOLERANCE, total)
             evidence.require(agrees, partial(_other_score, name, total))

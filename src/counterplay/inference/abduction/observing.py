@@ -14,6 +14,7 @@ from counterplay.inference.abduction.symbolic import NewId, SymbolicTick
 from counterplay.inference.abduction.traces import TOLERANCE, Appearance, Frame, described
 from counterplay.inference.abduction.worlds import EXISTS, OpenRecord
 from counterplay.ir import nodes as ir
+from counterplay.ir.roles import Role, key_of, role_of
 
 _NOBODY = -1
 
@@ -69,8 +70,8 @@ class Matcher:
         yield apply(_is_close, values["speed"], speed)
         yield apply(operator.eq, values["health"], health)
         for name in values:
-            if name.startswith("resource."):
-                yield apply(operator.eq, values[name], amounts.pop(name.removeprefix("resource."), 0))
+            if role_of(name) is Role.RESOURCE:
+                yield apply(operator.eq, values[name], amounts.pop(key_of(name), 0))
         yield not amounts
 
     def _observe_old(self, record: OpenRecord, seen: Frame) -> None:

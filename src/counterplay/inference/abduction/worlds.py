@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from counterplay.inference.abduction.diagrams import Diagram, Node, values_of
 from counterplay.inference.abduction.tallies import Tally
 from counterplay.ir.evaluator import Snapshot
+from counterplay.ir.roles import Role
 
 EXISTS = "exists"
 """Among a record's values: whether it is in the world at all."""
@@ -80,7 +81,7 @@ class OpenWorld:
         record.values[name] = value
         if type(value) in (Node, Tally):
             self.open[record, name] = None
-        if name in ("position", "size") and record.kind in self._grids:
+        if name in (Role.POSITION, Role.SIZE) and record.kind in self._grids:
             self._file(record)
 
     def release(self, record: OpenRecord) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from counterplay.inference.verification.trials import Difference, Scene
 from counterplay.ir import nodes as ir
 from counterplay.ir.evaluator import Record
+from counterplay.ir.roles import Role, role_of
 from counterplay.mechanisms.kinds import ACTIONS
 from counterplay.scm.variables import NOISE, Variable
 
@@ -41,7 +42,9 @@ class Witness:
         state = self._scenes[0].state
         sprites = [{"type": each.kind, **_shown(each)} for group in state.groups.values() for each in group]
         world = {
-            name: value for name, value in state.world.values.items() if name.startswith(("action.", "time"))
+            name: value
+            for name, value in state.world.values.items()
+            if role_of(name) in (Role.ACTION, Role.TIME)
         }
         return document | {
             "scene": {"world": {name: _spelt(name, world[name]) for name in world}, "sprites": sprites}
@@ -99,7 +102,7 @@ class Verification:
 def describe(variable: Variable, difference: Difference, sprite: Record | None = None) -> str:
     if variable.field == NOISE:
         return f"the draws of {variable.type}"
-    place = sprite.values.get("position") if sprite and variable.field != "position" else None
+    place = sprite.values.get("position") if sprite and variable.role is not Role.POSITION else None
     before, after = (_spelt(variable.field, value) for value in difference)
     return f"{variable.name}{f' at {place}' if place else ''} from {before} to {after}"
 

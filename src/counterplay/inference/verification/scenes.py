@@ -9,6 +9,7 @@ from counterplay.inference.verification.trials import Difference, Scene, differ
 from counterplay.inference.verification.values import Values
 from counterplay.ir import nodes as ir
 from counterplay.ir.evaluator import Evaluator, Record, Snapshot
+from counterplay.ir.roles import Role
 from counterplay.scm.dependence import Structure
 from counterplay.scm.variables import NOISE, Variable
 
@@ -23,12 +24,12 @@ class Director:
         self._slots: dict[Variable, ir.Slot] = {}
         self._varied: dict[str, list[str]] = defaultdict(list)
         for (kind, name), variable in structure.slots.items():
-            if name[0] != "#" and name != "present":
+            if name[0] != "#" and name != Role.PRESENT:
                 self._slots[variable] = kind, name
-                if variable.name in structure.variables and name not in ("alive", "position", NOISE):
+                if variable.name in structure.variables and name not in (Role.ALIVE, Role.POSITION, NOISE):
                     self._varied[kind].append(name)
         kinds = structure.program.kinds
-        self._avatars = [name for name, kind in kinds.items() if kind.presence.name != "alive"]
+        self._avatars = [name for name, kind in kinds.items() if kind.presence.role is not Role.ALIVE]
         self._models = {name: self._newborn(index, kind) for index, (name, kind) in enumerate(kinds.items())}
 
     def _newborn(self, index: int, kind: ir.KindInfo) -> Record:
@@ -82,7 +83,9 @@ class Director:
             new = self.add(scene, wanted, self._anchor(scene) or (0, 0))
             if double and double in groups[double.kind]:
                 groups[double.kind].remove(double)
-                new.values |= {name: double.values[name] for name in ("position",) if name in double.values}
+                new.values |= {
+                    name: double.values[name] for name in (Role.POSITION,) if name in double.values
+                }
         for _ in range(chance.randrange(3)):
             kinds = [kind for kind, group in groups.items() if group]
             if not kinds or chance.random() < 0.2:
@@ -100,7 +103,7 @@ class Director:
         """New actions and new luck."""
         world = scene.state.world
         for player in range(self._structure.players):
-            world.values[f"action.{player}"] = self._values.pick(world, f"action.{player}")
+            world.values[Role.ACTION.of(player)] = self._values.pick(world, Role.ACTION.of(player))
         scene.luck.update({kind: self._chance.getrandbits(32) for kind in scene.state.groups})
 
     def _anchor(self, scene: Scene) -> tuple[int, int] | None:
@@ -127,17 +130,17 @@ class Director:
         """Each player has one avatar at most, as in play."""
         others = {each.values["id"]: each for kind in self._avatars for each in state.groups[kind]}
         players = range(self._structure.players)
-        free = [player for player in players if state.world.values[f"avatar.{player}"] not in others]
+        free = [player for player in players if state.world.values[Role.AVATAR.of(player)] not in others]
         player = self._chance.choice(free or players)
-        if former := others.get(state.world.values[f"avatar.{player}"]):
+        if former := others.get(state.world.values[Role.AVATAR.of(player)]):
             state.groups[former.kind].remove(former)
-        state.world.values[f"avatar.{player}"] = avatar.values["id"]
+        state.world.values[Role.AVATAR.of(player)] = avatar.values["id"]
         avatar.values |= {"player": player, "alive": self._chance.random() < 0.85}
 
     def _vary(self, record: Record, share: float) -> None:
         for name in self._varied[record.kind]:
             # Most sprites keep the speed and size of their type.
-            if self._chance.random() < (share / 2 if name in ("speed", "size") else share):
+            if self._chance.random() < (share / 2 if name in (Role.SPEED, Role.SIZE) else share):
                 record.values[name] = self._values.pick(record, name)
 
     def perturbed(self, scene: Scene, variable: Variable) -> tuple[Scene, Record | None, Difference] | None:
@@ -155,7 +158,7 @@ class Director:
         index = self._chance.randrange(len(scene.state.groups[kind])) if kind else 0
         original = scene.state.groups[kind][index] if kind else scene.state.world
         record, before = original.copy(), original.values[name]
-        if name == "alive":
+        if name == Role.ALIVE:
             after: ir.Value = not before
         else:
             tries = (self._values.pick(record, name) for _ in range(_ATTEMPTS))

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from counterplay.ir import nodes as ir
 from counterplay.ir import noise, walk
 from counterplay.ir.evaluator import Evaluator, Record, Snapshot
+from counterplay.ir.roles import Role
 from counterplay.ir.routes import Routes
 from counterplay.scm.dependence import Structure
 from counterplay.scm.variables import Variable
@@ -51,7 +52,7 @@ class ScenePlayer:
             kind: [] for kind in ("", *self._program.kinds)
         }
         for (kind, name), variable in structure.slots.items():
-            is_stored = name[0] != "#" and name != "present" and not variable.is_exogenous
+            is_stored = name[0] != "#" and name != Role.PRESENT and not variable.is_exogenous
             if is_stored and variable.name in structure.variables:
                 self._watched[kind].append((name, variable))
 
@@ -83,7 +84,7 @@ class ScenePlayer:
                 is_birth = (lineage in first.born) != (lineage in second.born)
                 for name, variable in self._watched[kind] if one != other else ():
                     values = one and one[name], other and other[name]
-                    if ((one and other) or is_birth or name == "alive") and differ(*values):
+                    if ((one and other) or is_birth or name == Role.ALIVE) and differ(*values):
                         found.setdefault(variable, Difference(*values))
         return found
 

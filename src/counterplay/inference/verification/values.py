@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from counterplay.ir import nodes as ir
 from counterplay.ir.evaluator import Record, Snapshot
 from counterplay.ir.expressions import COMPARISONS
+from counterplay.ir.roles import Role, family_of
 from counterplay.mechanisms.kinds import ACTIONS, DIRECTIONS
 from counterplay.scm.clauses import descend, terms_of
 from counterplay.scm.dependence import Structure
@@ -41,7 +42,7 @@ class Values:
 
     def pick(self, record: Record, name: str) -> ir.Value:
         chance, slot = self._chance, (record.kind, name)
-        field, now, family = self._fields[slot], record.values[name], name.partition(".")[0]
+        field, now, family = self._fields[slot], record.values[name], family_of(name)
         if field.type is ir.Type.BOOL:
             return chance.random() < 0.5
         if field.type is ir.Type.POINT and name.endswith("size"):
@@ -51,11 +52,11 @@ class Values:
         pools: list[Sequence[ir.Value] | None] = [
             _DIRECTIONS if field.type is ir.Type.VECTOR else _USUAL.get(family)
         ]
-        if family not in ("action", "outcome"):
+        if family not in (Role.ACTION, Role.OUTCOME):
             pools += [self._thresholds.get(slot)] * 2
             pools += [list(self._seen[slot])] if chance.random() < 0.5 else []
             pools += (
-                [(0, 1, now + 1, now + 2)] if field.type is not ir.Type.VECTOR and name != "speed" else []
+                [(0, 1, now + 1, now + 2)] if field.type is not ir.Type.VECTOR and name != Role.SPEED else []
             )
         value = chance.choice(chance.choice([pool for pool in pools if pool]))
         if field.type is ir.Type.INT:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from counterplay.ir import nodes as ir
 from counterplay.ir import walk
+from counterplay.ir.roles import Phase
 
 
 def declare_variables(program: ir.Program) -> ir.Program:
@@ -25,7 +26,7 @@ def declare_variables(program: ir.Program) -> ir.Program:
             ir.Store(sprite, each, ir.Const(each.default, each.type), 0) for each in fields if each.transient
         ]
         clearing += [ir.ForEach(sprite, tuple(stores))] if sprite and stores else stores
-    opening = (ir.Procedure("clear", "clear", 0, tuple(clearing)),) if clearing else ()
+    opening = (ir.Procedure("clear", Phase.CLEAR, 0, tuple(clearing)),) if clearing else ()
     return ir.Program(
         {name: replace(kind, fields=tuple(used[name])) for name, kind in program.kinds.items()},
         tuple(used[""]),

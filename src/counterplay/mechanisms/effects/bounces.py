@@ -3,9 +3,9 @@
 import math
 
 from counterplay.ir.language import Point, Vector, staged
+from counterplay.mechanisms.declarations import effect
 from counterplay.mechanisms.kinds import UP, Kind
 from counterplay.mechanisms.physics import active_move, centre, length, make_flush, sign, step_back, unit
-from counterplay.mechanisms.registry import effect
 from counterplay.mechanisms.state import ORIGIN, Sprite
 from counterplay.mechanisms.world import World
 

@@ -3,13 +3,14 @@
 import math
 
 from counterplay.ir.language import remainder, staged
+from counterplay.mechanisms.declarations import effect
 from counterplay.mechanisms.kinds import NONE, Resource, Target
 from counterplay.mechanisms.life import is_marked, kill
 from counterplay.mechanisms.physics import falls_onto, heading, length
-from counterplay.mechanisms.registry import effect
 from counterplay.mechanisms.rules import Gates
 from counterplay.mechanisms.state import Sprite
 from counterplay.mechanisms.world import World
+from counterplay.vgdl.vocabulary import Quirks
 
 
 @staged
@@ -51,7 +52,7 @@ def kill_if_has_more(world: World, first: Sprite, *, resource: Resource, limit: 
     return _kill_if(world, first, first.resource[resource] >= limit)
 
 
-@effect("killIfOtherHasMore")
+@effect("killIfOtherHasMore", quirks=Quirks(may_be_undefined=("resource",)))
 def kill_if_other_has_more(
     world: World, first: Sprite, second: Sprite, *, resource: Resource, limit: int = 0, subtract: bool = False
 ) -> Gates:

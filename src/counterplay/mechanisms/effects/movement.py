@@ -1,6 +1,7 @@
 """Effects on position, orientation and speed."""
 
 from counterplay.ir.language import Point, Vector, staged, trunc
+from counterplay.mechanisms.declarations import effect
 from counterplay.mechanisms.kinds import DOWN, LEFT, RIGHT, Kind, Target, Targets
 from counterplay.mechanisms.life import kill, warn
 from counterplay.mechanisms.physics import (
@@ -12,9 +13,9 @@ from counterplay.mechanisms.physics import (
     shift,
     step_back,
 )
-from counterplay.mechanisms.registry import effect
 from counterplay.mechanisms.state import Sprite
 from counterplay.mechanisms.world import World
+from counterplay.vgdl.vocabulary import Quirks
 
 _PIXELS_PER_PULL_IN_CONTINUOUS_SPACE = 10
 
@@ -30,7 +31,7 @@ def step_back_effect(
         step_back(first)
 
 
-@effect("undoAll")
+@effect("undoAll", quirks=Quirks(may_be_undefined=("notStype",)))
 def undo_all(world: World, *, notStype: Targets = ()) -> None:
     """Undoes the moves of all sprites but those of exactly the types in `notStype`."""
     for kind in world.book.order:

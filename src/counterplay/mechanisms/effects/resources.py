@@ -1,12 +1,13 @@
 """Effects on resources, health and score."""
 
 from counterplay.ir.language import staged
+from counterplay.mechanisms.declarations import effect
 from counterplay.mechanisms.kinds import Resource, Target
 from counterplay.mechanisms.life import kill, remove, warn
-from counterplay.mechanisms.registry import effect
 from counterplay.mechanisms.rules import Gates
 from counterplay.mechanisms.state import Sprite
 from counterplay.mechanisms.world import World
+from counterplay.vgdl.vocabulary import Quirks
 
 
 @staged
@@ -17,7 +18,7 @@ def _is_collectable(world: World, sprite: Sprite) -> bool:
     return sprite.traits.is_resource
 
 
-@effect("collectResource")
+@effect("collectResource", collects=True)
 def collect_resource(world: World, first: Sprite, second: Sprite, *, killResource: bool = True) -> Gates:
     """The second sprite collects the first, a Resource, unless it already holds the limit."""
     if not _is_collectable(world, first):
@@ -32,7 +33,7 @@ def collect_resource(world: World, first: Sprite, second: Sprite, *, killResourc
     return Gates(pay=has_room)
 
 
-@effect("collectResourceIfHeld")
+@effect("collectResourceIfHeld", collects=True, quirks=Quirks(may_be_undefined=("heldResource",)))
 def collect_resource_if_held(
     world: World,
     first: Sprite,
@@ -56,7 +57,7 @@ def collect_resource_if_held(
     return Gates(pay=gains)
 
 
-@effect("changeResource")
+@effect("changeResource", quirks=Quirks(looked_up_late=("resource",)))
 def change_resource(
     world: World,
     first: Sprite,
@@ -144,7 +145,7 @@ def _zero_score(world: World, avatar: Sprite) -> None:
             world.score[player] = 0.0
 
 
-@effect("removeScore")
+@effect("removeScore", quirks=Quirks(may_be_undefined=("stype",)))
 def remove_score(
     world: World,
     first: Sprite,

@@ -1,8 +1,8 @@
 """Effects that decide which other effects run."""
 
 from counterplay.ir.language import staged
+from counterplay.mechanisms.declarations import effect
 from counterplay.mechanisms.kinds import EffectName, Kind, Target
-from counterplay.mechanisms.registry import effect
 from counterplay.mechanisms.state import Sprite
 from counterplay.mechanisms.world import World
 
@@ -32,7 +32,7 @@ def enqueue(world: World, queue: Kind, due: int) -> None:
     world.next_timer += 1
 
 
-@effect("addTimer")
+@effect("addTimer", delays=True)
 def add_timer(world: World, *, ftype: EffectName, timer: int = -1) -> None:
     """Runs the effect `ftype`, on no sprites, `timer` ticks from now. Its parameters go on the same line."""
     delayed = world.current_rule.delayed

@@ -1,15 +1,17 @@
 """Effects that create sprites."""
 
 from counterplay.ir.language import Vector, quotient, staged, trunc
+from counterplay.mechanisms.declarations import effect
 from counterplay.mechanisms.kinds import DOWN, LEFT, RIGHT, UP, Kind, Offspring, Resource, Target
 from counterplay.mechanisms.life import headcount, try_create
 from counterplay.mechanisms.physics import has_vacated
-from counterplay.mechanisms.registry import effect
 from counterplay.mechanisms.rules import Gates
 from counterplay.mechanisms.state import Sprite
 from counterplay.mechanisms.world import World
+from counterplay.vgdl.vocabulary import Quirks
 
 _RETARGETABLE = ("SpawnPoint", "Bomber", "RandomBomber", "BomberRandomMissile")
+_LATE = Quirks(looked_up_late=("stype",))
 
 
 @effect("spawn")
@@ -65,7 +67,7 @@ def _spawn_beside(
         try_create(world, stype, origin + trunc(side) * world.block)
 
 
-@effect("spawnAbove")
+@effect("spawnAbove", quirks=_LATE)
 def spawn_above(
     world: World, second: Sprite, *, stype: Offspring, stepBack: bool = False, prob: float = 1.0
 ) -> None:
@@ -73,7 +75,7 @@ def spawn_above(
     _spawn_beside(world, second, UP, stype, stepBack, prob)
 
 
-@effect("spawnBelow")
+@effect("spawnBelow", quirks=_LATE)
 def spawn_below(
     world: World, second: Sprite, *, stype: Offspring, stepBack: bool = False, prob: float = 1.0
 ) -> None:
@@ -81,7 +83,7 @@ def spawn_below(
     _spawn_beside(world, second, DOWN, stype, stepBack, prob)
 
 
-@effect("spawnLeft")
+@effect("spawnLeft", quirks=_LATE)
 def spawn_left(
     world: World, second: Sprite, *, stype: Offspring, stepBack: bool = False, prob: float = 1.0
 ) -> None:
@@ -89,7 +91,7 @@ def spawn_left(
     _spawn_beside(world, second, LEFT, stype, stepBack, prob)
 
 
-@effect("spawnRight")
+@effect("spawnRight", quirks=_LATE)
 def spawn_right(
     world: World, second: Sprite, *, stype: Offspring, stepBack: bool = False, prob: float = 1.0
 ) -> None:
@@ -137,7 +139,7 @@ def spawn_if_counter_sub_types(
 def update_spawn_type(world: World, second: Sprite | None, *, spawnPoint: Target, stype: Offspring) -> None:
     """Makes every existing spawner of the family `spawnPoint` create `stype` from now on."""
     for spawner in world.sprites(spawnPoint.family):
-        if spawner.kind.class_name in _RETARGETABLE:
+        if spawner.kind.sprite_class.name in _RETARGETABLE:
             _retarget(world, spawner, second, stype)
 
 
@@ -145,7 +147,7 @@ def update_spawn_type(world: World, second: Sprite | None, *, spawnPoint: Target
 def _retarget(world: World, spawner: Sprite, second: Sprite | None, stype: Kind) -> None:
     if second is None:
         world.fault("updateSpawnType needs a second sprite")
-    elif spawner.kind.class_name != "BomberRandomMissile":
+    elif spawner.kind.sprite_class.name != "BomberRandomMissile":
         spawner.product = stype.id
     else:
         for slot in range(len(spawner.kind.own["stypeMissile"])):

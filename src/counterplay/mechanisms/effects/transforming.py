@@ -1,12 +1,13 @@
 """Effects that replace a sprite by one of another type."""
 
 from counterplay.ir.language import staged
+from counterplay.mechanisms.declarations import effect
 from counterplay.mechanisms.kinds import NONE, Kind, Offspring, OffspringFamily, Target
 from counterplay.mechanisms.life import add_sprite, is_disabled, kill, may_create, remove, warn
-from counterplay.mechanisms.registry import effect
 from counterplay.mechanisms.rules import Gates
 from counterplay.mechanisms.state import NEVER, Sprite
 from counterplay.mechanisms.world import World
+from counterplay.vgdl.vocabulary import Quirks
 
 _SAME_LINEAGE = -1
 
@@ -16,7 +17,7 @@ def _succeed(world: World, old: Sprite, kind: Kind) -> Sprite:
     """Create the sprite that takes over from `old`. Its first successor keeps its lineage and name."""
     tag = _SAME_LINEAGE if old.successors == 0 else world.birth_tag(old.successors, hashed=True)
     old.successors += 1
-    new = add_sprite(world, kind, old.position, old.lineage, tag)
+    new = add_sprite(world, kind, old.position, old.lineage, tag, old)
     new.last_position = old.last_position
     new.last_size = old.last_size
     for resource in world.book.resources:
@@ -111,7 +112,7 @@ def transform_to_all(
                 _replace(world, old, stypeTo, second if killSecond else None, forceOrientation, forced=True)
 
 
-@effect("transformIfCount")
+@effect("transformIfCount", quirks=Quirks(looked_up_late=("stypeCount", "estype"), read_twice=True))
 def transform_if_count(
     world: World,
     first: Sprite,

@@ -1,9 +1,9 @@
 """Avatars that move along the four directions."""
 
+from counterplay.mechanisms.declarations import avatar
 from counterplay.mechanisms.kinds import NONE, Brood, Offspring, Resource, Resources
 from counterplay.mechanisms.life import create, may_create, try_create
 from counterplay.mechanisms.physics import has_vacated, passive_move, unit
-from counterplay.mechanisms.registry import avatar
 from counterplay.mechanisms.sprites.controls import (
     ARROWS,
     ORIENTED,

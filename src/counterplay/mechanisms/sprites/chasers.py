@@ -3,9 +3,9 @@
 import math
 
 from counterplay.ir.language import Point, Vector, as_vector, lookup, route, staged, trunc
+from counterplay.mechanisms.declarations import sprite_class
 from counterplay.mechanisms.kinds import CONT, DIRECTIONS, NONE, Kind, Target, Targets, WholeReal
 from counterplay.mechanisms.physics import active_move, distance, measured, passive_move, random_direction
-from counterplay.mechanisms.registry import sprite_class
 from counterplay.mechanisms.state import ORIGIN, Sprite
 from counterplay.mechanisms.world import World
 

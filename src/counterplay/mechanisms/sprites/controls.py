@@ -25,7 +25,7 @@ class Keys:
     @property
     def direction(self) -> Vector:
         table = [_ARROW_DIRECTIONS.get(name, NONE) if name in self.available else NONE for name in ACTIONS]
-        return lookup("arrow", table, self.action)
+        return lookup("arrow", table, self.action, ACTIONS)
 
     @property
     def played(self) -> int:

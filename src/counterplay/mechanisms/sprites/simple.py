@@ -1,12 +1,13 @@
 """Sprites that make no decisions."""
 
 from counterplay.ir.language import as_vector, staged, trunc
+from counterplay.mechanisms.declarations import sprite_class
 from counterplay.mechanisms.kinds import DIRECTIONS, NIL, Offspring, Resource, Target
 from counterplay.mechanisms.life import kill, try_create
 from counterplay.mechanisms.physics import passive_move, random_direction
-from counterplay.mechanisms.registry import sprite_class
 from counterplay.mechanisms.state import Sprite
 from counterplay.mechanisms.world import World
+from counterplay.vgdl.vocabulary import Quirks
 
 
 @sprite_class("Immovable", is_static=True, summary="Stays where it is, unless an effect moves it.")
@@ -34,7 +35,12 @@ def portal(world: World, me: Sprite, *, stype: Target) -> None:
     base_update(world, me)
 
 
-@sprite_class("Resource", is_resource=True, resource_name="")
+@sprite_class(
+    "Resource",
+    quirks=Quirks(looked_up_early=("resource_name",), read_twice=True),
+    is_resource=True,
+    resource_name="",
+)
 def resource(world: World, me: Sprite, *, resource_name: Resource, value: int = 1, limit: int = 2) -> None:
     """Gives `value` of `resource_name`, by default its own name. No sprite can hold more than `limit`."""
     base_update(world, me)
@@ -64,7 +70,7 @@ def flicker(world: World, me: Sprite, *, limit: int = 1) -> None:
     me.age += 1
 
 
-@sprite_class("Spreader", age=0)
+@sprite_class("Spreader", quirks=Quirks(itself_by_default=("stype",)), age=0)
 def spreader(
     world: World, me: Sprite, *, limit: int = 1, spreadprob: float = 1.0, stype: Offspring | None = None
 ) -> None:

@@ -1,14 +1,16 @@
 """Sprites that create others."""
 
 from counterplay.ir.language import Vector, remainder, staged
+from counterplay.mechanisms.declarations import sprite_class
 from counterplay.mechanisms.kinds import NONE, RIGHT, UNNAMED, Brood, Kind, Offspring
 from counterplay.mechanisms.life import create, kill, may_create
 from counterplay.mechanisms.physics import active_move, random_direction
-from counterplay.mechanisms.registry import sprite_class
 from counterplay.mechanisms.sprites.simple import base_update
 from counterplay.mechanisms.state import Sprite
 from counterplay.mechanisms.world import World
+from counterplay.vgdl.vocabulary import Quirks
 
+_NEEDS_A_TYPE = Quirks(expected=("stype",))
 _BOMBER = {"orientation": RIGHT, "is_oriented": True, "is_npc": True}
 
 
@@ -39,8 +41,13 @@ def _finish(world: World, me: Sprite, total: int) -> None:
         kill(world, me)
 
 
-@sprite_class("Bomber", **_BOMBER, summary="A SpawnPoint that moves along its orientation after spawning.")
-@sprite_class("SpawnPoint", is_static=True)
+@sprite_class(
+    "Bomber",
+    quirks=_NEEDS_A_TYPE,
+    **_BOMBER,
+    summary="A SpawnPoint that moves along its orientation after spawning.",
+)
+@sprite_class("SpawnPoint", quirks=_NEEDS_A_TYPE, shape="ring", is_static=True)
 def spawn_point(
     world: World,
     me: Sprite,
@@ -60,7 +67,7 @@ def spawn_point(
     _finish(world, me, total)
 
 
-@sprite_class("RandomBomber", **_BOMBER, speed=1.0)
+@sprite_class("RandomBomber", quirks=_NEEDS_A_TYPE, **_BOMBER, speed=1.0)
 def random_bomber(
     world: World,
     me: Sprite,

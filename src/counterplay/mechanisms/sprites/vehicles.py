@@ -3,10 +3,10 @@
 import math
 
 from counterplay.ir.language import Point, Vector, staged, trunc
+from counterplay.mechanisms.declarations import avatar
 from counterplay.mechanisms.kinds import DOWN, NONE, RIGHT, Brood, Resources
 from counterplay.mechanisms.life import try_create
 from counterplay.mechanisms.physics import active_move, unit
-from counterplay.mechanisms.registry import avatar
 from counterplay.mechanisms.sprites.controls import ARROWS, ORIENTED, Keys, drift, fire, walk, walk_and_face
 from counterplay.mechanisms.sprites.walkers import jump, thrust_upwards
 from counterplay.mechanisms.state import Sprite

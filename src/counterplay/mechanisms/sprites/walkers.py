@@ -1,9 +1,9 @@
 """Sprites that walk on solid ground."""
 
 from counterplay.ir.language import Vector, staged
+from counterplay.mechanisms.declarations import sprite_class
 from counterplay.mechanisms.kinds import UP
 from counterplay.mechanisms.physics import active_move, passive_move, restart_clock, shift, sign
-from counterplay.mechanisms.registry import sprite_class
 from counterplay.mechanisms.state import Sprite
 from counterplay.mechanisms.world import World
 

@@ -13,6 +13,7 @@ from counterplay.ir import nodes as ir
 from counterplay.ir.passes.conditions import hoist_conditions
 from counterplay.ir.passes.invariants import Invariants
 from counterplay.ir.passes.simplify import simplify_block
+from counterplay.ir.roles import Phase
 from counterplay.native.codegen.budget import within_budget
 from counterplay.native.codegen.frame import Module
 from counterplay.native.codegen.statements import ProcedureWriter
@@ -81,7 +82,7 @@ def _with_tick(program: ir.Program, new_body: Callable[[ir.Procedure], ir.Block]
 
 
 def _hoisted(procedure: ir.Procedure) -> ir.Block:
-    return hoist_conditions(procedure.body) if procedure.phase == "update" else procedure.body
+    return hoist_conditions(procedure.body) if procedure.phase is Phase.UPDATE else procedure.body
 
 
 def _assemble(module: Module, functions: list[str]) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from counterplay.ir import nodes as ir
 from counterplay.ir import walk
+from counterplay.ir.roles import Phase
 from counterplay.native import shapes
 
 BUDGET = 2_000
@@ -31,7 +32,11 @@ def within_budget(program: ir.Program, trial: Callable[[], Sequence[int]]) -> se
     runs = trial() if spent + sum(sizes) > BUDGET else [0] * len(sizes)
 
     def rank(index: int) -> tuple[float, bool, int]:
-        return -runs[index] / max(sizes[index], 1), program.tick[index].phase != "update", sizes[index]
+        return (
+            -runs[index] / max(sizes[index], 1),
+            program.tick[index].phase is not Phase.UPDATE,
+            sizes[index],
+        )
 
     for index in sorted(range(len(sizes)), key=rank):
         if spent + sizes[index] <= BUDGET:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from counterplay.ir import nodes as ir
 from counterplay.ir import walk
+from counterplay.ir.roles import OWN_TURNS
 from counterplay.native.layout import Layout, pool_offset
 from counterplay.native.lowering import Routine, symbol
 from counterplay.native.lowlevel import Word
@@ -77,7 +78,7 @@ class Frame:
         self, module: Module, procedure: ir.Procedure, procedure_index: int, *, may_move: bool = False
     ) -> None:
         self.module, self.layout, self.text = module, module.layout, FunctionText()
-        self.procedure_index, self.is_update = procedure_index, procedure.phase in ("act", "update")
+        self.procedure_index, self.is_update = procedure_index, procedure.phase in OWN_TURNS
         statements = list(walk.statements(procedure.body))
         self.created = {each.sprite.kind for each in statements if isinstance(each, ir.Create)}
         assigned = Counter(each.target for each in statements if isinstance(each, ir.Assign))

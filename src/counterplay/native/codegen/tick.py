@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from counterplay.ir import nodes as ir
 from counterplay.ir import walk
+from counterplay.ir.roles import Phase
 from counterplay.native import shapes
 from counterplay.native.codegen.contacts import Contacts
 from counterplay.native.codegen.frame import Frame, Module
@@ -13,7 +14,7 @@ from counterplay.native.text import FunctionText
 
 def write_tick(module: Module, names: Sequence[str]) -> FunctionText:
     """`names` are the functions that run the procedures."""
-    frame = Frame(module, ir.Procedure("tick", "", 0, ()), -1, may_move=True)
+    frame = Frame(module, ir.Procedure("tick", Phase.SERVICE, 0, ()), -1, may_move=True)
     contacts, text = Contacts(frame), frame.text
     frame.call(occupancies.freshen, "%context", frame.world)
     for index, (name, procedure) in enumerate(zip(names, module.program.tick, strict=True)):

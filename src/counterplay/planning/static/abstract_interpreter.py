@@ -12,11 +12,13 @@ from counterplay.ir import nodes as ir
 from counterplay.ir import walk
 from counterplay.ir.arithmetic import INT_MAX, INT_MIN
 from counterplay.ir.evaluator import Snapshot
+from counterplay.ir.idioms import is_world_field
+from counterplay.ir.roles import Role
+from counterplay.mechanisms.gvgai import GVGAI
 from counterplay.mechanisms.kinds import ACTIONS
-from counterplay.mechanisms.tick import LAST_TICK
 from counterplay.native.runtime.records import MAX_SPRITES
 from counterplay.planning.static import values as v
-from counterplay.planning.static.slicing import is_removal, is_world_field, tick_statements
+from counterplay.planning.static.slicing import is_removal, tick_statements
 from counterplay.planning.static.values import ANY, NOTHING, Range, Values
 
 _GROWTHS_BEFORE_WIDENING = 4
@@ -35,7 +37,7 @@ def is_own_box(loop: ir.ForTouching) -> bool:
 
 def is_tracked(field: ir.Field) -> bool:
     is_bookkeeping = not field.causal and field.type is not ir.Type.BOOL
-    return field not in (ir.POSITION, ir.TIME) and not is_bookkeeping and not field.name.startswith("action.")
+    return field not in (ir.POSITION, ir.TIME) and not is_bookkeeping and field.role is not Role.ACTION
 
 
 class AbstractRun:
@@ -124,7 +126,7 @@ class AbstractRun:
 
     @property
     def can_be_won(self) -> bool:
-        outcomes = (each.name for each in self.program.globals if each.name.startswith("outcome."))
+        outcomes = (each.name for each in self.program.globals if each.role is Role.OUTCOME)
         return any(v.may_be(self.fields["", name], 1) for name in outcomes)
 
     def _run(self, block: ir.Block, known: _Locals) -> None:
@@ -220,7 +222,7 @@ class AbstractRun:
                 return sprite is not store.sprite
             case "size", _:
                 return self.certain(ir.slot_of(store)) is None
-        return store.field.name in ("position", "last_position")
+        return store.field.role in (Role.POSITION, Role.LAST_POSITION)
 
     def _note(self, kinds: set[str], kind: str) -> None:
         self._changed |= kind not in kinds
@@ -254,8 +256,8 @@ class AbstractRun:
 
     def _load(self, load: ir.Load) -> Values:
         if load.field == ir.TIME:
-            return Range(0, LAST_TICK)
-        if is_world_field(load, "action"):
+            return Range(0, GVGAI.limits.last_tick)
+        if is_world_field(load, Role.ACTION):
             return self._actions
         slot = ir.slot_of(load)
         return (self._latest.get(slot) or self.fields[slot] or ANY) if is_tracked(load.field) else ANY
@@ -264,7 +266,7 @@ class AbstractRun:
 def _steps_back(block: ir.Block) -> bool:
     stores = (each for each in walk.statements(block) if isinstance(each, ir.Store))
     values = (each.value for each in stores if each.field == ir.POSITION)
-    return any(isinstance(each, ir.Load) and each.field.name == "last_position" for each in values)
+    return any(isinstance(each, ir.Load) and each.field.role is Role.LAST_POSITION for each in values)
 
 
 def _clamps(program: ir.Program) -> Iterable[float]:

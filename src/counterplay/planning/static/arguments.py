@@ -7,7 +7,7 @@ from counterplay._support import words
 from counterplay.planning.static import goals
 from counterplay.planning.static import values as v
 from counterplay.planning.static.abstract_interpreter import AbstractRun
-from counterplay.vgdl import Code, Game
+from counterplay.vgdl import Code, Game, Kind
 
 _MOST_LISTED = 3
 _DEEPEST = 3
@@ -27,7 +27,8 @@ def demand(game: Game, terminal: goals.Terminal) -> str:
     """What a counter asks for, in the names that its line uses."""
     assert terminal.counter is not None
     ending = next(each for each in game.terminations if each.location.line == terminal.line)
-    names = [str(value) for name, value in ending.parameters.items() if name.startswith("stype")]
+    counted = ending.signature.of_kind(Kind.TYPE) if ending.signature else []
+    names = [str(value) for name, value in ending.parameters.items() if name in counted]
     _, test, limit = terminal.counter
     amount = {"le": "at most", "ge": "at least", "eq": "exactly"}[test] + f" {limit}"
     return f"{'no' if test != 'ge' and limit == 0 else amount} {listed(names or terminal.counter.kinds)}"

@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from counterplay.ir import nodes as ir
 from counterplay.ir import walk
-from counterplay.planning.static.slicing import is_removal, is_world_field
+from counterplay.ir.idioms import is_world_field
+from counterplay.ir.roles import Phase, Role, role_of
+from counterplay.planning.static.slicing import is_removal
 
 _MOST_STAGES = 5
 
@@ -43,7 +45,7 @@ class Contact:
 
 def terminals(program: ir.Program) -> list[Terminal]:
     losing, found = losing_terminals(program), []
-    for procedure in (each for each in program.tick if each.phase == "terminal"):
+    for procedure in (each for each in program.tick if each.phase is Phase.TERMINAL):
         reads = _reads(procedure.body)
         can_win = procedure.name not in losing
         found.append(
@@ -54,8 +56,8 @@ def terminals(program: ir.Program) -> list[Terminal]:
 
 def losing_terminals(program: ir.Program) -> set[str]:
     """Those that make no player a winner."""
-    losing = {each.name for each in program.tick if each.phase == "terminal"}
-    for procedure in (each for each in program.tick if each.phase == "outcome"):
+    losing = {each.name for each in program.tick if each.phase is Phase.TERMINAL}
+    for procedure in (each for each in program.tick if each.phase is Phase.OUTCOME):
         for statement in walk.statements(procedure.body):
             match statement:
                 case ir.If(ir.Load(None, field), then) if any(map(_may_award, walk.statements(then))):
@@ -70,7 +72,7 @@ def losing_terminals(program: ir.Program) -> set[str]:
 def _may_award(statement: ir.Statement) -> bool:
     return (
         isinstance(statement, ir.Store)
-        and is_world_field(statement, "outcome")
+        and is_world_field(statement, Role.OUTCOME)
         and statement.value != ir.Const(0, ir.Type.INT)
     )
 
@@ -88,8 +90,8 @@ def _counter(procedure: ir.Procedure) -> Counter | None:
         for leaf in walk.leaves(expression):
             if isinstance(leaf, ir.Local):
                 found += counted.get(leaf, [])
-            elif isinstance(leaf, ir.Load) and is_world_field(leaf, "count"):
-                found.append(leaf.field.name.removeprefix("count."))
+            elif isinstance(leaf, ir.Load) and is_world_field(leaf, Role.COUNT):
+                found.append(leaf.field.key)
         return found
 
     for statement in walk.statements(procedure.body):
@@ -106,12 +108,14 @@ def _counter(procedure: ir.Procedure) -> Counter | None:
 
 
 def contacts(program: ir.Program) -> Iterator[Contact]:
-    for procedure in (each for each in program.tick if each.phase == "collision"):
+    for procedure in (each for each in program.tick if each.phase is Phase.COLLISION):
         for loop in (each for each in walk.statements(procedure.body) if isinstance(each, ir.ForTouching)):
             for arm in loop.arms:
                 inner = list(walk.statements(arm.body))
                 stores = [each for each in inner if isinstance(each, ir.Store)]
-                deaths = [each for each in stores if is_removal(program, each) or each.field.name == "alive"]
+                deaths = [
+                    each for each in stores if is_removal(program, each) or each.field.role is Role.ALIVE
+                ]
                 yield Contact(
                     procedure.line,
                     loop.subject.kind,
@@ -124,7 +128,7 @@ def contacts(program: ir.Program) -> Iterator[Contact]:
 
 
 def is_resource(slot: ir.Slot) -> bool:
-    return slot[1].startswith("resource.")
+    return role_of(slot[1]) is Role.RESOURCE
 
 
 def leads(program: ir.Program) -> list[list[Contact]]:

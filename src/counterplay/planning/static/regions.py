@@ -13,6 +13,7 @@ from counterplay.ir import nodes as ir
 from counterplay.ir import walk
 from counterplay.ir.arithmetic import OPERATIONS
 from counterplay.ir.evaluator import Snapshot
+from counterplay.ir.roles import Role
 from counterplay.planning.static.abstract_interpreter import AbstractRun, is_own_box, is_tracked
 from counterplay.planning.static.slicing import tick_statements
 
@@ -202,7 +203,7 @@ class _Walker:
         stores = [each for each in walk.statements(block) if isinstance(each, ir.Store)]
         moves = [each for each in stores if each.field.name in (ir.POSITION.name, _LAST)]
         own = [each for each in moves if each.sprite is birth.sprite]
-        spoilt = {each.sprite for each in stores if each.field.name in ("alive", "present")}
+        spoilt = {each.sprite for each in stores if each.field.role in (Role.ALIVE, Role.PRESENT)}
         match assigned or [position]:
             case [ir.Load(ir.Local() as parent, ir.POSITION)] if parent.kind in self._avatars:
                 is_steady = not any(each.sprite is parent for each in moves)

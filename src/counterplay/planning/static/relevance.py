@@ -9,11 +9,13 @@ from collections.abc import Iterator
 
 from counterplay.ir import nodes as ir
 from counterplay.ir import walk
-from counterplay.mechanisms.tick import LAST_TICK
+from counterplay.ir.idioms import is_world_field, player_tested
+from counterplay.ir.roles import Phase, Role
+from counterplay.mechanisms.gvgai import GVGAI
 from counterplay.planning.static.goals import losing_terminals
-from counterplay.planning.static.slicing import Slice, is_world_field, player_tested, tick_statements
+from counterplay.planning.static.slicing import Slice, tick_statements
 
-EVERY_TICK = LAST_TICK + 2
+EVERY_TICK = GVGAI.limits.last_tick + 2
 _TIME: ir.Slot = ("", ir.TIME.name)
 _COMPARISONS = ("lt", "le", "gt", "ge", "eq", "ne")
 
@@ -60,7 +62,7 @@ class Relevance:
             match statement, path:
                 case _, (ir.Op("ge", (ir.Load(), ir.Const())), _) if procedure.name in losing:
                     pass
-                case _ if procedure.phase == "clock" or self._is_phase(statement, path):
+                case _ if procedure.phase is Phase.CLOCK or self._is_phase(statement, path):
                     pass
                 case _ if cycle := _cycle(path):
                     period = math.lcm(period, cycle)
@@ -84,18 +86,17 @@ class Relevance:
 
 
 def _decides(statement: ir.Statement) -> bool:
-    ends = isinstance(statement, ir.Store) and ir.slot_of(statement) == ("", "ended")
-    return ends or isinstance(statement, ir.Fault) or is_world_field(statement, "outcome")
+    return isinstance(statement, ir.Fault) or any(
+        is_world_field(statement, each) for each in (Role.ENDED, Role.OUTCOME)
+    )
 
 
 def _before_last_tick(procedure: ir.Procedure) -> Iterator[ir.Statement]:
     """A procedure's statements, without the built-in limit, which never makes a winner."""
     for statement in procedure.body:
-        match procedure.phase, statement:
-            case "outcome", ir.If(ir.Op("ge", (ir.Load(None, ir.TIME), ir.Const())), _, ()):
-                pass
-            case _:
-                yield from walk.statements((statement,))
+        inside = list(walk.statements((statement,)))
+        if not any(is_world_field(each, Role.TRUNCATED) for each in inside):
+            yield from inside
 
 
 def _loads(expression: ir.Expr, outer: tuple[ir.Expr, ...]) -> Iterator[tuple[ir.Expr, ...]]:
@@ -128,7 +129,7 @@ class _Refreshes:
         for procedure in program.tick:
             for statement in procedure.body:
                 match statement:
-                    case ir.ForEach(me, (ir.If(guard, body, ()),), None) if procedure.phase == "act" and (
+                    case ir.ForEach(me, (ir.If(guard, body, ()),), None) if procedure.phase is Phase.ACT and (
                         player := _acting_player(guard, me)
                     ):
                         self._note_reads(ir.If(guard, ()))
@@ -168,5 +169,5 @@ def _acting_player(guard: ir.Expr, me: ir.Local) -> str | None:
     match guard:
         case ir.Op("and", (test, ir.Load(sprite, ir.Field("alive")))) if sprite is me:
             tested = player_tested(test)
-            return tested[1] if tested and tested[0] is me else None
+            return tested[1].name if tested and tested[0] is me else None
     return None

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 
 from counterplay.ir import nodes as ir
 from counterplay.ir import walk
+from counterplay.ir.idioms import is_world_field, player_tested
+from counterplay.ir.roles import Role
 
 EXISTENCE = "#"
 """Stands, as a field's name, for which sprites a kind has."""
@@ -17,28 +19,8 @@ def tick_statements(program: ir.Program) -> Iterator[ir.Statement]:
         yield from walk.statements(procedure.body)
 
 
-def is_world_field(node: object, family: str) -> bool:
-    """Whether a node loads or stores an entry of one of the world's tables, such as `outcome.0`."""
-    return (
-        isinstance(node, ir.Load | ir.Store) and not node.sprite and node.field.name.startswith(f"{family}.")
-    )
-
-
 def is_removal(program: ir.Program, store: ir.Store) -> bool:
     return store.sprite is not None and store.field == program.kinds[store.sprite.kind].presence
-
-
-def player_tested(expression: ir.Expr) -> tuple[ir.Local, str] | None:
-    """The sprite and the field in a test of whether a sprite is some player's avatar."""
-    match expression:
-        case ir.Op("eq", (one, other)):
-            for mine, theirs in ((one, other), (other, one)):
-                match mine, theirs:
-                    case ir.Load(ir.Local() as sprite, ir.ID), ir.Load(None, field) if is_world_field(
-                        theirs, "avatar"
-                    ):
-                        return sprite, field.name
-    return None
 
 
 class Slice:
@@ -115,7 +97,7 @@ class Slice:
                 self._use(self._procedure_of[id(statement)])
             case ir.Create() | ir.Offer(ir.Load(_, ir.ID), ir.Local()):
                 pass
-            case ir.Store(None, _, ir.Load(_, ir.ID)) if is_world_field(statement, "avatar"):
+            case ir.Store(None, _, ir.Load(_, ir.ID)) if is_world_field(statement, Role.AVATAR):
                 pass
             case _:
                 self._read(*walk.operands(statement))
@@ -124,7 +106,7 @@ class Slice:
         for expression in expressions:
             match expression:
                 case ir.Op() if tested := player_tested(expression):
-                    self._use(("", tested[1]))
+                    self._use(("", tested[1].name))
                 case ir.Op("eq", (ir.Load(_, ir.ID), ir.Local() as chosen)) if chosen in self._picked:
                     self._use(chosen)
                 case ir.Op(_, arguments):

@@ -4,13 +4,12 @@ import math
 import random
 from collections.abc import Iterator
 
-from counterplay.engine.actions import COMPASS
 from counterplay.engine.domains import outside_domain
 from counterplay.engine.interventions import Intervention, Value
 from counterplay.engine.resolution import Change, resolve
 from counterplay.errors import InterventionError
 from counterplay.ir import nodes as ir
-from counterplay.mechanisms.kinds import ACTIONS
+from counterplay.mechanisms.kinds import ACTIONS, COMPASS
 from counterplay.rl.dataset.columns import WORLD, Column
 from counterplay.rl.dataset.recipe import Recipe
 from counterplay.rl.dataset.walking import Transition

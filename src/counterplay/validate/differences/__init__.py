@@ -42,7 +42,9 @@ def diff(
     second = second if second.level else second.with_level_text(level.text, file=level.file)
     if names:
         game = renamed(second.game, _new_names(first.game, second.game, names))
-        second = Model(CompiledGame(game, lenient=second.compiled.lenient), second.level)
+        second = Model(
+            CompiledGame(game, second.compiled.dialect, lenient=second.compiled.lenient), second.level
+        )
     files = first.game.file, second.game.file
     if are_identical(first, second):
         return GameDiff(files, equal=True)

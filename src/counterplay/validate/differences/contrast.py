@@ -7,6 +7,7 @@ from counterplay._support.words import OUTCOMES
 from counterplay.engine.interventions import spell
 from counterplay.engine.sprites import Sprite
 from counterplay.engine.state import State
+from counterplay.ir.roles import Role
 
 _Look = tuple[tuple[str, object], ...]
 
@@ -17,7 +18,7 @@ def contrast(first: State, second: State) -> list[str]:
 
 def _of_world(state: State) -> _Look:
     outcomes = ",".join(OUTCOMES[each] for each in state.outcomes)
-    counters = ((f"counter.{index}", value) for index, value in enumerate(state.counters))
+    counters = ((Role.COUNTER.of(index), value) for index, value in enumerate(state.counters))
     return ("outcome", outcomes), ("ended", state.ended), ("score", state.scores), *counters
 
 
@@ -29,7 +30,7 @@ def _of_sprite(sprite: Sprite, block: int) -> _Look:
         ("orientation", sprite.orientation),
         ("speed", sprite.speed),
         ("health", sprite.health),
-        *((f"resource.{name}", amount) for name, amount in sorted(sprite.resources.items())),
+        *((Role.RESOURCE.of(name), amount) for name, amount in sorted(sprite.resources.items())),
     )
 
 

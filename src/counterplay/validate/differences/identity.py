@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 
 from counterplay.ir import nodes as ir
+from counterplay.ir.roles import Phase
 from counterplay.model import Model
 from counterplay.native.worlds import decode
 from counterplay.validate.reconstruction.lines import line_free
@@ -58,8 +59,8 @@ def _tick(model: Model) -> object:
         return plain(step.body)
 
     return (
-        [procedure(step) for step in program.tick if step.phase != "count"],
+        [procedure(step) for step in program.tick if step.phase is not Phase.COUNT],
         # Each count reads and writes only its own type, so their order does not matter.
-        {procedure(step) for step in program.tick if step.phase == "count"},
+        {procedure(step) for step in program.tick if step.phase is Phase.COUNT},
         {plain((name, kind.presence, kind.initial)) for name, kind in program.kinds.items()},
     )

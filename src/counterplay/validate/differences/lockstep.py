@@ -7,13 +7,14 @@ from counterplay.engine.interventions import Intervention
 from counterplay.engine.resolution import resolve, with_changes
 from counterplay.engine.state import State
 from counterplay.engine.timeline import Cursor, Setting
+from counterplay.ir.roles import Role, role_of
 from counterplay.model import Model
 from counterplay.native.changes import edit_table
 from counterplay.native.runtime import records
 from counterplay.native.worlds import read_word, sprite_offsets
 from counterplay.validate.differences.contrast import contrast
 
-_SHOWN = ("position", "size", "orientation", "speed", "health", "alive")
+_SHOWN = (Role.POSITION, Role.SIZE, Role.ORIENTATION, Role.SPEED, Role.HEALTH, Role.ALIVE)
 
 Saved = tuple[bytes, bytes]
 
@@ -25,13 +26,15 @@ class _Side:
         self.model, self.cursor = model, Cursor(model, Setting(0))
         layout = model.machine.layout
         self._kinds = [model.program.kinds.get(name) for name in kinds]
-        names = [*_SHOWN, *(f"resource.{name}" for name in resources)]
+        names = [*_SHOWN, *(Role.RESOURCE.of(name) for name in resources)]
         self._sprite = layout.sprite.reader(name for name in names if name in layout.sprite.fields)
         places = self._sprite.places
-        seconds = (places[name] + 1 for name in ("position", "size", "orientation"))
+        seconds = (places[name] + 1 for name in (Role.POSITION, Role.SIZE, Role.ORIENTATION))
         # A resource that only the other game has is read from a zero at the row's end.
         self._arrange = operator.itemgetter(*(places.get(name, -1) for name in names), *seconds)
-        world = [name for name in layout.world.fields if name.startswith(("score.", "outcome.", "counter."))]
+        world = [
+            name for name in layout.world.fields if role_of(name) in (Role.SCORE, Role.OUTCOME, Role.COUNTER)
+        ]
         self._world = layout.world.reader([*world, "ended"])
         self._world_order = operator.itemgetter(
             *(self._world.places[name] for name in sorted(self._world.places))

@@ -17,6 +17,7 @@ from counterplay.validate.differences.contrast import contrast
 from counterplay.validate.differences.lockstep import Lockstep, Saved
 from counterplay.validate.differences.result import Distinction
 from counterplay.validate.reconstruction.facts import settings
+from counterplay.validate.reconstruction.renaming import named_types
 from counterplay.validate.reconstruction.scenes import Aim, Director, Scene
 from counterplay.vgdl import Rule
 
@@ -109,7 +110,9 @@ class Search:
         """Late events need a game that lasts, so what the terminations count is also kept alive."""
         first = self._models[0]
         avatars = [kind.name for kind in first.compiled.book.avatars]
-        counted = [str(each.parameters.get("stype")) for each in first.game.terminations]
+        counted = [
+            name for each in first.game.terminations for names in named_types(each).values() for name in names
+        ]
         for kept in ([], avatars, [*avatars, *(name for name in counted if name in first.targets.families)]):
             do = tuple(Intervention(f"{name}.alive", True, 0, hold=True) for name in dict.fromkeys(kept))
             for actions in ((self._actions[0],) * LAST_STATE, self._wandering(LAST_STATE)):

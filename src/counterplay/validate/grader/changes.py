@@ -5,9 +5,10 @@ from collections.abc import Mapping
 
 from counterplay.ir import nodes as ir
 from counterplay.ir.evaluator import Record, Snapshot
+from counterplay.ir.roles import Role, role_of
 
-_SEEN = ("position", "orientation", "speed", "health")
-_TOTALS = ("score.", "counter.")
+_SEEN = (Role.POSITION, Role.ORIENTATION, Role.SPEED, Role.HEALTH)
+_TOTALS = (Role.SCORE, Role.COUNTER)
 
 Change = tuple[object, ...]
 """What changes, the sprite's lineage or type, and the new value."""
@@ -33,7 +34,7 @@ def changes(before: Snapshot, after: Snapshot) -> Counter[Change]:
             found["born", sprite.kind, sprite.values["position"]] += 1
         elif was.kind != sprite.kind or was.values != sprite.values:
             found.update({("type", lineage, sprite.kind): 1} if was.kind != sprite.kind else {})
-            seen = (name for name in sprite.values if name in _SEEN or name.startswith("resource."))
+            seen = (name for name in sprite.values if name in _SEEN or role_of(name) is Role.RESOURCE)
             found.update(
                 (name, lineage, sprite.values[name])
                 for name in seen
@@ -43,7 +44,7 @@ def changes(before: Snapshot, after: Snapshot) -> Counter[Change]:
     for name in end:
         if name.startswith(_TOTALS) and _moved(name, start, end):
             found[name, end[name] - start[name]] += 1
-        elif (name == "ended" or name.startswith("outcome.")) and _moved(name, start, end):
+        elif (name == "ended" or role_of(name) is Role.OUTCOME) and _moved(name, start, end):
             found[name, end[name]] += 1
     if after.fault:
         found[("fault",)] += 1

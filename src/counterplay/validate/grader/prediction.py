@@ -12,9 +12,8 @@ from counterplay.ir import nodes as ir
 from counterplay.ir import walk
 from counterplay.ir.arithmetic import OPERATIONS
 from counterplay.ir.evaluator import Evaluator, Record, Snapshot
+from counterplay.ir.roles import Role
 from counterplay.ir.routes import Routes
-from counterplay.mechanisms.program import stage
-from counterplay.mechanisms.rulebook import Rulebook
 from counterplay.model import Model
 from counterplay.native import shapes
 from counterplay.validate.grader.changes import Change, changes
@@ -30,8 +29,8 @@ class Predictor:
     """`game` must already use the true game's names."""
 
     def __init__(self, truth: Model, game: Game) -> None:
-        self._truth, self._game, self._book = truth, game, Rulebook(game)
-        self._program = program = stage(self._book)
+        self._truth, self._game, self._book = truth, game, truth.compiled.dialect.rulebook(game)
+        self._program = program = truth.compiled.dialect.stage(self._book)
         self._mobile = shapes.moved_kinds(
             each for step in program.tick for each in walk.statements(step.body)
         )
@@ -51,7 +50,7 @@ class Predictor:
         self._copied = {
             each.name: true_names[spelling(each.name)]
             for each in program.globals
-            if spelling(each.name) in true_names and not each.name.startswith("rule.")
+            if spelling(each.name) in true_names and each.role is not Role.SWITCH
         }
 
     def predict(self, transition: Transition) -> Counter[Change]:
@@ -89,7 +88,7 @@ class Predictor:
                 values[key] = guesses.get(key, kind.start_value(field))
             elif true[key] == true_kind.start_value(field):
                 values[key] = kind.start_value(field)
-            elif key == "product" or key.startswith("missile."):
+            elif field.holds_type:
                 values[key] = self._type_ids.get(true[key], kind.start_value(field))
             else:
                 values[key] = true[key]

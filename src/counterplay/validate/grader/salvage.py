@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 from counterplay import vgdl
-from counterplay.mechanisms import vocabulary
+from counterplay.mechanisms.gvgai import GVGAI
 from counterplay.validate.reconstruction.facts import members_of
 from counterplay.validate.reconstruction.renaming import Statement
 from counterplay.vgdl.limits import MAX_GAME_SIZE
@@ -29,7 +29,7 @@ def salvage(text: str, truth: vgdl.Game, *, file: str, lenient: bool) -> Salvage
         shared = {
             name: value for name, value in truth.settings.items() if f"{name} >" in " ".join(source.split())
         }
-        return vgdl.read_game(source, vocabulary(), file=file, lenient=lenient, settings=shared)
+        return vgdl.read_game(source, GVGAI.vocabulary, file=file, lenient=lenient, settings=shared)
 
     reading = read(text, lenient=lenient)
     errors, game = reading.errors, reading.value

@@ -58,7 +58,7 @@ def facts_of(game: Game, truth: Members | None = None) -> Facts:
         name: tuple(dict.fromkeys(each for leaf in leaves for each in _widened(leaf, own, truth or {})))
         for name, leaves in own.items()
     }
-    walks = any("Platformer" in (each.class_name or "") for each in game.types.values())
+    walks = any(each.is_avatar and each.signature and each.signature.walks for each in game.types.values())
     sprites: Counter[str] = Counter()
     for name in (name for name, leaves in own.items() if name in leaves):
         sprite = game.types[name]

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from counterplay.mechanisms import vocabulary
 from counterplay.vgdl import Game, Kind, Parameter, Rule, SpriteType, Termination
 from counterplay.vgdl.game import Parameters
 
@@ -14,14 +13,7 @@ Statement = SpriteType | Rule | Termination
 
 def declared(statement: Statement) -> Mapping[str, Parameter]:
     """The parameters that a line's class, effect or termination accepts."""
-    words = vocabulary()
-    if isinstance(statement, SpriteType):
-        return words.sprite_classes[statement.class_name].parameters if statement.class_name else {}
-    if isinstance(statement, Termination):
-        return words.terminations[statement.name].parameters
-    own = words.effects[statement.effect].parameters
-    delayed = words.effects.get(str(statement.parameters.get("ftype")))
-    return {**delayed.parameters, **own} if delayed and statement.effect == "addTimer" else own
+    return statement.signature.parameters if statement.signature else {}
 
 
 def named_types(statement: Statement) -> dict[str, list[str]]:

@@ -157,7 +157,8 @@ class Director:
         book, chance = self._model.compiled.book, self._chance
         numbers = [each for each in aim.parameters.values() if type(each) is int] if aim else []
         names = [name for listed in named_types(aim).values() for name in listed] if aim else []
-        if aim and "Resource" in aim.effect and sprite.type not in self._families.get(aim.first or "", ()):
+        collects = aim and aim.signature and aim.signature.collects
+        if aim and collects and sprite.type not in self._families.get(aim.first or "", ()):
             names += self._families.get(aim.first or "", ())
         for name in (name for name in names if name in book.resources and chance.random() < 0.6):
             limit = book.resource_limits.get(name)

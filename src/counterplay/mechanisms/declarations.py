@@ -4,13 +4,16 @@ import functools
 import inspect
 import types
 import typing
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from counterplay.ir.language import Function, Vector, staged
 from counterplay.vgdl.vocabulary import Kind as Holds
-from counterplay.vgdl.vocabulary import Parameter
+from counterplay.vgdl.vocabulary import Parameter, Quirks
+
+CREATED = "created"
+CREATED_WITH_FAMILY = "created with its family"
 
 _PLAIN = {bool: Holds.BOOL, int: Holds.INT, float: Holds.REAL, str: Holds.TEXT, Vector: Holds.DIRECTION}
 
@@ -32,7 +35,8 @@ def declared_by(source: Callable[..., Any]) -> dict[str, Declared]:
             hint = typing.get_args(hint)[0]
         holds, *marks = getattr(hint, "__metadata__", None) or (_PLAIN[hint],)
         required = parameter.default is parameter.empty
-        found[name] = Declared(name, holds, None if required else parameter.default, required, tuple(marks))
+        default = None if required else parameter.default
+        found[name] = Declared(name, holds, default, required, CREATED in marks, tuple(marks))
     return found
 
 
@@ -47,6 +51,13 @@ class Mechanism:
     walks: bool = False
     after_effects: Callable[..., Any] | None = None
     batch: Callable[..., Any] | None = None
+    keeps: Mapping[str, Any] = field(default_factory=dict)
+    """Fields of its own that any sprite may have: by name, a starting value or a `Variable`."""
+    quirks: Quirks = field(default_factory=Quirks)
+    delays: bool = False
+    collects: bool = False
+    shape: str = ""
+    """How its sprites are drawn, where their parameters do not tell."""
 
     def parameters(self, common: type) -> dict[str, Declared]:
         found = declared_by(common) | declared_by(self.function)
@@ -55,7 +66,7 @@ class Mechanism:
                 found[name] = default
             else:
                 known = found.get(name) or Declared(name, _PLAIN[type(default)])
-                found[name] = Declared(name, known.kind, default, False, known.marks)
+                found[name] = replace(known, default=default, required=False)
         return found
 
     def keywords(self, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -72,45 +83,64 @@ class Mechanism:
         }
 
 
-SPRITE_CLASSES: dict[str, Mechanism] = {}
-EFFECTS: dict[str, Mechanism] = {}
-TERMINATIONS: dict[str, Mechanism] = {}
-_OPTIONS = ("summary", "actions", "walks", "after_effects", "batch")
+@dataclass(frozen=True, eq=False)
+class Mechanisms:
+    """Each table is by VGDL name."""
+
+    sprite_classes: Mapping[str, Mechanism] = field(default_factory=dict)
+    effects: Mapping[str, Mechanism] = field(default_factory=dict)
+    terminations: Mapping[str, Mechanism] = field(default_factory=dict)
+
+    def __iter__(self) -> Iterator[Mechanism]:
+        return (each for table in vars(self).values() for each in table.values())
+
+    def including(self, *sources: types.ModuleType | Callable[..., Any]) -> "Mechanisms":
+        """With those that these functions or modules declare, each in the place of any of its name."""
+        tables = {name: dict(table) for name, table in vars(self).items()}
+        for source in sources:
+            for member in vars(source).values() if inspect.ismodule(source) else (source,):
+                for table, mechanism in getattr(member, "declares", ()) if inspect.isfunction(member) else ():
+                    tables[table][mechanism.name] = mechanism
+        return Mechanisms(**tables)
 
 
-def _register(table: dict[str, Mechanism], name: str, /, **settings: Any) -> Callable[[Function], Function]:
+_OPTIONS = {each.name for each in fields(Mechanism)} - {"name", "function", "defaults"}
+
+
+def _declare(table: str, name: str, /, **settings: Any) -> Callable[[Function], Function]:
     """Settings other than the fields of `Mechanism` are defaults of VGDL parameters."""
 
     def decorate(function: Function) -> Function:
         options = {"summary": " ".join((function.__doc__ or "").split())}
         options |= {key: value for key, value in settings.items() if key in _OPTIONS}
         defaults = {key: value for key, value in settings.items() if key not in _OPTIONS}
-        table[name] = Mechanism(name, function, defaults, **options)  # type: ignore[arg-type]
+        mechanism = Mechanism(name, function, defaults, **options)  # type: ignore[arg-type]
+        function.__dict__.setdefault("declares", []).append((table, mechanism))
         return staged(function)
 
     return decorate
 
 
 def sprite_class(name: str, /, **settings: Any) -> Callable[[Function], Function]:
-    """Register `update(world, me, ...)`."""
-    return _register(SPRITE_CLASSES, name, **settings)
+    """Declare `update(world, me, ...)`."""
+    return _declare("sprite_classes", name, **settings)
 
 
 def avatar(name: str, actions: str, /, **settings: Any) -> Callable[[Function], Function]:
-    """Register `step(world, me, keys, ...)`, with its actions in the order that agents see."""
-    settings = {"speed": 1.0, "is_avatar": True, **settings}
-    return _register(SPRITE_CLASSES, name, actions=tuple(actions.split()), **settings)
+    """Declare `step(world, me, keys, ...)`, with its actions in the order that agents see."""
+    settings = {"speed": 1.0, "is_avatar": True, "quirks": Quirks(may_be_undefined=("ammo",)), **settings}
+    return _declare("sprite_classes", name, actions=tuple(actions.split()), **settings)
 
 
 def effect(name: str, /, **settings: Any) -> Callable[[Function], Function]:
-    """Register `apply(world, first, second, ...)`.
+    """Declare `apply(world, first, second, ...)`.
 
     It takes only the sprites that it uses, and annotates as optional those that it can do without.
     It returns `Gates` if its score or counters depend on what happened.
     """
-    return _register(EFFECTS, name, **settings)
+    return _declare("effects", name, **settings)
 
 
 def termination(name: str, /, **settings: Any) -> Callable[[Function], Function]:
-    """Register `holds(world, ...)`."""
-    return _register(TERMINATIONS, name, **settings)
+    """Declare `holds(world, ...)`."""
+    return _declare("terminations", name, **settings)

@@ -6,16 +6,8 @@ from counterplay.vgdl.codes import Code
 from counterplay.vgdl.lines import Line
 from counterplay.vgdl.reporter import Reporter, quote
 from counterplay.vgdl.source import Word
+from counterplay.vgdl.vocabulary import Vocabulary
 
-_OWN_NAMES = frozenset(
-    {
-        *("OrientedSprite", "AStarChaser", "WalkJumper", "VGDLSprite", "ShootEverywhereAvatar"),
-        *("RotatingAvatar", "RotatingFlippingAvatar", "NoisyRotatingFlippingAvatar", "AimedFlakAvatar"),
-        *("InertialAvatar", "MarioAvatar", "conveySprite", "windGust", "slipForward", "killIfOtherHasLess"),
-        *("SpendResource", "SpendAvatarResource", "KillOthers", "KillIfAvatarWithoutResource", "nothing"),
-        *("AvatarCollectResource", "TransformOthersTo", "NullEffect", "ResourceCounter"),
-    }
-)
 _OWN_PHYSICS = ("GridPhysics", "ContinuousPhysics", "GravityPhysics", "NoFrictionPhysics")
 _EXPRESSION = re.compile(r"[\d.]+[*/][\d.]+|\(-?\d+,-?\d+\)")
 DISPLAY_KEYS = ("block_size", "frame_rate", "title")
@@ -36,10 +28,10 @@ def warn_of_py_vgdl(lines: list[Line], report: Reporter) -> None:
 
 
 def unknown_name(
-    name: Word, what: str, code: Code, suggestion: str | None
+    name: Word, what: str, code: Code, suggestion: str | None, vocabulary: Vocabulary
 ) -> tuple[Code, Word, str, str | None]:
     """The fault of a class, effect or termination that the vocabulary lacks."""
-    if name.text in _OWN_NAMES:
+    if name.text in vocabulary.foreign:
         message = f"{quote(name.text)} is py-vgdl's own {what}, which GVGAI's rules cannot run"
         return Code.PY_VGDL_ONLY, name, message, "only GVGAI's dialect of VGDL is supported"
     if suggestion is None and code is Code.UNKNOWN_CLASS:

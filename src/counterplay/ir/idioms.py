@@ -1,0 +1,30 @@
+"""Forms that several analyses look for. Each is recognised here alone."""
+
+from counterplay.ir import nodes as ir
+from counterplay.ir.roles import Role
+
+
+def is_world_field(node: object, role: Role) -> bool:
+    """Whether a node loads or stores a field of the world with this role."""
+    return isinstance(node, ir.Load | ir.Store) and not node.sprite and node.field.role is role
+
+
+def player_tested(test: ir.Expr) -> tuple[ir.Local, ir.Field] | None:
+    """The sprite and the world's field in a test of whether a sprite is some player's avatar."""
+    if not (isinstance(test, ir.Op) and test.name == "eq"):
+        return None
+    for own, held in (test.arguments, test.arguments[::-1]):
+        if not (isinstance(own, ir.Load) and isinstance(held, ir.Load)):
+            continue
+        if own.sprite and own.field.role is Role.ID and is_world_field(held, Role.AVATAR):
+            return own.sprite, held.field
+    return None
+
+
+def controller(sprite: ir.Local, body: ir.Block) -> ir.Field | None:
+    """The world's field that picks the one sprite for which a loop's body does anything."""
+    if len(body) != 1 or not isinstance(guard := body[0], ir.If) or guard.otherwise:
+        return None
+    test = guard.condition
+    tested = player_tested(test.arguments[0]) if isinstance(test, ir.Op) and test.name == "and" else None
+    return tested[1] if tested and tested[0] is sprite else None
