@@ -49,10 +49,12 @@ def trespasses(source: Path = SOURCE) -> Iterator[str]:
     own = defaultdict(set)
     for file, tree in trees.items():
         own[packages[file]].update(_defined(tree))
+    ours = set().union(*own.values())
     for file, tree in trees.items():
+        foreign = ours - own[packages[file]]
         for node in ast.walk(tree):
             names = []
-            if isinstance(node, ast.Attribute) and node.attr not in own[packages[file]]:
+            if isinstance(node, ast.Attribute) and node.attr in foreign:
                 names = [node.attr]
             elif isinstance(node, ast.ImportFrom) and (node.module or "").split(".")[1:2] != [packages[file]]:
                 names = [each.name for each in node.names if each.name != "_support"]

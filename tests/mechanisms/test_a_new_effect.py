@@ -53,7 +53,6 @@ def test_it_belongs_to_its_dialect_alone():
     [
         ("prize=nut", "", "prize"),
         ("prize=nut", "prize=nutt", "undefined sprite type `nutt`"),
-        ("knocks=3", "knocks=many", "a whole number"),
         ("nut > Immovable", "nut >", "`nut` has no class"),
     ],
 )
@@ -61,6 +60,11 @@ def test_it_belongs_to_its_dialect_alone():
 def test_it_gets_diagnostics(old, new, message):
     with pytest.raises(cp.VgdlError, match=message):
         compiled(GAME.replace(old, new))
+
+
+def test_a_bad_value_is_warned_of():
+    with pytest.warns(cp.VgdlWarning, match="a whole number"):
+        compiled(GAME.replace("knocks=3", "knocks=many"))
 
 
 def test_it_gets_a_graph_and_equations():

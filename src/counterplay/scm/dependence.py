@@ -52,7 +52,7 @@ class Structure:
         self.program, self.game, self.surgery = program, game, surgery
         self.players = players_of(program)
         self.steps = derive_steps(program, *((surgery.rules_off, surgery.held) if surgery else ()))
-        self._versions = Versions(program, self.steps)
+        self.versions = Versions(program, self.steps)
         self._cut = surgery.cut if surgery else ()
         self.slots: dict[ir.Slot, Variable] = (
             surgery.intact.slots
@@ -66,7 +66,7 @@ class Structure:
         world = [each.name for each in self.program.globals if is_state(each)]
         yield from (("", name) for name in world if role_of(name) is Role.ACTION)
         for kind, info in self.program.kinds.items():
-            yield from [(kind, NOISE)] if (kind, NOISE) in self._versions.first else []
+            yield from [(kind, NOISE)] if (kind, NOISE) in self.versions.first else []
             names = [each.name for each in info.fields if is_state(each)]
             yield from ((kind, name) for name in sorted([*names, EXISTENCE, BIRTHS], key=_rank))
             yield from [("", Role.COUNT.of(kind))] if Role.COUNT.of(kind) in world else []
@@ -93,11 +93,11 @@ class Structure:
         finals: dict[Variable, list[Version]] = defaultdict(list)
         for slot, variable in self.slots.items():
             if slot not in self.unused:
-                finals[variable].append(self._versions.current(slot))
+                finals[variable].append(self.versions.current(slot))
         tracers = {
             is_verdict: PathFinder(
                 self.program,
-                self._source,
+                self.source,
                 {variable: found for variable, found in finals.items() if variable.is_verdict is is_verdict},
                 self._stops(finals) if is_verdict else {},
             )
@@ -157,7 +157,7 @@ class Structure:
     @cached_property
     def _lines_writing(self) -> dict[Variable | None, set[int]]:
         lines: dict[Variable | None, set[int]] = defaultdict(set)
-        for version in self._versions.all:
+        for version in self.versions.all:
             lines[self._variable(version)] |= version.lines
         return lines
 
@@ -171,7 +171,7 @@ class Structure:
     def writers(self) -> dict[Variable, list[int]]:
         """For each variable that a tick can change, the numbers of the steps that write it."""
         steps: dict[Variable, dict[int, None]] = defaultdict(dict)
-        for version in self._versions.all:
+        for version in self.versions.all:
             if version.step and (variable := self._variable(version)) and not _is_departure(version):
                 steps[variable][version.step] = None
         return {variable: list(numbers) for variable, numbers in steps.items()}
@@ -185,7 +185,7 @@ class Structure:
     @cached_property
     def phased_edges(self) -> tuple[Edge, ...]:
         lines: dict[tuple[str, str], set[int]] = defaultdict(set)
-        for version in self._versions.all:
+        for version in self.versions.all:
             variable = self._variable(version)
             if variable and version.step and not _is_departure(version):
                 target = self.phased_name(variable, version.step)
@@ -212,7 +212,7 @@ class Structure:
     def lines_among_kin(self) -> dict[str, set[int]]:
         """By type, the lines on which one of its sprites can affect another."""
         lines: dict[str, set[int]] = defaultdict(set)
-        for version in self._versions.all:
+        for version in self.versions.all:
             variable = self._variable(version)
             if variable and variable.type and not variable.is_verdict:
                 others = (self._variable(each) for each in version.other)
@@ -228,7 +228,7 @@ class Structure:
             own = {each for each in at.own if not (isinstance(each.key, tuple) and each.key[1][0] == "#")}
             for link in (own | at.other | at.kept) - seen:
                 seen.add(link)
-                variable = self._source(link) if link.step == 0 else self._variable(link)
+                variable = self.source(link) if link.step == 0 else self._variable(link)
                 if variable and link.step != version.step and not _is_departure(link):
                     yield self.phased_name(variable, link.step)
                 elif variable is None or variable != self._variable(version) or _is_departure(link):

@@ -24,31 +24,31 @@ class PathFinder:
     ) -> None:
         """Traces from each variable's `finals` to the start of the tick, or to `stops` in slice t+1."""
         self._kinds, self._finals, self._stops = program.kinds, finals, stops
-        self._parents: list[Parent] = []
+        self.parents: list[Parent] = []
         self._bits: dict[Parent, int] = {}
-        self._sources: dict[_State, int] = defaultdict(int)
-        self._links: dict[_State, tuple[list[_State], list[_State]]] = {}
-        roots = {state for variable in finals for state in self._roots(variable)}
+        self.sources: dict[_State, int] = defaultdict(int)
+        self.links: dict[_State, tuple[list[_State], list[_State]]] = {}
+        roots = {state for variable in finals for state in self.roots(variable)}
         pending, seen = list(roots), set(roots)
         while pending:
             version, _ = state = pending.pop()
             if variable := stops.get(version) or (variable_of(version) if version.step == 0 else None):
-                self._sources[state] = self._bit((variable, version in stops))
+                self.sources[state] = self._bit((variable, version in stops))
             if version.step and (version not in stops or state in roots):
-                read, kept = self._links[state] = self._follow(*state)
+                read, kept = self.links[state] = self._follow(*state)
                 fresh = {*read, *kept} - seen
                 seen |= fresh
                 pending += fresh
         self._propagate()
 
-    def _roots(self, variable: Variable) -> list[_State]:
+    def roots(self, variable: Variable) -> list[_State]:
         survives = bool(variable.type) and variable.role not in (Role.ALIVE, Role.COUNT)
         return [(version, survives) for version in self._finals[variable]]
 
     def _bit(self, parent: Parent) -> int:
         if parent not in self._bits:
-            self._bits[parent] = 1 << len(self._parents)
-            self._parents.append(parent)
+            self._bits[parent] = 1 << len(self.parents)
+            self.parents.append(parent)
         return self._bits[parent]
 
     def _follow(self, version: Version, survives: bool) -> tuple[list[_State], list[_State]]:
@@ -68,8 +68,8 @@ class PathFinder:
         return name in (EXISTENCE, BIRTHS) or (survives and name == self._kinds[kind].presence.name)
 
     def _propagate(self) -> None:
-        sources = self._sources
-        pending = [(state, [*read, *kept]) for state, (read, kept) in self._links.items()]
+        sources = self.sources
+        pending = [(state, [*read, *kept]) for state, (read, kept) in self.links.items()]
         pending = [(state, links) for state, links in pending if links and state[0] not in self._stops]
         pending.sort(key=lambda entry: entry[0][0].serial)
         has_grown = True
@@ -86,29 +86,29 @@ class PathFinder:
         """A variable's parents, each with the lines on its paths."""
         found = 0
         by_line: dict[int, int] = defaultdict(int)
-        finals, pending = self._finals[variable], self._roots(variable)
+        finals, pending = self._finals[variable], self.roots(variable)
         seen = set(pending)
         while pending:
             state = pending.pop()
             version = state[0]
             if version.step == 0 or (version in self._stops and version not in finals):
-                found |= self._sources[state]
+                found |= self.sources[state]
                 continue
-            read, kept = self._links[state]
+            read, kept = self.links[state]
             if version.lines:
                 through = 0
                 for link in read:
-                    through |= self._sources[link]
+                    through |= self.sources[link]
                 for line in version.lines:
                     by_line[line] |= through
             for link in (*read, *kept):
                 if link not in seen:
                     seen.add(link)
                     pending.append(link)
-        lines: dict[Parent, set[int]] = {self._parents[index]: set() for index in _indices(found)}
+        lines: dict[Parent, set[int]] = {self.parents[index]: set() for index in _indices(found)}
         for line, bits in by_line.items():
             for index in _indices(bits):
-                lines[self._parents[index]].add(line)
+                lines[self.parents[index]].add(line)
         return lines
 
 

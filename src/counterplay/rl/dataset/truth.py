@@ -26,21 +26,21 @@ class _KinTracer(PathFinder):
         finals: dict[Variable, list[Version]] = defaultdict(list)
         for slot, variable in structure.slots.items():
             if slot[0] and slot not in structure.unused:
-                finals[variable].append(structure._versions.current(slot))
-        super().__init__(structure.program, structure._source, finals, {})
+                finals[variable].append(structure.versions.current(slot))
+        super().__init__(structure.program, structure.source, finals, {})
 
     def read_in_others(self, variable: Variable) -> set[str]:
-        pending, bits = self._roots(variable), 0
+        pending, bits = self.roots(variable), 0
         seen = set(pending)
         while pending:
             state = pending.pop()
-            for link in (link for links in self._links.get(state, ()) for link in links):
+            for link in (link for links in self.links.get(state, ()) for link in links):
                 if link[0] in state[0].other:
-                    bits |= self._sources[link]
+                    bits |= self.sources[link]
                 elif link not in seen:
                     seen.add(link)
                     pending.append(link)
-        return {parent.name for index, (parent, _) in enumerate(self._parents) if bits >> index & 1}
+        return {parent.name for index, (parent, _) in enumerate(self.parents) if bits >> index & 1}
 
 
 class _Bundle(NamedTuple):
