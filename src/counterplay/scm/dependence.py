@@ -148,7 +148,7 @@ class Structure:
         key = version.key
         return self.slots.get(key) if isinstance(key, tuple) and key not in self.unused else None
 
-    def _source(self, version: Version) -> Variable | None:
+    def source(self, version: Version) -> Variable | None:
         # Nobody has been born when a tick starts.
         return (
             None if isinstance(version.key, tuple) and version.key[1] == BIRTHS else self._variable(version)

@@ -24,7 +24,7 @@ class PathFinder:
     ) -> None:
         """Traces from each variable's `finals` to the start of the tick, or to `stops` in slice t+1."""
         self._kinds, self._finals, self._stops = program.kinds, finals, stops
-        self.parents: list[Parent] = []
+        self.found: list[Parent] = []
         self._bits: dict[Parent, int] = {}
         self.sources: dict[_State, int] = defaultdict(int)
         self.links: dict[_State, tuple[list[_State], list[_State]]] = {}
@@ -47,8 +47,8 @@ class PathFinder:
 
     def _bit(self, parent: Parent) -> int:
         if parent not in self._bits:
-            self._bits[parent] = 1 << len(self.parents)
-            self.parents.append(parent)
+            self._bits[parent] = 1 << len(self.found)
+            self.found.append(parent)
         return self._bits[parent]
 
     def _follow(self, version: Version, survives: bool) -> tuple[list[_State], list[_State]]:
@@ -105,10 +105,10 @@ class PathFinder:
                 if link not in seen:
                     seen.add(link)
                     pending.append(link)
-        lines: dict[Parent, set[int]] = {self.parents[index]: set() for index in _indices(found)}
+        lines: dict[Parent, set[int]] = {self.found[index]: set() for index in _indices(found)}
         for line, bits in by_line.items():
             for index in _indices(bits):
-                lines[self.parents[index]].add(line)
+                lines[self.found[index]].add(line)
         return lines
 
 

@@ -40,7 +40,7 @@ class _KinTracer(PathFinder):
                 elif link not in seen:
                     seen.add(link)
                     pending.append(link)
-        return {parent.name for index, (parent, _) in enumerate(self.parents) if bits >> index & 1}
+        return {parent.name for index, (parent, _) in enumerate(self.found) if bits >> index & 1}
 
 
 class _Bundle(NamedTuple):
