@@ -44,6 +44,10 @@ def text(luck: random.Random, size: int) -> str:
     return "\n".join(map(str, facts))
 
 
+def question(luck: random.Random, size: int) -> str:
+    return f"Who {luck.choice(RELATIONS)} the {name(luck, size)}, and what is near the warehouse?"
+
+
 def milliseconds(work: Callable[[], object], repeats: int = REPEATS) -> str:
     """Wall time, and processor time, which a busy machine disturbs less."""
     walls, cpus = [], []
@@ -66,8 +70,13 @@ def measure(path: Path, size: int, embedder: str) -> None:
     with Memory(path, reader) as memory:
         print(f"{stored:,} facts, {path.stat().st_size / 1e6:.0f} MB")
         print("  first recall:", milliseconds(lambda: memory.recall(name(luck, size)), 1))
-        print("  recall:", milliseconds(lambda: memory.recall(name(luck, size), depth=2, width=6)))
-        print("  observation:", milliseconds(lambda: memory.observe(text(luck, size))), flush=True)
+        print("  recall of a name:", milliseconds(lambda: memory.recall(name(luck, size))))
+        print("  recall of a question:", milliseconds(lambda: memory.recall(question(luck, size))))
+        print("  observation:", milliseconds(lambda: memory.observe(text(luck, size))))
+        print("  forgetting:", milliseconds(lambda: memory.forget(episode=1), 1))
+    with Memory(path, method="arigraph") as memory:
+        memory.recall("warehouse")
+        print("  the paper's recall:", milliseconds(lambda: memory.recall(name(luck, size))), flush=True)
 
 
 def main() -> None:
