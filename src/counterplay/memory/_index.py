@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +19,8 @@ Scores = NDArray[np.float32]
 
 _NEVER = np.iinfo(np.int64).max
 _ROWS_PER_LOAD = 4096
-_RECORD = np.dtype([("id", np.int64), ("opened", np.int64), ("closed", np.int64), ("length", np.int64)])
+_ROWS_OF_A_COMMON_TERM = 1000
+_COLUMNS = ("id", "opened", "closed", "length")
 
 
 class Index:
@@ -34,12 +34,13 @@ class Index:
         self.unsaved: dict[int, Vectors] = {}
         self.step = 0
         self._size = 0
-        self._records = np.zeros(0, _RECORD)
+        self._common_terms: dict[str, tuple[int, Rows]] = {}
+        self._records = np.zeros((len(_COLUMNS), 0), np.int64)
         self._matrix = np.zeros((0, 0), np.float32)
 
     @property
-    def records(self) -> NDArray[Any]:
-        return self._records[: self._size]
+    def records(self) -> dict[str, NDArray[np.int64]]:
+        return dict(zip(_COLUMNS, self._records[:, : self._size], strict=True))
 
     @property
     def matrix(self) -> Vectors:
@@ -50,10 +51,19 @@ class Index:
 
     def rows_of(self, ids: NDArray[np.int64]) -> Rows:
         """The rows of those `ids` that are of this namespace."""
-        known = np.ascontiguousarray(self.records["id"])
+        known = self.records["id"]
         rows = np.searchsorted(known, ids)
         inside = rows < len(known)
         return rows[inside][known[rows[inside]] == ids[inside]]
+
+    def holding(self, term: str) -> Rows:
+        """The rows that have a search term. Those of a common term are kept, and only added to."""
+        last, rows = self._common_terms.get(term, (0, np.zeros(0, np.intp)))
+        ids = self.store.holding(self.table, term, after=last)
+        rows = np.concatenate([rows, self.rows_of(ids)]) if len(ids) else rows
+        if self._size and max(len(ids), len(rows)) >= _ROWS_OF_A_COMMON_TERM:
+            self._common_terms[term] = int(self.records["id"][-1]), rows
+        return rows
 
     def _extend(self, records: Sequence[tuple[int, int, int]], text_of: Callable[[int], str]) -> None:
         """Add rows of (id, step, length), all or none. `text_of` a position is asked if it has no vector."""
@@ -71,7 +81,8 @@ class Index:
             self._reserve(self._size + len(records), {len(vector) for vector in vectors})
             self._matrix[end : end + len(ids)] = vectors
             end += len(ids)
-        self._records[self._size : end] = [(key, step, _NEVER, length) for key, step, length in records]
+        if records:
+            self._records.T[self._size : end] = [(key, step, _NEVER, length) for key, step, length in records]
         self._size = end
 
     def _reserve(self, rows: int, widths: set[int]) -> None:
@@ -79,7 +90,8 @@ class Index:
         if rows > len(self._matrix):
             matrix = np.zeros((rows * 3 // 2, width), np.float32)
             matrix[: self._size, : self._matrix.shape[1]] = self.matrix
-            self._matrix, self._records = matrix, np.resize(self._records, len(matrix))
+            self._records = np.pad(self._records, ((0, 0), (0, len(matrix) - len(self._matrix))))
+            self._matrix = matrix
 
     def _checked(self, widths: set[int]) -> set[int]:
         if len(widths := widths | ({self._matrix.shape[1]} - {0})) > 1:

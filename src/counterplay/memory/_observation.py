@@ -7,7 +7,7 @@ from counterplay._support.progress import Progress
 from counterplay.llm._splitting import split_text
 from counterplay.memory._index import FactIndex
 from counterplay.memory._passages import spoken
-from counterplay.memory._reader import BYTES_PER_CALL, Context, Reader, extract, find_outdated
+from counterplay.memory._reader import BYTES_PER_CALL, Context, ModelReader, Reader, extract, find_outdated
 from counterplay.memory._records import Dropped, Triplet
 from counterplay.memory._replacement import candidates, related_facts, wording_in_use
 from counterplay.memory._store import Store
@@ -84,7 +84,7 @@ class Observation:
     def _extract(
         self, part: str, known: Sequence[Triplet], context: Context | None, reading: Reading
     ) -> dict[Triplet, Triplet]:
-        if self.index and not known:
+        if self.index and not known and isinstance(self.reader, ModelReader):
             known = wording_in_use(self.index, part)
         facts, dropped = extract(self.reader, part, known, context)
         reading.dropped += dropped

@@ -127,7 +127,7 @@ class Search:
     def _support(self, rows: Sequence[int], scores: Scores, passages: Scores) -> Scores:
         """What the facts that were found add to the best passage of each episode that stated them."""
         support = np.zeros(len(passages), np.float32)
-        steps = np.ascontiguousarray(self._passages.records["opened"])
+        steps = self._passages.records["opened"]
         for row, fact in zip(rows, self._facts.ids(rows), strict=True):
             for step in self._store.steps_stating(fact, _EPISODES_PER_FACT):
                 first, end = np.searchsorted(steps, [step, step + 1])
@@ -140,9 +140,11 @@ class Search:
         rows = np.flatnonzero(self._readable)[::-1]
         seen = set()
         for row in rows[np.argsort(-scores[rows], kind="stable")]:
-            record, start = self._passages.records[row], self._passages.starts[row]
-            episode = self._store.episode(int(record["opened"]), now=self._now, score=float(scores[row]))
-            episode = _excerpt(episode, episode.text[start : start + record["length"]])
+            records, start = self._passages.records, self._passages.starts[row]
+            episode = self._store.episode(
+                int(records["opened"][row]), now=self._now, score=float(scores[row])
+            )
+            episode = _excerpt(episode, episode.text[start : start + records["length"][row]])
             if (identity := (episode.text, episode.speaker, episode.time)) not in seen:
                 seen.add(identity)
                 yield episode

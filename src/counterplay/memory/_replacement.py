@@ -87,7 +87,7 @@ def related_facts(index: FactIndex, text: str, context: Context, new: Collection
 def _sharing_a_word(index: FactIndex, name: str) -> Rows:
     """Such as Robert Smith's facts for Bob Smith. Whether they are one person is for the reader to say."""
     terms = [term for term in search_terms(name) if term not in STOP_WORDS]
-    found = [index.rows_of(index.store.holding("facts", term)) for term in terms]
+    found = [index.holding(term) for term in terms]
     return np.concatenate([np.zeros(0, np.intp), *found])
 
 

@@ -19,7 +19,7 @@ def by_words(index: Index, query: str, current: Mask) -> Scores:
     terms = [term for term in terms if term not in STOP_WORDS] or terms
     scores, total = np.zeros(len(current), np.float32), current.sum()
     for term in sorted(terms, key=len, reverse=True)[:_MOST_TERMS]:
-        rows = index.rows_of(index.store.holding(index.table, term))
+        rows = index.holding(term)
         rows = rows[current[rows]]
         scores[rows] += np.log1p((total - len(rows) + 0.5) / (len(rows) + 0.5))
     lengths = index.records["length"]

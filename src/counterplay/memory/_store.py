@@ -58,11 +58,12 @@ class Store:
             query = f"INSERT OR REPLACE INTO {table}_vectors VALUES (:id, :vector)"
             self.rows(query, id=key, vector=vector.astype("<f4").tobytes())
 
-    def holding(self, table: Table, term: str) -> NDArray[np.int64]:
-        """The ids of the rows, in any namespace, that have a search term."""
-        query = f"SELECT group_concat(rowid) FROM {table}_words WHERE {table}_words MATCH :term"
+    def holding(self, table: Table, term: str, after: int) -> NDArray[np.int64]:
+        """The ids above `after` of the rows, in any namespace, that have a search term."""
+        index = f"{table}_words"
+        query = f"SELECT group_concat(rowid) FROM {index} WHERE {index} MATCH :term AND rowid > :after"
         # One text for all of them, as a common word is in tens of thousands.
-        return np.fromstring(self.rows(query, term=f'"{term}"')[0][0] or "", np.int64, sep=",")
+        return np.fromstring(self.rows(query, term=f'"{term}"', after=after)[0][0] or "", np.int64, sep=",")
 
     def believed(self, keys: Iterable[Triplet]) -> dict[int, Fact]:
         query = f"facts WHERE {_BELIEVED} AND {_WORDED}"
