@@ -18,7 +18,7 @@ settings.load_profile("seeded")
 def shared():
     """The folder of third-party test data beside the project."""
     if not SHARED.is_dir():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs ../shared")
+        (pytest.fail if os.environ.get("COUNTERPLAY_NEEDS_SHARED") else pytest.skip)("needs ../shared")
     return SHARED
 
 

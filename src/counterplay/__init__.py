@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from counterplay.model import Episode, Model, compile, compile_text, load_episode
     from counterplay.vgdl import VgdlError, VgdlWarning
 
+__version__ = "0.1.0"
+
 # Each is imported on first use, so that the command starts quickly.
 _HOMES = {
     "Batch": "engine.batch",

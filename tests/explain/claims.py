@@ -4,11 +4,11 @@ import functools
 import re
 from collections import defaultdict
 
+from counterplay.ir import journal
 from counterplay.ir import nodes as ir
 from counterplay.ir.arithmetic import OPERATIONS
 from counterplay.ir.evaluator import Evaluator
 from counterplay.mechanisms.kinds import ACTIONS
-from counterplay.native.runtime import journal
 
 NAME = r"[^\s,;(]+[#~][^\s,;(]*?"
 WHO = rf"{NAME}(?: \(now \S+\))?"

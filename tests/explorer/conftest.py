@@ -16,7 +16,9 @@ def chromium():
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     driver = shutil.which("chromedriver")
     if not (program and driver):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs chromium and chromedriver")
+        (pytest.fail if os.environ.get("COUNTERPLAY_NEEDS_SHARED") else pytest.skip)(
+            "needs chromium and chromedriver"
+        )
     options = webdriver.ChromeOptions()
     options.binary_location = program
     for flag in ("--headless=new", "--disable-gpu", "--disable-dev-shm-usage", "--no-proxy-server"):

@@ -10,8 +10,8 @@ from counterplay.engine.simulator import Simulator
 from counterplay.engine.state import State
 from counterplay.engine.timeline import Setting
 from counterplay.errors import ActionError, LimitError
+from counterplay.ir.edits import FOREVER
 from counterplay.native.arena import CONTEXT_BYTES
-from counterplay.native.changes import FOREVER
 from counterplay.native.fleet import Fleet, fleet_bytes
 from counterplay.native.runtime import batch as jobs
 from counterplay.native.runtime import records

@@ -12,17 +12,17 @@ from counterplay.engine.state import State
 from counterplay.engine.targets import Selection
 from counterplay.engine.timeline import Timeline
 from counterplay.errors import InterventionError
+from counterplay.ir import journal
 from counterplay.ir import nodes as ir
+from counterplay.ir.edits import Operation
 from counterplay.ir.noise import address
 from counterplay.ir.roles import Role
-from counterplay.native.changes import Operation
-from counterplay.native.machine import Machine
-from counterplay.native.runtime import journal
-from counterplay.native.worlds import Bytes, sprite_offsets
+from counterplay.native.worlds import sprite_offsets
 
 
-def values_of(world: Bytes, machine: Machine, sprites: Selection, field: str) -> list[ir.Value]:
+def values_of(state: State, sprites: Selection, field: str) -> list[ir.Value]:
     """A field of each of these sprites, dead avatars included."""
+    world, machine = state.data, state.simulator.machine
     read, named = machine.layout.sprite.read, sprites.lineage is not None
     return [
         read(world, offset, field)
@@ -54,8 +54,8 @@ def require_in_domain(
         if not (target and target.sprites and (reason := outside_domain(simulator, target, change.value))):
             continue
         state = state_at(given.first)
-        found = values_of(state.data, simulator.machine, target.sprites, target.field.name) if state else []
-        if set(found) != {change.value}:
+        found = values_of(state, target.sprites, target.field.name) if state else []
+        if {each if target.axis is None else each[target.axis] for each in found} != {change.value}:
             raise InterventionError(f"{given}: {reason}")
 
 
@@ -146,7 +146,7 @@ def _require_present(change: Change, sprites: Selection, world: Timeline, others
         return
     worlds = (world,) if is_life else (world, *others)
     states = [each[given.first] for each in worlds if given.first < len(each)]
-    if not any(values_of(state.data, state.simulator.machine, sprites, "id") for state in states):
+    if not any(values_of(state, sprites, "id") for state in states):
         advice = "; to keep it alive, hold alive=true from an earlier state" if is_life else ""
         raise InterventionError(f"{given}: {sprites.name} is gone by state {given.first}{advice}")
 

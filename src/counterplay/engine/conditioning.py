@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from counterplay.ir import journal, noise
 from counterplay.ir import nodes as ir
-from counterplay.ir import noise
-from counterplay.native.changes import Forcing
-from counterplay.native.runtime import journal
+from counterplay.ir.edits import Forcing
 
 _ROLLS = 2**53
 

@@ -2,8 +2,9 @@
 
 import math
 
-from counterplay._support.words import OUTCOMES
-from counterplay.engine.interventions import Value, spell, truth
+from counterplay._support.words import OUTCOMES, choices
+from counterplay.engine.actions import action_code
+from counterplay.engine.grammar import Value, spell, truth
 from counterplay.engine.simulator import Simulator
 from counterplay.engine.targets import Target
 from counterplay.errors import InterventionError
@@ -16,10 +17,27 @@ _LARGEST = 10**9
 """Sums of two such numbers, and of pixels, still fit in 32 bits."""
 
 
+def target_value(simulator: Simulator, target: Target, value: Value) -> ir.Value:
+    """As `stored_value`, for any name: a type is its name, and one coordinate a number."""
+    if target.field.role is Role.TYPE:
+        kinds = [name for name, kind in simulator.program.kinds.items() if kind.is_sprite]
+        if spell(value) not in kinds:
+            raise InterventionError(
+                f"no sprite has the type {spell(value)!r}: {choices(spell(value), kinds)}"
+            )
+        return spell(value)
+    if target.field.role is Role.ACTION:
+        return action_code(value)
+    if target.axis is None:
+        return stored_value(simulator, target.field, value)
+    number = _number(value, "a number")
+    return stored_value(simulator, target.field, (number, number))[0]
+
+
 def stored_value(simulator: Simulator, field: ir.Field, value: Value) -> ir.Value:
     """The value as the field holds it. Points are given in cells and held in pixels."""
     if field.type is ir.Type.BOOL:
-        return truth(value)
+        return truth(value, "on or off" if field.role is Role.SWITCH else "true or false")
     if field.role is Role.OUTCOME:
         if spell(value).lower() not in _OUTCOMES:
             raise InterventionError(f"an outcome is -1 (undecided), 0 (lost) or 1 (won), not {spell(value)}")
@@ -66,6 +84,8 @@ def outside_domain(simulator: Simulator, target: Target, value: ir.Value) -> str
     """
     name, level, book = target.field.name, simulator.level, simulator.compiled.book
     if name == Role.POSITION and level:
+        if target.axis is not None:
+            value = (0, value) if target.axis else (value, 0)
         width, height, block = level.width, level.height, level.block_size
         if not (-block < value[0] < width * block and -block < value[1] < height * block):
             return f"the level has columns 0 to {width - 1} and rows 0 to {height - 1}"

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from counterplay.engine.interventions import Value
+from counterplay.engine.grammar import Value
 from counterplay.engine.names import name_of
 from counterplay.engine.timeline import Timeline
+from counterplay.ir import journal
 from counterplay.ir.noise import MASK
-from counterplay.native.runtime import journal
 
 
 class Noise(Mapping[tuple[str, int], Value]):

@@ -16,8 +16,8 @@ from counterplay.engine.resolution import resolve, with_changes
 from counterplay.engine.simulator import Simulator
 from counterplay.engine.timeline import Setting, Timeline
 from counterplay.errors import CounterplayError, FileError
+from counterplay.ir.edits import Forcing
 from counterplay.ir.noise import MASK
-from counterplay.native.changes import Forcing
 
 FORMAT, VERSION = "counterplay-episode", 1
 MAX_BYTES = 200_000_000

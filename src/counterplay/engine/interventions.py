@@ -1,24 +1,18 @@
 """Interventions, and their one text form: `TARGET=VALUE@WHEN`. `resolution` binds them to a model."""
 
-import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Integral
 
+from counterplay.engine.grammar import Value, parse, parse_value, spell
 from counterplay.errors import InterventionError
 from counterplay.mechanisms.gvgai import GVGAI
-
-Value = bool | int | float | str | tuple[float, float]
 
 LAST_STATE = GVGAI.limits.last_tick + 1
 """No episode has a later state."""
 
 _FORM = "write TARGET=VALUE@WHEN, such as enemy#0.alive=false@0 or enemy.speed=0.5@10.."
-_TRUTHS = {"true": True, "on": True, "1": True, "false": False, "off": False, "0": False}
-_WHEN = re.compile(r"([0-9]{1,18})(?:\s*(\.\.)\s*([0-9]{1,18})?)?")
-_WHOLE = re.compile(r"[+-]?[0-9]{1,18}")
-_REAL = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 
 
 @dataclass(frozen=True, init=False)
@@ -53,17 +47,7 @@ class Intervention:
     @classmethod
     def parse(cls, text: str) -> "Intervention":
         """Read the text form, `TARGET=VALUE@WHEN`."""
-        setting, at, when = text.rpartition("@")
-        target, equals, value = setting.partition("=")
-        if not (at and equals and target.strip()):
-            raise InterventionError(f"{text!r} is not an intervention: {_FORM}")
-        span = _WHEN.fullmatch(when.strip())
-        if not span:
-            raise InterventionError(
-                f"{text}: WHEN is a tick from 0 to {LAST_STATE}, as in @3, or a range, as in @3..9 or @3.."
-            )
-        last = int(span[3]) if span[3] else None
-        return cls("".join(target.split()), value, int(span[1]), last, hold=bool(span[2]))
+        return _read(text, None)
 
     @property
     def is_held(self) -> bool:
@@ -81,33 +65,18 @@ class Intervention:
 Do = str | Intervention | Iterable[str | Intervention]
 
 
-def as_interventions(do: Do | None) -> tuple[Intervention, ...]:
+def _read(text: str, now: int | None) -> Intervention:
+    phrase = parse(text)
+    first = now if phrase.first is None else phrase.first
+    if not phrase.name or phrase.relation != "=" or phrase.value is None or first is None:
+        raise InterventionError(f"{text!r} is not an intervention: {_FORM}")
+    return Intervention(phrase.name, phrase.value, first, phrase.last, hold=phrase.is_range)
+
+
+def as_interventions(do: Do | None, now: int | None = None) -> tuple[Intervention, ...]:
+    """Given the present tick, a text with no WHEN is for it, and `@..` holds from it."""
     given = [do] if isinstance(do, str | Intervention) else list(do or ())
     for each in given:
         if not isinstance(each, str | Intervention):
             raise InterventionError(f"{each!r} is not an intervention: {_FORM}")
-    return tuple(Intervention.parse(each) if isinstance(each, str) else each for each in given)
-
-
-def spell(value: object) -> str:
-    if isinstance(value, tuple | list):
-        return ",".join(map(spell, value))
-    return str(value).lower() if isinstance(value, bool) else str(value)
-
-
-def parse_value(text: str) -> Value:
-    """A truth value, a number or a pair of numbers, if the text spells one; or else the text."""
-    text = text.strip()
-    if text.lower() in ("true", "false"):
-        return text.lower() == "true"
-    parts = [part.strip() for part in text.removeprefix("(").removesuffix(")").split(",")]
-    if len(parts) > 2 or not all(map(_REAL.fullmatch, parts)):
-        return text
-    numbers = [int(part) if _WHOLE.fullmatch(part) else float(part) for part in parts]
-    return numbers[0] if len(numbers) == 1 else (numbers[0], numbers[1])
-
-
-def truth(value: Value, words: str = "true or false") -> bool:
-    if spell(value).lower() not in _TRUTHS:
-        raise InterventionError(f"the value is {words}, not {spell(value)!r}")
-    return _TRUTHS[spell(value).lower()]
+    return tuple(_read(each, now) if isinstance(each, str) else each for each in given)

@@ -1,24 +1,21 @@
 """Numbers that are read off an episode: its result, a variable, or whether a condition holds."""
 
 import math
-import operator
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from counterplay.engine import sites
 from counterplay.engine.checks import require_in_range, values_of
-from counterplay.engine.interventions import Intervention, parse_value
-from counterplay.engine.resolution import Change, resolve
+from counterplay.engine.domains import target_value
+from counterplay.engine.grammar import TESTS, Phrase, parse
+from counterplay.engine.interventions import Intervention
+from counterplay.engine.resolution import resolve
 from counterplay.engine.simulator import Simulator
-from counterplay.engine.state import State
 from counterplay.engine.targets import Target
 from counterplay.engine.timeline import Timeline
 from counterplay.errors import InterventionError
 from counterplay.ir import nodes as ir
 from counterplay.ir.roles import Role
-
-_TESTS = {">=": operator.ge, "<=": operator.le, "!=": operator.ne, ">": operator.gt, "<": operator.lt}
-_QUESTION = re.compile(r"(.+?)(?:(>=|<=|!=|>|<|==?)(.+?))?(?:@([0-9]{1,9}))?")
 
 
 @dataclass(frozen=True)
@@ -30,106 +27,104 @@ class Measure:
 
 def measure(simulator: Simulator, text: str, player: int, ticks: int) -> Measure:
     """A variable is read in the state named or, if there is none or the episode is shorter, in the last."""
-    text = "".join(text.split())
-    results = {
-        "win": Measure(lambda run: run[-1].outcomes[player] == 1, True),
-        "loss": Measure(lambda run: run[-1].outcomes[player] == 0, True),
-        "score": Measure(lambda run: run[-1].scores[player], False),
-        "length": Measure(lambda run: len(run) - 1, False),
-    }
-    if text in results:
-        return results[text]
-    if not (parts := _QUESTION.fullmatch(text)):
-        raise InterventionError("say what to measure: win, loss, score, length, a variable or a condition")
-    name, test, value, tick = parts[1], parts[2], parts[3], int(parts[4] or ticks)
-    if tick > ticks:
-        raise InterventionError(f"{text}: tick {tick} is out of range: the episodes have states 0 to {ticks}")
-
-    def state_of(run: Timeline) -> State:
-        return run[min(tick, len(run) - 1)]
-
-    if test in ("=", "==") and not name.endswith((".count", ".x", ".y")):
-        (change,) = resolve(simulator, Intervention(name, value, tick))
-        if change.sort != "variable":
-            raise InterventionError(f"{text}: only a variable can be measured")
-        return Measure(lambda run: _has_value(state_of(run), change), True)
-    number, is_flag = _number(simulator, name)
-    if not test:
-        return Measure(lambda run: number(state_of(run)), is_flag)
-    if not isinstance(bound := parse_value(value), int | float):
-        raise InterventionError(f"{text}: {test} compares with a number, not {value!r}")
-
-    def compared(run: Timeline) -> float:
-        found = number(state_of(run))
-        return not math.isnan(found) and _TESTS.get(test, operator.eq)(found, bound)
-
-    return Measure(compared, True)
-
-
-def _values(state: State, target: Target, field: str) -> list[ir.Value]:
-    if not target.sprites:
-        return [state.read(field)]
-    return values_of(state.data, state.simulator.machine, target.sprites, field)
-
-
-def _number(simulator: Simulator, name: str) -> tuple[Callable[[State], float], bool]:
-    """Over a type, `alive` says whether any is, and another variable gives the mean."""
-    axis = "xy".index(name[-1]) if name.endswith((".x", ".y")) else None
-    stem = name if axis is None else name[:-2]
-    try:
-        target = simulator.targets.variable(re.sub(r"\.count$", ".alive", stem))
-    except InterventionError as error:
-        raise InterventionError(f"measure win, loss, score, length or a variable: {error}") from None
-    field = target.field
-    if (field.type in (ir.Type.POINT, ir.Type.VECTOR)) != (axis is not None):
-        raise InterventionError(
-            f"{name} is not a number: measure " + (stem if axis is not None else f"{name}.x or .y")
-        )
-    if field.role is Role.ALIVE:
-        total = sum if stem.endswith(".count") else any
-        return lambda state: float(total(_values(state, target, "alive"))), total is any
-    unit = simulator.arena.plan.block if field.type is ir.Type.POINT else 1
-
-    def average(state: State) -> float:
-        found = [each if axis is None else each[axis] for each in _values(state, target, field.name)]
-        return sum(found) / len(found) / unit if found else math.nan
-
-    return average, field.type is ir.Type.BOOL and not (target.sprites and target.sprites.lineage is None)
-
-
-def _has_value(state: State, change: Change) -> bool:
-    assert change.target is not None
-    found = _values(state, change.target, change.target.field.name)
-    if change.target.field.role is Role.ALIVE:
-        return any(found) == change.value
-    return bool(found) and all(each == change.value for each in found)
+    phrase = parse(text, player)
+    if phrase.name in (Role.SCORE, Role.OUTCOME, Role.ACTION):
+        phrase = phrase._replace(name=Role(phrase.name).of(player))
+    if phrase.is_range or sites.MARK in phrase.name:
+        return Measure(_seen(simulator, phrase, text, ticks), True)
+    target, tick = _target(simulator, phrase, text, ticks), ticks if phrase.first is None else phrase.first
+    if phrase.relation:
+        holds = _test(simulator, target, phrase)
+        return Measure(lambda run: holds(run, min(tick, len(run) - 1)), True)
+    if target.type not in (ir.Type.BOOL, ir.Type.INT, ir.Type.REAL):
+        advice = f"{phrase.name}=TYPE" if target.field.role is Role.TYPE else f"{phrase.name}.x or .y"
+        raise InterventionError(f"{phrase.name} is not a number: measure {advice}")
+    is_of_many = (
+        bool(target.sprites and target.sprites.lineage is None) and target.field.role is not Role.ALIVE
+    )
+    is_flag = target.type is ir.Type.BOOL and not is_of_many
+    return Measure(lambda run: _number(target, run, min(tick, len(run) - 1)), is_flag)
 
 
 def condition(simulator: Simulator, text: str | Intervention, ticks: int) -> Callable[[Timeline], bool]:
-    """Whether an episode reaches the tick, and shows by itself what the intervention would impose."""
-    if isinstance(text, str) and re.search(r"[<>!]|\.(count|x|y)\s*=|^[^@]*$", text):
-        found = measure(simulator, text, 0, ticks)
-        if not found.is_flag:
-            raise InterventionError(f"{text} is not a condition: compare it, as in {text}>0")
-        return lambda run: found.read(run) == 1
-    (change,) = changes = resolve(simulator, text)
-    require_in_range(changes, ticks)
-    given = change.intervention
-    if change.sort in ("rule", "cell"):
-        raise InterventionError(f"{given}: a {change.sort} never changes by itself, so this cannot be seen")
+    """One that is written as an intervention holds if an episode shows by itself what that would impose."""
+    phrase = parse(str(text))
+    if phrase.relation == "=" and phrase.first is not None:
+        return _seen(simulator, phrase, str(text), ticks)
+    found = measure(simulator, str(text), 0, ticks)
+    if not found.is_flag:
+        raise InterventionError(f"{text} is not a condition: compare it, as in {text}>0")
+    return lambda run: found.read(run) == 1
 
-    def holds(run: Timeline) -> bool:
-        end = len(run) - (change.sort != "variable")
-        span = range(given.first, end if given.last is None else min(given.last + 1, end))
-        if change.sort == "variable":
-            return bool(span) and all(_has_value(run[tick], change) for tick in span)
-        if change.sort == "action":
-            player = int(given.target.partition(".")[2] or 0)
-            return bool(span) and all(
-                run.script[t * simulator.players + player] == change.value for t in span
-            )
+
+def _target(simulator: Simulator, phrase: Phrase, text: str, ticks: int) -> Target:
+    if (phrase.first or 0) > ticks:
+        raise InterventionError(
+            f"{text}: tick {phrase.first} is out of range: the episodes have states 0 to {ticks}"
+        )
+    try:
+        return simulator.targets.variable(phrase.name)
+    except InterventionError as error:
+        raise InterventionError(f"measure win, loss, score, length or a variable: {error}") from None
+
+
+def _seen(simulator: Simulator, phrase: Phrase, text: str, ticks: int) -> Callable[[Timeline], bool]:
+    """Whether an episode reaches the ticks named, and the condition holds in each."""
+    first, last = phrase.first, phrase.last if phrase.is_range else phrase.first
+    if first is None or not phrase.relation:
+        raise InterventionError(f"{text}: give a value and its ticks, as in NAME=VALUE@3..9")
+    if phrase.name.startswith("cell."):
+        raise InterventionError(f"{text}: a cell is no variable, so this cannot be seen")
+    if sites.MARK in phrase.name:
+        (change,) = changes = resolve(simulator, text)
+        require_in_range(changes, ticks)
         wanted = {each.address: each.choice for each in change.forcings}
-        made = [choice == wanted[where] for where, choice in run.choices() if where in wanted]
-        return bool(made) and all(made)
+        return lambda run: _all(choice == wanted[where] for where, choice in run.choices() if where in wanted)
+    target = _target(simulator, phrase, text, ticks)
+    if target.field.role is Role.SWITCH:
+        raise InterventionError(f"{text}: a rule never changes by itself, so this cannot be seen")
+    holds, lacks_last = _test(simulator, target, phrase), target.field.role is Role.ACTION
+    stop = None if last is None else last + 1
+    return lambda run: _all(holds(run, tick) for tick in range(len(run) - lacks_last)[first:stop])
 
-    return holds
+
+def _all(found: Iterable[bool]) -> bool:
+    """And at least one."""
+    return set(found) == {True}
+
+
+def _test(simulator: Simulator, target: Target, phrase: Phrase) -> Callable[[Timeline, int], bool]:
+    """Over a type, equality is of all its sprites, and an order is of their mean."""
+    assert phrase.value is not None
+    test, is_number = TESTS[phrase.relation], isinstance(phrase.value, int | float)
+    if phrase.relation == "=" or (phrase.relation == "!=" and not is_number):
+        wanted = target_value(simulator, target, phrase.value)
+        if target.axis is None:
+            return lambda run, tick: _all(test(each, wanted) for each in _values(target, run, tick))
+    if not is_number or target.type not in (ir.Type.BOOL, ir.Type.INT, ir.Type.REAL):
+        raise InterventionError(
+            f"{phrase.relation} compares numbers, and not {phrase.name} with {phrase.value!r}"
+        )
+    return lambda run, tick: not math.isnan(found := _number(target, run, tick)) and test(found, phrase.value)
+
+
+def _values(target: Target, run: Timeline, tick: int) -> list[ir.Value]:
+    """One for each sprite that is there. Over a type, `alive` says whether any is."""
+    simulator, field = run.simulator, target.field
+    if field.role is Role.ACTION:
+        return list(run.script[tick * simulator.players + int(field.key) :][:1])
+    if not target.sprites:
+        return [run[tick].read(field.name)]
+    if field.role is Role.TYPE:
+        living = set(values_of(run[tick], target.sprites, Role.ID))
+        return [each.type for each in run[tick].sprites if each.id in living]
+    if field.role in (Role.ALIVE, Role.COUNT):
+        count = sum(values_of(run[tick], target.sprites, Role.ALIVE))
+        return [count if field.role is Role.COUNT else count > 0]
+    return values_of(run[tick], target.sprites, field.name)
+
+
+def _number(target: Target, run: Timeline, tick: int) -> float:
+    found = [each if target.axis is None else each[target.axis] for each in _values(target, run, tick)]
+    unit = run.simulator.arena.plan.block if target.field.type is ir.Type.POINT else 1
+    return sum(found) / len(found) / unit if found else math.nan

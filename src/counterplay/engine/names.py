@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from counterplay.ir import journal
 from counterplay.ir import nodes as ir
 from counterplay.ir.noise import MASK, child_lineage
 from counterplay.native.blank import Placement
-from counterplay.native.runtime import journal
 
 Names = Mapping[int, str]
 """By lineage."""

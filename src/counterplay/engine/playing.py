@@ -9,7 +9,8 @@ from numbers import Integral
 from counterplay.engine import checks
 from counterplay.engine.actions import Action, encode_actions
 from counterplay.engine.draws import Noise
-from counterplay.engine.interventions import LAST_STATE, Do, Intervention, Value
+from counterplay.engine.grammar import Value
+from counterplay.engine.interventions import LAST_STATE, Do, Intervention
 from counterplay.engine.names import Names, with_births
 from counterplay.engine.policies import AnyPolicy, is_random, plain_form
 from counterplay.engine.resolution import Change, resolve, with_changes
@@ -17,11 +18,11 @@ from counterplay.engine.simulator import Simulator
 from counterplay.engine.state import State
 from counterplay.engine.timeline import Cursor, Setting, Timeline
 from counterplay.errors import InterventionError, LimitError
+from counterplay.ir import journal
+from counterplay.ir.edits import RANDOM, Edit, Operation
 from counterplay.ir.noise import seed_key
 from counterplay.ir.roles import Role
-from counterplay.native.changes import Edit, Operation
-from counterplay.native.runtime import journal, records
-from counterplay.native.runtime.play import RANDOM
+from counterplay.native.runtime import records
 from counterplay.native.worlds import write_word
 
 StepNoise = int | Mapping[str, Value] | Mapping[tuple[str, int], Value]

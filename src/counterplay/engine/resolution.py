@@ -5,24 +5,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from counterplay._support.words import choices
 from counterplay.engine import sites
-from counterplay.engine.actions import action_code
-from counterplay.engine.domains import stored_value
-from counterplay.engine.interventions import LAST_STATE, Do, Intervention, as_interventions, spell, truth
+from counterplay.engine.domains import target_value
+from counterplay.engine.grammar import spell
+from counterplay.engine.interventions import LAST_STATE, Do, Intervention, as_interventions
 from counterplay.engine.names import Names
 from counterplay.engine.simulator import Simulator
 from counterplay.engine.targets import Selection, Target, cell_lineage
 from counterplay.engine.timeline import Setting
 from counterplay.errors import ActionError, InterventionError
 from counterplay.ir import nodes as ir
+from counterplay.ir.edits import FOREVER, Edit, Forcing, Operation
 from counterplay.ir.noise import child_lineage
 from counterplay.ir.roles import Role
 from counterplay.mechanisms.level import occupants_of
-from counterplay.native.changes import FOREVER, Edit, Forcing, Operation
 
-_ACTION = re.compile(r"action(?:\.([0-9]{1,9}))?")
-_RULE = re.compile(r"rule\.([0-9]{1,9})")
 _CELL = re.compile(r"cell\.(-?[0-9]{1,9}),(-?[0-9]{1,9})")
 
 
@@ -74,10 +71,6 @@ def with_changes(setting: Setting, changes: Sequence[Change]) -> Setting:
 
 
 def _resolve(simulator: Simulator, given: Intervention, earlier: Sequence[Change]) -> Change:
-    if found := _ACTION.fullmatch(given.target):
-        return _action(simulator, given, int(found[1] or 0))
-    if found := _RULE.fullmatch(given.target):
-        return _rule(simulator, given, int(found[1]))
     if found := _CELL.fullmatch(given.target):
         return _cell(simulator, given, int(found[1]), int(found[2]), earlier)
     if sites.MARK in given.target:
@@ -89,26 +82,6 @@ def _resolve(simulator: Simulator, given: Intervention, earlier: Sequence[Change
 
 def _edit(operation: Operation, given: Intervention, name: str = "", value: ir.Value = None) -> Edit:
     return Edit(operation, given.first, FOREVER if given.last is None else given.last, name, value)
-
-
-def _action(simulator: Simulator, given: Intervention, player: int) -> Change:
-    if player >= simulator.players:
-        raise InterventionError(
-            f"there is no player {player}: {choices('', map(str, range(simulator.players)))}"
-        )
-    name, code = Role.ACTION.of(player), action_code(given.value)
-    target = Target(simulator.machine.layout.world.fields[name])
-    return Change(given, "action", target, code, edits=(_edit(Operation.SET_ACTION, given, name, code),))
-
-
-def _rule(simulator: Simulator, given: Intervention, line: int) -> Change:
-    name, fields = Role.SWITCH.of(line), simulator.machine.layout.world.fields
-    if name not in fields:
-        lines = ", ".join(str(rule.line) for rule in simulator.compiled.book.rules) or "none"
-        raise InterventionError(f"line {line} holds no interaction; the lines that do are {lines}")
-    is_on = truth(given.value, "on or off")
-    edit = _edit(Operation.SET_WORLD, given, name, is_on)
-    return Change(given, "rule", Target(fields[name]), is_on, edits=(edit,))
 
 
 def _cell(
@@ -144,8 +117,16 @@ def _cell(
 
 
 def _variable(simulator: Simulator, given: Intervention) -> Change:
-    target, layout = simulator.targets.variable(given.target), simulator.machine.layout
-    name, value = target.field.name, stored_value(simulator, target.field, given.value)
+    target, layout = _settable(simulator, simulator.targets.variable(given.target)), simulator.machine.layout
+    name, value = target.field.name, target_value(simulator, target, given.value)
+    if target.field.role is Role.ACTION:
+        return Change(
+            given, "action", target, value, edits=(_edit(Operation.SET_ACTION, given, name, value),)
+        )
+    if target.field.role is Role.SWITCH:
+        return Change(given, "rule", target, value, edits=(_edit(Operation.SET_WORLD, given, name, value),))
+    if given.is_held and target.axis is not None:
+        raise InterventionError(f"one coordinate can be set, but only the whole of {name} can be held")
     if given.is_held and name not in (layout.sprite if target.sprites else layout.world).locks:
         raise InterventionError("this game has too many variables to hold this one; it can be set once")
     edits: tuple[Edit, ...]
@@ -163,7 +144,27 @@ def _variable(simulator: Simulator, given: Intervention) -> Change:
         )
     else:
         edits = _for_each(target.sprites, _edit(Operation.SET_SPRITES, given, name, value))
+    if target.axis is not None:
+        # The other coordinate is kept: new = old * scale + value.
+        pair, scale = ((0, value), (1, 0)) if target.axis else ((value, 0), (0, 1))
+        edits = tuple(replace(each, value=pair, scale=scale) for each in edits)
     return Change(given, "variable", target, value, edits=edits)
+
+
+def _settable(simulator: Simulator, target: Target) -> Target:
+    if target.field.role is Role.TIME:
+        raise InterventionError("the length follows from play: give `ticks`, or set a terminal")
+    if target.field.role is Role.TYPE:
+        raise InterventionError(
+            "only a rule can change a sprite's type: set its cell, or switch the rule off"
+        )
+    if target.field.role is not Role.COUNT or not target.sprites:
+        return target
+    if not (stored := simulator.machine.layout.world.fields.get(Role.COUNT.of(target.sprites.name))):
+        raise InterventionError(
+            f"no termination reads the count of {target.sprites.name}: set `alive` instead"
+        )
+    return Target(stored)
 
 
 def _for_each(sprites: Selection, edit: Edit) -> tuple[Edit, ...]:

@@ -7,15 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from counterplay._support.words import choices
-from counterplay.engine.interventions import Value, spell, truth
+from counterplay.engine.grammar import Value, spell, truth
 from counterplay.engine.targets import Targets
 from counterplay.errors import InterventionError
+from counterplay.ir import journal, walk
 from counterplay.ir import nodes as ir
-from counterplay.ir import walk
+from counterplay.ir.edits import Forcing
 from counterplay.ir.noise import MASK, address, text_key
-from counterplay.native.changes import Forcing
 from counterplay.native.machine import Machine
-from counterplay.native.runtime import journal
 
 MARK = ".noise."
 _PARTNER = ".with."

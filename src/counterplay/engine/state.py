@@ -1,6 +1,6 @@
 """One slice of a model: a whole world between two ticks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -10,10 +10,12 @@ from counterplay.engine.names import Names
 from counterplay.engine.simulator import Simulator
 from counterplay.engine.sprites import Sprite
 from counterplay.errors import FileError
+from counterplay.ir import nodes as ir
 from counterplay.ir.evaluator import Snapshot
 from counterplay.native.cache import compiler_digest
+from counterplay.native.layout import Reader
 from counterplay.native.runtime import records
-from counterplay.native.worlds import decode, read_word
+from counterplay.native.worlds import decode, read_word, sprite_offsets
 
 
 class State:
@@ -81,11 +83,28 @@ class State:
 
     def rng(self) -> "np.random.Generator":
         """Keyed noise for a policy: it depends only on the seed and the tick, so paired worlds share it."""
-        return np.random.default_rng([read_word(self.data, records.SEED_KEY) % 2**64, self.tick])
+        return np.random.default_rng([self.seed_key, self.tick])
 
     @cached_property
     def names(self) -> Names:
         return self._find_names() if callable(self._find_names) else self._find_names
+
+    @property
+    def is_faulted(self) -> bool:
+        return bool(read_word(self.data, records.FAULT))
+
+    @property
+    def seed_key(self) -> int:
+        """What its keyed noise comes from."""
+        return read_word(self.data, records.SEED_KEY) % 2**64
+
+    def offsets(self, kind: ir.KindInfo) -> Iterator[int]:
+        """Where in `data` each sprite of a kind lies, oldest first."""
+        return sprite_offsets(self.data, kind)
+
+    def rows(self, kind: ir.KindInfo, reader: Reader) -> list[tuple[Any, ...]]:
+        """Some fields of each sprite of a kind."""
+        return [reader.unpack_from(self.data, offset) for offset in sprite_offsets(self.data, kind)]
 
     def snapshot(self) -> Snapshot:
         """A fresh copy of every variable, for the evaluator."""

@@ -15,6 +15,10 @@ from counterplay.ir.roles import Role, key_of, role_of
 from counterplay.native.blank import Placement
 
 _CELL = re.compile(r"cell\.[0-9]{1,9},[0-9]{1,9}")
+_AXES = (".x", ".y")
+_COUNT = ir.Field(Role.COUNT.value, ir.Type.INT, 0, minimum=0, role=Role.COUNT)
+_TYPE = ir.Field(Role.TYPE.value, ir.Type.KEY, "", role=Role.TYPE)
+"""These two are read off the sprites, and not stored."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,12 @@ class Target:
 
     field: ir.Field
     sprites: Selection | None = None
+    axis: int | None = None
+    """0 or 1, for `.x` or `.y` of a pair."""
+
+    @property
+    def type(self) -> ir.Type:
+        return self.field.type if self.axis is None else ir.Type.REAL
 
 
 def cell_lineage(column: int, row: int) -> int:
@@ -57,8 +67,12 @@ class Targets:
         types = compiled.game.types
         covered = {name: [kind for kind in kinds if name in (kind, *types[kind].ancestors)] for name in types}
         self.families = {name: tuple(members) for name, members in covered.items() if members}
-        self.world = {_public_name(each.name): each for each in self._program.globals if _is_variable(each)}
-        self.world |= {name: self.world[f"{name}.0"] for name in ("score", "outcome")}
+        stored = (
+            each for each in self._program.globals if _is_variable(each) and each.role is not Role.COUNT
+        )
+        given = (each for each in self._program.globals if each.role in (Role.ACTION, Role.SWITCH))
+        self.world = {each.name: each for each in (*stored, *given)} | {"length": ir.TIME}
+        self.world |= {role.value: self.world[role.of(0)] for role in (Role.SCORE, Role.OUTCOME, Role.ACTION)}
 
     @cached_property
     def _members(self) -> dict[str, list[tuple[str, int]]]:
@@ -70,15 +84,26 @@ class Targets:
         }
 
     def variable(self, text: str) -> Target:
+        """Whatever an intervention, a measure or a question can name, but for cells and draws."""
         if text in self.world:
             return Target(self.world[text])
+        if (role := role_of(text)) in (Role.ACTION, Role.SWITCH) and key_of(text).isdecimal():
+            keys = ", ".join(each.key for each in self._program.globals if each.role is role) or "none"
+            if role is Role.ACTION:
+                raise InterventionError(f"there is no player {key_of(text)}: choose from {keys}")
+            raise InterventionError(f"line {key_of(text)} holds no interaction; the lines that do are {keys}")
         sprites, name = self.split(text)
+        if name == Role.TYPE or (name == Role.COUNT and sprites.lineage is None):
+            return Target(_TYPE if name == Role.TYPE else _COUNT, sprites)
         fields = {
             each.name: each
             for kind in sprites.kinds
             for each in self._program.kinds[kind].fields
             if _is_variable(each)
         }
+        pair = fields.get(name[:-2]) if name[-2:] in _AXES else None
+        if pair and pair.type in (ir.Type.POINT, ir.Type.VECTOR):
+            return Target(pair, sprites, _AXES.index(name[-2:]))
         if name not in fields:
             raise InterventionError(
                 f"{name!r} is not a variable of {sprites.name}"
@@ -90,7 +115,7 @@ class Targets:
         kind = self._compiled.book.kinds[sprites.kinds[0]]
         if name in kind.own or name in vars(kind.traits):
             return ", but a constant of the rules (edit the game to change it)"
-        return ", since no rule reads the count" if name == Role.COUNT else ""
+        return ""
 
     def split(self, text: str) -> tuple[Selection, str]:
         """The sprites that a target starts with, and what follows their name."""
@@ -100,7 +125,14 @@ class Targets:
             if f"{text}.".startswith(f"{name}."):
                 return Selection(name, self.families[name]), text[len(name) + 1 :]
         head = text.partition(".")[0]
-        valid = [*self.families, "action", "rule.LINE", "cell.X,Y", *self.world]
+        valid = [
+            *self.families,
+            "win",
+            "loss",
+            "rule.LINE",
+            "cell.X,Y",
+            *(each for each in self.world if role_of(each) is not Role.SWITCH),
+        ]
         raise InterventionError(f"there is no sprite or variable named {head!r}: {choices(head, valid)}")
 
     def sprite(self, name: str) -> Selection:
@@ -133,7 +165,3 @@ class Targets:
             valid = f"{type_name}#0" + (f" to {type_name}#{len(members) - 1}" if len(members) > 1 else "")
             raise InterventionError(f"the level has no {name}, only {valid}")
         return members[int(number)]
-
-
-def _public_name(field: str) -> str:
-    return f"{key_of(field)}.count" if role_of(field) is Role.COUNT else field

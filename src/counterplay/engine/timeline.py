@@ -15,9 +15,10 @@ from counterplay.engine.names import Names, with_births
 from counterplay.engine.simulator import Simulator
 from counterplay.engine.state import State
 from counterplay.errors import CounterplayError
+from counterplay.ir import journal
+from counterplay.ir.edits import Edit, Forcing
 from counterplay.native.arena import Context
-from counterplay.native.changes import Edit, Forcing, edit_table, forcing_table
-from counterplay.native.runtime import journal
+from counterplay.native.changes import edit_table, forcing_table
 from counterplay.native.worlds import Worlds
 
 NOISE_MODES = ("keyed", "gvgai")

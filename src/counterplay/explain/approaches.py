@@ -7,8 +7,7 @@ import numpy as np
 
 from counterplay.explain.history import History
 from counterplay.ir.arithmetic import OPERATIONS
-from counterplay.native.text import signed
-from counterplay.native.worlds import sprite_offsets
+from counterplay.ir.noise import MASK
 
 Side = tuple[Sequence[str], int | None]
 """Some kinds, and perhaps the one sprite among them that counts."""
@@ -45,10 +44,10 @@ class Approaches:
             reader = history.simulator.machine.layout.sprite.reader(["lineage", "position", "alive"])
             lineage, x, alive = (reader.places[name] for name in ("lineage", "position", "alive"))
             self._places[kind] = []
-            for data in (history.state(tick).data for tick in range(self._tick + 1)):
-                rows = (reader.unpack_from(data, at) for at in sprite_offsets(data, info))
-                living = [(signed(row[lineage]), row[x], row[x + 1]) for row in rows if row[alive]]
-                self._places[kind].append(np.array(living, dtype=np.int64).reshape(-1, 3))
+            for tick in range(self._tick + 1):
+                rows = history.state(tick).rows(info, reader)
+                living = [(row[lineage], row[x] & MASK, row[x + 1] & MASK) for row in rows if row[alive]]
+                self._places[kind].append(np.array(living, np.uint64).view(np.int64).reshape(-1, 3))
         return self._places[kind]
 
     def nearest(self, sides: Sequence[Side], left_out: set[tuple[int, int]]) -> Miss | None:

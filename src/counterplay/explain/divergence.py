@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from counterplay.engine.state import State
 from counterplay.explain.answers import Divergence, Link
 from counterplay.explain.history import History
 from counterplay.explain.questions import read_question
@@ -9,7 +10,6 @@ from counterplay.explain.versions import GIVEN, WORLD, Variable
 from counterplay.explain.wording import number, value_text
 from counterplay.ir import nodes as ir
 from counterplay.ir.roles import Role
-from counterplay.native.worlds import sprite_offsets
 
 _Node = tuple[Variable, int]
 
@@ -26,7 +26,7 @@ _MOST_TELLING_FIRST = (
 
 def divergence(factual: History, other: History, variable: str | None) -> Divergence:
     return _Worlds(factual, other).divergence(
-        read_question(factual, variable, None).variable if variable else None
+        read_question(factual, variable, None).variable.whole if variable else None
     )
 
 
@@ -42,7 +42,7 @@ class _Worlds:
         layout = factual.simulator.machine.layout
         self._read_world = layout.world.reader(_carried(factual.program.globals)).unpack_from
         self._read_sprites = [
-            (kind, layout.sprite.reader(["lineage", *_carried(kind.fields)]).unpack_from)
+            (kind, layout.sprite.reader(["lineage", *_carried(kind.fields)]))
             for kind in factual.program.kinds.values()
         ]
 
@@ -59,19 +59,17 @@ class _Worlds:
         return Divergence(first, tuple(self._chain(end))[::-1] if end else ())
 
     def _part(self, tick: int) -> bool:
-        factual, other = (history.state(tick).data for history in self._both)
+        factual, other = (history.state(tick) for history in self._both)
         if factual == other:
             return False
         one, two = self._contents(factual), self._contents(other)
         # The texts are equal where only NaN differs from itself.
         return one != two and repr(one) != repr(two)
 
-    def _contents(self, data: bytes) -> list[object]:
+    def _contents(self, state: State) -> list[object]:
         """Without ids, slots and the generator, which can differ between worlds that are the same."""
-        sprites = [
-            sorted(read(data, at) for at in sprite_offsets(data, kind)) for kind, read in self._read_sprites
-        ]
-        return [self._read_world(data, 0), *sprites]
+        sprites = [sorted(state.rows(kind, reader)) for kind, reader in self._read_sprites]
+        return [self._read_world(state.data, 0), *sprites]
 
     def _most_telling(self, tick: int) -> _Node | None:
         factual, other = (history.values(tick) for history in self._both)

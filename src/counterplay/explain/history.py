@@ -13,13 +13,12 @@ from counterplay.errors import InterventionError
 from counterplay.explain.tracer import Replay, Tracer
 from counterplay.explain.versions import WORLD, Firing, Variable, count_of
 from counterplay.explain.write_sets import WriteSets
+from counterplay.ir import journal
 from counterplay.ir import nodes as ir
+from counterplay.ir.edits import Edit, Operation
 from counterplay.ir.evaluator import Record
 from counterplay.ir.roles import Role
 from counterplay.mechanisms.kinds import ACTIONS
-from counterplay.native.changes import Edit, Operation
-from counterplay.native.runtime import journal
-from counterplay.native.worlds import sprite_offsets
 from counterplay.scm.variables import variable_of
 
 _STATES_IN_A_RUN = 64
@@ -35,6 +34,7 @@ class History:
         self.program, self._machine = self.simulator.program, self.simulator.machine
         self.last = len(self.timeline) - 1
         self.last_tick = self.simulator.compiled.dialect.limits.last_tick
+        self._lives = self._machine.layout.sprite.reader([Role.LINEAGE, Role.ALIVE])
         self.block = self.simulator.arena.plan.block
         self._write_sets = WriteSets()
         runs_kept = _BYTES_KEPT // (_STATES_IN_A_RUN * len(self.timeline[-1].data)) + 2
@@ -141,6 +141,9 @@ class History:
 
     def label(self, variable: Variable) -> str:
         """Such as `enemy#0.position`, `goal.count` or `score`."""
+        if variable.owner == WORLD and variable.role is Role.COUNT and " " in variable.key:
+            families = self.simulator.targets.families.items()
+            return next(f"{name}.count" for name, kinds in families if " ".join(kinds) == variable.key)
         if variable.owner == WORLD:
             return variable_of(("", variable.field), self.simulator.players).name
         return f"{self.name(variable.owner)}.{variable.field}"
@@ -150,33 +153,39 @@ class History:
         field = (layout.world if variable.owner == WORLD else layout.sprite).fields.get(variable.field)
         return variable.role in (Role.TYPE, Role.COUNT, Role.ACTION) or bool(field and field.observed)
 
-    def members(self, kind: str, tick: int, *, living: bool = True) -> list[int]:
-        data, read = self.state(tick).data, self._machine.layout.sprite.read
-        offsets = sprite_offsets(data, self.program.kinds[kind])
-        return [read(data, at, "lineage") for at in offsets if not living or read(data, at, "alive")]
+    def members(self, kinds: str, tick: int, *, living: bool = True) -> list[int]:
+        """`kinds` is the key of a count."""
+        state, infos = self.state(tick), [self.program.kinds[each] for each in kinds.split(" ")]
+        rows = (row for kind in infos for row in state.rows(kind, self._lives))
+        lineage, alive = (self._lives.places[each] for each in (Role.LINEAGE, Role.ALIVE))
+        return [row[lineage] for row in rows if row[alive] or not living]
 
     def value(self, variable: Variable, tick: int) -> ir.Value:
         """In a state, or in the last if that comes sooner. An absent sprite has None, and is not alive."""
         layout, name = self._machine.layout, variable.field
+        if variable.axis is not None:
+            pair = self.value(variable.whole, tick)
+            return pair and pair[variable.axis]
         if variable.owner == WORLD:
             if variable.role is Role.COUNT:
                 return len(self.members(variable.key, tick))
             if variable.role is Role.ACTION:
                 return self.actions(tick)[int(variable.key)] if tick < self.last else None
             return layout.world.read(self.state(tick).data, 0, name)
-        data = self.state(tick).data
-        for kind, offset in self._records(data, variable.owner):
+        state = self.state(tick)
+        for kind, offset in self._records(state, variable.owner):
             if name == Role.TYPE:
                 return kind.name
             if any(each.name == name for each in kind.fields):
-                return layout.sprite.read(data, offset, name)
+                return layout.sprite.read(state.data, offset, name)
         return False if name == Role.ALIVE else None
 
     def box(self, sprite: int, tick: int) -> tuple[ir.Value, ir.Value] | None:
         """Its position and size in a state, if it is there."""
         data, read = self.state(tick).data, self._machine.layout.sprite.read
         boxes = (
-            (read(data, at, "position"), read(data, at, "size")) for _, at in self._records(data, sprite)
+            (read(data, at, "position"), read(data, at, "size"))
+            for _, at in self._records(self.state(tick), sprite)
         )
         return next(boxes, None)
 
@@ -206,17 +215,20 @@ class History:
             return None
         if variable.role is Role.ACTION:
             return ACTIONS[value]
+        if variable.axis is not None:
+            return self.shown(variable.whole, (value, value))[0]
         field = self._machine.layout.sprite.fields.get(variable.field) if variable.owner != WORLD else None
         is_point = field and field.type is ir.Type.POINT
         return (value[0] / self.block, value[1] / self.block) if is_point else value
 
-    def _records(self, data: bytes, sprite: int) -> list[tuple[ir.KindInfo, int]]:
+    def _records(self, state: State, sprite: int) -> list[tuple[ir.KindInfo, int]]:
         """The living first: an avatar that has become something else leaves a dead form behind."""
         read, kinds = self._machine.layout.sprite.read, self.kinds.get(sprite, ())
+        data = state.data
         found = [
             (kind, at)
             for kind in map(self.program.kinds.__getitem__, kinds)
-            for at in sprite_offsets(data, kind)
+            for at in state.offsets(kind)
             if read(data, at, "lineage") == sprite
         ]
         return sorted(found, key=lambda each: not read(data, each[1], "alive"))
@@ -258,7 +270,8 @@ class History:
             if not (selects and edit.first <= tick < edit.last):
                 continue
             if edit.operation is Operation.SET_SPRITES:
-                sprite.values[edit.field] = edit.value
+                field = self._machine.layout.sprite.fields[edit.field]
+                sprite.values[edit.field] = edit.result(field, sprite.values.get(edit.field))
                 sprite.locked.add(edit.field)
             elif edit.operation is Operation.KILL:
                 sprite.values["alive"] = False

@@ -11,8 +11,8 @@ from counterplay.explain.history import History
 from counterplay.explain.instances import traces
 from counterplay.explain.tracer import Tracer
 from counterplay.explain.versions import WORLD, Origin, Variable, Version
+from counterplay.ir import journal
 from counterplay.ir.roles import Role
-from counterplay.native.runtime import journal
 from counterplay.scm.quick_masks import QuickMasks
 from counterplay.scm.variables import variable_of
 

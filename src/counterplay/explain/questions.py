@@ -1,20 +1,19 @@
-"""Reading a question: `VARIABLE`, then perhaps `=VALUE`, then perhaps `@TICK`."""
+"""A question about one variable in one state of an episode."""
 
-import re
-import unicodedata
 from dataclasses import dataclass
 
 from counterplay._support.words import choices
-from counterplay.engine.domains import stored_value
-from counterplay.engine.interventions import parse_value
-from counterplay.engine.targets import Selection
+from counterplay.engine import sites
+from counterplay.engine.domains import target_value
+from counterplay.engine.grammar import TESTS, parse
+from counterplay.engine.targets import Selection, Target
 from counterplay.errors import InterventionError
 from counterplay.explain.history import History
 from counterplay.explain.versions import WORLD, Variable, count_of
 from counterplay.ir import nodes as ir
+from counterplay.ir.roles import Role
 
-_SHORT = {"win": "outcome=won", "won": "outcome=won", "lose": "outcome=lost", "lost": "outcome=lost"}
-_COUNT = ir.Field("count", ir.Type.INT, 0, minimum=0)
+_BEYOND = {"<": -1, ">": 1, "!=": 1}
 
 
 @dataclass(frozen=True)
@@ -23,6 +22,15 @@ class Question:
     tick: int
     value: ir.Value = None
     """As it is stored, if the question names one."""
+    relation: str = "="
+
+    def accepts(self, value: ir.Value) -> bool:
+        return value is not None and TESTS[self.relation](value, self.value)
+
+    @property
+    def nearest(self) -> ir.Value:
+        """A value that it accepts."""
+        return self.value + _BEYOND[self.relation] if self.relation in _BEYOND else self.value
 
 
 def read_question(history: History, text: str, tick: int | None) -> Question:
@@ -30,38 +38,34 @@ def read_question(history: History, text: str, tick: int | None) -> Question:
         raise InterventionError(
             f"a question is text, such as 'outcome' or 'avatar#0.position@4', not {text!r}"
         )
-    subject, at, when = "".join(unicodedata.normalize("NFC", text).split()).partition("@")
-    if at and not re.fullmatch(r"[0-9]{1,9}", when):
+    phrase = parse(text)
+    if phrase.is_range:
         raise InterventionError(f"{text}: after @ comes one tick, from 0 to {history.last}")
-    if at and tick not in (None, int(when)):
+    if phrase.first is not None and tick not in (None, phrase.first):
         raise InterventionError(f"{text}: the tick is also given as {tick}")
-    tick = int(when) if at else history.last if tick is None else tick
+    tick = next(each for each in (phrase.first, tick, history.last) if each is not None)
     if not 0 <= tick <= history.last:
         raise InterventionError(f"this episode has ticks 0 to {history.last}, not {tick}")
-    name, equals, value = _SHORT.get(subject, subject).partition("=")
-    variable, field = _variable(history, name)
-    if not equals:
+    if sites.MARK in phrase.name:
+        raise InterventionError(f"{text}: nothing causes a draw; episode.noise has its value")
+    target = history.simulator.targets.variable(phrase.name)
+    if target.field.role is Role.ACTION:
+        raise InterventionError(f"{text}: nothing in the game causes an action; episode.actions has it")
+    variable = _variable(history, target)
+    if phrase.value is None:
         return Question(variable, tick)
-    if field:
-        return Question(variable, tick, stored_value(history.simulator, field, parse_value(value)))
-    if value not in history.program.kinds:
-        raise InterventionError(f"no sprite has the type {value!r}: {choices(value, history.program.kinds)}")
-    return Question(variable, tick, value)
+    if phrase.relation != "=" and target.type not in (ir.Type.INT, ir.Type.REAL):
+        raise InterventionError(f"{text}: {phrase.relation} compares numbers, so give the value with =")
+    return Question(variable, tick, target_value(history.simulator, target, phrase.value), phrase.relation)
 
 
-def _variable(history: History, name: str) -> tuple[Variable, ir.Field | None]:
-    targets = history.simulator.targets
-    if name in targets.world:
-        return Variable(WORLD, targets.world[name].name), targets.world[name]
-    sprites, field = targets.split(name)
-    if field == "count" and sprites.lineage is None:
-        if sprites.name not in history.program.kinds:
-            raise InterventionError(f"a count is of one concrete type: {choices('', sprites.kinds)}")
-        return count_of(sprites.name), _COUNT
-    if field == "type":
-        return Variable(_one(history, sprites), field), None
-    target = targets.variable(name)
-    return Variable(_one(history, sprites), target.field.name), target.field
+def _variable(history: History, target: Target) -> Variable:
+    if not target.sprites:
+        return Variable(WORLD, target.field.name)
+    if target.field.role is Role.COUNT:
+        return count_of(*target.sprites.kinds)
+    axis = "" if target.axis is None else f".{'xy'[target.axis]}"
+    return Variable(_one(history, target.sprites), target.field.name + axis)
 
 
 def _one(history: History, sprites: Selection) -> int:

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from functools import partial
 
 from counterplay._support.words import listed
-from counterplay.engine.interventions import spell
+from counterplay.engine.grammar import spell
 from counterplay.explain import wording
 from counterplay.explain.answers import Step
 from counterplay.explain.history import History
 from counterplay.explain.versions import WORLD, Firing, Origin, Variable, Version
+from counterplay.ir import journal
 from counterplay.ir import nodes as ir
 from counterplay.ir.roles import Role
 from counterplay.mechanisms.kinds import ACTIONS, COMPASS
-from counterplay.native.runtime import journal
 
 MAX_STEPS = 10
 _ACCUMULATING = (Role.RESOURCE, Role.HEALTH, Role.COUNTER)
@@ -91,7 +91,7 @@ class Story:
         if (variable, since) in self._seen:
             return since
         self._seen.add((variable, since))
-        if history.is_set(variable, since):
+        if history.is_set(variable.whole, since):
             text = "an intervention made it so: " + wording.fact(
                 history, variable, history.value(variable, since)
             )
@@ -105,7 +105,7 @@ class Story:
             self._follow(Variable(variable.owner, "alive"), since, deciding=deciding)
         elif since:
             self._victims.update([variable.owner] if variable.role is Role.ALIVE else [])
-            writes = reversed(history.trace(since - 1).writes(variable))
+            writes = reversed(history.trace(since - 1).writes(variable.whole))
             self._pending.extend(partial(self._visit, each, since - 1, deciding) for each in writes)
         return since
 

@@ -30,12 +30,23 @@ class Variable(NamedTuple):
         return role_of(self.field)
 
     @property
+    def axis(self) -> int | None:
+        """A question can be about one coordinate of a pair."""
+        is_part = self.owner != WORLD and self.key in ("x", "y") and self.role is not Role.RESOURCE
+        return "xy".index(self.key) if is_part else None
+
+    @property
+    def whole(self) -> "Variable":
+        return self if self.axis is None else Variable(self.owner, self.family)
+
+    @property
     def key(self) -> str:
         return key_of(self.field)
 
 
-def count_of(kind: str) -> Variable:
-    return Variable(WORLD, Role.COUNT.of(kind))
+def count_of(*kinds: str) -> Variable:
+    """Only a question asks about several kinds together."""
+    return Variable(WORLD, Role.COUNT.of(" ".join(kinds)))
 
 
 @dataclass(frozen=True, slots=True)

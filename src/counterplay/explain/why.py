@@ -16,6 +16,7 @@ from counterplay.explain.versions import WORLD, Variable
 from counterplay.explain.why_not import WhyNot
 from counterplay.ir import nodes as ir
 from counterplay.ir.roles import Role
+from counterplay.mechanisms.terminations import WON
 
 MAX_REPAIRS = 3
 """The most interventions in one remedy."""
@@ -28,8 +29,10 @@ _LASTING = (Role.OUTCOME, Role.TERMINAL, Role.COUNT, Role.ALIVE, Role.TYPE)
 def why(history: History, text: str, tick: int | None) -> Explanation:
     question = read_question(history, text, tick)
     variable, value = question.variable, history.value(question.variable, question.tick)
-    if question.value not in (None, value):
+    if question.value is not None and not question.accepts(value):
         raise InterventionError(f"{text}: {_so(history, question, value)}, so ask why-not")
+    if variable.role is Role.TIME:
+        return why(history, Role.OUTCOME, question.tick)
     story = Story(history, variable, question.tick)
     judged = question if variable.role in _LASTING else replace(question, tick=story.since)
     inquiry = Inquiry(Counterfactuals(history, judged), story)
@@ -61,28 +64,35 @@ def why(history: History, text: str, tick: int | None) -> Explanation:
 def why_not(history: History, text: str, tick: int | None) -> Explanation:
     question = read_question(history, text, tick)
     variable, value = question.variable, history.value(question.variable, question.tick)
-    wanted = question.value
-    if wanted is None and variable.role is Role.OUTCOME:
-        wanted = 1
-    elif wanted is None and isinstance(value, bool):
-        wanted = not value
-    elif wanted is None:
+    if question.value is None and variable.role is Role.OUTCOME:
+        question = replace(question, value=WON)
+    elif question.value is None and isinstance(value, bool):
+        question = replace(question, value=not value)
+    elif question.value is None:
         raise InterventionError(
             f"{text}: say which value you expected, as in {history.label(variable)}=VALUE"
         )
-    if wanted == value:
+    if question.accepts(value):
         raise InterventionError(f"{text}: {_so(history, question, value)}, so ask why")
-    obstacles = WhyNot(history, variable, wanted, question.tick)
-    trials = Counterfactuals(history, question)
+    obstacles, trials = _obstacles(history, question), Counterfactuals(history, question)
+    wanted = wording.fact(history, variable, question.value).replace(" = ", f" {question.relation} ")
     return Explanation(
-        f"why not {wording.fact(history, variable, wanted)}: {_so(history, question, value)}",
+        f"why not {wanted}: {_so(history, question, value)}",
         history.label(variable),
         question.tick,
         history.shown(variable, value),
         obstacles.steps,
-        causes=tuple(islice(_remedies(trials, obstacles, wanted, (), ()), _REMEDIES_SHOWN)),
+        causes=tuple(islice(_remedies(trials, obstacles, (), ()), _REMEDIES_SHOWN)),
         _timeline=history.timeline,
     )
+
+
+def _obstacles(history: History, question: Question) -> WhyNot:
+    variable, wanted = question.variable, question.nearest
+    if variable.axis is not None:
+        x, y = history.value(variable.whole, question.tick) or (wanted, wanted)
+        wanted = (x, wanted) if variable.axis else (wanted, y)
+    return WhyNot(history, variable.whole, wanted, question.tick)
 
 
 def _has_held(history: History, tick: int) -> bool:
@@ -101,14 +111,14 @@ def _so(history: History, question: Question, value: ir.Value) -> str:
 
 
 def _remedies(
-    trials: Counterfactuals, obstacles: WhyNot, wanted: ir.Value, done: tuple[str, ...], told: tuple[str, ...]
+    trials: Counterfactuals, obstacles: WhyNot, done: tuple[str, ...], told: tuple[str, ...]
 ) -> Iterator[Cause]:
     """Remove an obstacle and, if that is not enough, look for the next in the world that follows."""
-    found = False
+    found, accepts = False, trials.question.accepts
     for text, subject, options in obstacles.remedies:
-        for do in islice(((*done, each) for each in options if trials.value((*done, each)) == wanted), 1):
+        for do in islice(((*done, each) for each in options if accepts(trials.value((*done, each)))), 1):
             found = True
-            if any(trials.value(do[:index] + do[index + 1 :]) == wanted for index in range(len(done))):
+            if any(accepts(trials.value(do[:index] + do[index + 1 :])) for index in range(len(done))):
                 continue
             yield trials.cause(", then ".join((*told, text)), subject, "remedy", do)
     if found or len(done) + 1 >= MAX_REPAIRS:
@@ -120,7 +130,7 @@ def _remedies(
     ]
     for text, step in sure[:_REMEDIES_EXTENDED]:
         if world := trials.world_to_search((*done, step)):
-            further = WhyNot(world, trials.question.variable, wanted, trials.question.tick)
-            if cause := next(_remedies(trials, further, wanted, (*done, step), (*told, text)), None):
+            further = _obstacles(world, trials.question)
+            if cause := next(_remedies(trials, further, (*done, step), (*told, text)), None):
                 yield cause
                 return

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from counterplay._support.words import listed
-from counterplay.engine.interventions import spell
+from counterplay.engine.grammar import spell
 from counterplay.explain import wording
 from counterplay.explain.answers import Step
 from counterplay.explain.approaches import Approaches, Miss, Side
@@ -114,11 +114,12 @@ class WhyNot:
         elif not tests and wanted == WON:
             self._say(self._tick, "no termination gives this outcome")
 
-    def _wish_count(self, kind: str, change: int) -> None:
+    def _wish_count(self, kinds: str, change: int) -> None:
         if change > 0:
-            self._wish_birth(kind)
+            for kind in kinds.split(" "):
+                self._wish_birth(kind)
             return
-        for sprite in self._history.members(kind, self._tick)[: min(-change, _SPRITES_NAMED)]:
+        for sprite in self._history.members(kinds, self._tick)[: min(-change, _SPRITES_NAMED)]:
             self._wish(Variable(sprite, "alive"), False)
 
     def _wish_birth(self, kind: str) -> None:

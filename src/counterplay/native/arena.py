@@ -9,13 +9,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from counterplay._support.interruption import stop_if_abandoned
+from counterplay.ir.edits import Edit, Forcing
+from counterplay.ir.journal import ROW
 from counterplay.ir.routes import Routes
 from counterplay.native.axis_tables import axis_tables
 from counterplay.native.blank import BlankWorld, Plan
-from counterplay.native.changes import Edit, Forcing, edit_table, forcing_table, needs_holding
+from counterplay.native.changes import edit_table, forcing_table, needs_holding
 from counterplay.native.lowlevel import Word
 from counterplay.native.machine import Machine
-from counterplay.native.runtime import edits, ground, journal, memory, play, rosters
+from counterplay.native.runtime import edits, ground, memory, play, rosters
 from counterplay.native.runtime import records as r
 from counterplay.native.text import signed
 from counterplay.native.worlds import Worlds, address_of
@@ -197,7 +199,7 @@ class Context:
             data, length = map(int, self._words[place : place + 2])
             self._words[place + 1] = 0
             rows = ctypes.string_at(data, 8 * length)
-        return np.frombuffer(rows, dtype=np.int64).reshape(-1, journal.ROW)
+        return np.frombuffer(rows, dtype=np.int64).reshape(-1, ROW)
 
 
 def _rows(edit_rows: bytes) -> np.ndarray:

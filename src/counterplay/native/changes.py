@@ -2,57 +2,14 @@
 
 import struct
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from enum import IntEnum
+from dataclasses import replace
 
 from counterplay.ir import nodes as ir
-from counterplay.native.layout import packed
+from counterplay.ir.edits import Edit, Forcing, Operation
+from counterplay.native.layout import FORMATS, packed
 from counterplay.native.machine import Machine
 from counterplay.native.runtime import chance, edits
 from counterplay.native.text import signed
-
-FOREVER = 2**31 - 1
-
-
-class Operation(IntEnum):
-    SET_WORLD = edits.SET_WORLD
-    SET_SPRITES = edits.SET_SPRITES
-    KILL = edits.KILL
-    """While it is held, a sprite is killed as it is born."""
-    CLEAR_CELL = edits.CLEAR_CELL
-    """Kills the sprites whose centres lie in the cell whose corner is `value`."""
-    PLACE = edits.PLACE
-    """Adds a sprite of `kind` and `lineage` at the pixel `value`."""
-    SET_ACTION = edits.SET_ACTION
-    """Replaces the code in `field` for the ticks that start in states `first` to `last`."""
-
-
-@dataclass(frozen=True)
-class Edit:
-    """Applied to each of the states `first` to `last`, and held against the rules in between."""
-
-    operation: Operation
-    first: int
-    last: int
-    field: str = ""
-    value: ir.Value = None
-    kind: str | None = None
-    lineage: int | None = None
-    """With `kind`, selects the sprites; None stands for all."""
-
-
-@dataclass(frozen=True)
-class Forcing:
-    """Fixes the draw at `address` to the value, or the option with the identity, `choice`.
-
-    With `swapped_with`, the two options exchange their luck instead. With `rolls`, the first and the number
-    of the 53-bit rolls that give `choice`, the draw keeps its law and takes one of those rolls.
-    """
-
-    address: int
-    choice: int
-    swapped_with: int | None = None
-    rolls: tuple[int, int] | None = None
 
 
 def needs_holding(machine: Machine, edit: Edit) -> bool:
@@ -75,13 +32,18 @@ def edit_table(machine: Machine, changes: Sequence[Edit]) -> bytes:
     rows = []
     owned = ((source, each) for source, change in enumerate(changes) for each in _by_owner(machine, change))
     for source, edit in owned:
-        offset = lock = 0
+        offset = lock = part = size = 0
         if edit.field:
             record = (
                 machine.layout.sprite if edit.operation is Operation.SET_SPRITES else machine.layout.world
             )
             offset, lock = record.offsets[edit.field], record.locks.get(edit.field, 0)
-            value = packed(record.fields[edit.field], edit.value)
+            field = record.fields[edit.field]
+            size, value = (
+                FORMATS[field.type].size,
+                _reals(edit.value) if edit.scale else packed(field, edit.value),
+            )
+            part = 0 if not edit.scale else 4 if field.type in (ir.Type.INT, ir.Type.POINT) else 8
         elif edit.operation is Operation.KILL:
             offset, value = machine.layout.world.offsets.get("kills", 0), bytes(16)
             lock = machine.layout.sprite.offsets.get("present", 0)
@@ -89,9 +51,15 @@ def edit_table(machine: Machine, changes: Sequence[Edit]) -> bytes:
             value = struct.pack("=qq", *(edit.value or (0, 0)))
         kind = edits.EVERY_KIND if edit.kind is None else machine.program.kinds[edit.kind].index
         who = kind, edit.lineage is not None, signed(edit.lineage or 0)
-        what = edit.operation, *who, offset, len(value), lock, value
-        rows.append(struct.pack("=9q16s2q", edit.first, edit.last, *what, source, False))
+        what = edit.operation, *who, offset, size, lock, value
+        rows.append(
+            struct.pack("=9q16s3q16s", edit.first, edit.last, *what, source, False, part, _reals(edit.scale))
+        )
     return b"".join(rows)
+
+
+def _reals(value: ir.Value) -> bytes:
+    return struct.pack("=2d", *(value if isinstance(value, tuple) else (value or 0, 0)))
 
 
 def forcing_table(forcings: Sequence[Forcing]) -> bytes:

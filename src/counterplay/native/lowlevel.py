@@ -5,6 +5,7 @@ included. Comparisons are signed; `>>`, `//` and `%` are unsigned. It may use `i
 `for ... in range`, other native functions, module-level ints, `Word`s and the intrinsics below.
 """
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -86,12 +87,13 @@ fill = Intrinsic(
     "call void @llvm.memset.p0.i64(ptr {r}.p, i8 {r}.b, i64 {2}, i1 false)" + _NOTHING
 )
 """fill(target, byte, size)"""
+_SIZE_AND_ALIGNMENT = "i64 {r}.m, i64 64" if sys.platform == "win32" else "i64 64, i64 {r}.m"
 allocate = Intrinsic(
     "{r}.n = add i64 {0}, 63\n{r}.m = and i64 {r}.n, -64\n"
-    "{r}.p = call ptr @aligned_alloc(i64 64, i64 {r}.m)\n{r} = ptrtoint ptr {r}.p to i64"
+    "{r}.p = call ptr @counterplay.allocate(" + _SIZE_AND_ALIGNMENT + ")\n{r} = ptrtoint ptr {r}.p to i64"
 )
 """allocate(size) gives a block aligned to a cache line, or 0."""
-release = Intrinsic(_POINTER + "call void @free(ptr {r}.p)" + _NOTHING)
+release = Intrinsic(_POINTER + "call void @counterplay.release(ptr {r}.p)" + _NOTHING)
 call = Intrinsic(_POINTER + "{r} = call i64 {r}.p(i64 {1}, i64 {2})")
 """call(function, first, second)"""
 prefetch = Intrinsic(_POINTER + "call void @llvm.prefetch.p0(ptr {r}.p, i32 0, i32 3, i32 1)" + _NOTHING)
@@ -102,12 +104,27 @@ exchange_if = Intrinsic(
     "{r}.b = extractvalue {{i64, i1}} {r}.x, 1\n{r} = zext i1 {r}.b to i64"
 )
 """exchange_if(address, expected, new) says whether it stored."""
-give_way = Intrinsic("{r}.n = call i32 @sched_yield()" + _NOTHING)
+give_way = Intrinsic("{r}.n = call i32 @counterplay.give_way()" + _NOTHING)
 real_difference = Intrinsic(
     "{r}.a = bitcast i64 {0} to double\n{r}.b = bitcast i64 {1} to double\n"
     "{r}.d = fsub double {r}.a, {r}.b\n{r} = bitcast double {r}.d to i64"
 )
 """The bits of the difference of two reals, given their bits."""
+real_of = Intrinsic("{r}.d = sitofp i64 {0} to double\n{r} = bitcast double {r}.d to i64")
+"""The bits of an int as a real."""
+real_affine = Intrinsic(
+    "{r}.a = bitcast i64 {0} to double\n{r}.b = bitcast i64 {1} to double\n"
+    "{r}.c = bitcast i64 {2} to double\n"
+    "{r}.p = fmul double {r}.a, {r}.b\n{r}.d = fadd double {r}.p, {r}.c\n{r} = bitcast double {r}.d to i64"
+)
+"""The bits of a * b + c, given theirs."""
+nearest_int = Intrinsic(
+    "{r}.a = bitcast i64 {0} to double\n{r}.b = fadd double {r}.a, 0.5\n"
+    "{r}.c = call i32 @llvm.fptosi.sat.i32.f64(double {r}.b)\n{r}.d = sitofp i32 {r}.c to double\n"
+    "{r}.e = fcmp ogt double {r}.d, {r}.b\n{r}.f = zext i1 {r}.e to i64\n"
+    "{r}.g = sext i32 {r}.c to i64\n{r} = sub i64 {r}.g, {r}.f"
+)
+"""To the real with these bits, with halves going up."""
 _BROADCAST = """
 {r}.nEND = trunc i64 {END} to i32
 {r}.iEND = insertelement <16 x i32> poison, i32 {r}.nEND, i64 0
@@ -152,11 +169,12 @@ DECLARATIONS = """
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
 declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
 declare void @llvm.prefetch.p0(ptr, i32, i32, i32)
+declare i32 @llvm.fptosi.sat.i32.f64(double)
 declare i64 @llvm.cttz.i64(i64, i1)
 declare <32 x i16> @llvm.usub.sat.v32i16(<32 x i16>, <32 x i16>)
 declare i64 @llvm.smin.i64(i64, i64)
 declare i64 @llvm.smax.i64(i64, i64)
-declare ptr @aligned_alloc(i64, i64)
-declare void @free(ptr)
-declare i32 @sched_yield()
+declare ptr @counterplay.allocate(i64, i64)
+declare void @counterplay.release(ptr)
+declare i32 @counterplay.give_way()
 """

@@ -3,15 +3,30 @@
 import ctypes
 import functools
 import platform
+import sys
 import threading
 from collections.abc import Mapping
+from typing import Any
 
 import llvmlite.binding as llvm
 
-IS_X86 = platform.machine() == "x86_64"
+IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
 _LOCK = threading.RLock()
 _TIDIED_UP_TO = 3_000_000
 """In characters. Tidying unoptimised code nearly doubles the time that it takes to compile."""
+
+
+def _c_functions() -> dict[str, Any]:
+    """What generated code calls. LLVM's symbols are shared by the process, so ours have their own names."""
+    if sys.platform == "win32":
+        library = ctypes.CDLL("ucrtbase")
+        own = library._aligned_malloc, library._aligned_free, ctypes.WinDLL("kernel32").SwitchToThread
+    else:
+        library = ctypes.CDLL(None)
+        own = library.aligned_alloc, library.free, library.sched_yield
+    names = "counterplay.allocate", "counterplay.release", "counterplay.give_way"
+    standard = ("sin", "cos", "atan2", "fmod", "memcpy", "memmove", "memset")
+    return dict(zip(names, own, strict=True)) | {name: library[name] for name in standard}
 
 
 @functools.cache
@@ -22,11 +37,8 @@ def _target() -> llvm.Target:
     if IS_X86:
         # LLVM would turn selections into branches, which luck makes unpredictable. This is process-wide.
         llvm.set_option("counterplay", "-x86-cmov-converter=false")
-    # Generated code calls these, and they are not always visible to the loader by name.
-    process = ctypes.CDLL(None)
-    for name in ("sin", "cos", "atan2", "fmod", "aligned_alloc", "free", "memcpy", "memset", "sched_yield"):
-        if hasattr(process, name):
-            llvm.add_symbol(name, ctypes.cast(getattr(process, name), ctypes.c_void_p).value)
+    for name, function in _c_functions().items():
+        llvm.add_symbol(name, ctypes.cast(function, ctypes.c_void_p).value)
     return llvm.Target.from_triple(llvm.get_process_triple())
 
 

@@ -1,7 +1,6 @@
 """Episodes in progress. Every environment, and the learner, plays through these."""
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -23,8 +22,6 @@ from counterplay.native.text import signed
 from counterplay.rl.checkpoint import Checkpoint
 from counterplay.rl.stepper import Stepper
 from counterplay.rl.task import Stage, Task
-
-_WHEN = re.compile(r"@\s*(?:([0-9][0-9.\s]*)|(\.\.[0-9\s]*))$")
 
 
 class Rollouts(Stepper):
@@ -168,15 +165,7 @@ def _unpickle(task: Task, states: list[Checkpoint | None]) -> Rollouts:
 
 def _from_now(do: Do, tick: int) -> tuple[Intervention, ...]:
     """With no WHEN an intervention is for this state, and `@..` holds it from here."""
-
-    def dated(text: str) -> str:
-        when = _WHEN.search(text)
-        if not when:
-            return f"{text}@{tick}"
-        return text if when[1] else f"{text[: when.start()]}@{tick}{when[2]}"
-
-    listed: Iterable[str | Intervention] = [do] if isinstance(do, str | Intervention) else do
-    found = as_interventions([dated(each) if isinstance(each, str) else each for each in listed])
+    found = as_interventions(do, tick)
     for each in found:
         if each.first < tick:
             raise InterventionError(

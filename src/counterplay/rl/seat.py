@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from counterplay.engine.actions import action_array, action_code
 from counterplay.engine.policies import AnyPolicy, is_random, plain_form
 from counterplay.errors import ActionError
-from counterplay.native.runtime.play import RANDOM
+from counterplay.ir.edits import RANDOM
 from counterplay.rl.rollouts import Rollouts
 from counterplay.rl.task import Task
 

@@ -7,9 +7,9 @@ from dataclasses import replace
 from counterplay._support.words import counted
 from counterplay.engine.simulator import Simulator
 from counterplay.errors import LimitError
+from counterplay.ir.edits import RANDOM
 from counterplay.mechanisms.kinds import ACTIONS
 from counterplay.model import Model
-from counterplay.native.runtime.play import RANDOM
 from counterplay.native.worlds import decode
 from counterplay.planning.budget import Budget, Meter
 from counterplay.planning.search import Board

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable
 
+from counterplay.ir import journal
+from counterplay.ir.edits import FOREVER, RANDOM, Edit, Operation
 from counterplay.ir.noise import mix, text_key
 from counterplay.ir.roles import Role
-from counterplay.native.changes import FOREVER, Edit, Operation
-from counterplay.native.runtime import journal
-from counterplay.native.runtime.play import RANDOM
 from counterplay.planning.budget import Budget, Meter
 from counterplay.planning.policy import Planner
 from counterplay.planning.search import Board

@@ -15,11 +15,11 @@ from counterplay.agent.vgdl.view import Narrator
 from counterplay.engine.actions import encode_actions
 from counterplay.engine.state import State
 from counterplay.engine.timeline import Cursor, Setting
+from counterplay.ir import journal
 from counterplay.llm._interface import estimate_tokens
 from counterplay.mechanisms.terminations import WON
 from counterplay.memory import Memory
 from counterplay.model import Model
-from counterplay.native.runtime import journal
 
 _STEPS_PER_EPISODE = 150
 _PLAY_AGAIN = "restart"

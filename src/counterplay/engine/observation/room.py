@@ -11,7 +11,7 @@ from counterplay.engine.simulator import Simulator
 from counterplay.errors import LimitError
 from counterplay.ir import nodes as ir
 from counterplay.ir import walk
-from counterplay.native.changes import FOREVER
+from counterplay.ir.edits import FOREVER
 from counterplay.native.fleet import Fleet
 from counterplay.native.runtime import batch as jobs
 from counterplay.native.runtime import observe as native

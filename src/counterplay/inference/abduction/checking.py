@@ -8,7 +8,6 @@ from counterplay.engine.timeline import Cursor, Setting
 from counterplay.errors import LimitError
 from counterplay.inference.abduction.traces import TOLERANCE, Frame, alike
 from counterplay.ir.roles import Role
-from counterplay.native.worlds import sprite_offsets
 
 
 class TraceCheck:
@@ -33,14 +32,11 @@ class TraceCheck:
         ]
         for time in range(1, len(self._sights)):
             cursor.play(script[(time - 1) * simulator.players : time * simulator.players])
-            data = cursor.worlds.view(0)
-            rows = (
-                tuple(self._sprite.unpack_from(data, at) for at in sprite_offsets(data, kind))
-                for kind in kinds
-            )
-            digest = hash((self._world.unpack_from(data, 0), *rows))
+            state = State(simulator, cursor.save(), {})
+            rows = (tuple(state.rows(kind, self._sprite)) for kind in kinds)
+            digest = hash((self._world.unpack_from(state.data, 0), *rows))
             if digest not in self._passed[time]:
-                if not _is_same(Frame.of(State(simulator, cursor.save(), {})), self._sights[time]):
+                if not _is_same(Frame.of(state), self._sights[time]):
                     raise LimitError(
                         f"cannot infer the noise that leads to state {time}: it turns on which of several "
                         "unseen sprites came first, or on two draws that share one address"

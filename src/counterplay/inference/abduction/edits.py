@@ -1,13 +1,14 @@
 """The interventions of an observed episode, made in all the worlds that fit, as native code makes them."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from counterplay.inference.abduction.diagrams import Diagram
 from counterplay.inference.abduction.symbolic import SymbolicTick
 from counterplay.inference.abduction.worlds import EXISTS, OpenRecord
 from counterplay.ir import nodes as ir
+from counterplay.ir.edits import Edit, Operation
 from counterplay.ir.roles import Role
-from counterplay.native.changes import Edit, Operation
 
 
 def in_force(edits: Sequence[Edit], time: int) -> list[Edit]:
@@ -60,7 +61,10 @@ def _selects(edit: Edit, sprite: OpenRecord) -> bool:
 
 def _set(tick: SymbolicTick, edit: Edit, record: OpenRecord) -> None:
     if edit.field in record.values:
-        tick.worlds.write(record, edit.field, edit.value)
+        program, old = tick.rules.program, tick.whole(record.values[edit.field]) if edit.scale else None
+        fields = (*program.kinds[record.kind].fields, ir.SIZE) if record.kind else program.globals
+        field = next(each for each in fields if each.name == edit.field)
+        tick.worlds.write(record, edit.field, tick.diagrams.apply(partial(edit.result, field), old))
         if tick.worlds.world.values["time"] < edit.last:
             record.locked.add(edit.field)
 

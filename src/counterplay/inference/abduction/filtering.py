@@ -19,9 +19,9 @@ from counterplay.inference.abduction.worlds import EXISTS, OpenRecord, OpenWorld
 from counterplay.ir import nodes as ir
 from counterplay.ir import walk
 from counterplay.ir.arithmetic import OPERATIONS
+from counterplay.ir.edits import Edit
 from counterplay.ir.evaluator import Snapshot
 from counterplay.ir.roles import Role
-from counterplay.native.changes import Edit
 
 MAX_CASES = 50_000
 """For one value in one tick: the combinations of unknowns that it tells apart."""

@@ -26,8 +26,8 @@ from counterplay.inference.abduction.lineages import Lineages
 from counterplay.inference.abduction.symbolic import Semantics
 from counterplay.inference.abduction.traces import Frame
 from counterplay.ir import nodes as ir
+from counterplay.ir.edits import Forcing
 from counterplay.ir.noise import MASK, address, mix, option_identities, seed_key
-from counterplay.native.changes import Forcing
 
 MAX_SAMPLES = 1_000_000
 _OUTCOMES = {"won": 1, "lost": 0, "undecided": -1}

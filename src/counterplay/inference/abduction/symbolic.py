@@ -193,7 +193,7 @@ class SymbolicTick:
     def set(self, record: OpenRecord, name: str, value: Diagram) -> None:
         """Under the present guard."""
         if self.guard is not True and self.guard is not record.values.get(EXISTS):
-            value = self.diagrams.select(self.guard, value, self._whole(record.values[name]))
+            value = self.diagrams.select(self.guard, value, self.whole(record.values[name]))
         self.worlds.write(record, name, value)
 
     def accumulate(self, name: str, amount: Diagram | Tally, *, negated: bool = False) -> None:
@@ -292,7 +292,7 @@ class SymbolicTick:
         found = self._read(expression)
         return found.whole(self.diagrams) if type(found) is Tally else found
 
-    def _whole(self, value: Diagram | Tally) -> Diagram:
+    def whole(self, value: Diagram | Tally) -> Diagram:
         return value.whole(self.diagrams) if type(value) is Tally else value
 
     def _read(self, expression: Any) -> Diagram | Tally:
@@ -327,7 +327,7 @@ class SymbolicTick:
             is_bounded = name in COMPARISONS and isinstance(arguments[1], int | float)
             if is_bounded and (answer := arguments[0].compared(name, arguments[1])) is not None:
                 return answer
-            arguments = list(map(self._whole, arguments))
+            arguments = list(map(self.whole, arguments))
         if name == "tag" and OpenLineage in map(type, arguments):
             return OpenLineage(noise.birth_tag, tuple(arguments))
         if name == "route":

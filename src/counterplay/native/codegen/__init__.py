@@ -22,7 +22,6 @@ from counterplay.native.layout import Layout, baseline_name
 from counterplay.native.lowering import lower
 
 _DECLARATIONS = """
-declare i32 @llvm.fptosi.sat.i32.f64(double)
 declare <4 x i32> @llvm.x86.sse2.cvttpd2dq(<2 x double>)
 declare <2 x double> @llvm.x86.sse2.min.pd(<2 x double>, <2 x double>)
 declare void @llvm.assume(i1)

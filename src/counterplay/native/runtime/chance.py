@@ -1,6 +1,7 @@
 """Draws: the formulas of `ir.noise`, with forced values and the journal."""
 
 from counterplay.ir import noise
+from counterplay.ir.journal import DRAW, OPTION
 from counterplay.native.lowlevel import I64, Struct, inline, native
 from counterplay.native.runtime import journal
 from counterplay.native.runtime import records as r
@@ -144,8 +145,8 @@ def draw(context: int, world: int, index: int, owner: int, partner: int) -> int:
         value = _outcome(roll << 11, LAW[site], BOUND[site])
     elif forcing:
         value = FIRST[forcing]
-    if r.JOURNALING[context] & journal.DRAW:
-        journal.note(context, world, journal.DRAW, index, owner, partner, value, value)
+    if r.JOURNALING[context] & DRAW:
+        journal.note(context, world, DRAW, index, owner, partner, value, value)
     return value
 
 
@@ -198,10 +199,10 @@ def pick(context: int, world: int, index: int, owner: int, partner: int) -> int:
     if forcing and MANNER[forcing] == SET:
         for option in range(start, start + 16 * count, 16):
             chosen = option if I64[option + 8] == FIRST[forcing] else chosen
-    if r.JOURNALING[context] & journal.DRAW:
+    if r.JOURNALING[context] & DRAW:
         for option in range(start, start + 16 * count, 16):
-            journal.note(context, world, journal.OPTION, index, owner, partner, I64[option], I64[option + 8])
-        journal.note(context, world, journal.DRAW, index, owner, partner, I64[chosen], I64[chosen + 8])
+            journal.note(context, world, OPTION, index, owner, partner, I64[option], I64[option + 8])
+        journal.note(context, world, DRAW, index, owner, partner, I64[chosen], I64[chosen + 8])
     r.LENGTH[offers] = 0
     for tally in range(4):
         I64[context + r.OFFER_TALLIES.offset + 8 * tally] = 0

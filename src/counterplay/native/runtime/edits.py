@@ -1,11 +1,24 @@
 """Interventions as data: a table of edits, each in force from one state to another."""
 
-from counterplay.native.lowlevel import I32, U8, Struct, call, copy, inline, native
+from counterplay.ir.edits import Operation
+from counterplay.native.lowlevel import (
+    I32,
+    I64,
+    U8,
+    Struct,
+    call,
+    copy,
+    inline,
+    native,
+    nearest_int,
+    real_affine,
+    real_of,
+)
 from counterplay.native.runtime import records as r
 from counterplay.native.runtime.index import refile
 from counterplay.native.runtime.memory import at, pool_of
 
-SET_WORLD, SET_SPRITES, KILL, CLEAR_CELL, PLACE, SET_ACTION = range(6)
+SET_WORLD, SET_SPRITES, KILL, CLEAR_CELL, PLACE, SET_ACTION = map(int, Operation)
 EVERY_KIND = -1
 
 EDIT = Struct()
@@ -16,6 +29,22 @@ FIRST, LAST, OPERATION, KIND, BY_LINEAGE, LINEAGE, OFFSET, SIZE, LOCK, VALUE, SE
 To kill, OFFSET is that of the world's tally of kills, and LOCK that of an avatar's `present`."""
 SOURCE, APPLIED = EDIT.add(), EDIT.add()
 """Which of the caller's edits the row comes from, and whether it has yet found anything to set."""
+PART, SCALE = EDIT.add(), EDIT.add(count=2)
+"""Unless PART is 0, the field is made of ints (4) or reals (8), and VALUE has reals to add to them scaled."""
+
+
+@native
+def _write(edit: int, field: int) -> None:
+    if not PART[edit]:
+        copy(field, edit + VALUE.offset, SIZE[edit])
+    for part in range(SIZE[edit] // PART[edit] if PART[edit] else 0):
+        scale, added = SCALE[edit + 8 * part], VALUE[edit + 8 * part]
+        if PART[edit] == 4:
+            I32[field + 4 * part] = max(
+                nearest_int(real_affine(real_of(I32[field + 4 * part]), scale, added)), -(1 << 31)
+            )
+        else:
+            I64[field + 8 * part] = real_affine(I64[field + 8 * part], scale, added)
 
 
 @inline
@@ -36,7 +65,7 @@ def note_new_box(world: int, sprite: int) -> None:
 
 @native
 def _set(world: int, edit: int, sprite: int) -> None:
-    copy(sprite + OFFSET[edit], edit + VALUE.offset, SIZE[edit])
+    _write(edit, sprite + OFFSET[edit])
     r.DISTURBED[world] |= OFFSET[edit] != r.X.offset
     if (OFFSET[edit] == r.X.offset) | (OFFSET[edit] == r.WIDTH.offset):
         note_new_box(world, sprite)
@@ -117,7 +146,7 @@ def intervene(context: int, world: int) -> int:
             continue
         APPLIED[edit] |= (OPERATION[edit] != SET_SPRITES) & (OPERATION[edit] != KILL)
         if OPERATION[edit] == SET_WORLD:
-            copy(world + OFFSET[edit], edit + VALUE.offset, SIZE[edit])
+            _write(edit, world + OFFSET[edit])
             if r.TIME[world] < LAST[edit] and LOCK[edit]:
                 r.WORLD_LOCKS[world] |= LOCK[edit]
                 holding = True

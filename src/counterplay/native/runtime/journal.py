@@ -1,17 +1,9 @@
-"""An optional record of what happens in a tick. A row is its sort, the tick, and five words:
+"""Writing the rows of `ir.journal`."""
 
-DRAW    site, owner's lineage, partner's lineage, value, identity of the option
-OPTION  the same, for each option of the offered draw that follows
-BIRTH   kind, lineage, parent's lineage, tag, 0
-FIRING  line, first's lineage, second's lineage, first's id, second's id (0 and -1 where there is none)
-"""
-
+from counterplay.ir.journal import FIRING, ROW
 from counterplay.native.lowlevel import I64, inline, native
 from counterplay.native.runtime import records as r
 from counterplay.native.runtime.memory import has_room, push
-
-DRAW, BIRTH, FIRING, OPTION = 1, 2, 4, 8
-ROW = 7
 
 
 @native

@@ -1,7 +1,7 @@
 """Stepping worlds that each have a context of their own, and so their own level and interventions."""
 
+from counterplay.ir.journal import FIRING, ROW
 from counterplay.native.lowlevel import I32, I64, U8, Struct, fill, inline, native, real_difference
-from counterplay.native.runtime import journal
 from counterplay.native.runtime import records as r
 from counterplay.native.runtime.chance import mix, set_seed
 from counterplay.native.runtime.memory import copy_world
@@ -50,8 +50,8 @@ def begin(mixed: int, index: int, seed: int) -> int:
 @inline
 def _note_firings(context: int, flags: int, lines: int) -> None:
     rows = context + r.JOURNAL.offset
-    for row in range(r.DATA[rows], r.DATA[rows] + 8 * r.LENGTH[rows], 8 * journal.ROW):
-        if I64[row] == journal.FIRING and 0 <= I64[row + 16] < lines:
+    for row in range(r.DATA[rows], r.DATA[rows] + 8 * r.LENGTH[rows], 8 * ROW):
+        if I64[row] == FIRING and 0 <= I64[row + 16] < lines:
             U8[flags + I64[row + 16]] = True
 
 
@@ -68,7 +68,7 @@ def step_playing(mixed: int) -> None:
             place = r.TIME[world] * players
             is_recorded = SCRIPTS[mixed] and 0 <= place < SCRIPT_SIZE[mixed]
             record = SCRIPTS[mixed] + index * SCRIPT_SIZE[mixed] + place if is_recorded else 0
-            r.JOURNALING[context] = journal.FIRING if lines else 0
+            r.JOURNALING[context] = FIRING if lines else 0
             play(context, slot, CODES[mixed] + index * players, 1, record)
             _note_firings(context, FIRED[mixed] + index * lines, lines)
             r.JOURNALING[context] = r.LENGTH[context + r.JOURNAL.offset] = 0

@@ -1,6 +1,7 @@
 """Playing one world. A `slot` holds a world's address, which changes when the world grows."""
 
 from counterplay.ir import noise
+from counterplay.ir.edits import RANDOM
 from counterplay.native.lowlevel import I32, I64, U8, call, copy, inline, native
 from counterplay.native.runtime import records as r
 from counterplay.native.runtime.chance import mix, set_seed
@@ -79,10 +80,6 @@ def random_action(context: int, world: int, player: int) -> int:
     return U8[
         r.MENU[context] + player * r.MENU_ROW + (((mix(address + r.SEED_KEY[world]) >> 32) * options) >> 32)
     ]
-
-
-RANDOM = 255
-"""In a script, stands for the random policy's action."""
 
 
 @native

@@ -1,6 +1,7 @@
 """Sprites join their kind's list at birth, and leave it in a sweep."""
 
 from counterplay.ir import noise
+from counterplay.ir.journal import BIRTH
 from counterplay.native.lowlevel import I64, copy, inline, native
 from counterplay.native.runtime import journal
 from counterplay.native.runtime import records as r
@@ -56,8 +57,8 @@ def birth(context: int, world: int, kind: int, parent: int, tag: int) -> int:
     r.SPRITES[world] += 1
     salt = I64[r.KIND_KEYS[context] + 8 * kind] + r.TIME[world] * noise.PER_TICK + tag * noise.PER_OPTION
     r.LINEAGE[sprite] = parent if tag < 0 else mix(parent + salt)
-    if r.JOURNALING[context] & journal.BIRTH:
-        journal.note(context, world, journal.BIRTH, kind, r.LINEAGE[sprite], parent, tag, 0)
+    if r.JOURNALING[context] & BIRTH:
+        journal.note(context, world, BIRTH, kind, r.LINEAGE[sprite], parent, tag, 0)
     return world
 
 

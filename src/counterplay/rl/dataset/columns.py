@@ -12,8 +12,8 @@ from counterplay.engine.observation.tables import life_field, part_names
 from counterplay.engine.resolution import Change
 from counterplay.errors import LimitError
 from counterplay.ir import nodes as ir
+from counterplay.ir.edits import Operation
 from counterplay.model import Model
-from counterplay.native.changes import Operation
 from counterplay.rl.dataset.records import frame_of
 from counterplay.scm.dependence import NEXT, NOW
 from counterplay.scm.projection import select

@@ -5,7 +5,8 @@ import random
 from collections.abc import Iterator
 
 from counterplay.engine.domains import outside_domain
-from counterplay.engine.interventions import Intervention, Value
+from counterplay.engine.grammar import Value
+from counterplay.engine.interventions import Intervention
 from counterplay.engine.resolution import Change, resolve
 from counterplay.errors import InterventionError
 from counterplay.ir import nodes as ir

@@ -12,8 +12,9 @@ from counterplay.engine.policies import is_random, plain_form
 from counterplay.engine.state import State
 from counterplay.engine.timeline import Cursor, Setting
 from counterplay.errors import PlayError
-from counterplay.native.runtime import journal, records
-from counterplay.native.runtime.play import RANDOM
+from counterplay.ir import journal
+from counterplay.ir.edits import RANDOM
+from counterplay.native.runtime import records
 from counterplay.native.worlds import read_word
 from counterplay.rl.dataset.recipe import Recipe
 from counterplay.rl.dataset.records import Frame, frame_of

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from counterplay._support.words import OUTCOMES
-from counterplay.engine.interventions import spell
+from counterplay.engine.grammar import spell
 from counterplay.engine.sprites import Sprite
 from counterplay.engine.state import State
 from counterplay.ir.roles import Role

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from counterplay._support.words import citing
 from counterplay.engine.actions import Action
-from counterplay.engine.interventions import spell
+from counterplay.engine.grammar import spell
 from counterplay.scm.equations import Equation
 
 _MOST_SHOWN = 12

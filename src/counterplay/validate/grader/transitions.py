@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from counterplay.errors import PlayError
+from counterplay.ir import journal
 from counterplay.ir.evaluator import Snapshot
 from counterplay.model import Episode, Model
-from counterplay.native.runtime import journal
 from counterplay.validate.grader.changes import Change, changes
 from counterplay.validate.reconstruction.scenes import Aim, Director
 from counterplay.vgdl import Rule

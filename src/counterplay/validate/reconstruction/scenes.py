@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from counterplay.engine.actions import Action
-from counterplay.engine.interventions import Intervention, Value
+from counterplay.engine.grammar import Value
+from counterplay.engine.interventions import Intervention
 from counterplay.engine.sprites import Sprite
 from counterplay.engine.state import State
 from counterplay.errors import InterventionError, PlayError
