@@ -26,9 +26,9 @@ _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 def _print_version(is_asked: bool) -> None:
     if is_asked:
-        from importlib.metadata import version
+        from counterplay import __version__
 
-        print(f"counterplay {version('counterplay')}")
+        print(f"counterplay {__version__}")
         raise typer.Exit
 
 
