@@ -26,7 +26,7 @@ def result_of(episode: Timeline) -> ActionFile:
     """The header of the episode's action file."""
     last = episode[-1]
     won = tuple(outcome == WON for outcome in last.outcomes)
-    # Quirk: a winner's score of 0 or less is reported as 1.
+    # Quirk of Game.handleResult: a winner's score of 0 or less is reported as 1.
     scores = tuple(
         1.0 if wins and score <= 0 else score for wins, score in zip(won, last.scores, strict=True)
     )

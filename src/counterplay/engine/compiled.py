@@ -93,7 +93,7 @@ class CompiledLevel:
         self.arena.offer_actions([[ACTIONS.index(name) for name in names] for names in self.actions])
         self.routes: Routes | None = None
         if compiled.game.obstacles is not None:
-            # Quirk: an avatar with exactly three actions makes every route run sideways.
+            # Quirk of PathFinder.init: an avatar with exactly three actions makes every route run sideways.
             sideways_only = len(book.kinds[avatars[0]].actions) == 3
             self.routes = Routes(_free_cells(compiled, level, self.arena.template), sideways_only)
             self.arena.allow_routes(self.routes)

@@ -9,8 +9,9 @@ NO_ROUTE = 4
 _STEPS = {0: (0, -1), 2: (0, 1), 1: (-1, 0), 3: (1, 0)}
 """In the order of search, by the index of each step among up, left, down and right."""
 ID_COLUMN, KEY_START = 100, 10_000
-"""Quirk: a cell's id is 100x + y, and a route is filed under 10,000 times its start's id plus its goal's,
-in 32 bits. Nothing checks the range, so a cell off the level or past row 100 can find another's route."""
+"""Quirk of AStar.getPath: a cell's id is 100x + y, and a route is filed under 10,000 times its start's id
+plus its goal's, in 32 bits. Nothing checks the range, so a cell off the level or past row 100 can find
+another's route."""
 
 
 @dataclass
@@ -65,7 +66,7 @@ def _id(cell: Cell) -> int:
 
 
 def _pop(heap: list[tuple[int, Cell]]) -> tuple[int, Cell]:
-    """Quirk: ties fall as they do in java.util.PriorityQueue, which `heapq` does not reproduce."""
+    """Quirk of AStar._dijkstraa: ties fall as in java.util.PriorityQueue, not as in `heapq`."""
     root, sinking = heap[0], heap.pop()
     slot = 0
     while (child := 2 * slot + 1) < len(heap):

@@ -38,7 +38,7 @@ def _run_effect(world: World, rule: Rule, first: Sprite | None, second: Sprite |
 
 @staged
 def _pay(world: World, amounts: str, times: int = 1) -> None:
-    """Quirk: every player is paid, whoever collided."""
+    """Quirk of Game.executeEffect: every player is paid, whoever collided."""
     require_avatars(world, world.time, "a score is paid")
     for player in world.book.players:
         amount = entry(amounts, player)
@@ -60,7 +60,9 @@ def _count(world: World, amounts: str, times: int = 1) -> None:
 
 @staged
 def _gate(world: World, name: str, declared: bool, decided: bool | None) -> bool:
-    """Quirk: a firing that does not decide a gate finds it as the rule's last firing left it."""
+    """Quirk of Game.executeEffect: a firing that does not decide a gate finds it as the rule's last firing
+    left it.
+    """
     if decided is None:
         flipped = world.gate_flipped[f"{name}:{world.line}"]
         return not flipped if declared else flipped
@@ -85,7 +87,7 @@ def _settle_accounts(world: World, rule: Rule, gates: Gates, times: int = 1) -> 
 
 @staged
 def _fire_timer(world: World, rule: Rule) -> None:
-    """Quirk: a timer pays by its line's parameters, whatever its effect decides."""
+    """Quirk of Game.eventHandling: a timer pays by its line's parameters, whatever its effect decides."""
     if rule.first is None:
         _run_effect(world, rule, None, None)
         if rule.traits.applyScore:
@@ -131,7 +133,10 @@ def _is_in_run(timer: Sprite, due: int, rival: int, chosen: int) -> bool:
 
 @staged
 def serve_timers(world: World) -> None:
-    """Fire what is due, earliest first. Quirk: among equals, the one queued last goes first."""
+    """Fire what is due, earliest first.
+
+    Quirk of TimeEffect.compareTo: among equals, the one queued last goes first.
+    """
     serving = True
     while serving:
         earliest, chosen = world.time, -1
@@ -152,7 +157,7 @@ def serve_timers(world: World) -> None:
 
 @staged
 def _is_at_edge(world: World, sprite: Sprite) -> bool:
-    """Quirk: a box with no area is at the edge wherever it is."""
+    """Quirk of Game.isAtEdge: a box with no area is at the edge wherever it is."""
     far = sprite.position + sprite.size
     return (
         is_empty(sprite)
@@ -170,7 +175,8 @@ def edge_pass(world: World, sweep: Pass) -> None:
             for first in world.sprites(kind):
                 if _is_at_edge(world, first) and is_active(first) and not world.interrupted[world.line]:
                     _settle_accounts(world, sweep.rule, _run_effect(world, sweep.rule, first, None))
-        # Quirk: creating the type that is being gone through skips the rest of it, with a message.
+        # Quirk of Game.eventHandling: creating the type that is being gone through skips the rest of it, with
+        # a message.
         if kind.can_exist and world.interrupted[world.line]:
             world.interrupted[world.line] = False
             warn(world)
@@ -182,7 +188,7 @@ def _solid(kinds: tuple[Kind, ...]) -> tuple[Kind, ...]:
 
 @staged
 def _feel_ground(walker: Sprite, ground: Sprite) -> None:
-    """Quirk: for a walker, the overlap test also finds the ground."""
+    """Quirk of Walker.intersects: for a walker, the overlap test also finds the ground."""
     if overlap(walker.position + _GROUND_PROBE, walker.size, ground.position, ground.size):
         walker.on_ground = walker.on_ground or falls_onto(walker, ground)
 

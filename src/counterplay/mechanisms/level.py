@@ -34,6 +34,9 @@ def occupants(book: Rulebook, level: Level) -> Iterator[Occupant]:
 
 
 def obstacle_kinds(book: Rulebook) -> list[Kind]:
-    """What routes go round. Quirk: only the exact types in `obs` block, and only as the level starts."""
+    """What routes go round.
+
+    Quirk of PathFinder.isObstacle: only the exact types in `obs` block, and only as the level starts.
+    """
     listed = map(book.kind, book.game.obstacles or ())
     return [kind for kind in listed if kind.can_exist and not is_true(kind.traits.hidden, 0)]

@@ -107,7 +107,8 @@ def add_sprite(
     size = last_size = world.cell
     if kind.traits.wMult != 1 or kind.traits.hMult != 1:
         size = trunc(as_vector(world.cell) * Vector(kind.traits.wMult, kind.traits.hMult))
-        # Quirk: only the first instance is built from the description; the rest are copies of it.
+        # Quirk of Game.addSprite: only the first instance is built from the description; the rest are copies
+        # of it.
         last_size = size if world.made[kind] else world.cell
         if world.made[kind] and size.y == 0:
             world.fault(f"hMult leaves '{kind}' with no height, so there cannot be a second")

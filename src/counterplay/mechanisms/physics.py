@@ -118,7 +118,9 @@ def restart_clock(sprite: Sprite, updates: int = 0) -> None:
 
 @staged
 def _stretch(sprite: Sprite, stride: Point) -> None:
-    """Quirk: where a corner stops at the end of the range of ints, the box's far side goes on."""
+    """Quirk of VGDLSprite._updatePos: where a corner stops at the end of the range of ints, the box's far
+    side goes on.
+    """
     size, lost = sprite.size, stride - (sprite.position + stride - sprite.position)
     sprite.size = size + Point(lost.x if size.x >= 0 else 0, lost.y if size.y >= 0 else 0)
 
@@ -138,7 +140,10 @@ def shift(sprite: Sprite, direction: Vector, pixels: int) -> bool:
 
 @staged
 def push(sprite: Sprite, force: Vector, speed: float | None = None) -> None:
-    """Change a continuous sprite's velocity. Quirk: the mass is rounded to 32 bits here."""
+    """Change a continuous sprite's velocity.
+
+    Quirk of ContinuousPhysics.activeMovement: the mass is rounded to 32 bits here.
+    """
     current = sprite.speed if speed is None or speed == 0 or speed == -1 else speed
     velocity = force / _float32(sprite.traits.mass) + sprite.orientation * current
     norm = length(velocity)
@@ -158,7 +163,7 @@ def active_move(world: World, sprite: Sprite, direction: Vector, speed: float | 
         sprite.orientation = direction
         return False
     if speed is None:
-        # Quirk: a speed of 0 moves a whole cell.
+        # Quirk of GridPhysics.activeMovement: a speed of 0 moves a whole cell.
         world.misreads(sprite, "speed", 0.0, _NOT_STILL)
         cells = sprite.speed if sprite.speed != 0 else 1.0
     else:
@@ -168,7 +173,7 @@ def active_move(world: World, sprite: Sprite, direction: Vector, speed: float | 
 
 @staged
 def passive_move(world: World, me: Sprite) -> None:
-    """Keep going. Quirk: a new sprite stands still in its first update."""
+    """Keep going. Quirk of GridPhysics.passiveMovement: a new sprite stands still in its first update."""
     if me.traits.is_static or me.traits.only_active:
         return
     if me.is_new:

@@ -195,7 +195,7 @@ class Rulebook:
                     yield timer
 
     def _edge_passes(self) -> Iterator[Pass]:
-        # Quirk: a type with k edge rules runs all of them k times.
+        # Quirk of VGDLParser.parseInteractionSet: a type with k edge rules runs all of them k times.
         listed = [rule for rule in self.rules for _ in range(rule.edges)]
         for source in self.game.rules:
             for rule in listed * source.edges:
@@ -203,7 +203,8 @@ class Rulebook:
                     yield Pass(rule, rule.first, None, self._site(rule.first, "EOS", rule))
 
     def _collision_passes(self) -> Iterator[Pass]:
-        # Quirk: all the effects of a pair run where the pair is first mentioned.
+        # Quirk of VGDLParser.parseInteractionSet: all the effects of a pair run where the pair is first
+        # mentioned.
         pairs: dict[tuple[str | None, str], list[Rule]] = {
             (source.first, second): [] for source in self.game.rules for second in source.seconds
         }

@@ -32,7 +32,7 @@ def place(world: World) -> None:
 
 
 def _playable(book: Rulebook) -> list[Kind]:
-    # Quirk: the search for avatars skips the first type in the order.
+    # Quirk of Game.createAvatars: the search for avatars skips the first type in the order.
     return [kind for kind in book.order if kind.is_avatar and kind.name != book.game.type_order[0]]
 
 
@@ -56,7 +56,8 @@ def start(world: World) -> None:
         world.fault("the level has no avatar for some player")
     for rule in world.book.timers:
         if rule.timed and rule.queue:
-            # Quirk: nextExecution only says whether to wait; `timer` says for how long.
+            # Quirk of TimeEffect.TimeEffect: nextExecution only says whether to wait; `timer` says for how
+            # long.
             with world.within(line=rule.line, site=rule.site):
                 enqueue(world, rule.queue, -1 if rule.traits.nextExecution == -1 else rule.traits.timer)
 

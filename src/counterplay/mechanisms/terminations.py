@@ -94,7 +94,7 @@ def award(world: World, ending: Ending) -> None:
 
 @staged
 def _wins_on_score(world: World, player: int) -> bool:
-    """Quirk: a score of 0 counts towards the best only if it is player 0's."""
+    """Quirk of Termination.countScore: a score of 0 counts towards the best only if it is player 0's."""
     best = world.score[0]
     anyone_scored = best != 0
     for other in range(1, len(world.book.players)):
@@ -112,7 +112,7 @@ def _wins_on_counters(world: World, player: int, compare: bool, limits: str) -> 
         return not all_equal if player == 0 else all_equal
     if len(world.book.counters) != len(world.book.players):
         return False
-    # Quirk: the last player's counter decides, and decides for player 0.
+    # Quirk of Timeout.isDone: the last player's counter decides, and decides for player 0.
     last = len(world.book.players) - 1
     goal = entry(limits, last)
     if goal is None or len(limits.split(",")) <= last:

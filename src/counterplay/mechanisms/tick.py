@@ -85,7 +85,7 @@ def _look_on(world: World, kind: Kind, watch: Callable[..., None]) -> None:
 @staged
 def sweep_away(world: World) -> None:
     world.sweep()
-    # Quirk: a sprite that is killed twice lowers the total twice.
+    # Quirk of Game.clearAll: a sprite that is killed twice lowers the total twice.
     world.total -= world.kills
     world.kills = 0
 

@@ -98,7 +98,7 @@ def _relative_speed(first: Sprite, second: Sprite) -> float:
         return second.speed
     if second.traits.is_static:
         return first.speed
-    # Quirk: between two movers the speeds are ignored.
+    # Quirk of KillIfFast.execute: between two movers the speeds are ignored.
     return length(first.orientation - second.orientation)
 
 

@@ -79,7 +79,7 @@ def wrap_around(world: World, first: Sprite, *, offset: float = 0.0) -> None:
 def bounce_forward(world: World, first: Sprite, second: Sprite) -> None:
     """The second sprite pushes the first, in the direction in which it has moved and at its speed."""
     moved, facing = heading(second), second.orientation
-    # Quirk: a component that goes against the pusher's orientation is turned round.
+    # Quirk of BounceForward.execute: a component that goes against the pusher's orientation is turned round.
     direction = Vector(
         -moved.x if moved.x * facing.x < 0 else moved.x, -moved.y if moved.y * facing.y < 0 else moved.y
     )

@@ -124,7 +124,8 @@ def subtract_health_points(
 ) -> Gates:
     """Takes `value` from the health of the first sprite, or of a `stype`, and kills it at `limit`."""
     found = lethal = False
-    # Quirk: the victim is the oldest sprite of the family's last type that has any.
+    # Quirk of SubtractHealthPoints.execute: the victim is the oldest sprite of the family's last type that
+    # has any.
     for victim in world.sprites(reversed(stype.family if stype else ())):
         if not found:
             found, lethal = True, _hurt(world, victim, value, limit)

@@ -105,7 +105,7 @@ def ongoing_turning_avatar(
         me.orientation = turn
     passive_move(world, me)
     if has_vacated(me):
-        # Quirk: OngoingTurningAvatar.copyTo forgets the trail's type, which leaves type 0.
+        # Quirk of OngoingTurningAvatar.copyTo: it forgets the trail's type, which leaves type 0.
         if spawnBehind is None or me.is_copy:
             try_create(world, world.book.kind("wall"), me.last_position)
         else:

@@ -50,7 +50,10 @@ def _own_group_first(world: World, stype: Kind) -> Groups:
 
 @staged
 def _one_family(world: World, stypes: tuple[Kind, ...]) -> Groups:
-    """The family of one of `stypes`. Quirk: sprites of exactly that type are listed twice."""
+    """The family of one of `stypes`.
+
+    Quirk of AlternateChaser.closestTargets: sprites of exactly that type are listed twice.
+    """
     chosen = world.uniform("family", len(stypes), seeded=False)
     groups: Groups = ()
     for index, stype in enumerate(stypes):
@@ -156,7 +159,7 @@ def line_of_sight_chaser(
 def _route(world: World, me: Sprite, goal: Point) -> int:
     if world.book.game.obstacles is None:
         world.fault(f"'{me.kind}' follows routes, but the game's first line has no obs= list")
-    # Quirk: the reciprocal is rounded first, which can give the previous cell.
+    # Quirk of Game.getPath: the reciprocal is rounded first, which can give the previous cell.
     per_pixel = 1 / world.block
     return route(trunc(as_vector(me.position) * per_pixel), trunc(as_vector(goal) * per_pixel))
 
@@ -191,7 +194,10 @@ def alternate_chaser(world: World, me: Sprite, *, stype1: Targets) -> None:
 
 @staged
 def _watch_quarry(world: World, me: Sprite) -> None:
-    """Note the quarry's box. Quirk: it is still hunted, where it last was, after it has gone."""
+    """Note the quarry's box.
+
+    Quirk of PathAltChaser.update: it is still hunted, where it last was, after it has gone.
+    """
     for stype in me.kind.own["stype1"]:
         for other in world.sprites(stype.family):
             if other.id == me.quarry:

@@ -83,7 +83,10 @@ def shoot(
 def fire(
     world: World, me: Sprite, aim: Vector, stype: tuple[Kind, ...], ammo: tuple[str, ...], shot: int = 0
 ) -> None:
-    """Shoot the first loaded weapon. Quirk: if that is refused, no other is tried."""
+    """Shoot the first loaded weapon.
+
+    Quirk of ShootAvatar.updateUse: if that is refused, no other is tried.
+    """
     for weapon in range(len(stype)):
         if is_loaded(me, weapon, ammo):
             shoot(world, me, aim, weapon, stype, ammo, shot)

@@ -19,7 +19,7 @@ def _is_due(world: World, me: Sprite, prob: float) -> bool:
     if me.first_update == -1:
         me.first_update = world.time
     lucky = world.flip("spawn", prob, bits=24)
-    # Quirk: the phase is the first update's tick plus this one's, not their difference.
+    # Quirk of SpawnPoint.update: the phase is the first update's tick plus this one's, not their difference.
     return remainder(me.first_update + world.time, me.traits.cooldown) == 0 and lucky
 
 
