@@ -80,7 +80,7 @@ MODULES = {
     "counterplay.agent": [
         "agent.run:Run",
         "agent.run:Step number observation plan explore reason action score "
-        "calls prompt_tokens reply_tokens faults measures",
+        "calls prompt_tokens reply_tokens faults measures then exits dropped",
         "agent.comparison:Standing",
     ],
     "counterplay.agent.vgdl": ["agent.vgdl.grading:Grade", "agent.vgdl.grading:RuleGrade"],
@@ -100,7 +100,7 @@ _ONLY_MEMBERS = {
     "run step batch effect abduct graph equations table verify",
     "State": "tick scores outcomes counters ended truncated reached_limit draws sprites avatars rng",
     "FiniteModel": "joint probability",
-    "Settings": "agent step_limit token_budget paper_setup drop garble seed",
+    "Settings": "agent step_limit token_budget paper_setup drop garble seed list_exits max_failures",
 }
 SHORTHANDS = {
     "StrPath": "A path, as a string or a `Path`.",

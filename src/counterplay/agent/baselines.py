@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from counterplay.agent.asker import Asker
 from counterplay.agent.calls import RATE, REFLECT, SUMMARISE
-from counterplay.agent.retrieval import Asker, Recollection
+from counterplay.agent.retrieval import Recollection
 from counterplay.agent.working_memory import RECENT_STEPS, Moment, write_step, write_steps
 from counterplay.llm._embedding import Embedder, Vectors
 from counterplay.memory import Triplet

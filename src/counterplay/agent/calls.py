@@ -1,9 +1,9 @@
 """The questions that an agent puts to its brain, and how actions and plans are written in them."""
 
+import functools
 import itertools
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 from counterplay.memory._asking import TEXT, Call, listing, record
 
@@ -22,24 +22,14 @@ PLAN = Call(
     "plan",
     "You plan for a player. List the sub-goals still to do, in order, each with a short note on why or how "
     "far along it is. Keep those of the old plan unless done or pointless. Only the inventory shows what is "
-    "held. Set explore if new places must be found. Reply in JSON: "
-    '{"plan": [{"do": "...", "note": "..."}], "explore": true}',
-    record(
-        plan={**listing(record(do=TEXT, note=TEXT), MOST_SUB_GOALS), "minItems": 1},
-        explore={"type": "boolean"},
-    ),
+    'held. Set explore if new places must be found. Reply in JSON: {"plan": ["... (note)"], "explore": true}',
+    record(plan={**listing(TEXT, MOST_SUB_GOALS), "minItems": 1}, explore={"type": "boolean"}),
     expected_tokens=600,
     temperature=0.2,
+    accepted=record(plan={"type": "array", "minItems": 1}, explore={"type": "boolean"}),
 )
-DECIDE = Call(
-    "action",
-    "Choose the player's next action from the list, where a {b|c} means a b or a c. Follow the plan's order, "
-    "but take a sure gain at once. Prefer new ground when searching, and do not repeat what failed. Reply in "
-    'JSON: {"reason": "one sentence", "action": "..."}',
-    record(reason=TEXT, action=TEXT),
-    expected_tokens=300,
-    temperature=0.2,
-)
+DECIDE = "action"
+EXITS = "exits"
 SUMMARISE = Call(
     "summary",
     "Rewrite the summary of a game so that it takes in the new observation and keeps what the goal needs. "
@@ -74,9 +64,51 @@ LEARN = Call(
 _ACTION_PARTS = re.compile(r"(go to|\S+) ([^{|}]+?)(?: ((?:with|from|on|into|in) [^{|}]+))?")
 
 
-def write_plan(sub_goals: Sequence[Mapping[str, Any]]) -> str:
-    notes = (f"{goal['do']} ({goal['note']})" if goal["note"] else goal["do"] for goal in sub_goals)
-    return "\n".join(" ".join(note.split()) for note in notes)
+@functools.cache
+def decision(most_moves: int) -> Call:
+    further, example = "", ""
+    fields = {"reason": TEXT, "action": TEXT}
+    if most_moves > 1:
+        further = (
+            f"Where the way is clear, list up to {most_moves - 1} further actions under then; you are asked "
+            "again as soon as something happens to the player. "
+        )
+        example = ', "then": []'
+        fields["then"] = listing(TEXT, most_moves - 1)
+    return Call(
+        DECIDE,
+        "Choose the player's next action from the list, where a {b|c} means a b or a c. Follow the plan's "
+        "order, but take a sure gain at once. Prefer new ground when searching, and do not repeat what "
+        f'failed. {further}Reply in JSON: {{"reason": "one sentence", "action": "..."{example}}}',
+        record(**fields),
+        expected_tokens=300,
+        temperature=0.2,
+        accepted={
+            **record(reason=TEXT, action=TEXT, then={"type": "array"}),
+            "required": ["reason", "action"],
+        },
+    )
+
+
+@functools.cache
+def exits_among(directions: tuple[str, ...]) -> Call:
+    return Call(
+        EXITS,
+        'List the directions of all exits and doors, open or not. Reply in JSON: {"exits": []}',
+        record(exits=listing({"type": "string", "enum": list(directions)}, len(directions))),
+        expected_tokens=40,
+        accepted=record(exits={"type": "array", "items": TEXT}),
+    )
+
+
+def write_plan(sub_goals: Sequence[object]) -> str:
+    return "\n".join(" ".join(_sub_goal(each).split()) for each in sub_goals[:MOST_SUB_GOALS])
+
+
+def _sub_goal(given: object) -> str:
+    """A model that is not held to the schema may give the sub-goal and its note as fields."""
+    parts = [str(part) for part in given.values() if part] if isinstance(given, dict) else [str(given)]
+    return " ".join([*parts[:1], *(f"({note})" for note in parts[1:])])
 
 
 def write_actions(actions: Iterable[str]) -> str:

@@ -1,23 +1,11 @@
 """What an agent needs from a world."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
-
-@dataclass(frozen=True)
-class Task:
-    """`goal` is the briefing. `guidance` tells the extractor what to remember, and in which words.
-
-    `facts` are triplets that the graph starts with and never loses. `allowance` is added to the token
-    budget, for a world whose briefing and views would fill it by themselves.
-    """
-
-    goal: str
-    max_score: float = 1.0
-    step_limit: int = 150
-    guidance: str = ""
-    facts: tuple[tuple[str, str, str], ...] = ()
-    allowance: int = 0
+from counterplay.llm import LanguageModel
+from counterplay.memory import Reader
 
 
 @dataclass(frozen=True)
@@ -30,10 +18,34 @@ class Exit:
 
 
 @dataclass(frozen=True)
+class Task:
+    """`goal` is the briefing. `guidance` tells the extractor what to remember, and in which words.
+
+    `facts` are triplets that the graph starts with and never loses. `allowance` is added to the token
+    budget, for a world whose briefing and views would fill it by themselves. With `directions`, the agent
+    reads in each place's text which of them lead out of it. It may commit to `most_moves` actions at once.
+    `reader` makes the extractor from the brain, if triplets will not do. `fingerprint` is any text that
+    changes when the world does, so that a run is never resumed in another.
+    """
+
+    goal: str
+    max_score: float = 1.0
+    step_limit: int = 150
+    guidance: str = ""
+    facts: tuple[tuple[str, str, str], ...] = ()
+    allowance: int = 0
+    directions: tuple[Exit, ...] = ()
+    most_moves: int = 1
+    reader: Callable[[LanguageModel], Reader] | None = None
+    fingerprint: str = ""
+
+
+@dataclass(frozen=True)
 class View:
     """One moment. The agent is shown all of it but `score`, the points so far.
 
     A world without places leaves `place` and `exits` out, and gets no go-to and no list of exits.
+    `interrupts` says that something happened to the player, which ends the moves that it committed to.
     """
 
     text: str
@@ -43,6 +55,7 @@ class View:
     inventory: str = ""
     place: str = ""
     exits: tuple[Exit, ...] = ()
+    interrupts: bool = False
 
 
 class Environment(Protocol):

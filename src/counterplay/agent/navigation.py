@@ -1,5 +1,6 @@
 """The map that an agent draws as it walks: unexplored exits, and go-to."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import networkx as nx
@@ -13,9 +14,11 @@ GO_TO = "go to "
 class Navigator:
     """Plays actions in an environment. The map is kept outside the graph, so baselines get the same aid."""
 
-    def __init__(self, environment: Environment, *, go_to: bool) -> None:
+    def __init__(self, environment: Environment, *, go_to: bool, list_exits: bool) -> None:
         self._environment = environment
         self._go_to = go_to
+        self._directions = {} if list_exits else {way.name: way for way in environment.task.directions}
+        self._read: set[str] = set()
         self._exits: dict[str, dict[str, Exit]] = {}
         self._leads_to: dict[tuple[str, str], str] = {}
         self.passages = [Triplet(*fact) for fact in environment.task.facts]
@@ -23,8 +26,19 @@ class Navigator:
 
     def _note(self, view: View) -> View:
         if view.place:
-            self._exits.setdefault(view.place, {}).update((way.name, way) for way in view.exits)
+            listed = () if self._directions else view.exits
+            self._exits.setdefault(view.place, {}).update((way.name, way) for way in listed)
         return view
+
+    def directions_to_read(self) -> tuple[str, ...]:
+        """Those to look for in the text, on the first visit to a place."""
+        is_new = self.view.place and self.view.place not in self._read
+        return tuple(self._directions) if is_new else ()
+
+    def add_exits(self, names: Iterable[str]) -> None:
+        """Take the exits that were read in this place's text."""
+        self._read.add(self.view.place)
+        self._exits[self.view.place].update((name, self._directions[name]) for name in names)
 
     def _routes(self) -> dict[str, list[Exit]]:
         """The shortest known way to each place that can be reached, nearest first."""
@@ -64,10 +78,15 @@ class Navigator:
     def _move(self, action: str) -> None:
         origin = self.view.place
         self.view = self._note(self._environment.step(action))
-        way = next((way for way in self._exits.get(origin, {}).values() if way.action == action), None)
+        ways = self._directions or self._exits.get(origin, {})
+        way = next((way for way in ways.values() if way.action == action), None)
         target = self.view.place
-        if way is None or target in ("", origin) or self._leads_to.get((origin, way.name)) == target:
+        if not (way and origin) or target in ("", origin) or self._leads_to.get((origin, way.name)) == target:
             return
+        # Walking a passage shows it, though the reading missed it.
+        self._exits[origin][way.name] = way
+        if way.back in self._directions:
+            self._exits[target][way.back] = self._directions[way.back]
         self._leads_to[origin, way.name] = target
         self.passages.append(Triplet(target, f"is {way.name} of", origin))
         if way.back in self._exits[target] and (target, way.back) not in self._leads_to:

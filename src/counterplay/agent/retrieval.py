@@ -1,38 +1,18 @@
 """How an agent brings its past to mind. Ariadne does it through the graph."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from counterplay.agent.asker import Asker
 from counterplay.agent.calls import FOCUS
 from counterplay.agent.settings import Settings
 from counterplay.agent.working_memory import RECENT_STEPS, Moment, within_budget
-from counterplay.llm import LanguageModel
-from counterplay.memory import Memory, ReplyError, Triplet
-from counterplay.memory._asking import Call
+from counterplay.memory import Memory, Triplet
 from counterplay.memory._records import Fact
 from counterplay.memory._wording import clean_triplets, key_of
 
 _WORDING_EXAMPLES = 4
-
-
-@dataclass
-class Asker:
-    """Puts calls to a brain. An unusable reply is noted in `faults`, and the run goes on without it."""
-
-    brain: LanguageModel
-    faults: list[str] = field(default_factory=list)
-
-    def ask(self, call: Call, sections: Mapping[str, str], **options: Any) -> Any:
-        return self.tolerate(lambda: call.ask(self.brain, sections, **options))
-
-    def tolerate(self, work: Callable[[], Any]) -> Any:
-        try:
-            return work()
-        except ReplyError as error:
-            self.faults.append(str(error))
-            return None
 
 
 class Recollection(Protocol):
@@ -42,7 +22,11 @@ class Recollection(Protocol):
 
 
 class GraphRecollection:
-    def __init__(self, memory: Memory, asker: Asker, settings: Settings) -> None:
+    """With `revising`, the reader is offered every belief, and not just a few for their wording."""
+
+    def __init__(self, memory: Memory, asker: Asker, settings: Settings, *, revising: bool) -> None:
+        self.dropped: list[str] = []
+        self._revising = revising
         self._memory = memory
         self._asker = asker
         self._settings = settings
@@ -65,9 +49,13 @@ class GraphRecollection:
 
     def observe(self, moment: Moment, passages: Sequence[Triplet]) -> tuple[Fact, ...]:
         text = moment.observation
-        known = moment.past[-1].note if moment.past else ()
-        update = self._asker.tolerate(lambda: self._memory.observe(text, pinned=passages, known=known))
-        return (update or self._memory.observe(text, facts=(), outdated=(), pinned=passages)).stated
+        known = (moment.past[-1].note or ()) if moment.past else ()
+        if self._revising:
+            known = [fact.triplet for fact in self._memory.facts()]
+        update = self._asker.attempt(lambda: self._memory.observe(text, pinned=passages, known=known))
+        update = update or self._memory.observe(text, facts=(), outdated=(), pinned=passages)
+        self.dropped = list(map(str, update.dropped))
+        return update.stated
 
     def _lookups(self, moment: Moment) -> dict[str, int]:
         reply = self._asker.ask(FOCUS, moment.sections())

@@ -10,6 +10,8 @@ class Step:
 
     `action` is None if the brain named no valid one. `faults` are the calls that got no usable reply,
     `note` is what a baseline wrote for itself, and `measures` is what the caller measured of the graph.
+    `then` are the further moves that the agent is committed to, `exits` those that it read in the
+    observation, and `dropped` the extracted facts that the memory rejected.
     """
 
     number: int
@@ -25,11 +27,15 @@ class Step:
     faults: list[str] = field(default_factory=list)
     note: Any = None
     measures: dict[str, Any] = field(default_factory=dict)
+    then: list[str] = field(default_factory=list)
+    exits: list[str] | None = None
+    dropped: list[str] = field(default_factory=list)
+    versions: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Run:
-    """A finished run. `history` is its last attempt; calls and tokens cover all `attempts`."""
+    """A finished run. `history` is its last attempt; calls, tokens and `faults` cover all `attempts`."""
 
     agent: str
     brain: str
@@ -42,6 +48,7 @@ class Run:
     steps_played: int
     attempts: int = 1
     measures: dict[str, Any] = field(default_factory=dict)
+    faults: tuple[str, ...] = ()
 
     @property
     def steps(self) -> int:

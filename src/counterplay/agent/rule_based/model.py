@@ -8,7 +8,13 @@ from counterplay.agent import calls
 from counterplay.agent.rule_based.beliefs import Beliefs, read_facts
 from counterplay.agent.rule_based.deciding import Decision
 from counterplay.agent.rule_based.planning import search_goals, strategy_for
-from counterplay.agent.rule_based.reading import describes_room, outdated_by, place_of, read_observation
+from counterplay.agent.rule_based.reading import (
+    describes_room,
+    outdated_by,
+    place_of,
+    read_exits,
+    read_observation,
+)
 from counterplay.agent.rule_based.vgdl import ArcadeRules
 from counterplay.llm import ModelError, Reply, Request, Usage
 from counterplay.llm._interface import estimate_tokens
@@ -65,7 +71,12 @@ def _plan(sections: _Sections) -> dict[str, Any]:
     beliefs = Beliefs(sections)
     searching = list(search_goals(beliefs, sections.get("unexplored", "")))
     goals = list(strategy_for(beliefs.goal).sub_goals(beliefs))[: calls.MOST_SUB_GOALS - len(searching)]
-    return {"plan": [{"do": goal, "note": note} for goal, note in goals + searching], "explore": True}
+    plan = [f"{goal} ({note})" if note else goal for goal, note in goals + searching]
+    return {"plan": plan, "explore": True}
+
+
+def _exits(sections: _Sections) -> dict[str, Any]:
+    return {"exits": read_exits(sections["text"])}
 
 
 def _decide(sections: _Sections) -> dict[str, Any]:
@@ -108,7 +119,8 @@ _ANSWERS: dict[str, Callable[[_Sections], dict[str, Any]]] = {
     REPLACE.name: _replace,
     calls.FOCUS.name: _focus,
     calls.PLAN.name: _plan,
-    calls.DECIDE.name: _decide,
+    calls.DECIDE: _decide,
+    calls.EXITS: _exits,
     calls.SUMMARISE.name: _summarise,
     calls.RATE.name: _rate,
     calls.REFLECT.name: _reflect,

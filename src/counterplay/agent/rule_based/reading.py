@@ -75,6 +75,10 @@ def read_inventory(text: str) -> list[Triplet]:
     return list(_placed(listed[1].strip(" .\n"), "is in", INVENTORY)) if listed else []
 
 
+def read_exits(text: str) -> list[str]:
+    return re.findall(r"(?:leading|exit to the|try going) (north|south|east|west)\b", text.lower())
+
+
 def read_locks(text: str) -> Iterator[Triplet]:
     key = r"\b(key \w+|(?!the |an? )\w+ key)"
     for found in re.finditer(rf"{key}(?: you found[^.]*?)? (?:unlocks|opens) (?:the )?({_NAME}){_END}", text):

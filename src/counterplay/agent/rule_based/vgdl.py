@@ -7,9 +7,9 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from counterplay.agent import calls
+from counterplay.agent.claims import read_mechanics
 from counterplay.agent.mechanics import (
     GAINS,
-    GUIDANCE,
     HEALTH,
     LOSES,
     PUT_BACK,
@@ -17,11 +17,11 @@ from counterplay.agent.mechanics import (
     VANISHES,
     Effect,
     Mechanic,
-    read_mechanic,
 )
+from counterplay.agent.mechanics_reader import as_record
 from counterplay.agent.rule_based.beliefs import read_facts
 from counterplay.agent.rule_based.observer import Observer
-from counterplay.memory._reader import EXTRACT, REPLACE
+from counterplay.memory._reader import EXTRACT
 
 _HEADING = re.compile(r"Episode (\d+), tick (\d+)\. Score ")
 _STEPS = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
@@ -41,45 +41,32 @@ class ArcadeRules:
 
     @staticmethod
     def recognises(sections: _Sections) -> bool:
-        view = sections.get("observation") or sections.get("text") or sections.get("recent", "")
-        return sections.get("guidance") == GUIDANCE or bool(_HEADING.search(view))
+        view = sections.get("observation") or sections.get("recent", "")
+        return "contacts" in sections or bool(_HEADING.search(view))
 
     def answer(self, schema: Mapping[str, Any], sections: _Sections) -> dict[str, Any]:
         call = schema["title"]
         if call == EXTRACT:
-            return {call: self._extract(sections["text"])[: schema["properties"][call]["maxItems"]]}
-        if call == REPLACE.name:
-            return {call: _outdated(sections)}
+            mechanics = self._observer.read(sections["contacts"])
+            return {call: [*map(as_record, mechanics)][: schema["properties"][call]["maxItems"]]}
+        if sections.get("observation", "").startswith("Step 1:"):
+            self._observer = Observer()
         scene = _Scene(sections)
         if call == calls.FOCUS.name:
             words = list(dict.fromkeys(filter(None, [scene.me, *scene.cells.values()])))
             return {call: [{"name": word, "depth": 1} for word in words[: calls.MOST_LOOKUPS]]}
         if call == calls.PLAN.name:
-            return {call: [{"do": f"touch {scene.aim() or 'anything'}", "note": ""}], "explore": False}
-        if call == calls.DECIDE.name:
+            return {call: [f"touch {scene.aim() or 'anything'}"], "explore": False}
+        if call == calls.DECIDE:
             return scene.decide(calls.read_actions(sections["actions"]))
         if call == calls.RATE.name:
             return {call: min(1 + 2 * len(scene.mechanics), 10)}
         notes = list(dict.fromkeys(str(mechanic.triplet) for mechanic in scene.mechanics))[-_MOST_NOTES:]
         return {call: "\n".join(notes) if call == calls.SUMMARISE.name else notes}
 
-    def _extract(self, text: str) -> list[Sequence[str]]:
-        if (heading := _HEADING.match(text)) and heading.groups() == ("1", "0"):
-            self._observer = Observer()
-        return [mechanic.triplet for mechanic in self._observer.read(text)]
-
 
 def _stated(text: str) -> list[Mechanic]:
-    return [mechanic for fact in read_facts(text) if (mechanic := read_mechanic(fact))]
-
-
-def _outdated(sections: _Sections) -> list[int]:
-    """An effect's new condition replaces its old one."""
-    revised = {(each.pair, each.effect) for each in _stated(sections.get("new", ""))}
-    numbered = (line.partition(". ") for line in sections["old"].splitlines())
-    return [
-        int(n) for n, _, fact in numbered for each in _stated(fact) if (each.pair, each.effect) in revised
-    ]
+    return [mechanic for fact in read_facts(text) for mechanic in read_mechanics(fact)]
 
 
 class _Scene:

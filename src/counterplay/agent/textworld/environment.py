@@ -1,5 +1,7 @@
 """A TextWorld game behind the environment protocol."""
 
+import hashlib
+import json
 import re
 import warnings
 from dataclasses import replace
@@ -19,6 +21,7 @@ from counterplay.memory import Memory
 
 _FINISH = "finish"
 _OPPOSITES = {"north": "south", "south": "north", "east": "west", "west": "east"}
+_DIRECTIONS = {name: Exit(name, f"go {name}", back) for name, back in _OPPOSITES.items()}
 _COOKING_VERBS = {"stove": "fry", "oven": "roast", "toaster": "grill"}
 _HEADING = re.compile(r"^-= (.+) =-$", re.MULTILINE)
 _EXIT = re.compile(r"(?:leading|exit to the|try going) (north|south|east|west)\b")
@@ -83,7 +86,11 @@ class TextWorld:
             limit = 100 if any(info.type == "slot" for info in definition.infos.values()) else 60
         else:
             goal = briefing or definition.objective or "Score as many points as you can."
-        return Task(goal, most, limit, tasks.GUIDANCE)
+        homes = self._tidiness and self._tidiness.homes
+        world = json.dumps([self._kind, sorted(facts), homes], sort_keys=True)
+        fingerprint = hashlib.sha256(world.encode()).hexdigest()[:16]
+        directions = tuple(_DIRECTIONS.values())
+        return Task(goal, most, limit, tasks.GUIDANCE, directions=directions, fingerprint=fingerprint)
 
     def __enter__(self) -> Self:
         return self
@@ -139,9 +146,7 @@ class TextWorld:
             done=done,
             inventory=_trimmed(state["inventory"] or ""),
             place=headings[-1].lower() if headings else self._view.place,
-            exits=tuple(Exit(d, f"go {d}", _OPPOSITES[d]) for d in directions)
-            if headings
-            else self._view.exits,
+            exits=tuple(_DIRECTIONS[name] for name in directions) if headings else self._view.exits,
         )
         return self._view
 

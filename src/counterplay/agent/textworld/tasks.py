@@ -57,12 +57,12 @@ class Tidiness:
         known = {*start.holders, *start.holders.values()}
         if strange := [name for pair in misplaced_homes.items() for name in pair if name not in known]:
             raise AgentError(f"the table of homes names {strange[0]!r}, which is not in this game")
-        self._homes = start.holders | dict(misplaced_homes)
+        self.homes = start.holders | dict(misplaced_homes)
         self._at_start = self._order(start)
-        self.best = len(self._homes) - self._at_start
+        self.best = len(self.homes) - self._at_start
 
     def _order(self, truth: Truth) -> int:
-        places = ((truth.holders.get(thing), home) for thing, home in self._homes.items())
+        places = ((truth.holders.get(thing), home) for thing, home in self.homes.items())
         return sum(1 if place == home else 0 if place == INVENTORY else -1 for place, home in places)
 
     def score(self, truth: Truth) -> int:

@@ -1,10 +1,12 @@
 """A compiled game behind the agent's `Environment` protocol."""
 
+import hashlib
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from counterplay.agent.environment import Task, View
-from counterplay.agent.mechanics import GUIDANCE, Effect
+from counterplay.agent.mechanics import Effect
+from counterplay.agent.mechanics_reader import MechanicsReader
 from counterplay.agent.settings import AgentError
 from counterplay.agent.vgdl.briefing import HOW_TO_PLAY, UNKNOWN_RULES, given_mechanics, rules_in_words
 from counterplay.agent.vgdl.events import Contact, SlowMotion
@@ -22,6 +24,7 @@ from counterplay.memory import Memory
 from counterplay.model import Model
 
 _STEPS_PER_EPISODE = 150
+_MOST_MOVES = 8
 _PLAY_AGAIN = "restart"
 _LINE_COLUMN = 2
 
@@ -52,6 +55,7 @@ class VgdlGame:
         book = model.compiled.book
         self._model, self._level, self._seed, self._episodes = model, model.level, seed, episodes
         self._names = Names(book, seed if hide_names else None)
+        self._avatars = {self._names[kind.name] for kind in book.avatars}
         truth = true_mechanics(model.program, self._names)
         self._grader = Grader(book, self._names, truth)
         rules = f"\n{rules_in_words(book, self._names)}" if knows_rules else ""
@@ -60,9 +64,13 @@ class VgdlGame:
             goal,
             max_score=episodes,
             step_limit=_STEPS_PER_EPISODE * episodes,
-            guidance=GUIDANCE,
             facts=given_mechanics(truth) if knows_rules else (),
             allowance=estimate_tokens(goal + self.reset().text),
+            most_moves=_MOST_MOVES,
+            reader=MechanicsReader,
+            fingerprint=_fingerprint(
+                model, model.level.text.splitlines(), seed, episodes, hide_names, knows_rules
+            ),
         )
 
     def reset(self) -> View:
@@ -100,6 +108,8 @@ class VgdlGame:
             "found_lines": [rule.line for rule in grade.rules if rule.found],
             "exact_lines": [rule.line for rule in grade.rules if rule.exact],
             "invented_facts": list(grade.invented),
+            "unscored_facts": list(grade.unscored),
+            "partial_facts": list(grade.partial),
         }
 
     @property
@@ -122,4 +132,15 @@ class VgdlGame:
             actions=() if done else (_PLAY_AGAIN,) if state.ended else moves,
             score=sum(each.ended and each.outcomes[PLAYER] == WON for each in played),
             done=done,
+            interrupts=state.ended or any(map(self._changes_the_player, contacts)),
         )
+
+    def _changes_the_player(self, contact: Contact) -> bool:
+        return bool(contact.effects) and not self._avatars.isdisjoint(
+            (contact.first.word, contact.second.word)
+        )
+
+
+def _fingerprint(model: Model, *options: object) -> str:
+    world = repr([model.game.text.splitlines(), sorted(dict(model.game.settings).items()), *options])
+    return hashlib.sha256(world.encode(errors="replace")).hexdigest()[:16]

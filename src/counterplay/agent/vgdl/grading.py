@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from counterplay.agent.claims import ANYTHING, Claim, read_claims, read_mechanics
 from counterplay.agent.mechanics import (
     GAINS,
     LOSES,
@@ -14,7 +15,6 @@ from counterplay.agent.mechanics import (
     Condition,
     Effect,
     Mechanic,
-    read_mechanic,
 )
 from counterplay.agent.vgdl.names import Names
 from counterplay.agent.vgdl.truth import OWN_BEHAVIOUR, TrueMechanic
@@ -39,11 +39,15 @@ class RuleGrade:
 
 @dataclass(frozen=True)
 class Grade:
-    """`invented` are the false mechanics. `unscored` are facts about anything but the rules."""
+    """`invented` facts have a false part. `unscored` ones have a part that says nothing of any rule.
+
+    `partial` ones are true, but give only what a rule pays, which does not find it.
+    """
 
     rules: tuple[RuleGrade, ...]
     invented: tuple[str, ...]
     unscored: tuple[str, ...]
+    partial: tuple[str, ...] = ()
 
     def counts(self) -> dict[str, int]:
         """The numbers of rules found, missed and met, and of facts invented."""
@@ -77,33 +81,67 @@ class Grader:
         for kind in book.sprite_kinds:
             # The view uses this word for exactly this type.
             self._covers[names[kind.name]] = {names.seen(kind.name)}
+        avatars = {names.seen(kind.name) for kind in book.avatars}
+        self._covers = dict.fromkeys(("player", "you"), avatars) | self._covers
+        self._words = {*self._covers, *(names[resource] for resource in book.resources)}
 
     def grade(
         self, facts: Iterable[Sequence[str]], fired: Collection[int], shown: Mapping[int, set[Effect]]
     ) -> Grade:
-        invented, unscored = [], []
+        invented, unscored, true = [], [], []
         # For each rule, its remembered effects, and whether each has its exact condition.
         known: defaultdict[int, dict[Effect, bool]] = defaultdict(dict)
         for fact in clean_triplets(facts):
-            claim = read_mechanic(fact)
-            if claim is None or self._members(claim.effect.subject) == {NOTHING}:
-                unscored.append(str(fact))
-                continue
-            matches = list(self._matches(claim))
-            bounds = [each for each in claim.condition.bounds if not _goes_without_saying(each, claim.effect)]
-            if not any(self._is_tested(bounds, true.condition) for _, true in matches):
-                invented.append(str(fact))
-            elif all(line == OWN_BEHAVIOUR for line, _ in matches):
-                unscored.append(str(fact))
-            for line, true in matches:
-                exact = self._is_same(claim.condition, true.condition)
-                known[line][true.effect] = exact or known[line].get(true.effect, False)
+            verdicts = {self._judge(claim, known) for claim in read_claims(fact)}
+            invented += [str(fact)] * (False in verdicts)
+            unscored += [str(fact)] * (None in verdicts)
+            true += [fact] * (verdicts == {True})
         rules = []
         for line, text in self._texts.items():
             found = self._is_found(line, known[line], shown.get(line, ()))
             exact = found and all(known[line].values())
             rules.append(RuleGrade(line, text, line in fired, line in shown, found, exact))
-        return Grade(tuple(rules), tuple(invented), tuple(unscored))
+        found_lines = {rule.line for rule in rules if rule.found}
+        partial = [str(fact) for fact in true if found_lines.isdisjoint(self._lines_of(fact))]
+        return Grade(tuple(rules), tuple(invented), tuple(unscored), tuple(partial))
+
+    def _lines_of(self, fact: Sequence[str]) -> set[int]:
+        return {line for each in read_mechanics(fact) for line, _ in self._matches(self._in_own_words(each))}
+
+    def _judge(self, claim: Claim | None, known: defaultdict[int, dict[Effect, bool]]) -> bool | None:
+        """Whether a claim is true, or None if no rule is in question. What it gets right goes in `known`."""
+        if claim is None:
+            return None
+        mechanic = self._in_own_words(claim.mechanic)
+        if self._members(mechanic.effect.subject) == {NOTHING}:
+            return None
+        matches = list(self._matches(mechanic))
+        if claim.is_denial:
+            is_certain = any(
+                line != OWN_BEHAVIOUR and true.condition == Condition() for line, true in matches
+            )
+            return False if is_certain and mechanic.condition == Condition() else None
+        for line, true in matches:
+            exact = self._is_same(mechanic.condition, true.condition)
+            known[line][true.effect] = exact or known[line].get(true.effect, False)
+        bounds = [
+            each for each in mechanic.condition.bounds if not _goes_without_saying(each, mechanic.effect)
+        ]
+        if not any(self._is_tested(bounds, true.condition) for _, true in matches):
+            return False
+        return None if all(line == OWN_BEHAVIOUR for line, _ in matches) else True
+
+    def _in_own_words(self, claim: Mechanic) -> Mechanic:
+        """With each plural as the name that the game has."""
+
+        def name(word: str) -> str:
+            forms = word, word.removesuffix("s"), word.removesuffix("es"), word.removesuffix("ies") + "y"
+            return next((form for form in forms if form in self._words), word)
+
+        first, second, (subject, verb, target), (bounds, sometimes) = claim
+        named = (each._replace(holder=name(each.holder), quantity=name(each.quantity)) for each in bounds)
+        effect = Effect(name(subject), verb, name(target))
+        return Mechanic(name(first), name(second), effect, Condition(frozenset(named), sometimes))
 
     def _members(self, word: str) -> set[str]:
         return self._covers.get(word, {word})
@@ -115,7 +153,8 @@ class Grader:
         ):
             for each in self._by_pair.get(pair, ()):
                 true = each.mechanic.effect
-                if true.subject in self._members(subject) and (true.verb, true.object) == (verb, target):
+                is_same = true.subject in self._members(subject) and true[1:] == (verb, target)
+                if is_same or claim.effect == ANYTHING:
                     yield each
 
     def _counterparts(self, claimed: Bound, true: Condition) -> list[Bound]:

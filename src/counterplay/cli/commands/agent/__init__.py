@@ -67,7 +67,7 @@ def play(
     with options.open(game, level) as world, progress("Steps") as report:
         model = agents.open_brain(options.brain, **options.model_keywords())
         run = agents.play(world, model, settings, measure=world.audit, progress=report, **options.keywords())
-    faults = sum(len(step.faults) for step in run.history)
+    faults = len(run.faults)
     graded: dict[str, Any] = {"graph": _mean_accuracy(run)}
     if isinstance(world, VgdlGame):
         mechanics = mechanics_document(world, run)
@@ -76,9 +76,10 @@ def play(
         totals = {"normalised_score": run.normalised_score, "steps": run.steps, "failed_calls": faults}
         tokens = {"prompt_tokens_per_step": run.prompt_tokens_per_step, "tokenizer": options.tokenizer}
         print_json({"game": game, **totals, **tokens, **graded, **asdict(run)})
-        return
-    _print_run(run, graded)
-    print(f"Prompt tokens a step: {run.prompt_tokens_per_step:,.0f}. Calls: {run.calls}, {faults} failed")
+    else:
+        _print_run(run, graded)
+        print(f"Prompt tokens a step: {run.prompt_tokens_per_step:,.0f}. Calls: {run.calls}, {faults} failed")
+    _warn_of_failures("This run", run.faults)
 
 
 @with_option_groups
@@ -123,6 +124,10 @@ def compare(
     else:
         print(f"Brain: {model.name}. Runs: {runs}. Best: the best three in five. Tokens: for each step.")
         _print_standings(rows)
+    for each in standings:
+        _warn_of_failures(
+            f"{each.agent} on {each.game}", [fault for run in each.runs for fault in run.faults]
+        )
     if plot:
         plot_standings(standings, plot)
         say(f"wrote {plot}")
@@ -146,6 +151,14 @@ def generate(
         print(f"Wrote {output}")
 
 
+def _warn_of_failures(player: str, faults: Sequence[str]) -> None:
+    if faults:
+        say(
+            f"warning: {player} went on after {len(faults)} failed calls, so its score does not show how "
+            f"well the model plays. The first: {faults[0]}"
+        )
+
+
 def _entries(
     games: Sequence[str], options: AgentOptions
 ) -> Iterator[tuple[str, str, str | None, AgentOptions]]:
@@ -166,6 +179,7 @@ def _row(standing: "Standing") -> dict[str, Any]:
         "all_runs": standing.means(),
         "best_three_of_five": standing.means(best=True),
         "scores": [run.normalised_score for run in standing.runs],
+        "failed_calls": sum(len(run.faults) for run in standing.runs),
     }
     if all(run.measures for run in standing.runs):
         row["mechanics"] = {name: fmean(run.measures[name] for run in standing.runs) for name in COUNTS}
@@ -188,6 +202,9 @@ def _print_run(run: "Run", graded: dict[str, Any]) -> None:
         print(f"{run.agent} scored {result}")
     if accuracy := graded.get("graph"):
         print("Graph, mean over steps:", ", ".join(f"{name} {value:.2f}" for name, value in accuracy.items()))
+    for step in run.history:
+        for fact in step.dropped:
+            print(f"Not stored, at step {step.number}: {fact}")
     print(f"Brain: {run.brain}")
 
 
@@ -204,10 +221,17 @@ def _print_standings(rows: Sequence[dict[str, Any]]) -> None:
         tokens = f"{means['prompt_tokens_per_step']:,.0f} + {means['reply_tokens_per_step']:,.0f}"
         return [f"{means['normalised_score']:.2f}", f"{means['steps']:.1f}", tokens]
 
+    columns = ["Score", "Steps", "Prompt + reply", "Best score", "Best steps", "Best tokens"]
     print_table(
-        ["Game", "Agent", "Score", "Steps", "Prompt + reply", "Best score", "Best steps", "Best tokens"],
+        ["Game", "Agent", *columns, "Failed calls"],
         (
-            [row["game"], row["agent"], *cells(row["all_runs"]), *cells(row["best_three_of_five"])]
+            [
+                row["game"],
+                row["agent"],
+                *cells(row["all_runs"]),
+                *cells(row["best_three_of_five"]),
+                row["failed_calls"],
+            ]
             for row in rows
         ),
     )

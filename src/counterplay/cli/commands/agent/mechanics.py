@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from counterplay.agent.run import Run
     from counterplay.agent.vgdl import VgdlGame
 
-COUNTS = ("rules", "found", "missed", "met", "found_of_met", "missed_of_met", "exact", "invented")
+COUNTS = ("rules", "found", "missed", "met", "found_of_met", "missed_of_met", "exact", "invented", "unscored")
 
 
 def mechanics_document(game: "VgdlGame", run: "Run") -> dict[str, Any] | None:
@@ -40,7 +40,7 @@ def mechanics_document(game: "VgdlGame", run: "Run") -> dict[str, Any] | None:
 def print_mechanics(document: Mapping[str, Any]) -> None:
     print("The mechanics remembered, after each step that changed them:")
     print_table(
-        ["Step", "Rules", "Found", "Missed", "Met", "Found of met", "Missed of met", "Exact", "Invented"],
+        ["Step", *(name.replace("_", " ").capitalize() for name in COUNTS)],
         (row.values() for row in document["over_time"]),
     )
     print("\nEach rule at the end:")
@@ -58,11 +58,15 @@ def print_mechanics(document: Mapping[str, Any]) -> None:
     )
     for fact in document["invented_facts"]:
         print(f"Invented: {fact}")
+    # A run of format version 1 lists neither.
+    for fact in document.get("unscored_facts", ()):
+        print(f"Unscored: {fact}")
+    for fact in document.get("partial_facts", ()):
+        print(f"True, but only what its rule pays: {fact}")
     print(f"Mechanics: {summarise_mechanics(document)}")
 
 
 def summarise_mechanics(counts: Mapping[str, float]) -> str:
-    found, rules, of_met, met, invented = (
-        f"{round(counts[name], 1):g}" for name in ("found", "rules", "found_of_met", "met", "invented")
-    )
-    return f"found {found} of {rules} rules and {of_met} of the {met} met; invented {invented}"
+    sentence = "found {found} of {rules} rules and {found_of_met} of the {met} met; invented {invented}"
+    sentence += "; unscored {unscored}" if counts["unscored"] else ""
+    return sentence.format_map({name: f"{round(counts[name], 1):g}" for name in COUNTS})

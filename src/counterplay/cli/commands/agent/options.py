@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from counterplay.agent.textworld import TextWorld
     from counterplay.agent.vgdl import VgdlGame
 
-_TEXTWORLD_ONLY = ("task", "homes")
+_TEXTWORLD_ONLY = ("task", "homes", "list_exits")
 _VGDL_ONLY = ("episodes", "hide_names", "knows_rules", "lenient", "set")
 
 
@@ -59,6 +59,13 @@ class AgentOptions(ModelOptions):
     seed: Annotated[
         int, _option("Seeds a VGDL game, --drop and --garble. TextWorld's is in the game's name.")
     ] = 0
+    list_exits: Annotated[
+        bool,
+        _option("TextWorld: give the agent each room's exits, which it otherwise reads.", "--list-exits"),
+    ] = False
+    max_failures: Annotated[
+        int, typer.Option(min=0, help="Play on until more calls than this have had no usable reply.")
+    ] = 0
     log: Annotated[Path | None, _option("Keep every step in this folder, and resume from it.")] = None
     embedder: EmbedderOption = None
     tokenizer: Annotated[
@@ -68,7 +75,17 @@ class AgentOptions(ModelOptions):
     def settings(self, agent: str = "ariadne") -> "Settings":
         from counterplay.agent import Settings
 
-        return Settings(agent, self.steps, self.budget, self.paper_setup, self.drop, self.garble, self.seed)
+        return Settings(
+            agent=agent,
+            step_limit=self.steps,
+            token_budget=self.budget,
+            paper_setup=self.paper_setup,
+            drop=self.drop,
+            garble=self.garble,
+            seed=self.seed,
+            list_exits=self.list_exits,
+            max_failures=self.max_failures,
+        )
 
     def keywords(self) -> dict[str, Any]:
         """Those that `play` and `compare` both take."""
