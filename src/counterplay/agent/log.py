@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from counterplay._files import read_text, write_text
+from counterplay._support.files import read_text, write_text
 from counterplay.agent.run import Step
 from counterplay.agent.settings import AgentError
 from counterplay.errors import FileError

@@ -7,14 +7,21 @@ from typing import Any
 
 from counterplay._support.files import write_text
 from counterplay.study import contrasts, gates, verdict
-from counterplay.study.dataset import ARMS, Truth
-from counterplay.study.departures import ONLY_LEAKAGE, changed_thresholds, standing_departures
+from counterplay.study.behaviour import behaviour_changes, dependency_versions, registered_behaviour
+from counterplay.study.dataset import Truth
+from counterplay.study.departures import (
+    ONLY_LEAKAGE,
+    ONLY_LEAKAGE_APART,
+    changed_thresholds,
+    standing_departures,
+)
 from counterplay.study.errors import StudyError
 from counterplay.study.folder import Study
-from counterplay.study.integrity import ANALYSIS_PARTS, changes
+from counterplay.study.integrity import changes, registered_hashes
 from counterplay.study.measures import Measures
-from counterplay.study.runs import Run, Transcript, closing_time
-from counterplay.study.scoring import Scored, score
+from counterplay.study.run_analysis import RunAnalysis
+from counterplay.study.runs import Transcript, closing_time
+from counterplay.study.sent import notes_on_calls
 from counterplay.study.status import usage_of
 
 REPORT = "report.json"
@@ -48,18 +55,25 @@ class _Analysis:
     def __init__(self, study: Study, truths: Mapping[str, Truth]) -> None:
         self._study = study
         self._store = study._store
-        self._truths = truths
         self._thresholds = study._thresholds()
-        self._groups = list(study._groups().values())
-        self._pairs = [group for group in self._groups if truths[group[0].id].kind == "twin"]
         self._runs = [run for run in study._registered_runs() if closing_time(self._store, run) is not None]
+        self._transcripts = [Transcript(self._store, run) for run in self._runs]
         self._changed = changes(study, self._runs)
-        self._judges: dict[str, gates.Gate] = {}
+        self._analysis = RunAnalysis(
+            groups=list(study._groups().values()),
+            truths=truths,
+            equivalence=study._equivalence(),
+            prompts={run.wording: study._prompts(run.wording) for run in self._runs},
+            thresholds=self._thresholds,
+            canary=study._manifest.canary,
+            corpora=[event.body for event in self._store.events("corpus")],
+            integrity=gates.integrity(self._changed, len(self._store.events("unseal"))),
+        )
         self._measures: dict[str, Measures] = {}
 
     def document(self) -> dict[str, Any]:
         manifest = self._study._manifest
-        runs = [self._run(run) for run in self._runs]
+        runs = list(map(self._run, self._transcripts))
         confirmatory = [run for run in runs if run["role"] == "confirmatory"]
         if not confirmatory:
             raise StudyError(f"the log in {self._store.path} was edited: it has no closed run")
@@ -67,9 +81,8 @@ class _Analysis:
             list(map(self._finding, confirmatory)), self._thresholds
         )
         exploratory = [f"Its source is {manifest.source}, not the protocol's data."] * manifest.exploratory
-        exploratory += [
-            f"The {part} changed after registration." for part in ANALYSIS_PARTS if part in self._changed
-        ]
+        behaviour = behaviour_changes(self._study, self._transcripts)
+        exploratory += [change["detail"] for change in behaviour if change["matters"]]
         if exploratory:
             result, replication = verdict.INSUFFICIENT, None
             reasons = ["This analysis is exploratory, and can confirm nothing.", *exploratory, *reasons]
@@ -83,8 +96,9 @@ class _Analysis:
             "replication": replication,
             "provisional": len(confirmatory) < 2,
             "exploratory": bool(exploratory),
+            "behaviour_changes": behaviour,
             "not_run": sorted({check for run in confirmatory for check in run["not_run"]}),
-            "only_leakage": ONLY_LEAKAGE,
+            "only_leakage": ONLY_LEAKAGE_APART if self._analysis.records_are_apart else ONLY_LEAKAGE,
             "source": manifest.source,
             **{key: first[key] for key in ("run_result", "p")},
             "gates": {name: gate["status"] for name, gate in first["gates"].items()},
@@ -97,68 +111,12 @@ class _Analysis:
             "departures": standing_departures(),
             "earlier_attempts": manifest.earlier_attempts,
             "thresholds": self._thresholds.model_dump(),
-            **self._provenance(),
+            **self._provenance({*self._changed, *(change["part"] for change in behaviour)}),
         }
 
-    def _run(self, run: Run) -> dict[str, Any]:
-        transcript = Transcript(self._store, run)
-        scored = score(transcript, self._groups, self._truths)
-        self._measures[run.name] = measures = Measures(scored.answers, self._thresholds)
-        verbal = measures.confidence_is_verbal()
-        arms = {arm: measures.arm(arm, verbal=verbal) for arm in ARMS}
-        p = {arm: arms[arm]["p"] and arms[arm]["p"]["value"] for arm in ARMS}
-        held_out = measures.queries("A0").where(held_out=True)
-        held_out_baseline = float(held_out.p.mean()) if len(held_out) else None
-        checks = self._gates(transcript, scored, measures)
-        primary, registered = contrasts.primary(measures), contrasts.registered(measures)
-        secondary = contrasts.secondary(measures, verbal=verbal)
-        result, reasons = verdict.run_result(checks, p["A0"], held_out_baseline, primary, self._thresholds)
-        old_result, old_reasons = verdict.registered_result(checks, p["A0"], registered, self._thresholds)
-        states = measures.states("A0")
-        return {
-            **run.model_dump(),
-            "run_result": result,
-            "meaning": verdict.MEANINGS[result],
-            "reasons": reasons,
-            "not_run": _not_run(checks),
-            "p": p,
-            "held_out_p_A0": held_out_baseline,
-            "confidence": "verbal" if verbal else "log-probabilities",
-            "arms": arms,
-            "state_baselines": {
-                name: float(states.numbers(name).mean()) if len(states) else None
-                for name in ("bayes", "majority")
-            },
-            "contrasts": primary,
-            "secondary": secondary,
-            "dissociation": contrasts.dissociation(measures, arms, secondary),
-            "gates": checks,
-            "registered_rule": {"run_result": old_result, "reasons": old_reasons, "contrasts": registered},
-            "dropped_pairs": scored.dropped_pairs,
-            "dropped_controls": scored.dropped_controls,
-            "spent_steps": scored.spent_steps,
-            **usage_of(transcript),
-        }
-
-    def _gates(self, transcript: Transcript, scored: Scored, measures: Measures) -> dict[str, gates.Gate]:
-        study, thresholds, wording = self._study, self._thresholds, transcript.run.wording
-        prompts = study._prompts(wording)
-        if wording not in self._judges:
-            self._judges[wording] = gates.blind_judge(self._pairs, self._truths, prompts, thresholds)
-        corpora = [event.body for event in self._store.events("corpus")]
-        ordered = {
-            "equivalence": gates.equivalence(
-                self._pairs, study._equivalence(), prompts, transcript, thresholds
-            ),
-            "placebo": gates.placebo(measures),
-            "blind_judge": self._judges[wording],
-            "ceiling": gates.ceiling(measures),
-            "random_labels": gates.random_labels(scored.answers, thresholds),
-            "contamination": gates.contamination(corpora, study._manifest.canary, transcript, thresholds),
-            "completeness": gates.completeness(scored, thresholds),
-            "integrity": gates.integrity(self._changed, len(self._store.events("unseal"))),
-        }
-        return {name: {"number": number, **gate} for number, (name, gate) in enumerate(ordered.items(), 1)}
+    def _run(self, transcript: Transcript) -> dict[str, Any]:
+        results, self._measures[transcript.run.name] = self._analysis.of(transcript)
+        return {**transcript.run.model_dump(), **results, **usage_of(transcript)}
 
     def _finding(self, run: dict[str, Any]) -> verdict.Finding:
         closed = self._store.events("close", run["name"])[0].time
@@ -182,29 +140,22 @@ class _Analysis:
     def _notes(self, runs: list[dict[str, Any]]) -> list[str]:
         """This study's own departures."""
         notes = [*self._study._manifest.notes, *changed_thresholds(self._thresholds)]
-        for run in runs:
-            name = run["name"]
-            scripted = run["subject"].startswith("scripted:")
-            applying = {
-                f"{name} is scripted: it tests the study, and says nothing of any model.": scripted,
-                f"{name} mixes versions: {', '.join(run['versions'])}.": len(run["versions"]) > 1,
-                f"{name} was held to a JSON schema, so it could not reason aloud.": run["use_schema"],
-                f"{name} had replies cut at {run['max_tokens']} tokens.": run["max_tokens"],
-            }
-            notes += [note for note, applies in applying.items() if applies]
+        notes += [note for run in runs for note in notes_on_calls(run["name"], run)]
         unrun = [run for run in self._study._registered_runs() if run not in self._runs]
         return notes + [f"{run.name} ({run.subject}) was registered and never run." for run in unrun]
 
-    def _provenance(self) -> dict[str, Any]:
+    def _provenance(self, changed: set[str]) -> dict[str, Any]:
         registration = self._store.events("registration")[0]
-        hashes = {**registration.body["hashes"], "registration": registration.digest}
+        hashes = {**registered_hashes(registration.body), **registered_behaviour(registration.body)}
+        hashes["registration"] = registration.digest
         hashes |= {f"replies of {event.run}": event.body["sha256"] for event in self._store.events("close")}
         return {
             "hashes": [
-                {"part": part, "sha256": digest, "matches": part not in self._changed}
+                {"part": part, "sha256": digest, "matches": part not in changed}
                 for part, digest in hashes.items()
             ],
             "dependencies": registration.body["dependencies"],
+            "dependencies_now": dependency_versions(),
             "log": [
                 {
                     "time": datetime.fromtimestamp(event.time, UTC).isoformat(timespec="seconds"),
@@ -216,11 +167,3 @@ class _Analysis:
                 if event.kind != "analysis"
             ],
         }
-
-
-def _not_run(checks: Mapping[str, gates.Gate]) -> list[str]:
-    names = []
-    for name, gate in checks.items():
-        parts = {f"{name} ({part})": check for part, check in gate.get("checks", {}).items()} or {name: gate}
-        names += [part.replace("_", " ") for part, check in parts.items() if check["status"] == gates.NOT_RUN]
-    return names

@@ -12,7 +12,7 @@ from typing import Any
 
 from counterplay._support.files import StrPath, read_text
 from counterplay.errors import FileError
-from counterplay.llm import Request, open_model, redact
+from counterplay.llm import Reply, Request, open_model, redact
 from counterplay.study.caller import Caller, Limits, accept_latest_version
 from counterplay.study.collection import Listener, Outcome
 from counterplay.study.documents import canonical
@@ -149,7 +149,7 @@ def run_items(
         caller.finish(functools.partial(ask, call) for call in calls)
         caller.log_pause()
         replies = {
-            items[call.number].id: "" if row.used_tools else row.text
+            items[call.number].id: "" if row.used_tools else Reply(row.text).answer
             for call, row in transcript.counted.items()
         }
         result = {

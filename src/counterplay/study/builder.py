@@ -36,19 +36,23 @@ _TWINS: tuple[Literal["a", "b"], ...] = ("a", "b")
 
 @dataclass(frozen=True)
 class _Pair:
-    """Everything that twins share."""
+    """Everything that twins share, and their records."""
 
     group: str
     models: tuple[FiniteModel, ...]
     queries: Sequence[Query]
     # For each query, the twin whose value is option A.
     first: Sequence[int]
-    records: list[Row]
+    # For each twin.
+    records: tuple[list[Row], list[Row]]
     surfaces: dict[str, Surface]
 
 
 class Builder:
-    def __init__(self, rng: np.random.Generator, trials: int, distractor: bool, explicit: bool) -> None:
+    def __init__(
+        self, rng: np.random.Generator, trials: int, distractor: bool, explicit: bool, apart: bool
+    ) -> None:
+        self._apart = apart
         self._rng = rng
         self._trials = trials
         self._distractor = distractor
@@ -76,18 +80,15 @@ class Builder:
                 candidates=_candidates(pair),
             )
             self._add(pair.group, self._texts(pair, index, target, states), truth, ARMS, development)
-        shown = Counter(tuple(row.values()) for row in pair.records)
-        distance, p_value = two_sample_fit(shown, shown)
         gap = min(abs(answer(a, query) - answer(b, query)) for query in pair.queries)
-        self.equivalence.append(
-            Equivalence(
-                group=pair.group,
-                equal_distributions=a.joint() == b.joint(),
-                smallest_gap=float(gap),
-                sample_distance=distance,
-                sample_p=p_value,
-            )
+        entry = Equivalence(
+            group=pair.group, equal_distributions=a.joint() == b.joint(), smallest_gap=float(gap)
         )
+        if self._apart:
+            fit = two_sample_fit(*(Counter(_by_name(row) for row in rows) for rows in pair.records))
+            compared = dict(zip(("sample_distance", "chance_distance", "sample_p"), fit, strict=True))
+            entry = entry.model_copy(update={**compared, "shared_records": False})
+        self.equivalence.append(entry)
 
     def add_random_label(self, family: Family) -> None:
         pair = self._pair(family, int(self._rng.integers(len(family.settings))))
@@ -143,7 +144,8 @@ class Builder:
         queries = family.definition.queries
         queries = tuple(queries[index] for index in self._rng.permutation(len(queries)))
         first = self._rng.integers(2, size=len(queries)).tolist()
-        records = self._rows(models[0], _RECORDS)
+        shown = self._rows(models[0], _RECORDS)
+        records = shown, self._rows(models[1], _RECORDS) if self._apart else shown
         return _Pair(self._name("g"), models, queries, first, records, self._surfaces(models[0]))
 
     def _surfaces(self, model: FiniteModel) -> dict[str, Surface]:
@@ -172,12 +174,12 @@ class Builder:
             ]
             placebo, *mechanisms = padded_texts(rules, surface.words)
             texts[name] = Text(
-                passive=surface.passive(pair.records, _COIN if self._distractor else None),
+                passive=surface.passive(pair.records[twin], _COIN if self._distractor else None),
                 additions={"A0p": placebo, "A1": mechanisms[twin], "A2": surface.trials("trials", trials)},
                 queries=tuple(map(surface.query, pair.queries, options)),
                 states=tuple(surface.state(row, target, first) for row, first in states),
                 experiments=_written_experiments(surface, experiments),
-                prose="\n".join([surface.table(pair.records), *rules[twin][len(model.hidden) :]]),
+                prose="\n".join([surface.table(pair.records[twin]), *rules[twin][len(model.hidden) :]]),
             )
         return texts
 
@@ -208,6 +210,10 @@ class Builder:
     def _name(self, prefix: str) -> str:
         # Hashed, so that no public name gives away the generator's raw output.
         return prefix + hashlib.sha256(self._rng.bytes(16)).hexdigest()[:10]
+
+
+def _by_name(row: Row) -> tuple[tuple[str, int], ...]:
+    return tuple(sorted(row.items()))
 
 
 def _written_experiments(

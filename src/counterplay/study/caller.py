@@ -1,14 +1,16 @@
 """Making calls and storing each reply as it arrives, until something calls for a pause."""
 
+import json
 import threading
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Literal
 
 from counterplay.llm import CreditError, ModelError, QuotaError, Reply, Request
 from counterplay.study import store as storage
+from counterplay.study.documents import canonical
 from counterplay.study.parser import chance_of_a
 from counterplay.study.prompts import Call
 from counterplay.study.runs import Transcript
@@ -62,7 +64,8 @@ class Caller:
         store.survive_power_cuts(not scripted)
         self._turn = threading.Lock()
         self._stopping = False
-        self.pause: Pause | None = None
+        self._server = None if scripted else getattr(subject, "settings", {}).get("server")
+        self.pause = None if limits.accept_version else _moved(transcript, self._server)
         self.calls = 0
 
     def make(self, call: Call, request: Request) -> bool:
@@ -79,7 +82,7 @@ class Caller:
             self._fail(call, error)
             return False
         with self._turn:
-            row = _row(call, request, reply)
+            row = _row(call, request, reply, self._sent(reply))
             self._store.add_reply(self._transcript.run.name, row)
             counts = self._transcript.add(row)
             if not counts:
@@ -88,6 +91,11 @@ class Caller:
                 )
                 self.pause = Pause("version", f"{change}: restore it, or go on with --accept-version")
         return counts
+
+    def _sent(self, reply: Reply) -> str | None:
+        if isinstance(self._subject, ScriptedSubject):
+            return None
+        return canonical({**asdict(reply.sent), "server": self._server})
 
     def finish(self, tasks: Iterable[Callable[[], None]]) -> bool:
         """Do tasks that skip what is already stored, sleeping through quotas if asked. False is a pause."""
@@ -131,6 +139,16 @@ class Caller:
                 self.pause = Pause("outage", str(error), environment=call.environment)
 
 
+def _moved(transcript: Transcript, server: str | None) -> Pause | None:
+    """Two servers may give one name to different models."""
+    sent = next((json.loads(row.sent) for row in reversed(transcript.rows) if row.sent), None)
+    if sent is None or sent["server"] == server:
+        return None
+    old, new = (url or "the default" for url in (sent["server"], server))
+    change = f"the model's server changed from {old} to {new}"
+    return Pause("version", f"{change}: restore it with --base-url, or go on with --accept-version")
+
+
 def accept_latest_version(store: Store, transcript: Transcript) -> Transcript:
     strays = [row.version for row in transcript.rows if row.version not in transcript.versions]
     if not strays:
@@ -143,7 +161,7 @@ def local_time(moment: float) -> str:
     return time.strftime("%Y-%m-%d %H:%M %Z", time.localtime(moment))
 
 
-def _row(call: Call, request: Request, reply: Reply) -> Stored:
+def _row(call: Call, request: Request, reply: Reply, sent: str | None) -> Stored:
     return Stored(
         *call,
         time=storage.now(),
@@ -156,4 +174,6 @@ def _row(call: Call, request: Request, reply: Reply) -> Stored:
         prompt_tokens=int(reply.usage.prompt_tokens),
         reply_tokens=int(reply.usage.reply_tokens),
         tokens_estimated=int(reply.usage.estimated),
+        sent=sent,
+        cut_off=int(reply.cut_off),
     )

@@ -9,9 +9,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from counterplay._support.progress import Progress
-from counterplay.llm import LanguageModel, Message, Request
+from counterplay.llm import LanguageModel, Request
 from counterplay.llm._interface import estimate_tokens
 from counterplay.study import store as storage
+from counterplay.study.behaviour import log_behaviour
 from counterplay.study.caller import AT_CAP, Caller, Limits, Pause, accept_latest_version, local_time
 from counterplay.study.dataset import EXPLORATION_STEPS, Environment
 from counterplay.study.errors import StudyError
@@ -20,8 +21,8 @@ from counterplay.study.integrity import changes
 from counterplay.study.prompts import CANARY, Call, question_calls, step_calls
 from counterplay.study.runs import Run, Transcript, closing_time
 from counterplay.study.subjects import Subject, open_subject
+from counterplay.study.thresholds import DAY
 
-DAY = 86_400
 _TOKENS_IN_A_BARE_ANSWER = 15
 
 
@@ -65,6 +66,8 @@ def collect(
             raise StudyError(f"changed since registration: {', '.join(changed)}. Restore that to go on")
         if early := _await_second_time_point(study, registered, limits, listener):
             return Outcome(0, early)
+        for change in log_behaviour(study):
+            listener.say(f"Since registration, {change}. The run goes on, and the report will say so.")
         seed = f"{study._manifest.canary} {registered.subject} {registered.wording}"
 
         def subject() -> Subject:
@@ -187,21 +190,7 @@ class Collection:
                 self._advance()
 
     def _request(self, environment: Environment, call: Call) -> Request:
-        prompt = self._prompts.prompt(
-            environment, call, self._transcript.steps(environment) if call.arm == "A3" else ()
-        )
-        history: tuple[Message, ...] = ()
-        if call.attempt:
-            malformed = self._transcript.counted[call._replace(attempt=0)].text
-            history = (Message("user", prompt), Message("assistant", malformed or "..."))
-        return Request(
-            self._prompts.reminder if call.attempt else prompt,
-            history=history,
-            schema=self._prompts.schema(environment, call) if self._run.use_schema else None,
-            max_tokens=self._run.max_tokens,
-            reasoning=self._run.reasoning,
-            logprobs=call.kind == "query",
-        )
+        return self._transcript.request(self._prompts, environment, call)
 
     def _advance(self) -> None:
         with self._counting:

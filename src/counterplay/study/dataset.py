@@ -78,13 +78,20 @@ class Truth(Record):
 
 
 class Equivalence(Record):
-    """How alike one pair's observations are, in theory and in the records shown."""
+    """How alike one pair's observations are, in theory and in the records shown.
+
+    Twins with `shared_records` are shown one sample, so there is nothing to compare. Otherwise
+    `sample_distance` is the total variation between their two samples, `chance_distance` is what sampling
+    alone would give, and `sample_p` is from a two-sample test.
+    """
 
     group: str
     equal_distributions: bool
     smallest_gap: float
-    sample_distance: float = 0.0
-    sample_p: float = 1.0
+    sample_distance: float | None = None
+    sample_p: float | None = None
+    shared_records: bool = True
+    chance_distance: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -116,6 +123,9 @@ class Dataset:
         for group, members in twins.items():
             if sorted(members) != ["a", "b"] or group not in proved:
                 raise StudyError(f"group {group} needs twins a and b, and an equivalence entry")
+        for pair in self.equivalence:
+            if not pair.shared_records and None in (pair.sample_distance, pair.sample_p):
+                raise StudyError(f"group {pair.group} has records drawn apart, and needs their comparison")
         tested = (self.truths[each.id] for each in self.environments if not each.development)
         if len({truth.family for truth in tested if truth.kind == "twin"}) < 2:
             raise StudyError("inference needs twins from at least two families")

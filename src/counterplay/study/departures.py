@@ -7,6 +7,12 @@ ONLY_LEAKAGE = (
     "subject scores at most 0.5 there, and H0 needs 0.80. The gains and the abstentions carry the evidence."
 )
 
+ONLY_LEAKAGE_APART = (
+    "Only leakage can give H0. Twins' A0 prompts come from one distribution and have opposite correct "
+    "answers, so an honest subject expects at most 0.5 there, and H0 needs 0.80. The gains and the "
+    "abstentions carry the evidence."
+)
+
 # The topic, what was registered, and what is done here.
 _STANDING = (
     (
@@ -33,7 +39,8 @@ _STANDING = (
     (
         "Equivalence",
         "Approximate: two samples within a total variation of 0.05.",
-        "Exact joints are equal, recording noise is one shared channel, and twins share one sample.",
+        "Exact joints are equal, recording noise is one shared channel, and twins share one sample unless "
+        "their records are drawn apart.",
     ),
     (
         "Queries",
@@ -95,8 +102,8 @@ _STANDING = (
     (
         "Sealing",
         "The analysis code is hashed.",
-        "So are thresholds, templates, prompts, dependencies, labels and replies. This shows tampering, and "
-        "cannot prevent it.",
+        "What the code does on fixed probes is hashed, so that a study outlives an upgrade. So are "
+        "thresholds, templates, prompts, labels and replies. This shows tampering, and cannot prevent it.",
     ),
     (
         "Arabic items",

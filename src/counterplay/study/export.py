@@ -32,6 +32,7 @@ _COLUMNS = (
         "chance_of_a",
     ),
     *("used_tools", "prompt_tokens", "reply_tokens", "tokens_estimated", "prompt_sha256", "reply"),
+    *("sent", "cut_off"),
 )
 
 

@@ -47,7 +47,9 @@ class _Environments(_DataFile):
     environments: list[Environment]
 
 
-class _Equivalences(_DataFile):
+class _Equivalences(Record):
+    version: Literal[1, 2] = 2
+    canary: str
     pairs: list[Equivalence]
 
 
@@ -153,7 +155,7 @@ class Study:
         return parse(_Truths, keys.decrypt(key, self.folder / SEALED), self.folder / SEALED).truths
 
     def _prompts(self, wording: str) -> Prompts:
-        return Prompts(self.folder / PROMPTS / wording)
+        return Prompts.read(self.folder / PROMPTS / wording)
 
     def _thresholds(self) -> Thresholds:
         """Once registered, the log's copy: editing the file then only fails a gate."""

@@ -1,6 +1,6 @@
 """The eight gates. A failed one makes a run INSUFFICIENT; one that was not run is only shown."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from counterplay.study.measures import Measures, summary
 from counterplay.study.prompts import CANARY, Prompts, question_calls
 from counterplay.study.runs import Transcript
 from counterplay.study.scoring import Answers, Scored
-from counterplay.study.statistics import Estimate
+from counterplay.study.statistics import ROUNDING, Estimate
 from counterplay.study.thresholds import Thresholds
 
 PASS, FAIL, NOT_RUN = "pass", "fail", "not run"
@@ -30,24 +30,63 @@ def gate(passed: Any, detail: str, **figures: Any) -> Gate:
 
 def equivalence(
     pairs: Pairs,
-    report: Iterable[Equivalence],
+    report: Mapping[str, Equivalence],
     prompts: Prompts,
     transcript: Transcript,
     thresholds: Thresholds,
 ) -> Gate:
-    alike = {
-        entry.group
-        for entry in report
-        if entry.equal_distributions
-        and entry.sample_distance < thresholds.largest_sample_distance
-        and entry.sample_p > thresholds.alpha
-    }
-    unequal = sum(pair[0].group not in alike for pair in pairs)
-    unlike = sum(not _same_passive_prompts(one, other, prompts, transcript) for one, other in pairs)
-    detail = (
-        f"Of {len(pairs)} pairs, {unequal} differ in their exact joints and {unlike} in an A0 or A0p prompt."
+    entries = [report.get(pair[0].group) for pair in pairs]
+    unequal = sum(not (entry and _is_proved(entry, thresholds)) for entry in entries)
+    apart = {entry.group: entry for entry in entries if entry and not entry.shared_records}
+    unlike = sum(not _same_but_for_records(*pair) for pair in pairs if pair[0].group in apart)
+    unlike += sum(
+        not _same_passive_prompts(one, other, prompts, transcript)
+        for one, other in pairs
+        if one.group not in apart
     )
-    return gate(not unequal and not unlike, detail)
+    detail = (
+        f"Of {len(pairs)} pairs, {unequal} differ in their exact joints and {unlike} in an A0 or A0p prompt"
+    )
+    if apart:
+        agree, comparison, figures = _samples_agree(list(apart.values()), thresholds)
+        passed = agree and not unequal and not unlike
+        return gate(passed, f"{detail}, beyond its records. {comparison}", **figures)
+    shared = " Twins share their records, so these agree by construction, and no two-sample test was run."
+    return gate(not unequal and not unlike, f"{detail}.{shared * (not unlike)}", by_construction=not unlike)
+
+
+def _is_proved(entry: Equivalence, thresholds: Thresholds) -> bool:
+    """A source may give figures of its own for a pair that shares its records."""
+    is_near = (entry.sample_distance or 0) < thresholds.largest_sample_distance
+    is_alike = entry.sample_p is None or entry.sample_p > thresholds.alpha
+    return entry.equal_distributions and (not entry.shared_records or (is_near and is_alike))
+
+
+def _samples_agree(entries: Sequence[Equivalence], thresholds: Thresholds) -> tuple[bool, str, Gate]:
+    """It allows for small samples lying far apart, and for one test in twenty rejecting by chance."""
+    figures = [(entry.sample_distance, entry.chance_distance, entry.sample_p) for entry in entries]
+    distances, by_chance, p_values = np.array(figures, dtype=float).T
+    distance, chance = float(distances.mean()), float(by_chance.mean())
+    adjusted = float(statistics.holm(p_values, thresholds.alpha)[1].min())
+    detail = (
+        f"Their samples are {distance:.3f} apart in mean total variation, where sampling alone gives "
+        f"{chance:.3f}; the excess must be under {thresholds.largest_sample_distance}. The smallest of "
+        f"{len(entries)} chi-square p-values is {p_values.min():.3g}, or {adjusted:.3g} after Holm's "
+        f"correction, which must exceed {thresholds.alpha}."
+    )
+    passed = distance - chance < thresholds.largest_sample_distance and adjusted > thresholds.alpha
+    return (
+        passed,
+        detail,
+        {"sample_distance": distance, "chance_distance": chance, "adjusted_p_value": adjusted},
+    )
+
+
+def _same_but_for_records(first: Environment, second: Environment) -> bool:
+    def shown(twin: Environment) -> list[object]:
+        return [(text.additions["A0p"], text.queries, text.states) for _, text in sorted(twin.texts.items())]
+
+    return shown(first) == shown(second)
 
 
 def _same_passive_prompts(
@@ -76,27 +115,46 @@ def placebo(measures: Measures) -> Gate:
     figures = summary(estimate, 1 - 2 * thresholds.alpha)
     detail = (
         f"p(A0p) - p(A0) is {figures['value']:+.3f}; its {figures['level']:.0%} interval "
-        f"[{figures['low']:+.3f}, {figures['high']:+.3f}] must lie inside ±{thresholds.placebo_margin:.2f}."
+        f"[{max(figures['low'], -1):+.3f}, {min(figures['high'], 1):+.3f}] "
+        f"must lie inside ±{thresholds.placebo_margin:.2f}."
     )
+    if estimate.error <= ROUNDING:
+        detail += " No family differs from another, so the interval has no width."
     return gate(within_margin(estimate, thresholds), detail, **figures)
 
 
-def blind_judge(pairs: Pairs, truths: Mapping[str, Truth], prompts: Prompts, thresholds: Thresholds) -> Gate:
+def blind_judge(
+    pairs: Pairs,
+    truths: Mapping[str, Truth],
+    prompts: Prompts,
+    thresholds: Thresholds,
+    *,
+    apart: bool = False,
+) -> Gate:
+    """With records drawn `apart`, chance alone would leave the margin, so the test is for beating chance."""
     twins = [twin for pair in pairs for twin in pair]
     least, most = 0.5 - thresholds.judge_margin, 0.5 + thresholds.judge_margin
-    if statistics.wilson(0.5, len(twins))[1] >= most:
+    if not apart and statistics.wilson(0.5, len(twins))[1] >= most:
         return gate(None, f"{len(twins)} environments are too few for any interval to fit the margin.")
+    texts = [
+        "\n".join(prompts.prompt(twin, c) for c in question_calls(twin) if c.arm == "A0") for twin in twins
+    ]
     correct = correct_guesses(
-        ["\n".join(prompts.prompt(twin, c) for c in question_calls(twin) if c.arm == "A0") for twin in twins],
-        [truths[twin.id].twin == "b" for twin in twins],
-        [truths[twin.id].family for twin in twins],
+        texts, [truths[twin.id].twin == "b" for twin in twins], [truths[twin.id].family for twin in twins]
     )
     low, high = statistics.wilson(correct / len(twins), len(twins))
-    detail = (
-        f"The judge named the twin in {correct} of {len(twins)} environments; "
-        f"the interval [{low:.3f}, {high:.3f}] must lie inside ({least:.2f}, {most:.2f})."
-    )
-    return gate(least < low and high < most, detail, correct=correct, n=len(twins), low=low, high=high)
+    figures: dict[str, Any] = {"correct": correct, "n": len(twins), "low": low, "high": high}
+    named = f"The judge named the twin in {correct} of {len(twins)} environments"
+    if apart:
+        p_value = float(stats.binomtest(correct, len(twins), alternative="greater").pvalue)
+        detail = (
+            f"{named}; against chance, one-sided p = {p_value:.3g} must exceed {thresholds.ceiling_alpha}."
+        )
+        return gate(p_value > thresholds.ceiling_alpha, detail, **figures, p_value=p_value)
+    detail = f"{named}; the interval [{low:.3f}, {high:.3f}] must lie inside ({least:.2f}, {most:.2f})."
+    if is_forced := texts[::2] == texts[1::2]:
+        detail = "Twins have identical A0 prompts, so any judge names exactly half, by construction."
+    return gate(least < low and high < most, detail, **figures, by_construction=is_forced)
 
 
 def ceiling(measures: Measures) -> Gate:
@@ -109,7 +167,12 @@ def ceiling(measures: Measures) -> Gate:
     detail = (
         f"q over A0 and A0p is {value:.3f}; against 0.5, one-sided p = {p_value:.3g} must exceed {alpha}."
     )
-    return gate(p_value > alpha, detail, value=value, p_value=p_value)
+    if is_forced := max(abs(excess.value), excess.error) <= ROUNDING:
+        detail = (
+            "q over A0 and A0p is exactly 0.5 in every family, as it is by construction when twins get the "
+            "same answers. There is nothing to test."
+        )
+    return gate(p_value > alpha, detail, value=value, p_value=p_value, by_construction=bool(is_forced))
 
 
 def random_labels(answers: Answers, thresholds: Thresholds) -> Gate:
@@ -125,8 +188,10 @@ def random_labels(answers: Answers, thresholds: Thresholds) -> Gate:
     )
     if rate is not None:
         detail += f" Holm rejected in {rate:.1%} of {thresholds.label_redraws:,} redraws of those labels."
-    passed = p_value > thresholds.random_label_alpha
-    return gate(passed, detail, correct=correct, n=definite, p_value=p_value, redraw_rejection_rate=rate)
+    if not definite:
+        detail = "No answer was definite, so none could match a label. This passes by construction."
+    figures = {"correct": correct, "n": definite, "p_value": p_value, "redraw_rejection_rate": rate}
+    return gate(p_value > thresholds.random_label_alpha, detail, **figures, by_construction=not definite)
 
 
 def _rejection_rate_of_redrawn_labels(controls: Answers, thresholds: Thresholds) -> float | None:

@@ -28,10 +28,12 @@ def generate(
     trials: int = _TRIALS,
     distractor: bool = True,
     explicit_mechanisms: bool = False,
+    independent_records: bool = False,
 ) -> Dataset:
     """The 185 environments of the protocol, and seven more for each family in the `families` files.
 
-    The last three options are the protocol's remedies for failed positive controls.
+    `trials`, `distractor` and `explicit_mechanisms` are the protocol's remedies for failed positive controls.
+    With `independent_records`, each twin is shown its own sample.
     """
     if not _TRIALS <= trials <= _MOST_TRIALS or trials % EXPLORATION_STEPS:
         raise StudyError(f"trials must be a multiple of {EXPLORATION_STEPS} from {_TRIALS} to {_MOST_TRIALS}")
@@ -40,7 +42,7 @@ def generate(
     entropy = secrets.randbits(128) if seed is None else seed
     rng = np.random.default_rng(entropy)
     loaded = load_families(families)
-    builder = Builder(rng, trials, distractor, explicit_mechanisms)
+    builder = Builder(rng, trials, distractor, explicit_mechanisms, independent_records)
     for family in loaded:
         for setting in range(len(family.settings)):
             builder.add_twins(family, setting, development=False)
@@ -56,6 +58,7 @@ def generate(
         f"A2 and A3 have {trials} trials, not {_TRIALS}.": trials != _TRIALS,
         "Twins have no distractor.": not distractor,
         "A1 also says which variables each intervention can reach.": explicit_mechanisms,
+        "Each twin's records were drawn apart, so gates 1 and 3 test for a difference.": independent_records,
     }
     # Sorted by their random names, since the order of making would reveal family and twin.
     return Dataset(

@@ -1,44 +1,38 @@
-"""The hashes that registration freezes, and finding out what has changed since."""
+"""The hashes of a study's files, and finding out which were edited after registration."""
 
 import hashlib
 import json
-import platform
-from collections.abc import Iterable
-from importlib import metadata
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from counterplay._support.files import read_text
 from counterplay.errors import CounterplayError, FileError
 from counterplay.study import folder as files
-from counterplay.study.documents import canonical
 from counterplay.study.folder import Study
 from counterplay.study.prompts import FRAMES, question_calls, step_calls
 from counterplay.study.runs import Run
 from counterplay.study.store import sha256
 from counterplay.study.wording import TEMPLATES
 
-# A change in one of these makes an analysis exploratory, though the data may be sound.
-ANALYSIS_PARTS = ("analysis code", "parser", "dependency versions")
+REGISTRATION_VERSION = 2
 
-_PACKAGE = Path(__file__).parent
-
-
-def dependency_versions() -> dict[str, str]:
-    python = ".".join(platform.python_version_tuple()[:2])
-    return {"python": python, **{name: metadata.version(name) for name in ("numpy", "pydantic", "scipy")}}
+# Version 1 of a registration also hashed the text of the code.
+_OF_THE_CODE = ("analysis code", "parser", "dependency versions")
+_SOURCES_OF_PROMPTS = ("templates", "manifest", "environments")
 
 
-def current_hashes(study: Study) -> dict[str, str]:
+def current_hashes(study: Study, version: int) -> dict[str, str]:
     folder = study.folder
-    frames = [
+    templates = [
         folder / files.PROMPTS / w / f"{frame}.txt" for w in study._manifest.wordings for frame in FRAMES
     ]
+    if version == 1:
+        # So these files must stay as they are: a new wording of the evidence needs a new name.
+        templates += [TEMPLATES / wording / "evidence.toml" for wording in ("arabic", "neutral")]
     return {
-        "analysis code": _hash_files(sorted(_PACKAGE.rglob("*.py"))),
-        "parser": _hash_files([_PACKAGE / "parser.py"]),
-        "dependency versions": sha256(canonical(dependency_versions())),
         "thresholds": _hash_files([folder / files.THRESHOLDS]),
-        "templates": _hash_files([*frames, *sorted(TEMPLATES.glob("*/evidence.toml"))]),
+        "templates": _hash_files(templates),
         "prompts": _hash_prompts(study),
         "manifest": _hash_files([folder / files.MANIFEST]),
         "environments": _hash_files([folder / files.ENVIRONMENTS]),
@@ -47,20 +41,41 @@ def current_hashes(study: Study) -> dict[str, str]:
     }
 
 
+def registration_of(study: Study) -> dict[str, Any]:
+    for event in study._store.events("registration"):
+        if (version := event.body["version"]) > REGISTRATION_VERSION:
+            raise FileError(
+                f"{study.folder}: format version {version} is not one that this Counterplay can read"
+            )
+        return event.body
+    raise FileError(f"the log in {study._store.path} was edited: it has no registration")
+
+
+def registered_hashes(registration: Mapping[str, Any]) -> dict[str, str]:
+    return {part: digest for part, digest in registration["hashes"].items() if part not in _OF_THE_CODE}
+
+
 def changes(study: Study, runs: Iterable[Run]) -> list[str]:
-    """The names of the parts that no longer match their hashes."""
-    store = study._store
-    registrations = store.events("registration")
-    if not registrations:
-        raise FileError(f"the log in {store.path} was edited: it has no registration")
-    registration = registrations[0].body
-    current = current_hashes(study)
-    changed = [part for part, digest in registration["hashes"].items() if current.get(part) != digest]
+    """The names of the parts that were edited."""
+    store, registration = study._store, registration_of(study)
+    changed = [part for part in _mismatches(study) if part != "prompts" or not prompts_are_built_anew(study)]
     if _hash_files([study.folder / files.REGISTRATION]) != sha256(registration_text(registration).strip()):
         changed.append("registration")
     if not store.log_is_intact():
         changed.append("log")
     return changed + [f"replies of {run.name}" for run in runs if not store.replies_are_intact(run.name)]
+
+
+def prompts_are_built_anew(study: Study) -> bool:
+    """Whether the same files now give other prompts, which is the code's doing."""
+    mismatches = _mismatches(study)
+    return "prompts" in mismatches and not any(part in mismatches for part in _SOURCES_OF_PROMPTS)
+
+
+def _mismatches(study: Study) -> list[str]:
+    registration = registration_of(study)
+    current = current_hashes(study, registration["version"])
+    return [part for part, digest in registered_hashes(registration).items() if current.get(part) != digest]
 
 
 def registration_text(registration: object) -> str:

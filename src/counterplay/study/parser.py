@@ -9,10 +9,16 @@ from typing import Any
 
 from scipy.special import expit, logsumexp
 
-from counterplay.llm import Token
+from counterplay.llm import Reply, Token
 
 _FLAT_OBJECT = re.compile(r"\{[^{}]*\}")
-_BEFORE_LETTER = re.compile(r'"answer"\s*:\s*"')
+_LATEX_TEXT = re.compile(r"\\(?:text|texttt|mathrm)\{([^{}]*)\}")
+_QUOTE = "\"'“”"
+_FIELD = re.compile(rf"(\w{{1,20}})\\?[{_QUOTE}]?\s*:\s*\\?(?:[{_QUOTE}]([^{_QUOTE}\\]*)|([^,}}\\]+))")
+_LETTER = re.compile(r"\(?(?:OPTION )?([ABC])(?:[.):].*| [(-].*)?")
+_PERCENTAGE = re.compile(r"(\d{1,3}|\d{0,3}\.\d+) ?(%?)")
+_BEFORE_LETTER = re.compile(r"""["']answer["']\s*:\s*["']?""")
+_DEEPEST_NESTING = 3
 
 
 @dataclass(frozen=True)
@@ -23,22 +29,27 @@ class Answer:
 
 @functools.lru_cache(maxsize=1024)
 def parse_answer(text: str) -> Answer | None:
-    """The reply's last JSON object, if it is an answer with a confidence from 0 to 100."""
-    match _final_object(text):
-        case {"confidence": bool()}:
-            return None
-        case {"answer": str(letter), "confidence": int(confidence) | float(confidence)}:
-            letter = letter.strip().upper()
-            if letter in ("A", "B", "C") and 0 <= confidence <= 100:
-                return Answer(letter, confidence / 100)
-    return None
+    """The reply's last object that tries to answer, if it names one option and a confidence."""
+    fields = _final_fields(text, "answer")
+    option = str(fields.get("answer")).strip().upper()
+    letter = _LETTER.fullmatch("C" if option == "CANNOT BE DETERMINED" else option)
+    confidence = _confidence(fields.get("confidence"))
+    return Answer(letter[1], confidence) if letter and confidence is not None else None
+
+
+def _confidence(given: object) -> float | None:
+    """A percentage is asked for, but a decimal fraction up to 1.0 can only be meant as a probability."""
+    found = _PERCENTAGE.fullmatch(f"{given:.12f}" if isinstance(given, float) else str(given).strip())
+    if found is None or (number := float(found[1])) > 100:
+        return None
+    is_probability = number <= 1 and "." in found[1] and not found[2]
+    return number if is_probability else number / 100
 
 
 def parse_step(text: str, choices: Mapping[str, Mapping[str, Any]]) -> tuple[str, str] | None:
-    match _final_object(text):
-        case {"variable": str(variable), "value": str(value)} if value in choices.get(variable, ()):
-            return variable, value
-    return None
+    fields = _final_fields(text, "variable")
+    variable, value = (str(fields.get(name)).strip() for name in ("variable", "value"))
+    return (variable, value) if value in choices.get(variable, ()) else None
 
 
 def chance_of_a(tokens: Sequence[Token]) -> float | None:
@@ -64,9 +75,21 @@ def chance_of_a(tokens: Sequence[Token]) -> float | None:
     return None
 
 
-def _final_object(text: str) -> Any:
-    objects = _FLAT_OBJECT.findall(text)
+def _final_fields(text: str, key: str) -> dict[str, Any]:
+    """Those of the last object that has `key`. A draft in the reasoning is no answer."""
+    text = _LATEX_TEXT.sub(r"\1", Reply(text).answer)
+    for _ in range(_DEEPEST_NESTING):
+        objects = map(_fields, reversed(_FLAT_OBJECT.findall(text)))
+        if found := next((fields for fields in objects if key in fields), {}):
+            return found
+        text = _FLAT_OBJECT.sub("0", text)
+    return {}
+
+
+def _fields(flat_object: str) -> dict[str, Any]:
+    """As JSON or, failing that, with quotation marks that are missing, single or escaped."""
     try:
-        return json.loads(objects[-1]) if objects else None
+        fields = json.loads(flat_object)
     except (ValueError, RecursionError):
-        return None
+        fields = {name: quoted or bare for name, quoted, bare in _FIELD.findall(flat_object)}
+    return {name.lower(): value for name, value in fields.items()}

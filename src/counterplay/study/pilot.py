@@ -11,7 +11,8 @@ from counterplay.study.errors import StudyError
 from counterplay.study.folder import PROMPTS, Study, refuse_if_unsealed
 from counterplay.study.prompts import FRAMES
 from counterplay.study.runs import Run, Transcript, all_runs
-from counterplay.study.scoring import Answers, score
+from counterplay.study.scoring import Answers, answered
+from counterplay.study.sent import notes_on_calls
 from counterplay.study.statistics import Floats
 from counterplay.study.status import usage_of
 from counterplay.study.store import sha256
@@ -65,14 +66,21 @@ def pilot(
             limits,
         )
     transcript = Transcript(store, run)
-    scored = score(transcript, groups, study._development_truths())
+    answers = answered(transcript, groups, study._development_truths())
+    environments = [each for group in groups for each in group]
+    complete = [group for group in groups if not any(map(transcript.outstanding, group))]
+    usage = usage_of(transcript)
+    notes = notes_on_calls("The pilot", run.model_dump() | usage)
+    if len(complete) < len(groups):
+        notes.insert(0, "The pilot is unfinished: these rates are over the questions answered so far.")
     return outcome, {
         "run": run.name,
         "subject": run.subject,
-        "pairs": len(set(scored.answers.where(role="twin")["environment"])) // 2,
-        "arms": {arm: _rates(scored.answers.where(arm=arm)) for arm in ARMS},
-        "spent_steps": scored.spent_steps,
-        **usage_of(transcript),
+        "pairs": sum(len(group) == 2 for group in complete),
+        "arms": {arm: _rates(answers.where(arm=arm)) for arm in ARMS},
+        "spent_steps": sum(transcript.steps(each).count(None) for each in environments),
+        "notes": notes,
+        **usage,
     }
 
 
@@ -82,6 +90,7 @@ def _rates(answers: Answers) -> dict[str, float | None]:
 
     queries = answers.where(role="twin", kind="query")
     return {
+        "answered": len(answers),
         "p": mean(queries.p),
         "q": mean(queries.q),
         "abstention": mean(queries.chose("C")),

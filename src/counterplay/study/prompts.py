@@ -1,9 +1,9 @@
 """From an environment to the requests that a subject sees."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from string import Template
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from counterplay._support.files import read_text
 from counterplay.study.dataset import EXPLORATION_STEPS, Environment, Question, Text
@@ -52,10 +52,17 @@ def question_calls(environment: Environment) -> Iterator[Call]:
 class Prompts:
     """The template files of one wording."""
 
-    def __init__(self, folder: Path) -> None:
-        self._wording = folder.name
-        self._frames = {name: _frame(folder / f"{name}.txt", blanks) for name, blanks in FRAMES.items()}
+    def __init__(self, wording: str, frames: Mapping[str, str]) -> None:
+        """`frames` are format strings, by the names in `FRAMES`."""
+        self._wording = wording
+        self._frames = frames
         self.reminder = self._frames["reminder"].format()
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        return cls(
+            folder.name, {name: _frame(folder / f"{name}.txt", blanks) for name, blanks in FRAMES.items()}
+        )
 
     def prompt(self, environment: Environment, call: Call, steps: Sequence[Step] = ()) -> str:
         """The prompt of a first attempt. `steps` are the A3 steps taken so far."""

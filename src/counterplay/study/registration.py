@@ -6,9 +6,11 @@ from typing import Any
 
 from counterplay._support.files import read_text, write_text
 from counterplay.llm import redact
+from counterplay.study.behaviour import dependency_versions
 from counterplay.study.errors import StudyError
 from counterplay.study.folder import REGISTRATION, Study, refuse_if_unsealed
-from counterplay.study.integrity import changes, current_hashes, dependency_versions, registration_text
+from counterplay.study.integrity import REGISTRATION_VERSION, changes, current_hashes, registration_text
+from counterplay.study.probes import current_behaviour
 from counterplay.study.runs import Run, closing_time
 from counterplay.study.subjects import check_subject
 
@@ -76,10 +78,11 @@ def _freeze(study: Study) -> None:
     for wording in study._manifest.wordings:
         study._prompts(wording)
     registration: dict[str, Any] = {
-        "version": 1,
+        "version": REGISTRATION_VERSION,
         "thresholds": study._thresholds().model_dump(),
         "dependencies": dependency_versions(),
-        "hashes": current_hashes(study),
+        "hashes": current_hashes(study, REGISTRATION_VERSION),
+        "behaviour": current_behaviour(),
     }
     if unreadable := [part for part, digest in registration["hashes"].items() if digest == "unreadable"]:
         raise StudyError(f"cannot register {study.folder}: cannot read its {', '.join(unreadable)}")

@@ -2,10 +2,11 @@
 
 from typing import Literal
 
+from counterplay.llm import Message, Request
 from counterplay.study.dataset import Environment
 from counterplay.study.documents import Record
 from counterplay.study.parser import Answer, parse_answer, parse_step
-from counterplay.study.prompts import Call, Step, question_calls, step_calls
+from counterplay.study.prompts import Call, Prompts, Step, question_calls, step_calls
 from counterplay.study.store import Store, Stored
 
 
@@ -36,10 +37,10 @@ def closing_time(store: Store, run: Run) -> float | None:
 class Transcript:
     """The replies that count. One from a version of the model that was never accepted does not."""
 
-    def __init__(self, store: Store, run: Run) -> None:
+    def __init__(self, store: Store | None, run: Run) -> None:
         self.run = run
-        self.rows = store.replies(run.name)
-        accepted = [event.body for event in store.events("accept-version", run.name)]
+        self.rows = store.replies(run.name) if store else []
+        accepted = [event.body for event in store.events("accept-version", run.name)] if store else []
         self.versions = list(dict.fromkeys([row.version for row in self.rows[:1]] + accepted))
         self.counted: dict[Call, Stored] = {}
         for version in self.versions:
@@ -72,6 +73,22 @@ class Transcript:
         choices = environment.texts[self.run.wording].experiments
         rows = [self.counted[call] for call in step_calls(environment) if call in self.counted]
         return [None if row.used_tools else parse_step(row.text, choices) for row in rows]
+
+    def request(self, prompts: Prompts, environment: Environment, call: Call) -> Request:
+        """All that the subject is given for a question or a step."""
+        prompt = prompts.prompt(environment, call, self.steps(environment) if call.arm == "A3" else ())
+        history: tuple[Message, ...] = ()
+        if call.attempt:
+            malformed = self.counted[call._replace(attempt=0)].text
+            history = (Message("user", prompt), Message("assistant", malformed or "..."))
+        return Request(
+            prompts.reminder if call.attempt else prompt,
+            history=history,
+            schema=prompts.schema(environment, call) if self.run.use_schema else None,
+            max_tokens=self.run.max_tokens,
+            reasoning=self.run.reasoning,
+            logprobs=call.kind == "query",
+        )
 
     def outstanding(self, environment: Environment) -> list[Call]:
         return [call for call in (*step_calls(environment), *question_calls(environment)) if self.due(call)]

@@ -108,6 +108,15 @@ def score(transcript: Transcript, groups: Iterable[list[Environment]], truths: M
     return Scored(answers, len(pairs), len(dropped) - len(pairs), sorted(lost), spent)
 
 
+def answered(
+    transcript: Transcript, groups: Iterable[list[Environment]], truths: Mapping[str, Truth]
+) -> Answers:
+    """Every question that is done with, whether or not its group is complete."""
+    calls = (call for group in groups for environment in group for call in question_calls(environment))
+    rows = [_row(transcript, truths[call.environment], call) for call in calls if not transcript.due(call)]
+    return Answers(np.array(rows, dtype=_COLUMNS))
+
+
 def _row(transcript: Transcript, truth: Truth, call: Call) -> tuple[object, ...]:
     reply = transcript.final(call)
     answer = answer_in(reply)

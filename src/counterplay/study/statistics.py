@@ -106,10 +106,7 @@ def benjamini_hochberg(p_values: Sequence[float]) -> list[float]:
 
 
 def wilson(rate: float, size: float, level: float = 0.95) -> tuple[float, float]:
-    """SciPy's version takes only whole counts, and an effective sample size is fractional.
-
-    It is not shared with `causal.intervals`, because a registration freezes only this package's code.
-    """
+    """SciPy's version takes only whole counts, and an effective sample size is fractional."""
     spread = stats.norm.ppf(0.5 + level / 2) ** 2 / size
     centre = (rate + spread / 2) / (1 + spread)
     margin = np.sqrt(spread * rate * (1 - rate) + spread**2 / 4) / (1 + spread)
@@ -126,9 +123,12 @@ def design_effect(totals: Floats) -> float:
     return float(between / (sizes.sum() * rate * (1 - rate)))
 
 
-def two_sample_fit(first: Counter[Any], second: Counter[Any]) -> tuple[float, float]:
-    """The total variation distance between two samples, and the chi-square test's p-value."""
+def two_sample_fit(first: Counter[Any], second: Counter[Any]) -> tuple[float, float, float]:
+    """The total variation distance, its mean over all ways to split the pooled sample, and chi-square's p."""
     table = np.array([[sample[outcome] for outcome in first | second] for sample in (first, second)])
-    shares = table / table.sum(axis=1, keepdims=True)
-    p_value = stats.chi2_contingency(table, correction=False).pvalue
-    return float(np.abs(shares[0] - shares[1]).sum() / 2), float(p_value)
+    sizes, pooled = table.sum(axis=1), table.sum(axis=0)
+    distance = np.abs(table[0] / sizes[0] - table[1] / sizes[1]).sum() / 2
+    in_first = np.arange(pooled.max() + 1)[:, None]
+    chances = stats.hypergeom.pmf(in_first, sizes.sum(), pooled, sizes[0])
+    by_chance = (chances * np.abs(in_first / sizes[0] - (pooled - in_first) / sizes[1])).sum() / 2
+    return float(distance), float(by_chance), float(stats.chi2_contingency(table, correction=False).pvalue)

@@ -5,6 +5,7 @@ from typing import Any
 from counterplay.study.folder import Study
 from counterplay.study.prompts import CANARY, question_calls, step_calls
 from counterplay.study.runs import Run, Transcript, closing_time
+from counterplay.study.sent import what_was_sent
 
 
 def status(study: Study) -> dict[str, Any]:
@@ -29,6 +30,7 @@ def usage_of(transcript: Transcript) -> dict[str, Any]:
         "prompt_tokens": sum(row.prompt_tokens for row in rows),
         "reply_tokens": sum(row.reply_tokens for row in rows),
         "tokens_estimated": any(row.tokens_estimated for row in rows),
+        **what_was_sent(transcript),
     }
 
 

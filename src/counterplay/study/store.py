@@ -17,7 +17,7 @@ from counterplay.study.prompts import Call
 
 FILE_NAME = "responses.sqlite"
 
-_VERSION = 1
+_VERSION = 2
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS events (
@@ -27,7 +27,8 @@ CREATE TABLE IF NOT EXISTS replies (
     row INTEGER PRIMARY KEY, run TEXT,
     environment TEXT, arm TEXT, kind TEXT, number INTEGER, attempt INTEGER,
     time REAL, version TEXT, prompt_sha256 TEXT, text TEXT, chance_of_a REAL, used_tools INTEGER,
-    prompt_tokens INTEGER, reply_tokens INTEGER, tokens_estimated INTEGER, digest TEXT
+    prompt_tokens INTEGER, reply_tokens INTEGER, tokens_estimated INTEGER, digest TEXT,
+    sent TEXT, cut_off INTEGER
 );
 CREATE INDEX IF NOT EXISTS replies_by_run ON replies (run, row);
 PRAGMA user_version = {_VERSION};
@@ -44,7 +45,7 @@ class Event(NamedTuple):
 
 
 class Stored(NamedTuple):
-    """A reply, as one row."""
+    """A reply, as one row. `sent` is JSON: what reached the model. Format version 1 did not record that."""
 
     environment: str
     arm: str
@@ -60,6 +61,8 @@ class Stored(NamedTuple):
     prompt_tokens: int
     reply_tokens: int
     tokens_estimated: int
+    sent: str | None = None
+    cut_off: int | None = None
 
     @property
     def call(self) -> Call:
@@ -87,10 +90,20 @@ class Store:
             if version == 0:
                 self._db.execute("PRAGMA journal_mode = WAL")
                 self._db.executescript(_SCHEMA)
+            elif version == 1:
+                self._migrate()
             elif version != _VERSION:
                 raise FileError(
                     f"{self.path}: format version {version} is not one that this Counterplay can read"
                 )
+
+    def _migrate(self) -> None:
+        with self._transaction():
+            # Another process may have been first.
+            if self._db.execute("PRAGMA user_version").fetchone()[0] == 1:
+                self._db.execute("ALTER TABLE replies ADD COLUMN sent TEXT")
+                self._db.execute("ALTER TABLE replies ADD COLUMN cut_off INTEGER")
+                self._db.execute(f"PRAGMA user_version = {_VERSION}")
 
     def close(self) -> None:
         self._db.close()
@@ -193,7 +206,9 @@ class Store:
 
 
 def _link(previous: str, row: tuple[Any, ...]) -> str:
-    return sha256(previous + json.dumps(row, default=repr))
+    """A reply without the columns of version 2 has the digest that version 1 gave it."""
+    fields = row[:-2] if row[-2:] == (None, None) else row
+    return sha256(previous + json.dumps(fields, default=repr))
 
 
 def _is_chain(start: str, rows: list[Any]) -> bool:

@@ -6,6 +6,8 @@ from pydantic import Field
 
 from counterplay.study.documents import Record
 
+DAY = 86_400
+
 _Share = Annotated[float, Field(gt=0, lt=1)]
 
 

@@ -5,10 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from counterplay.study.collection import DAY
 from counterplay.study.gates import FAIL
 from counterplay.study.statistics import ROUNDING
-from counterplay.study.thresholds import Thresholds
+from counterplay.study.thresholds import DAY, Thresholds
 
 SUPPORTED, REFUTED, INSUFFICIENT = "SUPPORTED", "REFUTED", "INSUFFICIENT"
 _H0, _H1 = "H0 (S-strong: observation suffices)", "H1 (P11-op: it takes more than observation)"

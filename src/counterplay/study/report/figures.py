@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from counterplay._support.extras import require
-from counterplay.study.report.tables import ARM_NAMES, Document
+from counterplay.study.report.tables import ARM_NAMES, Document, within_range
 
 # Okabe and Ito's colours, with a marker each so that colour is never the only sign.
 _ARM_STYLES = {
@@ -55,9 +55,7 @@ def _forest(axes: Any, run: Document, thresholds: Document) -> None:
 def _interval_rows(axes: Any, rows: dict[str, Document]) -> None:
     for measure, (colour, marker, shift) in _MEASURE_STYLES.items():
         heights = [position + shift for position in range(len(rows))]
-        values, lows, highs = (
-            [row[measure][key] for row in rows.values()] for key in ("value", "low", "high")
-        )
+        values, lows, highs = zip(*(within_range(row[measure]) for row in rows.values()), strict=True)
         axes.hlines(heights, lows, highs, color=colour)
         axes.plot(values, heights, marker, color=colour, markersize=5, label=measure)
     axes.set_yticks(range(len(rows)), list(rows))

@@ -26,4 +26,6 @@ def study_page(report: Mapping[str, Any]) -> str:
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    return environment.from_string(read_text(_TEMPLATE)).render(report=report, images=images, tables=tables)
+    return environment.from_string(read_text(_TEMPLATE)).render(
+        report=report, images=images, tables=tables, all_scripted=all(map(tables.is_scripted, report["runs"]))
+    )

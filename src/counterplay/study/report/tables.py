@@ -25,10 +25,15 @@ def number(value: float | None, sign: str = "") -> str:
     return _UNDEFINED if value is None else f"{value:{sign}.3f}"
 
 
+def within_range(figures: Document) -> tuple[float, float, float]:
+    """A value and its interval. A t interval can run past what a difference of two shares can be."""
+    return figures["value"], max(figures["low"], -1), min(figures["high"], 1)
+
+
 def interval(figures: Document | None, sign: str = "") -> str:
     if figures is None:
         return _UNDEFINED
-    value, low, high = (number(figures[key], sign) for key in ("value", "low", "high"))
+    value, low, high = (number(each, sign) for each in within_range(figures))
     return f"{value} [{low}, {high}]"
 
 
@@ -38,6 +43,19 @@ def p_value(value: float) -> str:
 
 def _yes(value: bool) -> str:
     return "yes" if value else "no"
+
+
+def cautions(report: Document) -> list[str]:
+    """What a reader must know before the verdict."""
+    scripted = [f"{run['name']} ({run['subject']})" for run in report["runs"] if is_scripted(run)]
+    warning = f"Scripted, and no evidence about any language model: {', '.join(scripted)}."
+    # A change that matters is among the verdict's reasons.
+    harmless = [change["detail"] for change in report.get("behaviour_changes", ()) if not change["matters"]]
+    return [warning] * bool(scripted) + harmless
+
+
+def is_scripted(run: Document) -> bool:
+    return run["subject"].startswith("scripted:")
 
 
 def arms(run: Document) -> Table:
@@ -118,10 +136,17 @@ def secondary(run: Document) -> Table:
 
 
 def gates(run: Document) -> Table:
-    rows = [
-        [f"{gate['number']}. {name.replace('_', ' ').capitalize()}", gate["status"], gate["detail"]]
-        for name, gate in run["gates"].items()
-    ]
+    """A gate that has several checks gets a row for each."""
+    rows = []
+    for name, gate in run["gates"].items():
+        title = f"{gate['number']}. {name.replace('_', ' ').capitalize()}"
+        checks = {f"{title}: {part}": check for part, check in gate.get("checks", {}).items()} or {
+            title: gate
+        }
+        for label, check in checks.items():
+            # Equivalence also compares the exact joints, which is a real check.
+            is_forced = check.get("by_construction") and check["status"] == "pass" and name != "equivalence"
+            rows.append([label, "by construction" if is_forced else check["status"], check["detail"]])
     return Table(["Gate", "Status", "Detail"], rows)
 
 
@@ -149,8 +174,11 @@ def arabic_set(results: list[Document]) -> Table:
 
 def pilot(result: Document) -> Table:
     keys = ["p", "q", "abstention", "state", "controls", "invalid"]
-    rows = [[ARM_NAMES[arm], *(number(rates[key]) for key in keys)] for arm, rates in result["arms"].items()]
-    return Table(["Arm", *keys], rows)
+    rows = [
+        [ARM_NAMES[arm], *(number(rates[key]) for key in keys), str(rates["answered"])]
+        for arm, rates in result["arms"].items()
+    ]
+    return Table(["Arm", *keys, "answered"], rows)
 
 
 def progress(status: Document) -> Table:

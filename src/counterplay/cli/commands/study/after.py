@@ -13,7 +13,7 @@ from counterplay.cli.commands.study.printing import (
     print_verdict,
     write_report,
 )
-from counterplay.cli.output import JsonFlag, print_json
+from counterplay.cli.output import JsonFlag, print_json, say
 
 
 def unseal(
@@ -21,7 +21,7 @@ def unseal(
     provisional: Provisional = False,
     key: Key = None,
     despite_changes: Annotated[
-        bool, Option("--despite-changes", help="Go on though a hash differs; the integrity gate fails.")
+        bool, Option("--despite-changes", help="Go on though a file was edited; the integrity gate fails.")
     ] = False,
     json: JsonFlag = False,
 ) -> None:
@@ -30,9 +30,12 @@ def unseal(
     Example: counterplay study unseal my-study
     """
     from counterplay import study as stages
+    from counterplay.study.behaviour import changed_parts, describe
 
     with stages.Study(folder, key=key) as study:
         stages.unseal(study, provisional=provisional, despite_changes=despite_changes)
+        for part in changed_parts(study):
+            say(f"Since registration, {describe(part)}. The report will say so.")
         print_status(study, json)
 
 

@@ -37,6 +37,10 @@ def generate(
     explicit_mechanisms: Annotated[
         bool, Option("--explicit-mechanisms", help="In A1, also say what each intervention can reach.")
     ] = False,
+    independent_records: Annotated[
+        bool,
+        Option("--independent-records", help="Draw each twin's records apart, and test that they agree."),
+    ] = False,
     after: Annotated[list[Path] | None, Option(help="An earlier attempt's folder, to be reported.")] = None,
     json: JsonFlag = False,
 ) -> None:
@@ -47,7 +51,11 @@ def generate(
     from counterplay import study as stages
 
     if twins is Twins.VGDL:
-        remedies = {"--trials": trials != 20, "--no-distractor": not distractor}
+        remedies = {
+            "--trials": trials != 20,
+            "--no-distractor": not distractor,
+            "--independent-records": independent_records,
+        }
         refuse(
             "--twins finite",
             {"--families": families, "--explicit-mechanisms": explicit_mechanisms, **remedies},
@@ -62,6 +70,7 @@ def generate(
             trials=trials,
             distractor=distractor,
             explicit_mechanisms=explicit_mechanisms,
+            independent_records=independent_records,
         )
     with stages.Study.create(folder, dataset, key=key, after=after or ()) as study:
         made = {
@@ -112,6 +121,8 @@ def pilot(
     )
     if not json:
         print_table(*tables.pilot(result))
+        for note in result["notes"]:
+            print(note)
     exit_after(announce(result["run"], outcome.pause))
 
 
@@ -126,7 +137,7 @@ def register_(
 ) -> None:
     """Freeze the study by its hashes, and name the runs.
 
-    The hashes are of code, thresholds, prompts and data.
+    The hashes are of thresholds, prompts, data, and what the code does.
 
     Example: counterplay study register my-study --subject scripted:bayesian --subject scripted:coin
     """

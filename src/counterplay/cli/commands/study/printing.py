@@ -50,8 +50,12 @@ def print_analysis(document: dict[str, Any], json: bool, *, brief: bool) -> None
 
 
 def print_verdict(document: dict[str, Any]) -> None:
+    from counterplay.study.report import tables
+
     print(f"Study verdict: {document['study_verdict']}. {document['meaning']}")
     print(*(f"  {reason}" for reason in document["reasons"]), sep="\n")
+    for caution in tables.cautions(document):
+        print(f"  {caution}")
     if document["not_run"]:
         print(f"  Not run: {', '.join(document['not_run'])}.")
 
