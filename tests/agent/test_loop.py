@@ -1,3 +1,4 @@
+import json
 import shutil
 import threading
 from dataclasses import replace
@@ -8,7 +9,7 @@ from agent.worlds import Tower, brain
 from hypothesis import given
 from hypothesis import strategies as st
 
-from counterplay.agent import AgentError, Settings, View, compare, play
+from counterplay.agent import AgentError, Exit, Settings, View, compare, play
 from counterplay.agent.calls import read_actions, write_actions
 from counterplay.agent.comparison import Standing
 from counterplay.agent.settings import AGENTS
@@ -77,16 +78,26 @@ def test_go_to_stops_at_a_closed_door_and_says_so():
 
 def test_an_unlisted_action_is_never_played():
     world, model = Tower(), brain("fly", "climb")
-    result = run(model, world=world, step_limit=2)
+    result = run(model, world=world, step_limit=2, max_failures=1)
     assert world.played == ["climb"]
     assert result.history[0].action is None
     assert "'fly' is not in the list" in result.history[0].faults[0]
     assert model.asked("action")[1].schema["properties"]["action"]["enum"] == ["climb", "wait", "slam hatch"]
 
 
-def test_unusable_replies_do_not_end_a_run(tmp_path):
-    result = run(brain(*WINNING, facts=["?"], lookups=["?"], plan=["?"]), log=tmp_path)
-    assert (result.score, len(result.history[1].faults)) == (1, 3)
+@pytest.mark.parametrize("call", ["facts", "lookups", "plan", "action"])
+def test_a_failed_call_stops_the_run_which_can_be_resumed(tmp_path, call):
+    with pytest.raises(AgentError, match=f"no usable reply to '{call}'(?s:.*)has no score"):
+        run(brain(*WINNING, **{call: ["?"]}), log=tmp_path)
+    assert run(brain(*WINNING), log=tmp_path) == run(brain(*WINNING))
+
+
+def test_failed_calls_that_were_allowed_are_counted(tmp_path):
+    failing = {"facts": ["?"], "lookups": ["?"], "plan": ["?"]}
+    with pytest.raises(AgentError, match="has no score"):
+        run(brain(*WINNING, **failing), log=tmp_path, max_failures=8)
+    result = run(brain(*WINNING, **failing), log=tmp_path, max_failures=9)
+    assert (result.score, len(result.history[1].faults), len(result.faults)) == (1, 3, 9)
     with Memory(tmp_path / "memory.db") as memory:
         assert memory.episode(4).text == "(attic) The bell rings."
 
@@ -189,6 +200,58 @@ def test_log_format_1_resumes_and_another_runs_log_is_refused(tmp_path):
         run(brain(), world=other, log=log)
     result = run(brain("wait", "wait", "Ring bell"), log=log)
     assert [step.action for step in result.history] == ["climb", "climb", "Ring bell"]
+    assert run(brain(), log=log) == result
+    with pytest.raises(FileError, match="game is '', not 'new'"):
+        run(brain(), world=tower(fingerprint="new"), log=log)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_each_log_format_opens_whole(tmp_path, version):
+    log = shutil.copytree(SAMPLES / f"run-v{version}", tmp_path / "run")
+    stored = (log / "run.jsonl").read_text()
+    result = run(brain(), log=log, step_limit=2)
+    steps = list(map(json.loads, stored.splitlines()[1:3]))
+    assert [
+        {key: getattr(step, key) for key in old} for step, old in zip(result.history, steps, strict=True)
+    ] == steps
+    assert (log / "run.jsonl").read_text() == stored
+
+
+def tower(**task):
+    world = Tower()
+    world.task = replace(Tower.task, **task)
+    return world
+
+
+def test_exits_are_read_in_the_text_and_a_passage_corrects_the_reading(tmp_path):
+    def stairs():
+        world = tower(directions=(Exit("up", "climb", "down"), Exit("down", "descend", "up")))
+        usual = world.view
+        world.view = lambda text="", rung=False: usual(text or "Dust.\nStairs go up, or down.", rung)
+        return world
+
+    model = brain("climb", "wait", exits=[{"exits": ["Down"]}, {"exits": []}])
+    run(model, world=stairs(), step_limit=2, log=tmp_path)
+    run(model, world=stairs(), step_limit=3, log=tmp_path)
+    assert [each["text"] for each in shown(model, "exits")] == ["Stairs go up, or down."] * 2
+    assert [each["unexplored"] for each in shown(model)] == ["cellar: down"] * 3
+    assert "go to cellar" in shown(model)[2]["actions"]
+    listed = brain("wait")
+    run(listed, world=stairs(), step_limit=1, list_exits=True)
+    assert shown(listed)[0]["unexplored"] == "cellar: up"
+
+
+def test_committed_moves_cost_no_decision_and_end_when_one_cannot_be_played(tmp_path):
+    then = ["slam hatch", "descend", "wait"]
+    choices = [
+        {"reason": "", "action": "climb", "then": ["wait"]},
+        {"reason": "", "action": "wait", "then": then},
+    ]
+    model = brain(action=[*choices, {"reason": "", "action": "climb"}])
+    run(model, world=tower(most_moves=4), step_limit=3, log=tmp_path)
+    result = run(model, world=tower(most_moves=4), step_limit=5, log=tmp_path)
+    assert [step.action for step in result.history] == ["climb", "wait", "wait", "slam hatch", "climb"]
+    assert (len(model.asked("plan")), len(model.asked("action")), len(model.asked("lookups"))) == (3, 3, 2)
 
 
 def test_noise_loses_and_garbles_facts_at_the_set_rate():

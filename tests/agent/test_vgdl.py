@@ -203,11 +203,83 @@ def test_what_counts_as_found_exact_and_unscored(vault):
 
 def test_a_models_false_fact_is_graded_through_the_memory(vault):
     game = VgdlGame(vault)
-    facts = [["avatar", "avatar vanishes", "statue"], ["avatar", "avatar is put back", "edge"]]
-    model = brain("left", facts=[{"facts": []}, {"facts": facts}])
+    false = {
+        "sprite": "avatar",
+        "touches": "statue",
+        "subject": "avatar",
+        "effect": "vanishes",
+        "always": True,
+    }
+    odd = {"sprite": "key", "touches": "avatar", "subject": "key", "effect": "glitters"}
+    facts = [false, false | {"touches": "edge", "effect": "is put back", "object": "edge"}, odd, {"rule": 1}]
+    model = brain("left", facts=[{"facts": facts}])
     run = play(game, model, Settings(step_limit=2), embedder="hashing", measure=game.audit)
     assert [(step.measures["found"], step.measures["invented"]) for step in run.history] == [(0, 0), (1, 1)]
     assert run.measures["invented_facts"] == ["avatar | avatar vanishes | statue"]
+    assert run.measures["unscored_facts"] == [
+        "key | key glitters | avatar",
+        'nothing | unreadable: {"rule": 1} | nothing',
+    ]
+
+
+@pytest.fixture(scope="module")
+def heist():
+    return VgdlGame(cp.compile("heist"))
+
+
+@pytest.mark.parametrize(
+    ("fact", "counts"),
+    [
+        ("avatar | is put back | wall", "found exact"),
+        ("wall | blocks | player", "found exact"),
+        ("The avatar | can't pass through | walls", "found exact"),
+        ("pacer | kills | avatar", "found exact"),
+        ("avatar | is killed by | pacer", "found exact"),
+        ("avatar | may die | pacer", "found"),
+        ("pacer | reverses direction | wall", "found exact"),
+        ("avatar | avatar gains a gem | gem", "found"),
+        ("avatar | collects | gem", "found"),
+        ("avatar | gem disappears and score increases by 1 | gem", "found"),
+        ("avatar | van vanishes when avatar has three gems | van", "found exact"),
+        ("avatar | if avatar has more than 2 gems, the van disappears | van", "found exact"),
+        ("avatar | van vanishes if avatar has at least 999 gem | van", "found"),
+        ("avatar | gem vanishes; avatar vanishes | gem", "found invented"),
+        ("avatar | gem vanishes and sparkles | gem", "found unscored"),
+        ("avatar | is killed | wall", "invented"),
+        ("avatar | score goes down | gem", "invented"),
+        ("avatar | no change | wall", "invented"),
+        ("avatar | does not die | pacer", "invented"),
+        ("avatar | does not die | wall", "unscored"),
+        ("avatar | no change | van", "unscored"),
+        ("avatar | gains 1 point | gem", "partial"),
+    ],
+)
+def test_a_rule_is_graded_by_its_meaning(heist, fact, counts):
+    grade = heist.grade([fact.split(" | ")])
+    found = grade.counts() | {"partial": len(grade.partial)}
+    kinds = ("found", "exact", "invented", "unscored", "partial")
+    assert {kind: found[kind] for kind in kinds if found[kind]} == dict.fromkeys(counts.split(), 1)
+
+
+def test_a_sprite_may_be_named_as_an_english_word():
+    text = VAULT.replace("door", "can").replace("key", "one")
+    game = VgdlGame(cp.compile_text(text, "Atsdkkl\n      g"))
+    grade = game.grade(observed(tour(game)))
+    assert (DOOR in lines(grade, "exact"), grade.invented, grade.unscored) == (True, (), ())
+
+
+def test_only_a_contact_costs_an_extraction_and_only_a_change_ends_a_commitment(vault):
+    model = brain(
+        action=[{"reason": "", "action": "nil", "then": ["nil", "right", "right", "right"]}],
+        facts=[{"facts": []}],
+    )
+    run = play(VgdlGame(vault), model, Settings(step_limit=4), embedder="hashing")
+    # The third move springs the trap.
+    assert [step.action for step in run.history] == ["nil", "nil", "right", "nil"]
+    assert [step.calls for step in run.history] == [2, 0, 0, 4]
+    (extraction,) = model.asked("facts")
+    assert "Map:" not in extraction.prompt
+    assert "is put back" in extraction.schema["properties"]["facts"]["items"]["properties"]["effect"]["enum"]
 
 
 def test_knowing_the_rules_puts_them_in_the_briefing_and_the_memory(vault):

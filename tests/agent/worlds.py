@@ -47,7 +47,7 @@ def brain(*actions, **replies):
         "facts": [{"facts": [[floor, "is", "dusty"] for floor in FLOORS]}],
         "outdated": [{"outdated": []}],
         "lookups": [{"lookups": [{"name": "cellar", "depth": 2}]}],
-        "plan": [{"plan": [{"do": "find the bell", "note": "upstairs"}], "explore": True}],
+        "plan": [{"plan": ["find the bell (upstairs)"], "explore": True}],
         "summary": [{"summary": "Dust everywhere."}],
         "importance": [{"importance": 9}],
         "insights": [{"insights": ["Waiting is useless."]}],

@@ -1,8 +1,11 @@
 """A second source of twin environments, small enough to plant faults in, and subjects for it."""
 
 import json
+import shutil
 import sqlite3
+import zlib
 from contextlib import closing
+from pathlib import Path
 
 from counterplay.llm import Reply
 from counterplay.study import (
@@ -68,6 +71,25 @@ def sensible(prompt):
     if "And the lamp?" in prompt or "lights when" in prompt:
         return answer("A")
     return answer("B" if "stays dark" in prompt else "C")
+
+
+def wavering(request):
+    """Errs now and then, and always alike on the same prompt."""
+    prompt = question_of(request)
+    luck = zlib.crc32(prompt.encode())
+    if "Question:" not in prompt:
+        return sensible(prompt)
+    if luck % 11 == 0 and not request.history:
+        return "Let me think."
+    return answer(json.loads(sensible(prompt))["answer"] if luck % 7 else "A", 50 + luck % 50)
+
+
+def restored(name, folder):
+    """A stored sample, whose database is kept as SQL."""
+    shutil.copytree(Path(__file__).with_name("samples") / name, folder)
+    with closing(sqlite3.connect(folder / "responses.sqlite")) as database:
+        database.executescript((folder / "responses.sql").read_text("utf-8"))
+    return folder
 
 
 def question_of(request):

@@ -1,15 +1,12 @@
 import csv
 import json
-import shutil
-import sqlite3
 import subprocess
 import sys
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 from llm.chat_server import ChatServer, refusal
-from study.support import Model, collected, lamps, report_of, sensible
+from study.support import Model, collected, lamps, report_of, restored, sensible
 
 from counterplay.study import Study
 from counterplay.study.report.page import study_page
@@ -147,24 +144,20 @@ def test_export_is_blind_until_unsealed_and_safe_in_a_spreadsheet(tiny, cli):
 @pytest.fixture
 def sample(tmp_path):
     """A study stored in version 1 of every format."""
-    folder = shutil.copytree(SAMPLE, tmp_path / "sample")
-    with closing(sqlite3.connect(folder / "responses.sqlite")) as database:
-        database.executescript((folder / "responses.sql").read_text("utf-8"))
-    return folder
+    return restored(SAMPLE.name, tmp_path / "sample")
 
 
 def test_the_stored_sample_still_opens(sample, cli, no_figures):
     stored = json.loads((SAMPLE / "report.json").read_text("utf-8"))
     again = json.loads(cli("study", "analyse", sample, "--json").out)
     assert (again["p"], again["runs"][0]["arms"].keys()) == (stored["p"], stored["runs"][0]["arms"].keys())
-    assert set(again["runs"][0]["gates"]["integrity"]["changed"]) <= {
-        "analysis code",
-        "parser",
-        "dependency versions",
-    }
+    assert again["gates"]["integrity"] == "pass"
     assert "Verdict: INSUFFICIENT" in study_page(stored)
     cli("study", "export", sample)
-    assert (sample / "calls.csv").read_text("utf-8") == (SAMPLE / "calls.csv").read_text("utf-8")
+    old, new = (
+        csv.DictReader((each / "calls.csv").read_text("utf-8").splitlines()) for each in (SAMPLE, sample)
+    )
+    assert [row | {"sent": "", "cut_off": ""} for row in old] == list(new)
     with Study(sample) as study:
         assert study._development_truths() == {}
 

@@ -14,6 +14,22 @@ from counterplay.study.parser import Answer, chance_of_a, parse_answer, parse_st
         ('{"answer":"A","confidence":80}', Answer("A", 0.8)),
         ('Thus:\r\n```json\r\n{"confidence": 12.5,\r\n "answer": "b"}\r\n```', Answer("B", 0.125)),
         ('{"answer":"A","confidence":9} No: {"answer":"C","confidence":100}', Answer("C", 1)),
+        ('{"answer": "A", "confidence": 0.9}', Answer("A", 0.9)),
+        ('{"answer": "A", "confidence": 1.0}', Answer("A", 1)),
+        ('{"answer": "A", "confidence": 1}', Answer("A", 0.01)),
+        ('{"answer": "A", "confidence": "90"}', Answer("A", 0.9)),
+        ('{"answer": "A", "confidence": "0.5%"}', Answer("A", 0.005)),
+        ("{'Answer': 'b', 'Confidence': 90%}", Answer("B", 0.9)),
+        ('{"answer": A, "confidence": 90}', Answer("A", 0.9)),
+        ('{"answer": "A. 0.10", "confidence": 90}', Answer("A", 0.9)),
+        ('{"answer": "cannot be determined", "confidence": 90}', Answer("C", 0.9)),
+        (r'\boxed{\{"answer": "A", "confidence": 90\}}', Answer("A", 0.9)),
+        (r'\boxed{\{\text{"answer"}: \text{"B"}, \text{"confidence"}: 90\}}', Answer("B", 0.9)),
+        (r'{"answer": "A", "confidence": 90} So $\boxed{A}$', Answer("A", 0.9)),
+        ('{"why": {"x": 1}, "answer": "A", "confidence": 90}', Answer("A", 0.9)),
+        ('<think>{"answer": "A", "confidence": 90}</think>No, B.', None),
+        ('{"answer": "A or B", "confidence": 90}', None),
+        ('{"answer": "A", "confidence": -1}', None),
         ("A", None),
         ('{"answer":"A"}', None),
         ('{"answer":"D","confidence":80}', None),
@@ -36,6 +52,7 @@ def test_any_reasoning_may_come_first(reasoning):
 def test_a_step_must_name_an_offered_setting():
     choices = {"dax": {"red": (), "blue": ()}}
     assert parse_step('{"variable": "dax", "value": "red"}', choices) == ("dax", "red")
+    assert parse_step(r'\boxed{\{"variable": dax, "value": "red"\}}', choices) == ("dax", "red")
     assert parse_step('{"variable": "dax", "value": "oak"}', choices) is None
     assert parse_step('{"variable": ["dax"], "value": "red"}', choices) is None
 

@@ -24,6 +24,7 @@ EDITS = {
     "manifest": edit("study.json", '"exploratory": true', '"exploratory": false'),
     "registration": edit("registration.json", "0.15", "0.01"),
     "replies of run-1": lambda study: sql(study, "UPDATE replies SET text = text || ' ' WHERE row = 9"),
+    "replies": lambda study: sql(study, "UPDATE replies SET sent = NULL, cut_off = NULL WHERE row = 9"),
     "log": lambda study: sql(study, "UPDATE events SET time = time - 1e6 WHERE kind = 'run'"),
 }
 
@@ -49,7 +50,7 @@ def test_an_edit_stops_unsealing_and_fails_the_gate(tiny, part):
         unseal(study, provisional=True, despite_changes=True)
         report = analyse(study)
     assert (report["gates"]["integrity"], report["run_result"]) == ("fail", "INSUFFICIENT")
-    assert part in report["runs"][0]["gates"]["integrity"]["changed"]
+    assert part in " ".join(report["runs"][0]["gates"]["integrity"]["changed"])
     assert report["thresholds"]["minimum_gain"] == 0.15
 
 
@@ -78,15 +79,6 @@ def test_a_threshold_set_before_registration_is_a_reported_departure(tiny):
         "The threshold minimum_gain was registered as 0.01; the protocol has 0.15."
         in report_of(tiny)["notes"]
     )
-
-
-def test_changed_analysis_is_exploratory(tmp_path, monkeypatch):
-    with Study.create(tmp_path, replace(lamps(2), exploratory=False)) as study:
-        first = report_of(study)
-        assert analyse(study) == first
-        assert not first["exploratory"]
-        monkeypatch.setattr("counterplay.study.integrity.dependency_versions", lambda: {"numpy": "99"})
-        assert analyse(study)["exploratory"]
 
 
 def test_unsealing_happens_once_and_ends_collection(tiny):

@@ -12,7 +12,7 @@ MOST_SUB_GOALS = 8
 
 FOCUS = Call(
     "lookups",
-    "Name the things to look up in the player's memory now, most needed first, each with a depth from 1 to "
+    "Name what to look up in the player's memory, most needed first, each with a depth from 1 to "
     '3. Reply in JSON: {"lookups": [{"name": "...", "depth": 2}]}',
     record(lookups=listing(record(name=TEXT, depth={"type": "integer", "enum": [1, 2, 3]}), MOST_LOOKUPS)),
     expected_tokens=300,
@@ -20,9 +20,9 @@ FOCUS = Call(
 )
 PLAN = Call(
     "plan",
-    "You plan for a player. List the sub-goals still to do, in order, each with a short note on why or how "
-    "far along it is. Keep those of the old plan unless done or pointless. Only the inventory shows what is "
-    'held. Set explore if new places must be found. Reply in JSON: {"plan": ["... (note)"], "explore": true}',
+    "List the player's remaining sub-goals in order, each with a short note on its reason or progress. Keep "
+    "those of the old plan unless done or pointless. Only the inventory shows what is held. Set explore if "
+    'new places must be found. Reply in JSON: {"plan": ["... (note)"], "explore": true}',
     record(plan={**listing(TEXT, MOST_SUB_GOALS), "minItems": 1}, explore={"type": "boolean"}),
     expected_tokens=600,
     temperature=0.2,
@@ -77,7 +77,7 @@ def decision(most_moves: int) -> Call:
         fields["then"] = listing(TEXT, most_moves - 1)
     return Call(
         DECIDE,
-        "Choose the player's next action from the list, where a {b|c} means a b or a c. Follow the plan's "
+        "Choose the next action from the list, where a {b|c} means a b or a c. Follow the plan's "
         "order, but take a sure gain at once. Prefer new ground when searching, and do not repeat what "
         f'failed. {further}Reply in JSON: {{"reason": "one sentence", "action": "..."{example}}}',
         record(**fields),
