@@ -27,7 +27,7 @@ def test_the_185_environments(dataset):
     }
     assert not any(dataset.truths[each.id].held_out for each in dataset.environments if each.development)
     for pair in dataset.equivalence:
-        assert (pair.equal_distributions, pair.sample_distance, pair.sample_p) == (True, 0, 1)
+        assert (pair.equal_distributions, pair.shared_records, pair.sample_p) == (True, True, None)
         assert pair.smallest_gap >= 0.2
 
 

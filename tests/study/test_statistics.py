@@ -93,7 +93,7 @@ def test_holm_widens_intervals_by_rank_and_stops_at_the_first_failure():
 
 
 def test_two_samples_are_compared():
-    distance, p_value = ours.two_sample_fit(Counter(a=60, b=40), Counter(a=40, b=60))
+    distance, _, p_value = ours.two_sample_fit(Counter(a=60, b=40), Counter(a=40, b=60))
     assert (distance, p_value) == pytest.approx((0.2, stats.chi2.sf(8, 1)))
 
 

@@ -58,7 +58,7 @@ class _Analysis:
         self._thresholds = study._thresholds()
         self._runs = [run for run in study._registered_runs() if closing_time(self._store, run) is not None]
         self._transcripts = [Transcript(self._store, run) for run in self._runs]
-        self._changed = changes(study, self._runs)
+        self._changes = changes(study, self._runs)
         self._analysis = RunAnalysis(
             groups=list(study._groups().values()),
             truths=truths,
@@ -67,7 +67,7 @@ class _Analysis:
             thresholds=self._thresholds,
             canary=study._manifest.canary,
             corpora=[event.body for event in self._store.events("corpus")],
-            integrity=gates.integrity(self._changed, len(self._store.events("unseal"))),
+            integrity=gates.integrity(self._changes.edited, len(self._store.events("unseal"))),
         )
         self._measures: dict[str, Measures] = {}
 
@@ -81,7 +81,7 @@ class _Analysis:
             list(map(self._finding, confirmatory)), self._thresholds
         )
         exploratory = [f"Its source is {manifest.source}, not the protocol's data."] * manifest.exploratory
-        behaviour = behaviour_changes(self._study, self._transcripts)
+        behaviour = behaviour_changes(self._study, self._changes, self._transcripts)
         exploratory += [change["detail"] for change in behaviour if change["matters"]]
         if exploratory:
             result, replication = verdict.INSUFFICIENT, None
@@ -111,7 +111,7 @@ class _Analysis:
             "departures": standing_departures(),
             "earlier_attempts": manifest.earlier_attempts,
             "thresholds": self._thresholds.model_dump(),
-            **self._provenance({*self._changed, *(change["part"] for change in behaviour)}),
+            **self._provenance({*self._changes.edited, *(change["part"] for change in behaviour)}),
         }
 
     def _run(self, transcript: Transcript) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from counterplay._support.files import read_text
 from counterplay.study.folder import Study
-from counterplay.study.integrity import prompts_are_built_anew, registration_of
+from counterplay.study.integrity import Changes, registration_of
 from counterplay.study.probes import IRREGULAR_REPLIES, current_behaviour, is_irregular
 from counterplay.study.runs import Transcript
 
@@ -30,16 +30,16 @@ def registered_behaviour(registration: Mapping[str, Any]) -> dict[str, str]:
     return json.loads(read_text(_VERSION_1)).get(source, {_UNKNOWN_CODE: source})
 
 
-def changed_parts(study: Study) -> list[str]:
+def changed_parts(study: Study, found: Changes) -> list[str]:
     current = current_behaviour()
     registered = registered_behaviour(registration_of(study))
     changed = [part for part, digest in registered.items() if current.get(part) != digest]
-    return changed + ["prompts"] * prompts_are_built_anew(study)
+    return changed + ["prompts"] * found.new_prompts
 
 
-def log_behaviour(study: Study) -> list[str]:
+def log_behaviour(study: Study, found: Changes) -> list[str]:
     """Note what has changed before replies are collected under it, since it may change back."""
-    changed = changed_parts(study)
+    changed = changed_parts(study, found)
     if not set(changed) <= set(_logged_parts(study)):
         study._store.log("behaviour", {"changed": changed, "dependencies": dependency_versions()})
     return list(map(describe, changed))
@@ -51,18 +51,20 @@ def describe(part: str) -> str:
     return f"the {part} changed"
 
 
-def behaviour_changes(study: Study, transcripts: Sequence[Transcript]) -> list[dict[str, Any]]:
+def behaviour_changes(
+    study: Study, found: Changes, transcripts: Sequence[Transcript]
+) -> list[dict[str, Any]]:
     """Each changed part. It `matters` unless it can be shown to touch none of these runs' replies."""
     changes = []
-    for part in dict.fromkeys([*_logged_parts(study), *changed_parts(study)]):
+    for part in dict.fromkeys([*_logged_parts(study), *changed_parts(study, found)]):
         detail, matters = f"Since registration, {describe(part)}.", True
         if part == IRREGULAR_REPLIES:
             rows = (row for each in transcripts for row in each.counted.values() if row.kind != "canary")
             irregular = sum(is_irregular(row.text) for row in rows)
             matters = irregular > 0
-            found = f"has {irregular:,}" if matters else "has none, so its figures are as registered"
+            count = f"has {irregular:,}" if matters else "has none, so its figures are as registered"
             detail += " Such a reply strays from the form asked for, as a confidence of 0.9 does."
-            detail += f" This study {found}."
+            detail += f" This study {count}."
         changes.append({"part": part, "detail": detail, "matters": matters})
     return changes
 

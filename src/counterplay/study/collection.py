@@ -62,11 +62,12 @@ def collect(
         if closing_time(store, registered) is not None:
             return Outcome(0)
         refuse_if_unsealed(store, f"collect {run}")
-        if changed := changes(study, [registered]):
-            raise StudyError(f"changed since registration: {', '.join(changed)}. Restore that to go on")
+        found = changes(study, [registered])
+        if found.edited:
+            raise StudyError(f"changed since registration: {', '.join(found.edited)}. Restore that to go on")
         if early := _await_second_time_point(study, registered, limits, listener):
             return Outcome(0, early)
-        for change in log_behaviour(study):
+        for change in log_behaviour(study, found):
             listener.say(f"Since registration, {change}. The run goes on, and the report will say so.")
         seed = f"{study._manifest.canary} {registered.subject} {registered.wording}"
 

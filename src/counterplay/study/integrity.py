@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from counterplay._support.files import read_text
 from counterplay.errors import CounterplayError, FileError
@@ -55,27 +55,27 @@ def registered_hashes(registration: Mapping[str, Any]) -> dict[str, str]:
     return {part: digest for part, digest in registration["hashes"].items() if part not in _OF_THE_CODE}
 
 
-def changes(study: Study, runs: Iterable[Run]) -> list[str]:
-    """The names of the parts that were edited."""
+class Changes(NamedTuple):
+    """`edited` names parts. With `new_prompts`, the code makes other prompts of the same files."""
+
+    edited: list[str]
+    new_prompts: bool
+
+
+def changes(study: Study, runs: Iterable[Run]) -> Changes:
     store, registration = study._store, registration_of(study)
-    changed = [part for part in _mismatches(study) if part != "prompts" or not prompts_are_built_anew(study)]
+    current = current_hashes(study, registration["version"])
+    changed = [
+        part for part, digest in registered_hashes(registration).items() if current.get(part) != digest
+    ]
+    if new_prompts := "prompts" in changed and set(changed).isdisjoint(_SOURCES_OF_PROMPTS):
+        changed.remove("prompts")
     if _hash_files([study.folder / files.REGISTRATION]) != sha256(registration_text(registration).strip()):
         changed.append("registration")
     if not store.log_is_intact():
         changed.append("log")
-    return changed + [f"replies of {run.name}" for run in runs if not store.replies_are_intact(run.name)]
-
-
-def prompts_are_built_anew(study: Study) -> bool:
-    """Whether the same files now give other prompts, which is the code's doing."""
-    mismatches = _mismatches(study)
-    return "prompts" in mismatches and not any(part in mismatches for part in _SOURCES_OF_PROMPTS)
-
-
-def _mismatches(study: Study) -> list[str]:
-    registration = registration_of(study)
-    current = current_hashes(study, registration["version"])
-    return [part for part, digest in registered_hashes(registration).items() if current.get(part) != digest]
+    changed += [f"replies of {run.name}" for run in runs if not store.replies_are_intact(run.name)]
+    return Changes(changed, new_prompts)
 
 
 def registration_text(registration: object) -> str:

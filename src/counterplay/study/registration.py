@@ -126,7 +126,7 @@ def unseal(study: Study, *, provisional: bool = False, despite_changes: bool = F
         if store.events("unseal"):
             raise StudyError("the study is already unsealed, and a second unsealing is refused")
         _require_closed_runs(study, provisional)
-        changed = changes(study, runs)
+        changed = changes(study, runs).edited
         if "ciphertext" in changed:
             raise StudyError("the sealed labels were changed after registration: restore labels.sealed")
         if changed and not despite_changes:

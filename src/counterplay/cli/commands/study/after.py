@@ -31,10 +31,11 @@ def unseal(
     """
     from counterplay import study as stages
     from counterplay.study.behaviour import changed_parts, describe
+    from counterplay.study.integrity import changes
 
     with stages.Study(folder, key=key) as study:
         stages.unseal(study, provisional=provisional, despite_changes=despite_changes)
-        for part in changed_parts(study):
+        for part in changed_parts(study, changes(study, ())):
             say(f"Since registration, {describe(part)}. The report will say so.")
         print_status(study, json)
 
