@@ -18,7 +18,7 @@ from counterplay.agent.run import Run
 from counterplay.agent.settings import AGENTS
 from counterplay.agent.textworld import TextWorld
 from counterplay.agent.textworld.games import GENERATED_GAMES
-from counterplay.llm._embedding import Vectors, open_embedder, token_counter
+from counterplay.llm.embedding import Vectors, open_embedder, token_counter
 
 TOKENIZER = "openai-community/gpt2"
 TASKS = ("hunt", "cook", "clean")

@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import median
 
-from counterplay.llm._embedding import DEFAULT_EMBEDDER
+from counterplay.llm.embedding import DEFAULT_EMBEDDER
 from counterplay.memory import Memory, Triplet
 
 SIZES = (1_000, 100_000)

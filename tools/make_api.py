@@ -70,12 +70,12 @@ MODULES = {
     ],
     "counterplay.llm": [],
     "counterplay.memory": [
-        f"memory._records:{name}" for name in ("Update", "Dropped", "Forgotten", "Recall", "Fact", "Episode")
+        f"memory.records:{name}" for name in ("Update", "Dropped", "Forgotten", "Recall", "Fact", "Episode")
     ],
     "counterplay.memory.qa": [
-        "memory.qa._questions:Question",
-        "memory.qa._questions:Paragraph",
-        "memory.qa._evaluation:Result",
+        "memory.qa.questions:Question",
+        "memory.qa.questions:Paragraph",
+        "memory.qa.evaluation:Result",
     ],
     "counterplay.agent": [
         "agent.run:Run",

@@ -16,10 +16,10 @@ from counterplay.agent.settings import AGENTS
 from counterplay.agent.working_memory import Moment, within_budget
 from counterplay.errors import FileError
 from counterplay.llm import OutageError
-from counterplay.llm._interface import estimate_tokens
+from counterplay.llm.interface import estimate_tokens
 from counterplay.memory import Memory
-from counterplay.memory._asking import read_sections
-from counterplay.memory._records import Episode, Fact
+from counterplay.memory.asking import read_sections
+from counterplay.memory.records import Episode, Fact
 
 SAMPLES = Path(__file__).with_name("samples")
 WINNING = ("climb", "climb", "ring BELL")

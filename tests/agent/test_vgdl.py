@@ -11,7 +11,7 @@ from counterplay.agent import AgentError, Settings, open_brain, play
 from counterplay.agent.rule_based.observer import Observer
 from counterplay.agent.settings import AGENTS
 from counterplay.agent.vgdl import VgdlGame
-from counterplay.memory._asking import read_sections
+from counterplay.memory.asking import read_sections
 
 VAULT = """
 BasicGame

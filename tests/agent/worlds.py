@@ -3,7 +3,7 @@
 from memory.scripts import ScriptedModel
 
 from counterplay.agent import Exit, Task, View
-from counterplay.memory._asking import read_sections
+from counterplay.memory.asking import read_sections
 
 FLOORS = ("cellar", "hall", "attic")
 

@@ -5,8 +5,8 @@ import pytest
 from llm.chat_server import ChatServer, refusal
 
 from counterplay.llm import ModelError, open_embedder, open_model
-from counterplay.llm._embedding import DEFAULT_EMBEDDER, embed_queries, embedder_beside, token_counter
-from counterplay.llm._splitting import split_text
+from counterplay.llm.embedding import DEFAULT_EMBEDDER, embed_queries, embedder_beside, token_counter
+from counterplay.llm.splitting import split_text
 
 
 def test_a_vector_does_not_depend_on_its_batch(minilm):

@@ -185,7 +185,7 @@ def test_waits_double(monkeypatch):
             raise OutageError("down")
 
     waits = []
-    monkeypatch.setattr("counterplay.llm._retry.time.sleep", waits.append)
+    monkeypatch.setattr("counterplay.llm.retry.time.sleep", waits.append)
     with pytest.raises(OutageError):
         ManagedModel(Down()).complete(Request("hello"))
     assert waits == pytest.approx([1, 2, 4, 8], rel=0.25)

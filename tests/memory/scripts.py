@@ -3,7 +3,7 @@
 import json
 
 from counterplay.llm import Reply, Usage
-from counterplay.llm._embedding import open_embedder
+from counterplay.llm.embedding import open_embedder
 from counterplay.memory import Memory, Triplet
 
 IN_DRAWER, ON_PIANO = Triplet("key", "is in", "drawer"), Triplet("key", "is on", "piano")

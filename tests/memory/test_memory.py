@@ -16,7 +16,7 @@ from memory.scripts import IN_DRAWER, ON_PIANO, CountingEmbedder, opened, triple
 from counterplay.errors import FileError, LimitError
 from counterplay.llm import open_model
 from counterplay.memory import Memory, MemoryUseError
-from counterplay.memory._records import Fact
+from counterplay.memory.records import Fact
 
 SAMPLES = Path(__file__).with_name("samples")
 

@@ -12,8 +12,8 @@ from counterplay.errors import FileError
 from counterplay.llm import OutageError, Reply, open_model
 from counterplay.memory import ReplyError
 from counterplay.memory.qa import evaluate, read_questions, summarise
-from counterplay.memory.qa._lexical import bm25_terms
-from counterplay.memory.qa._metrics import exact_match, f1
+from counterplay.memory.qa.bm25 import bm25_terms
+from counterplay.memory.qa.metrics import exact_match, f1
 
 SAMPLES = Path(__file__).with_name("samples")
 (QUESTION,) = read_questions(SAMPLES / "musique.jsonl")

@@ -7,7 +7,7 @@ from memory.scripts import IN_DRAWER, ON_PIANO, ScriptedModel, opened, triplets
 
 from counterplay.llm import OutageError
 from counterplay.memory import ReplyError
-from counterplay.memory._asking import read_sections
+from counterplay.memory.asking import read_sections
 
 OSLO = ("Ana", "lives in", "Oslo")
 NOTHING_OUTDATED = [{"outdated": []}]

@@ -7,7 +7,7 @@ from statistics import fmean
 import pytest
 from memory.scripts import opened, triplets
 
-from counterplay.llm._interface import estimate_tokens
+from counterplay.llm.interface import estimate_tokens
 
 EVERYDAY = [
     ("is allergic to", "shellfish", "What must I never eat?"),

@@ -49,7 +49,7 @@ def test_no_fault_of_a_server_becomes_a_score(tiny, monkeypatch):
         40: refusal(429, "slow down"),
     }
     faults |= {15: completion("I would say A."), 30: completion(f'{{"answer": "{KEY}"')}
-    monkeypatch.setattr("counterplay.llm._retry._LONGEST_WAIT_SECONDS", 0)
+    monkeypatch.setattr("counterplay.llm.retry._LONGEST_WAIT_SECONDS", 0)
     (run,) = register(tiny, ["openai:small"])
     with ChatServer(lambda request, number: faults.get(number, served(request))) as server:
         options = {"base_url": server.url, "timeout": 1, "limits": Limits(concurrency=1)}

@@ -7,7 +7,7 @@ import pytest
 from study.support import CALLS_IN_A_PAIR, Model, answer, collected, lamps, question_of, report_of, sensible
 
 from counterplay.llm import Reply, Token
-from counterplay.llm._embedding import open_embedder
+from counterplay.llm.embedding import open_embedder
 from counterplay.study import Limits, Listener, Study, StudyError, analyse, collect, register, unseal
 from counterplay.study.contamination import check_corpus, read_corpus
 from counterplay.study.gates import blind_judge

@@ -7,7 +7,7 @@ from typing import Any
 from counterplay.agent.settings import AgentError
 from counterplay.llm import LanguageModel
 from counterplay.memory import ReplyError
-from counterplay.memory._asking import Call
+from counterplay.memory.asking import Call
 
 
 class Asker:

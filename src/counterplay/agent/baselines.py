@@ -10,7 +10,7 @@ from counterplay.agent.asker import Asker
 from counterplay.agent.calls import RATE, REFLECT, SUMMARISE
 from counterplay.agent.retrieval import Recollection
 from counterplay.agent.working_memory import RECENT_STEPS, Moment, write_step, write_steps
-from counterplay.llm._embedding import Embedder, Vectors
+from counterplay.llm.embedding import Embedder, Vectors
 from counterplay.memory import Triplet
 
 _RETRIEVED_STEPS = 5

@@ -4,7 +4,7 @@ from typing import Any
 
 from counterplay.agent.rule_based import RulesModel
 from counterplay.llm import LanguageModel, ModelError, open_model
-from counterplay.llm._open import NAMES
+from counterplay.llm.backends import NAMES
 
 
 def open_brain(name: str, **options: Any) -> LanguageModel:

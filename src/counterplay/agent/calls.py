@@ -5,7 +5,7 @@ import itertools
 import re
 from collections.abc import Iterable, Sequence
 
-from counterplay.memory._asking import TEXT, Call, listing, record
+from counterplay.memory.asking import TEXT, Call, listing, record
 
 MOST_LOOKUPS = 10
 MOST_SUB_GOALS = 8

@@ -14,7 +14,7 @@ from counterplay.agent.loop import Measure, play
 from counterplay.agent.run import Run
 from counterplay.agent.settings import AGENTS, AgentError, Settings
 from counterplay.llm import LanguageModel
-from counterplay.llm._embedding import DEFAULT_EMBEDDER, Embedder, embedder_beside
+from counterplay.llm.embedding import DEFAULT_EMBEDDER, Embedder, embedder_beside
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from counterplay._support.files import read_text, write_text
 from counterplay.agent.run import Step
 from counterplay.agent.settings import AgentError
 from counterplay.errors import FileError
-from counterplay.memory._journal import Journal
+from counterplay.memory.journal import Journal
 
 _FORMAT, _VERSION = "counterplay-run", 2
 

@@ -22,9 +22,9 @@ from counterplay.agent.run import Run, Step
 from counterplay.agent.settings import BASELINES, AgentError, Settings
 from counterplay.agent.working_memory import Moment, write_steps
 from counterplay.llm import LanguageModel
-from counterplay.llm._embedding import DEFAULT_EMBEDDER, Embedder, embedder_beside
+from counterplay.llm.embedding import DEFAULT_EMBEDDER, Embedder, embedder_beside
 from counterplay.memory import Memory, ModelReader, Reader
-from counterplay.memory._asking import Meter
+from counterplay.memory.asking import Meter
 
 _PAPER_BASELINE_TEMPERATURE = 1.0
 _TEXT_TO_KNOW_A_TOKENIZER_BY = (

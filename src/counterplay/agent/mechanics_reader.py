@@ -23,9 +23,9 @@ from counterplay.agent.mechanics import (
 )
 from counterplay.llm import LanguageModel
 from counterplay.memory import ModelReader, Triplet
-from counterplay.memory._asking import TEXT, Call, listing, record
-from counterplay.memory._reader import EXTRACT
-from counterplay.memory._wording import LONGEST_NAME, clean_name
+from counterplay.memory.asking import TEXT, Call, listing, record
+from counterplay.memory.extraction import EXTRACT
+from counterplay.memory.names import LONGEST_NAME, clean_name
 
 _CONTACT = re.compile(r"^- (\w+) .*?touches (\w+).*$", re.MULTILINE)
 _TOKENS_PER_MECHANIC = 70

@@ -9,8 +9,8 @@ from counterplay.agent.calls import FOCUS
 from counterplay.agent.settings import Settings
 from counterplay.agent.working_memory import RECENT_STEPS, Moment, within_budget
 from counterplay.memory import Memory, Triplet
-from counterplay.memory._records import Fact
-from counterplay.memory._wording import clean_triplets, key_of
+from counterplay.memory.names import clean_triplets, key_of
+from counterplay.memory.records import Fact
 
 _WORDING_EXAMPLES = 4
 

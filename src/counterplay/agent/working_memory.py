@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from counterplay.agent.run import Step
-from counterplay.llm._interface import estimate_tokens
-from counterplay.memory._records import Episode, Fact
+from counterplay.llm.interface import estimate_tokens
+from counterplay.memory.records import Episode, Fact
 
 RECENT_STEPS = 5
 

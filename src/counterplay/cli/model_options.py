@@ -44,6 +44,6 @@ class ModelOptions:
         }
 
     def open_embedder(self, name: str | None) -> "Embedder":
-        from counterplay.llm._embedding import DEFAULT_EMBEDDER, open_embedder
+        from counterplay.llm.embedding import DEFAULT_EMBEDDER, open_embedder
 
         return open_embedder(name or DEFAULT_EMBEDDER, base_url=self.base_url, timeout=self.timeout)

@@ -5,8 +5,9 @@ reply = model.complete(Request("Name a colour.", expected_tokens=8))
 reply.text, reply.usage.reply_tokens, model.usage
 """
 
-from counterplay.llm._embedding import Embedder, open_embedder
-from counterplay.llm._interface import (
+from counterplay.llm.backends import open_model
+from counterplay.llm.embedding import Embedder, open_embedder
+from counterplay.llm.interface import (
     CreditError,
     LanguageModel,
     Message,
@@ -19,9 +20,8 @@ from counterplay.llm._interface import (
     Token,
     Usage,
 )
-from counterplay.llm._managed import ManagedModel
-from counterplay.llm._open import open_model
-from counterplay.llm._secrets import redact
+from counterplay.llm.managed import ManagedModel
+from counterplay.llm.secrets import redact
 
 __all__ = [
     "CreditError",

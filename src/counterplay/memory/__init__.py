@@ -5,10 +5,10 @@ with Memory("notes.db", "openai:my-model") as memory:
     print(memory.recall("brass key"))
 """
 
-from counterplay.memory._asking import ReplyError
-from counterplay.memory._memory import Memory
-from counterplay.memory._reader import ModelReader, Reader
-from counterplay.memory._records import MemoryUseError, Triplet
+from counterplay.memory.asking import ReplyError
+from counterplay.memory.extraction import ModelReader, Reader
+from counterplay.memory.memory import Memory
+from counterplay.memory.records import MemoryUseError, Triplet
 
 __all__ = [
     "Memory",

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from counterplay._support.progress import Progress
 from counterplay.llm import LanguageModel, Request
-from counterplay.llm._interface import estimate_tokens
+from counterplay.llm.interface import estimate_tokens
 from counterplay.study import store as storage
 from counterplay.study.behaviour import log_behaviour
 from counterplay.study.caller import AT_CAP, Caller, Limits, Pause, accept_latest_version, local_time

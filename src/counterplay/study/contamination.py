@@ -9,7 +9,7 @@ import numpy as np
 
 from counterplay._support.files import StrPath, read_text
 from counterplay.errors import FileError, LimitError
-from counterplay.llm._embedding import Embedder
+from counterplay.llm.embedding import Embedder
 from counterplay.study.collection import Listener
 from counterplay.study.documents import canonical
 from counterplay.study.errors import StudyError

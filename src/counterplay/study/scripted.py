@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable
 
 from counterplay.llm import Reply, Request, Usage
-from counterplay.llm._interface import estimate_tokens
+from counterplay.llm.interface import estimate_tokens
 from counterplay.study.bayesian import Candidates, chance_of_a_in_control, nearer_a
 from counterplay.study.dataset import PASSIVE_ARMS, Truth
 from counterplay.study.prompts import Call

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from counterplay.llm import LanguageModel, Reply, Request, open_model, redact
-from counterplay.llm._managed import require_answer
+from counterplay.llm.managed import require_answer
 from counterplay.study.dataset import Truth
 from counterplay.study.errors import StudyError
 from counterplay.study.prompts import Call

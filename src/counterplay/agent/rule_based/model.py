@@ -17,10 +17,10 @@ from counterplay.agent.rule_based.reading import (
 )
 from counterplay.agent.rule_based.vgdl import ArcadeRules
 from counterplay.llm import ModelError, Reply, Request, Usage
-from counterplay.llm._interface import estimate_tokens
+from counterplay.llm.interface import estimate_tokens
 from counterplay.memory import Triplet
-from counterplay.memory._asking import read_sections, whole_prompt
-from counterplay.memory._reader import EXTRACT, REPLACE
+from counterplay.memory.asking import read_sections, whole_prompt
+from counterplay.memory.extraction import EXTRACT, REPLACE
 
 _Sections = Mapping[str, str]
 

@@ -21,7 +21,7 @@ from counterplay.agent.mechanics import (
 from counterplay.agent.mechanics_reader import as_record
 from counterplay.agent.rule_based.beliefs import read_facts
 from counterplay.agent.rule_based.observer import Observer
-from counterplay.memory._reader import EXTRACT
+from counterplay.memory.extraction import EXTRACT
 
 _HEADING = re.compile(r"Episode (\d+), tick (\d+)\. Score ")
 _STEPS = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from counterplay.agent.textworld.truth import INVENTORY, STATES, Truth
 from counterplay.memory import Triplet
-from counterplay.memory._wording import key_of
+from counterplay.memory.names import key_of
 
 _Claim = tuple[str, str, str]
 

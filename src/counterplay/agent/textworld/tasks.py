@@ -9,7 +9,7 @@ from counterplay._support.files import read_text
 from counterplay.agent.settings import AgentError
 from counterplay.agent.textworld.truth import INVENTORY, Truth
 from counterplay.errors import FileError
-from counterplay.memory._wording import clean_name
+from counterplay.memory.names import clean_name
 
 TASKS = ("hunt", "cook", "clean")
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from counterplay.memory._wording import clean_name
+from counterplay.memory.names import clean_name
 
 INVENTORY = "inventory"
 STATES = frozenset(

@@ -18,7 +18,7 @@ from counterplay.engine.actions import encode_actions
 from counterplay.engine.state import State
 from counterplay.engine.timeline import Cursor, Setting
 from counterplay.ir import journal
-from counterplay.llm._interface import estimate_tokens
+from counterplay.llm.interface import estimate_tokens
 from counterplay.mechanisms.terminations import WON
 from counterplay.memory import Memory
 from counterplay.model import Model

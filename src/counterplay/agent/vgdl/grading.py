@@ -19,7 +19,7 @@ from counterplay.agent.mechanics import (
 from counterplay.agent.vgdl.names import Names
 from counterplay.agent.vgdl.truth import OWN_BEHAVIOUR, TrueMechanic
 from counterplay.mechanisms.rulebook import Rulebook
-from counterplay.memory._wording import clean_triplets
+from counterplay.memory.names import clean_triplets
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import re
 from counterplay.agent.mechanics import EDGE, HEALTH, NOTHING, SCORE
 from counterplay.mechanisms.rulebook import Rulebook
 from counterplay.mechanisms.rules import is_true
-from counterplay.memory._wording import clean_name
+from counterplay.memory.names import clean_name
 
 PLAYER = 0
 

@@ -18,8 +18,8 @@ from counterplay.errors import FileError
 if TYPE_CHECKING:
     from counterplay.llm import LanguageModel
     from counterplay.memory import Memory
-    from counterplay.memory._records import Update
-    from counterplay.memory._turns import Turn
+    from counterplay.memory.records import Update
+    from counterplay.memory.turns import Turn
 
 _SHOWN = 200
 
@@ -97,7 +97,7 @@ def add(
 
     Example: counterplay memory add notes.db 'I moved to Oslo.' --speaker Ana --time 2024-05-08
     """
-    from counterplay.memory._turns import already_stored
+    from counterplay.memory.turns import already_stored
 
     if (text is None) == (not files):
         raise typer.BadParameter("give either TEXT or --file")
@@ -129,7 +129,7 @@ def add(
 
 
 def _turns(text: str | None, files: list[Path], speaker: str | None, time: str | None) -> "list[Turn]":
-    from counterplay.memory._turns import Turn, read_turns
+    from counterplay.memory.turns import Turn, read_turns
 
     if text is None:
         turns = [turn for file in files for turn in read_turns(file)]
@@ -174,7 +174,7 @@ def ask(
 
     Example: counterplay memory ask notes.db 'Where does Ana live?'
     """
-    from counterplay.memory._answering import answer
+    from counterplay.memory.answering import answer
 
     with options.open_existing(path) as memory:
         recall = memory.recall(question, episodes=episodes, budget=budget, at=at)
@@ -263,7 +263,7 @@ def serve(
 
     Example: counterplay memory serve notes.db --namespace ana
     """
-    from counterplay.memory._mcp_server import mcp_server
+    from counterplay.memory.mcp_server import mcp_server
 
     if as_json:
         given = [(name, value) for name, value in asdict(options).items() if value is not None]

@@ -89,7 +89,7 @@ class AgentOptions(ModelOptions):
 
     def keywords(self) -> dict[str, Any]:
         """Those that `play` and `compare` both take."""
-        from counterplay.llm._embedding import token_counter
+        from counterplay.llm.embedding import token_counter
 
         count = token_counter(self.tokenizer) if self.tokenizer else None
         return {"log": self.log, "embedder": self.open_embedder(self.embedder), "count_tokens": count}
