@@ -14,12 +14,12 @@ from counterplay.engine.batch import Batch
 from counterplay.engine.draws import Noise
 from counterplay.engine.episode_file import read_episode, save_episode
 from counterplay.engine.interventions import Do, Intervention
-from counterplay.engine.playing import StepNoise
 from counterplay.engine.policies import AnyPolicy
 from counterplay.engine.simulator import GameSettings, Simulator
 from counterplay.engine.state import State
+from counterplay.engine.stepping import StepNoise, Stepper
 from counterplay.engine.timeline import Setting, Timeline
-from counterplay.errors import FileError, PlayError
+from counterplay.errors import FileError
 from counterplay.vgdl import limits
 
 if TYPE_CHECKING:
@@ -62,10 +62,11 @@ class Model(Simulator):
         `noise` is a seed, or draws by name such as `episode.noise`; by default the state's own source goes
         on. What an episode was holding is let go, unless `do` gives it again, with the episode's ticks.
         """
-        self.require_same_level(state.simulator)
-        if state.ended:
-            raise PlayError(f"the game has already ended, in state {state.tick}")
-        return playing.step(self, state, action, noise, do)
+        return self._stepper.step(state, action, noise, do)
+
+    @cached_property
+    def _stepper(self) -> Stepper:
+        return Stepper(self)
 
     def batch(
         self,

@@ -13,7 +13,7 @@ from scenes import scene
 import counterplay as cp
 from counterplay.engine import compiled
 from counterplay.native import cache
-from counterplay.native.runtime import records
+from counterplay.native.runtime import shards
 from counterplay.native.worlds import sprite_offsets
 
 
@@ -56,9 +56,9 @@ def test_worlds_pass_between_threads_and_none_is_lost(lag, ends):
     model = cp.compile("paper")
     alone, shared = model.batch(9, 3), model.batch(9, 3, threads=3)
     for _ in range(5):
-        shared.fleet._lags[1:] = 0, lag
+        shared.runner.team[shards.LAG][1:] = 0, lag
         assert history(shared, 1) == history(alone, 1)
-    assert [each._words[records.SHARD_TO.offset // 8] for each in shared.fleet.contexts] == ends
+    assert shared.runner.team[shards.END].tolist() == ends
 
 
 def test_worlds_that_outgrow_their_slab_stay_exact():
@@ -134,7 +134,7 @@ def test_steps_from_several_threads_take_turns():
 
 def test_an_interrupt_leaves_every_world_at_the_same_tick():
     def interrupt(_, event, function):
-        if event == "c_return" and function is batch.fleet.step:
+        if event == "c_return" and function is batch.runner.step:
             raise KeyboardInterrupt
 
     batch = scene("Aa").batch(8, threads=2)
@@ -187,18 +187,18 @@ def test_a_worlds_bytes_do_not_depend_on_what_its_memory_held_before():
     grown = []
     for litter in (0, 255):
         batch = model.batch(1)
-        worlds = batch.fleet.worlds
-        ctypes.memset(int(worlds.table[0]) + len(worlds.save(0)), litter, 1024)
+        worlds = batch.runner.worlds
+        ctypes.memset(int(worlds.table[0]) + len(worlds.save_own(0)), litter, 1024)
         batch.step([0])
-        grown.append(worlds.save(0))
-    assert len(grown[0]) > len(model.arena.template)
+        grown.append(worlds.save_own(0))
+    assert len(grown[0]) > len(model.batch(1).runner.worlds.save_own(0))
     assert grown[0] == grown[1]
 
 
 def test_the_limit_counts_all_that_a_batch_asks_for(monkeypatch):
     model, limit = cp.compile("heist"), 2**24
     model.batch(1)
-    monkeypatch.setattr("counterplay.engine.batch.MAX_BYTES", limit)
+    monkeypatch.setattr("counterplay.engine.runner.MAX_BYTES", limit)
     with pytest.raises(cp.LimitError, match="each takes") as refusal:
         model.batch(10**9, threads=2)
     most = int(re.search(r"to ([\d,]+) worlds", str(refusal.value))[1].replace(",", ""))

@@ -15,7 +15,7 @@ from counterplay.ir import printer, walk
 from counterplay.ir.passes.conditions import hoist_conditions
 from counterplay.native import shapes
 from counterplay.native.runtime import records
-from counterplay.native.worlds import read_word, sprite_offsets
+from counterplay.native.worlds import read_word
 
 
 def first_loop(model, phase):
@@ -131,7 +131,7 @@ def test_a_contact_of_one_pixel_is_found_where_cells_are_not_divided_exactly():
 def test_a_reset_skips_the_ground_map_unless_a_rule_changes_it(effect, is_skipped):
     model = scene("Ab b", effect)
     ground, ranges = read_word(model.arena.template, records.GROUND), model.arena.ranges
-    assert (ranges[records.STILL_FROM] <= ground < ranges[records.STILL_TO]) is is_skipped
+    assert (ranges[records.SCENERY_FROM] <= ground < ranges[records.SCENERY_TO]) is is_skipped
     batch, right = model.batch(1, max_ticks=3), model.actions[0].index("RIGHT")
     for _ in range(5):
         batch.step([right])
@@ -166,18 +166,6 @@ def test_a_lone_sprite_and_a_crowd_that_strays_off_the_screen_meet_whether_it_is
         on_avatar = sum(abs(each - avatar).max() < 0.999 for each in crowd)
         on_each_other = sum(abs(one - other).max() < 0.999 for one, other in itertools.permutations(crowd, 2))
         assert reward == on_avatar + 1000 * on_each_other
-
-
-@pytest.mark.parametrize(("moved", "to"), [("a", (30, 0)), ("b", (10, 0))])
-def test_a_box_written_into_a_worlds_bytes_is_met_once_it_is_noted(moved, to):
-    model = scene("Aa b;" + ";".join(["bbbb"] * 20), "b a > killSprite scoreChange=1", a="Missile speed=0")
-    batch, nil = model.batch(1), [model.actions[0].index("NIL")]
-    assert batch.step(nil)[0] == 0
-    worlds = batch.fleet.worlds
-    offset = next(sprite_offsets(worlds.view(0), model.program.kinds[moved]))
-    model.machine.layout.sprite.write(worlds.view(0), offset, "position", to)
-    worlds.note_new_box(0, offset)
-    assert batch.step(nil)[0] == 1
 
 
 FAMILIES = """BasicGame

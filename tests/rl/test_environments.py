@@ -15,7 +15,7 @@ import counterplay as cp
 from counterplay import rl
 
 ID = "counterplay/Game-v0"
-KINDS = ["grid", "objects", "variables", "pixels"]
+KINDS = ["grid", "planes", "egocentric", "objects", "variables", "pixels"]
 
 
 def play(env, ticks, seed=0):
@@ -244,7 +244,7 @@ def test_a_fault_ends_the_episode_and_names_its_line():
         ({"level": []}, "list of levels is empty"),
         ({"level": 7}, "no level 7"),
         ({"level": 1.5}, "a level is a path"),
-        ({"observation": "image"}, "choose from grid, objects, variables, pixels"),
+        ({"observation": "image"}, "choose from grid, planes, egocentric, objects, variables, pixels"),
         ({"observation": "pixels", "cell": 0}, "1 pixel a cell"),
         ({"render_mode": "human"}, "choose from rgb_array, ansi"),
         ({"max_ticks": 0}, "at least 1"),

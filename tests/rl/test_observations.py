@@ -7,7 +7,9 @@ import pytest
 
 import counterplay as cp
 from counterplay import rl
-from counterplay.engine.observation.observers import Around, CrowdedWarning, Objects, Variables
+from counterplay.engine.observation.features import Objects, Variables
+from counterplay.engine.observation.observers import CrowdedWarning
+from counterplay.engine.observation.planes import Around
 
 BUNDLED = ["causeway", "heist", "vigil"]
 
@@ -208,7 +210,7 @@ def test_the_advice_on_crowding_works_for_a_batch(hive):
 
 def test_bad_requests_are_named():
     model = cp.compile("vigil")
-    with pytest.raises(cp.CounterplayError, match="choose from grid, objects, variables"):
+    with pytest.raises(cp.CounterplayError, match="choose from grid, planes, egocentric"):
         model.batch(1).observe("pixel")
     with pytest.raises(cp.LimitError, match="room names 'gost'"):
         Variables([model], {"gost": 1})

@@ -22,6 +22,11 @@ def action_array(actions: ArrayLike) -> np.ndarray:
         raise ActionError("the rows of these actions differ in length") from error
 
 
+def require_player(players: int, player: int) -> None:
+    if player not in range(players):
+        raise ActionError(f"this game has {players} player(s), so there is no player {player!r}")
+
+
 def action_code(name: object) -> int:
     code = _CODES.get(name.strip().upper().removeprefix("ACTION_")) if isinstance(name, str) else None
     if code is None:

@@ -1,31 +1,21 @@
-"""Playing under interventions: whole episodes, their counterfactuals, and single steps."""
+"""Playing under interventions: whole episodes, and their counterfactuals."""
 
 import functools
 import operator
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
-from numbers import Integral
+from collections.abc import Callable, Iterable, Sequence
 
 from counterplay.engine import checks
 from counterplay.engine.actions import Action, encode_actions
-from counterplay.engine.draws import Noise
-from counterplay.engine.grammar import Value
-from counterplay.engine.interventions import LAST_STATE, Do, Intervention
+from counterplay.engine.interventions import LAST_STATE, Do
 from counterplay.engine.names import Names, with_births
 from counterplay.engine.policies import AnyPolicy, is_random, plain_form
 from counterplay.engine.resolution import Change, resolve, with_changes
 from counterplay.engine.simulator import Simulator
 from counterplay.engine.state import State
 from counterplay.engine.timeline import Cursor, Setting, Timeline
-from counterplay.errors import InterventionError, LimitError
+from counterplay.errors import LimitError
 from counterplay.ir import journal
-from counterplay.ir.edits import RANDOM, Edit, Operation
-from counterplay.ir.noise import seed_key
-from counterplay.ir.roles import Role
-from counterplay.native.runtime import records
-from counterplay.native.worlds import write_word
-
-StepNoise = int | Mapping[str, Value] | Mapping[tuple[str, int], Value]
+from counterplay.ir.edits import RANDOM
 
 
 def horizon(ticks: int | None, default: int) -> int:
@@ -146,38 +136,3 @@ def other_world(
 def first_difference(one: Timeline, other: Timeline, start: int = 0) -> int | None:
     """The first state, from `start` on and among those that both have, in which any variable differs."""
     return next((tick for tick in range(start, min(len(one), len(other))) if one[tick] != other[tick]), None)
-
-
-def step(simulator: Simulator, state: State, action: Action, noise: StepNoise | None, do: Do | None) -> State:
-    tick, changes = state.tick, resolve(simulator, do)
-    checks.require_in_domain(simulator, changes, lambda _: state)
-    switched_off = [
-        Edit(Operation.SET_WORLD, tick, tick, name, True)
-        for name in dict.fromkeys(Role.SWITCH.of(rule.line) for rule in simulator.compiled.book.rules)
-        if not state.read(name)
-    ]
-    draws = resolve(simulator, _draws(noise, tick)) if isinstance(noise, Mapping) else ()
-    if wrong := [change.intervention.target for change in draws if change.sort != "draw"]:
-        raise InterventionError(f"{wrong[0]} is not a draw: see episode.noise for their names")
-    setting = with_changes(replace(Setting(0), edits=tuple(switched_off)), (*draws, *changes))
-    cursor = Cursor(simulator, setting, state)
-    if isinstance(noise, Integral):
-        world = cursor.worlds.view(0)
-        write_word(world, records.SEED, int(noise))
-        write_word(world, records.SEED_KEY, seed_key(int(noise)))
-        write_word(world, records.USES_STREAM, False)
-    elif not (noise is None or isinstance(noise, Mapping)):
-        raise InterventionError(f"noise is a seed, or draws by name as in episode.noise, not {noise!r}")
-    cursor.context.apply_edits(cursor.worlds, 0)
-    cursor.context.keep_journal(journal.BIRTH)
-    cursor.play(encode_actions([action], simulator.players))
-    names = {**state.names, **setting.names} if setting.names else state.names
-    return State(
-        simulator, cursor.save(), with_births(names, cursor.context.take_journal(), simulator.machine.kinds)
-    )
-
-
-def _draws(noise: Mapping[str, Value] | Mapping[tuple[str, int], Value], tick: int) -> list[Intervention]:
-    listed = noise.at(tick) if isinstance(noise, Noise) else noise
-    keyed = (((key, tick) if isinstance(key, str) else key, value) for key, value in listed.items())
-    return [Intervention(name, value, tick) for (name, when), value in keyed if when == tick]

@@ -36,7 +36,7 @@ AnyPolicy = Policy | BatchedPolicy | Literal["random"]
 
 def random_policy(state: State) -> Action:
     """What `"random"` plays in native code: uniform over `model.actions`, keyed by the seed and the tick."""
-    key = read_word(state.data, records.SEED_KEY)
+    key = read_word(state.own, records.SEED_KEY)
     names = [
         menu[
             noise.keyed_uniform(noise.mix(noise.address(POLICY_KEY, 0, player, state.tick) + key), len(menu))
@@ -67,7 +67,7 @@ def plain_form(policy: AnyPolicy, simulator: Simulator) -> Policy:
     batch = Batch(simulator, 1, Setting(0))
 
     def decide(state: State) -> Action:
-        batch.fleet.worlds.load(0, state.data)
+        batch.runner.restore(0, batch.runner.stages[0], state.own)
         indices = np.asarray(policy.act(batch)).ravel().tolist()
         menus = simulator.actions
         if len(indices) != len(menus) or not all(

@@ -16,6 +16,7 @@ from counterplay.engine.sprites import Sprite
 from counterplay.errors import LimitError
 from counterplay.mechanisms.kinds import Kind
 from counterplay.mechanisms.rules import is_true
+from counterplay.native.runtime.pixels import LONGEST_SIDE
 
 Colour = tuple[int, int, int]
 
@@ -23,7 +24,7 @@ BACKGROUND: Colour = (24, 26, 33)
 MAX_PIXELS = 50_000_000
 
 _MARK: Colour = (255, 216, 77)
-_CELL, _LONGEST_SIDE, _SMOOTHING = 28, 960, 3
+_CELL, _SMOOTHING = 28, 3
 _NAMED: dict[str, Colour] = {
     "BLACK": (62, 64, 74),
     "BLUE": (66, 120, 235),
@@ -61,6 +62,10 @@ class Look:
     colour: Colour
     layer: int
 
+    @property
+    def turns(self) -> bool:
+        return self.shape in ("dart", "disc")
+
 
 class State(Protocol):
     """What a picture shows of a state."""
@@ -85,14 +90,14 @@ def looks(simulator: Simulator) -> dict[str, Look]:
         counts = Counter(each.kind for each in plan.placements)
         taken = {kind.traits.color for kind in kinds}
         spare = sorted(_SPARE, key=taken.__contains__)
-        order, found = simulator.game.type_order, {}
+        order, found = list(dict.fromkeys([*simulator.game.type_order, *(kind.name for kind in kinds)])), {}
         for kind in kinds:
             shape = _shape(kind, counts[kind.name] / (plan.columns * plan.rows))
             usual = {"disc": "WHITE", "block": "DARKGRAY", "ground": "GRAY", "": "GRAY"}.get(shape)
             name = kind.traits.color if kind.traits.color in _NAMED else usual
             if name is None:
                 name, spare = spare[0], [*spare[1:], spare[0]]
-            layer = order.index(kind.name) if kind.name in order else 0
+            layer = order.index(kind.name)
             rank = 0 if shape == "ground" else 1 if shape in ("block", "tile", "ring") else 2
             found[kind.name] = Look(shape, _NAMED[name], rank * len(order) + layer)
         _LOOKS[simulator] = found
@@ -121,7 +126,12 @@ def _shape(kind: Kind, share_of_cells: float) -> str:
 def cell_size(simulator: Simulator) -> int:
     """The default number of pixels to a cell: fewer for a large level."""
     plan = simulator.arena.plan
-    return max(1, min(_CELL, _LONGEST_SIDE // max(plan.columns, plan.rows)))
+    return max(1, min(_CELL, LONGEST_SIDE // max(plan.columns, plan.rows)))
+
+
+def require_size(columns: int, rows: int, cell: int) -> None:
+    if cell < 1 or columns * rows * cell**2 > MAX_PIXELS:
+        raise LimitError(f"a picture has from 1 pixel a cell to {MAX_PIXELS:,} pixels in all")
 
 
 def draw_state(state: State, cell: int | None = None) -> Image.Image:
@@ -129,13 +139,12 @@ def draw_state(state: State, cell: int | None = None) -> Image.Image:
     simulator = state.simulator
     plan, by_type = simulator.arena.plan, looks(simulator)
     cell = cell_size(simulator) if cell is None else cell
-    if cell < 1 or plan.columns * plan.rows * cell**2 > MAX_PIXELS:
-        raise LimitError(f"a picture has from 1 pixel a cell to {MAX_PIXELS:,} pixels in all")
+    require_size(plan.columns, plan.rows, cell)
     picture, scale = Image.new("RGB", (plan.columns * cell, plan.rows * cell), BACKGROUND), cell / plan.block
     for sprite in sorted(state.sprites, key=lambda each: by_type[each.type].layer):
         look, (width, height) = by_type[sprite.type], sprite.size
         if look.shape:
-            size = tuple(min(max(1, round(side * scale)), _LONGEST_SIDE) for side in (width, height))
+            size = tuple(min(max(1, round(side * scale)), LONGEST_SIDE) for side in (width, height))
             stamp = stamp_of(look, size, sprite.orientation)
             picture.paste(stamp, (round(sprite.x * scale), round(sprite.y * scale)), stamp)
     return picture
@@ -153,7 +162,7 @@ def figure_of(state: State, marked: Collection[str] = ()) -> str:
 
 def stamp_of(look: Look, size: tuple[int, ...], orientation: tuple[float, float]) -> Image.Image:
     """One sprite on a transparent ground. The picture is shared, so do not draw on it."""
-    return _stamp(look, size, _eighths(orientation))
+    return turned_stamp(look, size, _eighths(orientation))
 
 
 def _eighths(orientation: tuple[float, float]) -> int | None:
@@ -163,7 +172,7 @@ def _eighths(orientation: tuple[float, float]) -> int | None:
 
 
 @lru_cache(maxsize=1024)
-def _stamp(look: Look, size: tuple[int, int], eighths: int | None) -> Image.Image:
+def turned_stamp(look: Look, size: tuple[int, int], eighths: int | None) -> Image.Image:
     if look.shape == "ground":
         return Image.blend(Image.new("RGBA", size, BACKGROUND), Image.new("RGBA", size, look.colour), 0.12)
     side, colour = max(size) * _SMOOTHING, look.colour
@@ -183,6 +192,6 @@ def _stamp(look: Look, size: tuple[int, int], eighths: int | None) -> Image.Imag
         pen.ellipse((eye, 0.4 * side, eye + 0.2 * side, 0.6 * side), fill=BACKGROUND)
     else:
         pen.rounded_rectangle(box(0.02 if look.shape == "block" else 0.13), radius=side // 10, fill=colour)
-    if eighths and look.shape in ("dart", "disc"):
+    if eighths and look.turns:
         stamp = stamp.rotate(-45 * eighths, fillcolor=(*colour, 0))
     return stamp.resize(size, Image.Resampling.BOX)

@@ -15,17 +15,22 @@ from counterplay.ir.evaluator import Snapshot
 from counterplay.native.cache import compiler_digest
 from counterplay.native.layout import Reader
 from counterplay.native.runtime import records
-from counterplay.native.worlds import decode, read_word, sprite_offsets
+from counterplay.native.worlds import decode, read_word, sprite_offsets, whole
 
 
 class State:
     """It holds hidden variables and the source of noise too, so `model.step` can go on from it."""
 
     def __init__(self, simulator: Simulator, data: bytes, names: Names | Callable[[], Names]) -> None:
-        self.simulator, self.data, self._find_names = simulator, data, names
+        """`data` may leave out what the world shares with the level's first state."""
+        self.simulator, self.own, self.find_names = simulator, data, names
+
+    @cached_property
+    def data(self) -> bytes:
+        return whole(self.own, self.simulator.arena.template)
 
     def read(self, name: str) -> Any:
-        return self.simulator.machine.layout.world.read(self.data, 0, name)
+        return self.simulator.machine.layout.world.read(self.own, 0, name)
 
     def _each(self, name: str, count: int) -> tuple[Any, ...]:
         return tuple(self.read(f"{name}.{index}") for index in range(count))
@@ -68,7 +73,7 @@ class State:
     @property
     def draws(self) -> int:
         """Steps of the reference's generator so far. Keyed noise takes none."""
-        return read_word(self.data, records.STREAM_STEPS)
+        return read_word(self.own, records.STREAM_STEPS)
 
     @cached_property
     def sprites(self) -> tuple[Sprite, ...]:
@@ -87,16 +92,16 @@ class State:
 
     @cached_property
     def names(self) -> Names:
-        return self._find_names() if callable(self._find_names) else self._find_names
+        return self.find_names() if callable(self.find_names) else self.find_names
 
     @property
     def is_faulted(self) -> bool:
-        return bool(read_word(self.data, records.FAULT))
+        return bool(read_word(self.own, records.FAULT))
 
     @property
     def seed_key(self) -> int:
         """What its keyed noise comes from."""
-        return read_word(self.data, records.SEED_KEY) % 2**64
+        return read_word(self.own, records.SEED_KEY) % 2**64
 
     def offsets(self, kind: ir.KindInfo) -> Iterator[int]:
         """Where in `data` each sprite of a kind lies, oldest first."""

@@ -19,6 +19,8 @@ from counterplay.ir import journal
 from counterplay.ir.edits import Edit, Forcing
 from counterplay.native.arena import Context
 from counterplay.native.changes import edit_table, forcing_table
+from counterplay.native.runtime import chance, records
+from counterplay.native.text import signed
 from counterplay.native.worlds import Worlds
 
 NOISE_MODES = ("keyed", "gvgai")
@@ -71,14 +73,20 @@ class Cursor:
         if start is None:
             self.context.restart(self.worlds, 0, setting.seed, uses_stream=setting.uses_stream)
         else:
-            self.worlds.load(0, start.data)
+            self.context.copy(self.worlds, 0, start.own)
 
     def play(self, script: bytes) -> bytes:
         """Play action codes until the game ends, and give those played. A fault is raised."""
         with self.worlds.lock:
             played = self.context.play(self.worlds, 0, script)
-            self._simulator.compiled.raise_fault(self.worlds.view(0))
+            if self.worlds.read(0, records.FAULT):
+                self._simulator.compiled.raise_fault(self.worlds.view(0))
         return played
+
+    def reseed(self, seed: int) -> None:
+        """Go on with the keyed noise of this seed."""
+        with self.worlds.lock:
+            self._simulator.machine.runtime[chance.set_seed](int(self.worlds.table[0]), signed(seed), False)
 
     def save(self) -> bytes:
         return self.worlds.save(0)
@@ -99,7 +107,7 @@ class Timeline(Sequence[State]):
         self._last = self._recent = self.state_of(cursor)
 
     def state_of(self, cursor: Cursor) -> State:
-        return State(self.simulator, cursor.save(), lambda: self.names)
+        return State(self.simulator, cursor.worlds.save_own(0), lambda: self.names)
 
     @cached_property
     def names(self) -> Names:

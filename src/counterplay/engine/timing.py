@@ -89,5 +89,5 @@ def time_steps(
 
     steps_per_second(seconds * _WARM_UP_SHARE)
     rate = steps_per_second(seconds) * worlds
-    memory = batch.fleet.worlds.allocated_bytes() // worlds
+    memory = batch.runner.worlds.allocated_bytes() // worlds
     return Speed(worlds, threads, scale, observation, rate, memory, len(simulator.placements))

@@ -24,7 +24,6 @@ from counterplay.engine.simulator import Simulator
 from counterplay.engine.timeline import Cursor, Setting, Timeline
 from counterplay.errors import InterventionError, LimitError
 from counterplay.ir.noise import mix, seed_key
-from counterplay.native.runtime import batch as jobs
 
 MAX_EPISODES = 10_000_000
 _WORTH_OPTIMISING = 1_000
@@ -123,15 +122,15 @@ class _Experiment:
 
     def _batched_scripts(self, policy: BatchedPolicy, setting: Setting, seeds: Sequence[int]) -> list[bytes]:
         batch = Batch(self.simulator, len(seeds), setting, 1, self.ticks)
-        fleet, chosen = batch.fleet, []
-        fleet[jobs.RESETS] = False
+        runner, chosen = batch.runner, []
+        runner.stop_resetting()
         for index, seed in enumerate(seeds):
-            fleet.contexts[0].restart(fleet.worlds, index, seed)
+            runner.begin(index, runner.stages[0], seed)
         is_over = False
         while not is_over:
             stop_if_abandoned()
             is_over = bool(batch.step(policy.act(batch))[1].all())
-            chosen.append(fleet.actions.reshape(len(seeds), -1).astype(np.uint8))
+            chosen.append(runner.actions.reshape(len(seeds), -1).astype(np.uint8))
         codes = np.stack(chosen, axis=1)
         for player, menu in enumerate(self.simulator.actions):
             codes[..., player] = np.array(list(map(action_code, menu)))[codes[..., player]]

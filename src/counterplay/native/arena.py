@@ -113,11 +113,15 @@ class Context:
         self._rosters = np.zeros(len(machine.kinds) * rosters.ROSTER.size, dtype=np.uint8)
         self[r.ROSTERS] = self._rosters.ctypes.data
         self.runs = np.zeros(len(machine.program.tick), dtype=np.int64)
-        self[r.RUNS] = self.runs.ctypes.data
+        self._fired = np.zeros(machine.layout.firing_words + 32, dtype=np.int64)[16:]
+        self[r.RUNS], self[r.FIRED] = self.runs.ctypes.data, self._fired.ctypes.data
         for word, name in _ENTRIES.items():
             self[word] = machine.entries[name]
         self[r.SITES], self[r.KIND_KEYS] = machine.sites.ctypes.data, machine.kind_keys.ctypes.data
-        self[r.NEWBORNS] = machine.newborns.ctypes.data
+        self[r.NEWBORNS], self[r.CHANGING_KINDS] = (
+            machine.newborns.ctypes.data,
+            machine.changing_kinds.ctypes.data,
+        )
         self[r.STRIDE], self[r.EXTENT] = machine.layout.sprite.size, machine.layout.sprite.extent
         self[r.KINDS], self[r.PLAYERS] = sum(kind.is_sprite for kind in machine.kinds), len(arena.menus)
         self[r.TEMPLATE], self[r.MENU] = address_of(arena.template), address_of(arena.menu)
@@ -137,6 +141,12 @@ class Context:
     def __setitem__(self, word: Word, value: int) -> None:
         self._words[word.offset // 8] = value
 
+    def optimise(self, changes: Sequence[Edit] = ()) -> None:
+        """Go over to optimised code, once the work has turned out to be long."""
+        self.arena.optimise()
+        self._long_work, self[r.OPTIMISED_TICK] = True, self.machine.entries["optimised_tick"]
+        self.expect(changes)
+
     def change(self, changes: Sequence[Edit] = (), forcings: Sequence[Forcing] = ()) -> None:
         """Set the edits and forced draws of whatever is played from now on."""
         self.expect(changes)
@@ -145,8 +155,11 @@ class Context:
     def expect(self, changes: Sequence[Edit]) -> None:
         """For long work, load the optimised tick that these edits need."""
         if self._long_work and any(needs_holding(self.machine, each) for each in changes):
-            self.arena.optimise(holding=True)
-            self[r.HOLDING_TICK] = self.machine.entries["holding_tick"]
+            self.expect_holding()
+
+    def expect_holding(self) -> None:
+        self.arena.optimise(holding=True)
+        self[r.HOLDING_TICK] = self.machine.entries["holding_tick"]
 
     def use_tables(self, edit_rows: bytes, forcing_rows: bytes) -> None:
         with self._lock:
@@ -164,7 +177,15 @@ class Context:
 
     def restart(self, worlds: Worlds, index: int, seed: int, *, uses_stream: bool = False) -> None:
         with worlds.lock, self._lock:
+            worlds.keep(self.arena.template)
             if not self._runtime[play.restart](self.address, worlds.slot(index), signed(seed), uses_stream):
+                raise MemoryError("there is no room for another world")
+
+    def copy(self, worlds: Worlds, index: int, data: bytes) -> None:
+        """Load a saved world of this level, whole or its own part. It shares the scenery if it can."""
+        with worlds.lock:
+            worlds.keep(self.arena.template)
+            if not self._runtime[memory.copy_world](self.address, worlds.slot(index), address_of(data)):
                 raise MemoryError("there is no room for another world")
 
     def apply_edits(self, worlds: Worlds, index: int) -> None:

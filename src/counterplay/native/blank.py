@@ -1,8 +1,7 @@
 """Where the parts of one level's world lie, and its bytes before any sprite is placed."""
 
-import zlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,13 +10,15 @@ from counterplay.errors import LimitError
 from counterplay.ir import nodes as ir
 from counterplay.native.axis_tables import is_divided_exactly
 from counterplay.native.layout import pool_offset, rounded_up
+from counterplay.native.lowlevel import Word
 from counterplay.native.machine import Machine
 from counterplay.native.runtime import ground, rosters
 from counterplay.native.runtime import records as r
 from counterplay.native.text import signed
 from counterplay.native.worlds import write_word
 
-_STILL, _CHANGING, _FEW_AND_RESTLESS, _RESTLESS = range(4)
+_SCENERY, _CHANGING, _FEW_AND_RESTLESS, _RESTLESS = range(4)
+_LEAST_RESERVE = 8 * 1024
 
 
 @dataclass(frozen=True)
@@ -41,51 +42,66 @@ class Plan:
 
 
 class BlankWorld:
-    """What a reset can skip lies together in the middle: dormant grids, and all that no rule writes."""
+    """The order of the parts is that of `runtime.records`."""
 
     def __init__(self, machine: Machine, plan: Plan) -> None:
         self._machine, self._layout, self._plan = machine, machine.layout, plan
-        layout, stride, cells = machine.layout, machine.layout.sprite.size, plan.columns * plan.rows
-        counts = Counter(each.kind for each in plan.placements)
-        copied = {kind for kind in layout.indexed & layout.changing if counts[kind] >= self._index_from(kind)}
-        gridded = sorted(
-            layout.indexed, key=lambda kind: (kind not in copied, kind not in layout.changing, kind)
-        )
-        ground_size, grid_size = rounded_up(ground.CELL_BYTES * cells, 64), rounded_up(4 * cells, 64)
-        self._spare = layout.world.size + (ground_size if layout.ground_changes else 0)
-        grids = self._spare + stride
-        self._grids = {kind: grids + place * grid_size for place, kind in enumerate(gridded)}
-        grids_end = grids + len(gridded) * grid_size
-        self._ground = layout.world.size if layout.ground_changes else grids_end
-        sprites = grids_end + (0 if layout.ground_changes else ground_size)
-
+        layout, self._cells = machine.layout, plan.columns * plan.rows
         self.placements = np.zeros((len(plan.placements), 5), dtype=np.int64)
         """As `play.build_level` takes them."""
         for row, each in zip(self.placements, plan.placements, strict=True):
             corner = each.column * plan.block, each.row * plan.block
             row[:4] = machine.program.kinds[each.kind].index, *corner, signed(each.lineage)
-        ends = self._give_records(sprites)
-        self._used = ends[_RESTLESS]
+        counts, changing = Counter(each.kind for each in plan.placements), layout.indexed & layout.changing
+        dormant = {kind for kind in changing if counts[kind] < self._index_from(kind)}
+
+        self._used, self._grids, self.ranges = layout.world.size, dict[str, int](), dict[Word, int]()
+        if layout.ground_changes:
+            self._ground = self._take(ground.CELL_BYTES * self._cells)
+        self._spare = self._take(layout.sprite.size)
+        self._give_grids(changing - dormant)
+        self.ranges[r.DORMANT_FROM] = self._used
+        self._give_grids(dormant)
+        self.ranges[r.DORMANT_TO] = self._used
+        self._give_records(_CHANGING)
+        self.ranges[r.RESTLESS_FROM] = self._used
+        self._give_records(_FEW_AND_RESTLESS)
+        self._give_records(_RESTLESS)
+        self._own_end = self._take(self._reserve(counts))
+        self.ranges[r.SCENERY_FROM] = self._used
+        self._give_grids(layout.indexed - changing)
+        if not layout.ground_changes:
+            self._ground = self._take(ground.CELL_BYTES * self._cells)
+        self._give_records(_SCENERY)
+        self.ranges[r.SCENERY_TO] = self._used
         if self._used > r.MAX_WORLD_BYTES:
             raise LimitError(
                 f"one world of this level would take more than the limit of {r.MAX_WORLD_BYTES:,} bytes"
             )
-        still_from = grids + len(layout.indexed & layout.changing) * grid_size
-        self.ranges = {r.DORMANT_FROM: grids + len(copied) * grid_size, r.STILL_FROM: still_from}
-        self.ranges |= {r.STILL_TO: ends[_STILL], r.RESTLESS_FROM: ends[_CHANGING]}
 
-    def _give_records(self, start: int) -> list[int]:
-        """Say where each degree of unrest ends. Sprites at rest are packed if that saves half a line."""
-        record, indices, ends = self._layout.sprite, self.placements[:, 0], []
+    def _take(self, size: int) -> int:
+        """The start of so many more bytes."""
+        start, self._used = self._used, self._used + rounded_up(size, 64)
+        return start
+
+    def _reserve(self, counts: Counter[str]) -> int:
+        """A world that outgrows it holds a copy of the scenery, which is small beside it by then."""
+        scenery = sum(count for kind, count in counts.items() if kind not in self._layout.changing)
+        return _LEAST_RESERVE + scenery * self._layout.sprite.extent // 2 if self._layout.creates else 0
+
+    def _give_grids(self, kinds: Iterable[str]) -> None:
+        for kind in sorted(kinds):
+            self._grids[kind] = self._take(4 * self._cells)
+
+    def _give_records(self, degree: int) -> None:
+        """To the sprites of one degree of unrest. Those at rest are packed if that saves half a line."""
+        record, indices = self._layout.sprite, self.placements[:, 0]
         unrest = np.array([self._unrest(kind) for kind in self._machine.kinds])[indices]
-        by_kind, is_packed = np.argsort(indices, kind="stable"), record.size - record.extent >= 32
-        for degree in (_STILL, _CHANGING, _FEW_AND_RESTLESS, _RESTLESS):
-            rows = by_kind[unrest[by_kind] == degree]
-            stride = record.extent if is_packed and degree <= _CHANGING else record.size
-            self.placements[rows, 4] = start + stride * np.arange(len(rows))
-            start = rounded_up(start + stride * len(rows), 64)
-            ends.append(start)
-        return ends
+        by_kind = np.argsort(indices, kind="stable")
+        rows = by_kind[unrest[by_kind] == degree]
+        is_packed = degree <= _CHANGING and record.size - record.extent >= 32
+        stride = record.extent if is_packed else record.size
+        self.placements[rows, 4] = self._take(stride * len(rows)) + stride * np.arange(len(rows))
 
     def _index_from(self, kind: str) -> int:
         return rosters.ROOM + 1 if kind in self._layout.mobile else 1
@@ -93,7 +109,7 @@ class BlankWorld:
     def _unrest(self, kind: ir.KindInfo) -> int:
         if kind.name in self._layout.restless:
             return _FEW_AND_RESTLESS if kind.few else _RESTLESS
-        return _CHANGING if kind.name in self._layout.changing else _STILL
+        return _CHANGING if kind.name in self._layout.changing else _SCENERY
 
     def data(self) -> bytes:
         plan, layout, world = self._plan, self._layout, bytearray(self._used)
@@ -105,11 +121,10 @@ class BlankWorld:
         }
         for name, field in layout.world.fields.items():
             layout.world.write(world, 0, name, measures.get(name, field.default))
-        header = {r.USED: self._used, r.SPARE: self._spare, r.GROUND: self._ground}
+        header = {r.USED: self._used, r.OWN_END: self._own_end, r.SPARE: self._spare, r.GROUND: self._ground}
         header |= {r.COLUMNS: plan.columns, r.ROWS: plan.rows, r.PER_PIXEL: 2**32 // plan.block + 1}
         for word, value in header.items():
             write_word(world, word, value)
-        write_word(world, r.LEVEL_KEY, zlib.crc32(self.placements.tobytes(), zlib.crc32(world)))
         write_word(world, r.IS_DOOMED, True, self._spare)
         for kind in self._machine.kinds:
             self._write_pool(world, kind.name, pool_offset(kind))

@@ -116,6 +116,8 @@ class Layout:
     """The kinds that a rule can move or resize."""
     changing: frozenset[str]
     """The kinds that a rule can write, create or kill."""
+    creates: bool
+    """Whether play, or the start of a level, creates anything."""
     restless: frozenset[str]
     """Those of them that move, or have something to do in every tick."""
     indexed: frozenset[str]
@@ -133,8 +135,15 @@ class Layout:
     stirred_by: dict[str, int]
     """The bits that a move or a birth of each kind sets."""
     sites: tuple[ir.Site, ...]
+    rule_lines: tuple[int, ...]
+    """Those of the rules that can fire."""
     faults: tuple[tuple[str, int], ...]
     """Each message, with its line."""
+
+    @property
+    def firing_words(self) -> int:
+        """How many words have a bit for each rule."""
+        return len(self.rule_lines) // 64 + 1
 
     @property
     def ground_changes(self) -> bool:
@@ -144,6 +153,7 @@ class Layout:
     @classmethod
     def of(cls, program: ir.Program) -> "Layout":
         in_tick = [statement for procedure in program.tick for statement in walk.statements(procedure.body)]
+        at_start = walk.statements(program.services["start"].body)
         everywhere = list(walk.all_statements(program))
         mobile = shapes.moved_kinds(in_tick)
         writes = (each for each in in_tick if isinstance(each, ir.Store | ir.Create))
@@ -165,6 +175,7 @@ class Layout:
             sprite,
             frozenset(mobile),
             changing,
+            any(isinstance(each, ir.Create) for each in (*in_tick, *at_start)),
             changing & (mobile | _updated_kinds(program)),
             frozenset(indexed),
             cell_sized,
@@ -174,6 +185,7 @@ class Layout:
             max((sprite.offsets[each.name] + FORMATS[each.type].size for each in uses), default=0),
             *_stir_bits(program),
             tuple(dict.fromkeys(each.site for each in everywhere if isinstance(each, ir.Draw))),
+            tuple(sorted({each.line for each in everywhere if isinstance(each, ir.Fire)})),
             tuple(
                 dict.fromkeys((each.message, each.line) for each in everywhere if isinstance(each, ir.Fault))
             ),

@@ -56,9 +56,12 @@ class Library:
         """A call of it releases the GIL."""
         return self._callables[routine]
 
+    def address(self, routine: Routine) -> int:
+        return self.addresses[symbol(routine)]
+
     def method(self, routine: Routine, owner: object) -> Callable[[object], Any]:
         """A built-in function that gives the routine `owner` and its own argument, with the GIL held."""
-        return _new_builtin(_definition(routine.__name__, self.addresses[symbol(routine)]), owner, None)
+        return _new_builtin(_definition(routine.__name__, self.address(routine)), owner, None)
 
 
 _LIBRARIES: dict[tuple[tuple[Routine, ...], bool], Library] = {}

@@ -96,6 +96,7 @@ allocate = Intrinsic(
 release = Intrinsic(_POINTER + "call void @counterplay.release(ptr {r}.p)" + _NOTHING)
 call = Intrinsic(_POINTER + "{r} = call i64 {r}.p(i64 {1}, i64 {2})")
 """call(function, first, second)"""
+call_with_three = Intrinsic(_POINTER + "{r} = call i64 {r}.p(i64 {1}, i64 {2}, i64 {3})")
 prefetch = Intrinsic(_POINTER + "call void @llvm.prefetch.p0(ptr {r}.p, i32 0, i32 3, i32 1)" + _NOTHING)
 load_shared = Intrinsic(_POINTER + "{r} = load atomic i64, ptr {r}.p acquire, align 8")
 store_shared = Intrinsic(_POINTER + "store atomic i64 {1}, ptr {r}.p release, align 8" + _NOTHING)

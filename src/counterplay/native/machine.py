@@ -13,10 +13,8 @@ from counterplay.native.cache import cached
 from counterplay.native.layout import Layout, baseline_name
 from counterplay.native.library import Library, library
 from counterplay.native.runtime import (
-    batch,
     chance,
     edits,
-    entry,
     index,
     journal,
     memory,
@@ -31,7 +29,8 @@ from counterplay.native.runtime import records as r
 from counterplay.native.toolchain import LoadedObject, compile_object
 
 _RUNTIME = (
-    *(memory.copy_world, memory.move_to_slab, memory.free_worlds, memory.free_blocks),
+    *(memory.copy_whole, memory.copy_world, memory.made_whole, memory.divide_slab),
+    *(memory.free_worlds, memory.free_blocks),
     *(index.gather, index.gather_touched, index.refile, index.refile_all),
     *(occupancies.measure, occupancies.locate, occupancies.locate_all),
     *(squares.gather_loose, squares.gather_tiles, squares.touched),
@@ -46,8 +45,7 @@ _RUNTIME = (
         chance.birth_tag,
     ),
     *(pools.birth, pools.welcome, pools.doom, pools.drop_doomed, journal.note_firing, routing.first_step),
-    *(play.build_level, play.restart, play.apply_edits, play.play, edits.unlock, edits.note_new_box),
-    *(batch.serve, batch.next_episode, entry.step),
+    *(play.build_level, play.restart, play.apply_edits, play.play, edits.unlock),
 )
 _LAWS = {ir.Law.FLIP: chance.FLIP, ir.Law.UNIFORM: chance.UNIFORM, ir.Law.OFFERED: chance.OFFERED}
 
@@ -99,6 +97,7 @@ class Machine:
         self.kinds = tuple(self.program.kinds.values())
         self.kind_keys = np.array([text_key(kind.name) for kind in self.kinds], dtype=np.uint64)
         self.sites = np.array([_site_row(site) for site in self.layout.sites], dtype=np.uint64)
+        self.changing_kinds = np.array([kind.name in self.layout.changing for kind in self.kinds], np.uint8)
         self.newborns = self._newborns()
 
     def optimise(self, trial: Callable[[], Sequence[int]], *, holding: bool = False) -> None:

@@ -14,12 +14,14 @@ from counterplay.ir.noise import JavaRandom
 from counterplay.native import layout
 from counterplay.native.lowlevel import Word
 from counterplay.native.machine import Machine
-from counterplay.native.runtime import edits, memory
+from counterplay.native.runtime import memory
 from counterplay.native.runtime import records as r
 
 Bytes = bytes | memoryview
 
 _ROOM_TO_GROW = 6 * 1024
+_BYTES_START = bytes.__basicsize__ - 1
+"""Where CPython keeps the contents of a bytes object. Asking ctypes takes twenty times as long."""
 
 
 def read_word(data: Bytes, word: Word, base: int = 0) -> int:
@@ -33,12 +35,22 @@ def write_word(data: bytearray | memoryview, word: Word, value: int, base: int =
 
 
 def address_of(data: bytes) -> int:
-    return ctypes.cast(ctypes.c_char_p(data), ctypes.c_void_p).value or 0
+    return id(data) + _BYTES_START
 
 
-def slab_bytes(data: bytes) -> int:
-    """What `Worlds.fill` takes for each copy."""
-    return ((r.PREAMBLE + len(data) + _ROOM_TO_GROW) // 64 * 64) | 64
+def slab_bytes(template: bytes) -> int:
+    """What `Worlds.set_aside` takes for each world of a level."""
+    own, size = read_word(template, r.OWN_END), len(template)
+    return ((r.PREAMBLE + min(own + _ROOM_TO_GROW, size)) // 64 * 64 + 64) | 64
+
+
+def whole(own: bytes, template: bytes) -> bytes:
+    """The bytes of a world, from those that `Worlds.save_own` gave."""
+    return own + memoryview(template)[len(own) :] if len(own) < len(template) else own
+
+
+def _word_at(world: int, word: Word) -> int:
+    return int.from_bytes(ctypes.string_at(world + word.offset, word.size), sys.byteorder, signed=word.signed)
 
 
 class Worlds:
@@ -49,28 +61,32 @@ class Worlds:
 
     def __init__(self, machine: Machine, size: int, lock: "threading.RLock | None" = None) -> None:
         self.lock = lock or threading.RLock()
-        self._copy = machine.runtime[memory.copy_world]
+        self._copy = machine.runtime[memory.copy_whole]
         self.table = np.zeros(size, dtype=np.int64)
         self.address = self.table.ctypes.data
         self._runtime = machine.runtime
         self._slabs: list[np.ndarray] = []
+        self._templates: dict[int, bytes] = {}
         free = machine.runtime[memory.free_worlds]
         # The finaliser keeps the table and the slabs alive until it has run.
         kept, address = (self.table, self._slabs), self.address
         weakref.finalize(self, lambda _: free(address, size), kept).atexit = False
 
-    def fill(self, data: bytes) -> None:
-        """Put a copy of a world into each slot of a new table.
+    def set_aside(self, size: int) -> None:
+        """Give each slot of a new table so many bytes. A world must be put there before it is read.
 
-        They lie in one array, which NumPy asks to have in huge pages, with some room to grow. An odd
-        number of cache lines apart, their headers do not compete for the same cache sets.
+        They lie in one array, which NumPy asks to have in huge pages. An odd number of cache lines
+        apart, their headers do not compete for the same cache sets.
         """
-        size = slab_bytes(data)
         slab = np.empty(size * len(self) + 64, dtype=np.uint8)
         self._slabs.append(slab)
-        start = layout.rounded_up(slab.ctypes.data, 64)
-        for index in range(len(self)):
-            self._runtime[memory.move_to_slab](self.slot(index), start + index * size, size, address_of(data))
+        self._runtime[memory.divide_slab](
+            self.address, len(self), layout.rounded_up(slab.ctypes.data, 64), size
+        )
+
+    def keep(self, template: bytes) -> None:
+        """Call this before a world shares a level's scenery."""
+        self._templates[address_of(template)] = template
 
     def __len__(self) -> int:
         return len(self.table)
@@ -79,31 +95,43 @@ class Worlds:
         return self.address + 8 * range(len(self.table))[index]
 
     def view(self, index: int) -> memoryview:
-        """The world's own memory. It is valid only while `lock` is held and the world does not play."""
-        address = int(self.table[index])
-        used = ctypes.c_uint32.from_address(address + r.USED.offset).value
-        return memoryview((ctypes.c_char * used).from_address(address)).cast("B")
+        """The world's memory, made whole. It is valid only while `lock` is held and nothing is played."""
+        address = self._runtime[memory.made_whole](int(self.table[index]))
+        if not address:
+            raise MemoryError("there is no room for another world")
+        self.table[index] = address
+        return memoryview((ctypes.c_char * _word_at(address, r.USED)).from_address(address)).cast("B")
 
     def save(self, index: int) -> bytes:
         with self.lock:
+            template = self._templates.get(self.read(index, r.SHARED_FROM), b"")
+            return whole(self.save_own(index), template)
+
+    def save_own(self, index: int) -> bytes:
+        """Without what the world shares with its template."""
+        with self.lock:
             address = int(self.table[index])
-            return ctypes.string_at(address, ctypes.c_uint32.from_address(address + r.USED.offset).value)
+            end = r.OWN_END if _word_at(address, r.SHARED_FROM) else r.USED
+            return ctypes.string_at(address, _word_at(address, end))
 
     def read(self, index: int, word: Word) -> int:
         with self.lock:
-            start = int(self.table[index]) + word.offset
-            return int.from_bytes(ctypes.string_at(start, word.size), sys.byteorder, signed=word.signed)
+            return _word_at(int(self.table[index]), word)
 
     def load(self, index: int, data: bytes) -> None:
         with self.lock:
             if not self._copy(self.slot(index), address_of(data)):
                 raise MemoryError("there is no room for another world")
 
-    def note_new_box(self, index: int, offset: int) -> None:
-        """Call this after writing a sprite's position or size into a world's bytes."""
-        with self.lock:
-            world = int(self.table[index])
-            self._runtime[edits.note_new_box](world, world + offset)
+    def exchange(self, other: "Worlds") -> None:
+        """Swap all worlds with another table of the same size and levels."""
+        for slab in (*self._slabs, *other._slabs):
+            for each in (self, other):
+                if not any(slab is known for known in each._slabs):
+                    each._slabs.append(slab)
+        both = np.stack([other.table, self.table])
+        # One call does both halves, since Ctrl-C between them would leave two owners of each world.
+        list(map(np.copyto, (self.table, other.table), both))
 
     def allocated_bytes(self) -> int:
         capacities = (

@@ -5,10 +5,11 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
+from counterplay.engine.lookahead import Branches, MaskWriter, lines_fired
 from counterplay.errors import CounterplayError
 from counterplay.model import Model
-from counterplay.rl.rollouts import Rollouts
-from counterplay.rl.stepper import Stepper
+from counterplay.rl.episodes import Episodes
+from counterplay.scm.quick_masks import QuickMasks
 
 NOISES = ("same", "fresh")
 _GOALS = ("score", "terminal", "outcome")
@@ -28,36 +29,39 @@ def _is_goal(node: dict[str, Any]) -> bool:
     return not node["type"] and node["field"].partition(".")[0] in _GOALS
 
 
-class Brancher:
-    """Plays the actions that were not taken. Call `remember` before a step, and `play_others` after it."""
+class Counterfactuals:
+    """Has the steps between `attach` and `detach` also play the actions that were not taken."""
 
-    def __init__(self, rollouts: Rollouts, player: int, noise: str = "same") -> None:
+    def __init__(
+        self, episodes: Episodes, player: int, noise: str = "same", keeps_worlds: bool = False
+    ) -> None:
         if noise not in NOISES:
             raise CounterplayError(f"unknown noise {noise!r}: choose {' or '.join(NOISES)}")
-        self._rollouts, self._player, self._noise = rollouts, player, noise
-        self._codes = rollouts.task.codes[player]
-        self.width = len(self._codes) - 1
-        self.worlds = Stepper(rollouts.task, len(rollouts) * self.width)
-        # By the code played, the indices of the other actions. A code that is not on the menu plays as NIL.
-        self._others = np.tile(np.arange(self.width), (256, 1))
-        for index, code in enumerate(self._codes):
-            self._others[code] = np.delete(np.arange(len(self._codes)), index)
+        self._arguments, self._is_fresh = (episodes, player, noise, keeps_worlds), noise == "fresh"
+        self.branches = Branches(episodes.runner, player, keeps_worlds=keeps_worlds)
+        self.width, self.detach = self.branches.width, self.branches.detach
+        self.actions = self.branches.actions.reshape(-1, episodes.task.players)[:, player]
+        """The player's, in each branch."""
 
-    def remember(self, rng: np.random.Generator) -> None:
+    def attach(self, rng: np.random.Generator) -> None:
         """`rng` is drawn from only for fresh noise."""
-        if self.width:
-            self.worlds.copy_from(
-                self._rollouts, int(rng.integers(1, 2**63)) if self._noise == "fresh" else 0
-            )
-
-    def play_others(self) -> np.ndarray:
-        """Step `worlds`, and give their actions as [original, other]."""
-        played = self._rollouts.codes
-        actions = self._others[played[:, self._player]]
-        self.worlds.codes[:] = played.repeat(self.width, axis=0)
-        self.worlds.codes[:, self._player] = self._codes[actions.ravel()]
-        self.worlds.step()
-        return actions
+        self.branches.attach(int(rng.integers(1, 2**63)) if self._is_fresh and self.width else 0)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Brancher, (self._rollouts, self._player, self._noise)
+        return Counterfactuals, self._arguments
+
+
+class Masks:
+    """Has the steps between `attach` and `detach` also write each world's quick mask."""
+
+    def __init__(self, episodes: Episodes) -> None:
+        self._episodes, masks = episodes, QuickMasks(episodes.task.levels[0].structure)
+        writer = MaskWriter(episodes.runner, masks)
+        self.names, self.attach, self.detach = masks.names, writer.attach, writer.detach
+
+    def lines_fired(self, index: int) -> list[int]:
+        runner = self._episodes.runner
+        return lines_fired(runner.machine.layout.rule_lines, runner.table.record_firings()[index])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Masks, (self._episodes,)

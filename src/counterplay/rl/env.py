@@ -10,14 +10,20 @@ from gymnasium.envs.registration import EnvSpec
 
 from counterplay._support.files import StrPath
 from counterplay.engine.interventions import Do
+from counterplay.engine.observation.kinds import CELL, RADIUS, Observation
 from counterplay.engine.observation.room import Room
 from counterplay.engine.policies import AnyPolicy
 from counterplay.engine.state import State
 from counterplay.model import Episode, GameSettings, Model
-from counterplay.native.runtime import mixed
-from counterplay.rl.observations import FRAMES_A_SECOND, RENDER_MODES, Sight, rendered, require_render_mode
+from counterplay.rl.episodes import Episodes
+from counterplay.rl.observations import (
+    FRAMES_A_SECOND,
+    RENDER_MODES,
+    Observations,
+    rendered,
+    require_render_mode,
+)
 from counterplay.rl.registration import ENVIRONMENT
-from counterplay.rl.rollouts import Rollouts
 from counterplay.rl.seat import Seat
 from counterplay.rl.task import Levels, Task
 
@@ -28,10 +34,14 @@ class EnvOptions(TypedDict, total=False):
     held_out: Levels
     """Levels that count towards the observation's shape, and are played only when `reset` asks."""
     observation: str
-    """`grid`, the default, or `objects`, `variables` or `pixels`."""
+    """`grid`, the default, or `planes`, `egocentric`, `objects`, `variables` or `pixels`."""
     room: Room
     cell: int
     """Pixels to a cell, for `pixels`."""
+    radius: int
+    """Cells on each side of the avatar, for `egocentric`."""
+    win_reward: float
+    """It is added to the reward of the step in which a player wins."""
     do: Do
     """It applies to every episode."""
     max_ticks: int | None
@@ -47,12 +57,15 @@ class Playable:
     def __init__(
         self,
         game: StrPath | Model,
-        level: Levels = None,
+        level: Levels,
+        player: int,
         *,
         held_out: Levels = None,
         observation: str = "grid",
         room: Room = None,
-        cell: int = 8,
+        cell: int = CELL,
+        radius: int = RADIUS,
+        win_reward: float = 0.0,
         do: Do = (),
         max_ticks: int | None = None,
         lenient: bool = False,
@@ -61,36 +74,46 @@ class Playable:
     ) -> None:
         require_render_mode(render_mode)
         self._task = Task(
-            game, level, held_out=held_out, do=do, max_ticks=max_ticks, lenient=lenient, settings=settings
+            game,
+            level,
+            held_out=held_out,
+            do=do,
+            max_ticks=max_ticks,
+            win_reward=win_reward,
+            lenient=lenient,
+            settings=settings,
         )
-        self._sight, self.render_mode = Sight(self._task, observation, room, cell), render_mode
+        self._observations = Observations(self._task, Observation(observation, room, cell, radius, player))
+        self.render_mode = render_mode
         self.levels = self._task.levels
-        self.observation_names, self.sprite_types = self._sight.names, self._sight.types
+        self.observation_names, self.sprite_types = self._observations.names, self._observations.types
 
 
 class OneWorld(Playable):
-    def __init__(self, game: StrPath | Model, level: Levels = None, **options: Unpack[EnvOptions]) -> None:
-        super().__init__(game, level, **options)
-        self._rollouts = Rollouts(self._task, 1)
+    def __init__(
+        self, game: StrPath | Model, level: Levels, player: int, **options: Unpack[EnvOptions]
+    ) -> None:
+        super().__init__(game, level, player, **options)
+        self._episodes = Episodes(self._task, 1)
 
     def get_state(self) -> State:
         """The whole world, with its hidden variables, noise, interventions and past."""
-        return self._rollouts.checkpoint(0)
+        return self._episodes.checkpoint(0)
 
     def episode(self) -> Episode:
         """The episode so far, to ask `why` of."""
-        return self._rollouts.episode(0)
+        return self._episodes.episode(0)
 
     def render(self) -> Any:
         return rendered(self.get_state(), self.render_mode, self._task)
 
     def _info(self, player: int) -> dict[str, Any]:
         """Call this after observing."""
-        return self._rollouts.info(0, player) | {"crowded": bool(self._sight.crowded[0])}
+        return self._episodes.info(0, player) | {"crowded": bool(self._observations.crowded[0])}
 
 
 class GameEnv(OneWorld, gymnasium.Env[np.ndarray, Any]):
-    """`counterplay/Game-v0`. The reward is the change in score.
+    """`counterplay/Game-v0`. The reward is the change in score, and `win_reward` for a win.
 
     In a game for two, the agent is `player`, and the policy `opponent` plays the other side.
     """
@@ -106,10 +129,13 @@ class GameEnv(OneWorld, gymnasium.Env[np.ndarray, Any]):
         opponent: AnyPolicy | None = "random",
         **options: Unpack[EnvOptions],
     ) -> None:
-        super().__init__(game, level, **options)
+        super().__init__(game, level, player, **options)
         self._seat = Seat(self._task, player, opponent)
         self.action_names = self._seat.names
-        self.action_space, self.observation_space = spaces.Discrete(len(self.action_names)), self._sight.space
+        self.action_space, self.observation_space = (
+            spaces.Discrete(len(self.action_names)),
+            self._observations.space,
+        )
         arguments = {"game": game, "level": level, "player": player, "opponent": opponent, **options}
         self.spec = replace(gymnasium.spec(ENVIRONMENT), kwargs=arguments)
 
@@ -127,33 +153,38 @@ class GameEnv(OneWorld, gymnasium.Env[np.ndarray, Any]):
     ) -> tuple[np.ndarray, dict[str, Any]]:
         """`options` may give the `level`, as an index into `levels`, and interventions to `do`."""
         super().reset(seed=seed)
-        self._rollouts.begin(0, self.np_random, seed, options)
+        self._episodes.begin(0, self.np_random, seed, options)
         return self._observed(), self._info(self._seat.player)
 
     def step(self, action: int | str) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
-        rollouts, player = self._rollouts, self._seat.player
-        if not rollouts.contexts[0]:
+        episodes, player, observer = self._episodes, self._seat.player, self._observations.observer
+        if not episodes.has_begun:
             raise gymnasium.error.ResetNeeded("call reset before step")
-        if rollouts.status[0] != mixed.PLAYING:
+        latest = episodes.latest
+        if not latest.playing[0]:
             gymnasium.logger.warn("this episode is over, and a step does nothing: call reset")
-        self._seat.choose(rollouts, action)
-        rollouts.step()
-        status = int(rollouts.status[0])
-        ends = status in (mixed.TERMINATED, mixed.FAULTED), status == mixed.TRUNCATED
-        return self._observed(), float(rollouts.rewards[0, player]), *ends, self._info(player)
+        with episodes.runner.lock:
+            seen = observer.aim(latest)
+            self._seat.play(episodes, action)
+            observer.collect(latest)
+            reward, ends = (
+                float(episodes.runner.rewards[0, player]),
+                (latest.terminated[0], latest.truncated[0]),
+            )
+            return seen[0], reward, bool(ends[0]), bool(ends[1]), self._info(player)
 
     def set_state(self, state: State) -> np.ndarray:
         """Go on from a state of one of the levels, and give its observation."""
-        self._rollouts.restore(0, state)
+        self._episodes.restore(0, state)
         return self._observed()
 
     def intervene(self, do: Do) -> np.ndarray:
         """Give the new observation. With no WHEN an intervention is for now, and `@..` holds it from now."""
-        return self.set_state(self._rollouts.intervened(0, do))
+        return self.set_state(self._episodes.intervened(0, do))
 
     def get_action_meanings(self) -> list[str]:
         """`action_names`, as tools made for Atari ask for them."""
         return list(self.action_names)
 
     def _observed(self) -> np.ndarray:
-        return self._sight(self._rollouts)[0]
+        return self._observations(self._episodes)[0]

@@ -2,72 +2,54 @@
 
 from collections import Counter
 from collections.abc import Collection
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
-from counterplay.engine.observation.observers import KINDS, Observer, observer_of
-from counterplay.engine.observation.room import Room
+from counterplay.engine.observation.kinds import Observation
+from counterplay.engine.observation.observers import Observer
 from counterplay.engine.rendering import draw_state
 from counterplay.engine.state import State
 from counterplay.errors import CounterplayError
-from counterplay.native.runtime.observe import LARGEST
-from counterplay.rl.stepper import Stepper
+from counterplay.rl.episodes import Episodes
 from counterplay.rl.task import Task
 
 RENDER_MODES = ["rgb_array", "ansi"]
 FRAMES_A_SECOND = 10
 
 
-class Sight:
-    """`names` label the channels, features or columns, and `types` are the sprite types in view."""
+class Observations:
+    """One kind of observation of a task's levels, with its space. Unlike its observer, it can be pickled."""
 
-    def __init__(
-        self, task: Task, kind: str, room: Room = None, cell: int = 8, only: Collection[str] | None = None
-    ) -> None:
-        if kind not in (*KINDS, "pixels"):
-            raise CounterplayError(f"unknown observation {kind!r}: choose from {', '.join(KINDS)}, pixels")
-        self._task, self.kind, self._room, self._cell, self._only = task, kind, room, cell, only
-        # Pixels take their extent and their types from the grid.
-        observer = self._observer
-        self.types, self.names, shape = observer.types, observer.names, observer.shape
-        if kind == "pixels":
-            self.names, shape = ("red", "green", "blue"), (shape[1] * cell, shape[2] * cell, 3)
-            draw_state(task.levels[0].run().states[0], cell)
-        low, high = (0, 255) if observer.dtype == np.uint8 else (-LARGEST, LARGEST)
-        self.space: spaces.Box = spaces.Box(low, high, shape, observer.dtype.type)
+    def __init__(self, task: Task, wanted: Observation) -> None:
+        self._task, self.wanted = task, wanted
+        observer = self.observer
+        self.types, self.names = observer.types, observer.names
+        self.space: spaces.Box = spaces.Box(*observer.bounds, observer.shape, observer.dtype.type)
 
     @cached_property
-    def _observer(self) -> Observer:
-        return observer_of(
-            "grid" if self.kind == "pixels" else self.kind, self._task.levels, self._room, self._only
+    def observer(self) -> Observer:
+        return self.wanted.observer(self._task.levels)
+
+    def keeping(self, variables: Collection[str]) -> "Observations":
+        return Observations(
+            self._task, replace(self.wanted, room=getattr(self.observer, "room", None), only=variables)
         )
 
-    def keeping(self, variables: Collection[str]) -> "Sight":
-        return Sight(self._task, self.kind, getattr(self._observer, "room", None), self._cell, variables)
-
-    def __call__(self, stepper: Stepper) -> np.ndarray:
+    def __call__(self, episodes: Episodes) -> np.ndarray:
         """A new array, with an observation of each world."""
-        if self.kind != "pixels":
-            return self._observer.of_worlds(stepper.worlds, stepper.levels)
-        self._observer.crowded = np.zeros(len(stepper), bool)
-        pictures = np.zeros((len(stepper), *self.space.shape), np.uint8)
-        for index, picture in enumerate(pictures):
-            state = State(self._task.levels[stepper.levels[index]], stepper.worlds.save(index), {})
-            state.sprites = tuple(each for each in state.sprites if each.type in self.types)
-            drawn = np.asarray(draw_state(state, self._cell))
-            picture[: drawn.shape[0], : drawn.shape[1]] = drawn
-        return pictures
+        return self.observer.of_all(episodes.runner.table)
 
     @property
     def crowded(self) -> np.ndarray:
         """For each world that was last observed, whether sprites were left out for want of room."""
-        return self._observer.crowded
+        return self.observer.crowded
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_observer"}
+        return {name: value for name, value in vars(self).items() if name != "observer"}
 
 
 def require_render_mode(mode: str | None) -> None:

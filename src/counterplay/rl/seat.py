@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from counterplay.engine.actions import action_array, action_code
+from counterplay.engine.actions import action_array, action_code, require_player
 from counterplay.engine.policies import AnyPolicy, is_random, plain_form
 from counterplay.errors import ActionError
 from counterplay.ir.edits import RANDOM
-from counterplay.rl.rollouts import Rollouts
+from counterplay.rl.episodes import Episodes
 from counterplay.rl.task import Task
 
 
@@ -15,8 +15,7 @@ class Seat:
     """An `opponent` of None stands still."""
 
     def __init__(self, task: Task, player: int = 0, opponent: AnyPolicy | None = "random") -> None:
-        if player not in range(task.players):
-            raise ActionError(f"this game has {task.players} player(s), so there is no player {player!r}")
+        require_player(task.players, player)
         self.player, self.names, self._codes = player, task.actions[player], task.codes[player]
         self._opponent = opponent
         self._fixed_code = action_code("NIL") if opponent is None else RANDOM if is_random(opponent) else None
@@ -35,21 +34,23 @@ class Seat:
             )
         return self._codes[given.ravel()]
 
-    def choose(self, rollouts: Rollouts, actions: ArrayLike) -> None:
-        """Fill in the codes of the next step: these actions, and the opponent's."""
-        codes = self.codes_of(actions)
-        if len(codes) != len(rollouts):
-            raise ActionError(f"give {len(rollouts)} action(s), one for each environment, not {len(codes)}")
-        rollouts.codes[:, self.player] = codes
-        if rollouts.task.players == 1:
-            return
-        other = 1 - self.player
-        if self._fixed_code is not None:
-            rollouts.codes[:, other] = self._fixed_code
-            return
-        assert self._opponent is not None
-        for index in np.flatnonzero(rollouts.playing).tolist():
-            state = rollouts.checkpoint(index)
-            action = plain_form(self._opponent, state.simulator)(state)
-            is_pair = isinstance(action, list | tuple) and len(action) == 2
-            rollouts.codes[index, other] = action_code(action[other] if is_pair else action)
+    def play(self, episodes: Episodes, actions: ArrayLike) -> None:
+        """One step with these actions, and the opponent's."""
+        if episodes.task.players > 1 or not (type(actions) is np.ndarray and episodes.runner.play(actions)):
+            episodes.runner.play_codes(self._with_opponent(episodes, self.codes_of(actions)))
+
+    def _with_opponent(self, episodes: Episodes, own: np.ndarray) -> np.ndarray:
+        if len(own) != len(episodes):
+            raise ActionError(f"give {len(episodes)} action(s), one for each environment, not {len(own)}")
+        if episodes.task.players == 1:
+            return own[:, None]
+        codes, other = np.full((len(own), 2), self._fixed_code or 0, np.uint8), 1 - self.player
+        codes[:, self.player] = own
+        if self._fixed_code is None:
+            assert self._opponent is not None
+            for index in np.flatnonzero(episodes.latest.playing).tolist():
+                state = episodes.checkpoint(index)
+                action = plain_form(self._opponent, state.simulator)(state)
+                is_pair = isinstance(action, list | tuple) and len(action) == 2
+                codes[index, other] = action_code(action[other] if is_pair else action)
+        return codes

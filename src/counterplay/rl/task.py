@@ -1,12 +1,9 @@
 """What an environment is made from: a game, its levels, and the interventions of every episode."""
 
+import math
 import operator
 import os
-import threading
-import weakref
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -14,34 +11,13 @@ from counterplay._support.files import StrPath
 from counterplay.engine import playing
 from counterplay.engine.actions import action_code
 from counterplay.engine.interventions import LAST_STATE, Do, as_interventions
+from counterplay.engine.runner import Stage
 from counterplay.engine.timeline import Setting
 from counterplay.errors import CounterplayError, LimitError
 from counterplay.model import GameSettings, Model, compile
-from counterplay.native.arena import Context
 
 Level = StrPath | int | Model
 Levels = Level | Iterable[Level] | None
-
-_LOCKS: "weakref.WeakKeyDictionary[Task, threading.RLock]" = weakref.WeakKeyDictionary()
-"""Kept apart from the tasks, which are pickled."""
-
-
-@dataclass(frozen=True)
-class Stage:
-    """A level under some interventions."""
-
-    level: int
-    model: Model
-    setting: Setting
-
-    @cached_property
-    def context(self) -> Context:
-        context = Context(self.model.arena, long_work=False)
-        context.change(self.setting.edits, self.setting.forcings)
-        return context
-
-    def __reduce__(self) -> tuple[object, ...]:
-        return Stage, (self.level, self.model, self.setting)
 
 
 class Task:
@@ -55,6 +31,7 @@ class Task:
         held_out: Levels = None,
         do: Do = (),
         max_ticks: int | None = None,
+        win_reward: float = 0.0,
         lenient: bool = False,
         settings: GameSettings | None = None,
     ) -> None:
@@ -64,6 +41,9 @@ class Task:
             raise CounterplayError("the list of levels is empty")
         if max_ticks is not None and operator.index(max_ticks) < 1:
             raise LimitError(f"max_ticks is at least 1, not {max_ticks}")
+        if not (isinstance(win_reward, int | float | np.number) and math.isfinite(win_reward)):
+            raise CounterplayError(f"win_reward is a number, not {win_reward!r}")
+        self.win_reward = float(win_reward)
         self.drawn, self.players = len(given), model.players
         self.levels = tuple(_opened(model, each) for each in (*given, *_listed(held_out)))
         self.do, self.max_ticks = as_interventions(do), min(max_ticks or LAST_STATE, LAST_STATE)
@@ -72,12 +52,7 @@ class Task:
             for player in range(self.players)
         )
         self.codes = [np.array([action_code(name) for name in menu], np.uint8) for menu in self.actions]
-        self._stages = [self._staged(index, self.do) for index in range(len(self.levels))]
-
-    @property
-    def lock(self) -> "threading.RLock":
-        """Held by whoever plays this task's worlds, which share their stages' contexts."""
-        return _LOCKS.setdefault(self, threading.RLock())
+        self.stages = [self._staged(index, self.do) for index in range(len(self.levels))]
 
     def stage(self, level: int, do: Do | None = None) -> Stage:
         """With `do` as well as the task's own interventions."""
@@ -86,7 +61,7 @@ class Task:
                 f"the level option is a place in this environment's levels, held-out ones last: "
                 f"from 0 to {len(self.levels) - 1}, not {level!r}"
             )
-        return self._staged(int(level), (*self.do, *as_interventions(do))) if do else self._stages[level]
+        return self._staged(int(level), (*self.do, *as_interventions(do))) if do else self.stages[level]
 
     def draw_level(self, rng: np.random.Generator) -> int:
         return int(rng.integers(self.drawn)) if self.drawn > 1 else 0

@@ -1,4 +1,4 @@
-"""Many environments, stepped and observed by one native call each."""
+"""Many environments, stepped, reset and observed by one native call."""
 
 from collections.abc import Sequence
 from typing import Any, Unpack
@@ -13,15 +13,21 @@ from gymnasium.vector.utils import batch_space
 from counterplay._support.files import StrPath
 from counterplay.engine.interventions import Do
 from counterplay.engine.policies import AnyPolicy
+from counterplay.engine.runner import NEVER, NEXT_STEP, SAME_STEP, Report
 from counterplay.engine.state import State
 from counterplay.errors import CounterplayError
 from counterplay.model import Episode, Model
-from counterplay.native.runtime import mixed
 from counterplay.rl.env import EnvOptions, GameEnv, Playable
+from counterplay.rl.episodes import Episodes
 from counterplay.rl.observations import rendered
-from counterplay.rl.rollouts import Rollouts
 from counterplay.rl.seat import Seat
 from counterplay.rl.task import Levels
+
+_RESETS = {
+    AutoresetMode.NEXT_STEP: NEXT_STEP,
+    AutoresetMode.SAME_STEP: SAME_STEP,
+    AutoresetMode.DISABLED: NEVER,
+}
 
 
 class GameVectorEnv(Playable, VectorEnv):
@@ -33,6 +39,7 @@ class GameVectorEnv(Playable, VectorEnv):
         level: Levels = None,
         *,
         num_envs: int = 1,
+        threads: int = 1,
         player: int = 0,
         opponent: AnyPolicy | None = "random",
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
@@ -41,16 +48,16 @@ class GameVectorEnv(Playable, VectorEnv):
     ) -> None:
         limits = [each for each in (max_episode_steps, options.get("max_ticks")) if each is not None]
         options["max_ticks"] = min(limits, default=None)
-        super().__init__(game, level, **options)
-        self._rollouts, self._seat = Rollouts(self._task, num_envs), Seat(self._task, player, opponent)
-        self._mode = AutoresetMode(autoreset_mode)
-        self._rngs: list[Any] = [None] * num_envs
+        super().__init__(game, level, player, **options)
+        self._mode, self._seat = AutoresetMode(autoreset_mode), Seat(self._task, player, opponent)
+        self._episodes = Episodes(self._task, num_envs, threads, _RESETS[self._mode])
+        self._all = np.ones(num_envs, bool)
         self.metadata = {**GameEnv.metadata, "autoreset_mode": self._mode}
         self.num_envs, self.action_names = num_envs, self._seat.names
         self.single_action_space = spaces.Discrete(len(self.action_names))
-        self.single_observation_space = self._sight.space
+        self.single_observation_space = self._observations.space
         self.action_space = batch_space(self.single_action_space, num_envs)
-        self.observation_space = repeated(self._sight.space, num_envs)
+        self.observation_space = repeated(self._observations.space, num_envs)
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
@@ -65,10 +72,16 @@ class GameVectorEnv(Playable, VectorEnv):
         if not chosen.all():
             self._require_begun()
         for index in np.flatnonzero(chosen).tolist():
-            if seeds[index] is not None or self._rngs[index] is None:
-                self._rngs[index] = seeding.np_random(seeds[index])[0]
-            self._rollouts.begin(index, self._rngs[index], seeds[index], options)
-        return self._sight(self._rollouts), self._infos(chosen)
+            self._episodes.begin(index, self._generator(index, seeds[index]), seeds[index], options)
+        return self._observations(self._episodes), self._infos(self._episodes.latest, chosen)
+
+    def _generator(self, index: int, seed: int | None = None) -> np.random.Generator:
+        runner = self._episodes.runner
+        generator = runner.generators[index]
+        if seed is not None or generator is None:
+            generator = seeding.np_random(seed)[0]
+            runner.give_generator(index, generator)
+        return generator
 
     def _each_seed(self, seed: int | Sequence[int | None] | None) -> Sequence[int | None]:
         if seed is None or isinstance(seed, int):
@@ -78,61 +91,66 @@ class GameVectorEnv(Playable, VectorEnv):
         return seed
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
-        rollouts = self._rollouts
+        episodes, observer = self._episodes, self._observations.observer
         self._require_begun()
-        waiting = np.flatnonzero(rollouts.status)
-        if len(waiting) and self._mode is AutoresetMode.DISABLED:
-            raise gymnasium.error.ResetNeeded(f"environments {waiting.tolist()} are over: give a reset_mask")
-        self._seat.choose(rollouts, actions)
-        rollouts.step()
-        if self._mode is AutoresetMode.NEXT_STEP:
-            self._restart(waiting)
-        results = rollouts.rewards[:, self._seat.player].copy(), rollouts.terminated, rollouts.truncated
-        finals = self._finish() if self._mode is AutoresetMode.SAME_STEP and rollouts.status.any() else {}
-        return self._sight(rollouts), *results, self._infos(np.ones(self.num_envs, bool)) | finals
+        runner, latest = episodes.runner, episodes.latest
+        if self._mode is AutoresetMode.DISABLED and not latest.playing.all():
+            waiting = np.flatnonzero(~latest.playing).tolist()
+            raise gymnasium.error.ResetNeeded(f"environments {waiting} are over: give a reset_mask")
+        with runner.lock:
+            last = observer.aim(runner.final) if self._mode is AutoresetMode.SAME_STEP else None
+            seen = observer.aim(latest)
+            self._seat.play(episodes, actions)
+            observer.collect(latest)
+            rewards, infos = runner.rewards[:, self._seat.player].copy(), self._infos(latest)
+            if last is None:
+                return seen, rewards, latest.terminated.copy(), latest.truncated.copy(), infos
+            over, final = runner.done.copy(), runner.final
+            if np.count_nonzero(over):
+                infos |= self._finals(over, last)
+            return seen, rewards, over & final.terminated, over & final.truncated, infos
 
-    def _finish(self) -> dict[str, Any]:
-        over, last = ~self._rollouts.playing, self._sight(self._rollouts)
-        observations = np.full(self.num_envs, None, object)
-        for index in np.flatnonzero(over):
+    def _finals(self, over: np.ndarray, last: np.ndarray) -> dict[str, Any]:
+        observations, final = np.full(self.num_envs, None, object), self._episodes.runner.final
+        self._observations.observer.warn_if_crowded(final.crowded & over)
+        for index in np.flatnonzero(over).tolist():
             observations[index] = last[index].copy()
-        infos = self._infos(over)
-        self._restart(np.flatnonzero(over))
         return {
             "final_obs": observations,
             "_final_obs": over,
-            "final_info": infos,
+            "final_info": self._infos(final, over),
             "_final_info": over.copy(),
         }
 
-    def _restart(self, indices: np.ndarray) -> None:
-        for index in indices.tolist():
-            self._rngs[index] = self._rngs[index] or seeding.np_random()[0]
-            self._rollouts.begin(index, self._rngs[index])
-
     def _require_begun(self) -> None:
-        if not self._rollouts.has_begun:
+        if not self._episodes.has_begun:
             raise gymnasium.error.ResetNeeded("reset every environment first")
 
-    def _infos(self, chosen: np.ndarray) -> dict[str, Any]:
-        rollouts, player = self._rollouts, self._seat.player
-        columns = {
-            "score": rollouts.scores[:, player],
-            "outcome": rollouts.outcomes[:, player].astype(int),
-            "tick": rollouts.ticks.astype(int),
-            "level": rollouts.levels,
-            "crowded": self._sight.crowded,
+    def _infos(self, report: Report, chosen: np.ndarray | None = None) -> dict[str, Any]:
+        """For the chosen environments, by default all."""
+        player, flags = self._seat.player, self._all if chosen is None else chosen
+        infos: dict[str, Any] = {
+            "score": report.scores[:, player].copy(),
+            "_score": flags.copy(),
+            "outcome": report.outcomes[:, player].copy(),
+            "_outcome": flags.copy(),
+            "tick": report.ticks.copy(),
+            "_tick": flags.copy(),
+            "level": report.levels.copy(),
+            "_level": flags.copy(),
+            "crowded": report.crowded.copy(),
+            "_crowded": flags.copy(),
         }
-        infos: dict[str, Any] = {}
-        for name, column in columns.items():
-            infos[name], infos[f"_{name}"] = column * chosen, chosen.copy()
-        for index in np.flatnonzero(chosen & (rollouts.status == mixed.FAULTED)).tolist():
-            self._add_info(infos, {"fault": rollouts.info(index, player)["fault"]}, index)
+        if chosen is not None:
+            infos = {name: column * chosen for name, column in infos.items()}
+        if np.count_nonzero(report.faults):
+            for index in np.flatnonzero(report.faults * flags).tolist():
+                self._add_info(infos, {"fault": self._episodes.fault(report, index)}, index)
         return infos
 
     def get_state(self) -> list[State]:
         """Each whole world, with its hidden variables, noise, interventions and past."""
-        return [self._rollouts.checkpoint(index) for index in range(self.num_envs)]
+        return [self._episodes.checkpoint(index) for index in range(self.num_envs)]
 
     def set_state(self, states: Sequence[State | None]) -> np.ndarray:
         """A state for each environment, or None to leave it as it is. Gives the observations."""
@@ -140,22 +158,23 @@ class GameVectorEnv(Playable, VectorEnv):
             raise CounterplayError(f"give a list of {self.num_envs} states")
         for index, state in enumerate(states):
             if state is not None:
-                self._rollouts.restore(index, state)
+                self._generator(index)
+                self._episodes.restore(index, state)
         self._require_begun()
-        return self._sight(self._rollouts)
+        return self._observations(self._episodes)
 
     def intervene(self, do: Do, index: int | None = None) -> np.ndarray:
         """As `GameEnv.intervene`, in one environment or in all whose episodes are not over."""
         self._require_begun()
-        rollouts = self._rollouts
-        chosen = rollouts.playing if index is None else np.arange(self.num_envs) == self._place(index)
+        episodes = self._episodes
+        chosen = episodes.latest.playing if index is None else np.arange(self.num_envs) == self._place(index)
         return self.set_state(
-            [rollouts.intervened(each, do) if chosen[each] else None for each in range(len(chosen))]
+            [episodes.intervened(each, do) if chosen[each] else None for each in range(len(chosen))]
         )
 
     def episode(self, index: int) -> Episode:
         """One environment's episode so far. With next-step autoreset, a finished one stays for a step."""
-        return self._rollouts.episode(self._place(index))
+        return self._episodes.episode(self._place(index))
 
     def _place(self, index: int) -> int:
         return range(self.num_envs)[index]

@@ -10,11 +10,10 @@ from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 from counterplay.engine.interventions import Do
 from counterplay.engine.state import State
 from counterplay.errors import CounterplayError
-from counterplay.rl.aids import Brancher, reward_ancestors
+from counterplay.rl.aids import Counterfactuals, Masks, reward_ancestors
 from counterplay.rl.env import GameEnv
-from counterplay.rl.observations import Sight
+from counterplay.rl.observations import Observations
 from counterplay.rl.vector import GameVectorEnv, repeated
-from counterplay.scm.quick_masks import QuickMasks
 
 Step = tuple[Any, Any, Any, Any, dict[str, Any]]
 
@@ -32,15 +31,15 @@ def _layers(env: Any) -> list[Any]:
     return [env] if env is env.unwrapped else [env, *_layers(env.env)]
 
 
-def _sight_of(env: Any) -> Sight:
+def _observations_of(env: Any) -> Observations:
     """These wrappers look at the worlds themselves, so no other may have changed the observations."""
     layers = _layers(env)
-    sight = next(vars(each)["_sight"] for each in layers if "_sight" in vars(each))
+    observations = next(vars(each)["_observations"] for each in layers if "_observations" in vars(each))
     space = env.single_observation_space if isinstance(env, VectorEnv) else env.observation_space
     reshapers = gymnasium.ObservationWrapper | gymnasium.vector.VectorObservationWrapper
-    if space != sight.space or any(isinstance(each, reshapers) for each in layers):
+    if space != observations.space or any(isinstance(each, reshapers) for each in layers):
         raise CounterplayError("put this wrapper inside those that change observations")
-    return sight
+    return observations
 
 
 class _Pruning:
@@ -51,16 +50,16 @@ class _Pruning:
         if any(isinstance(each, _Branching) for each in _layers(self.env)):
             raise CounterplayError("put this wrapper inside the one that adds counterfactual transitions")
         self.variables = reward_ancestors(self._game.levels[0])
-        self._sight = _sight_of(self.env).keeping(self.variables)
-        self.observation_names, self.sprite_types = self._sight.names, self._sight.types
+        self._observations = _observations_of(self.env).keeping(self.variables)
+        self.observation_names, self.sprite_types = self._observations.names, self._observations.types
 
     def _observed(self) -> np.ndarray:
-        seen = self._sight(self._game._rollouts)
+        seen = self._observations(self._game._episodes)
         return seen if isinstance(self._game, VectorEnv) else seen[0]
 
     def _flagged(self, info: dict[str, Any]) -> dict[str, Any]:
         """With `crowded` for the pruned observation, which has just been made."""
-        flags = self._sight.crowded
+        flags = self._observations.crowded
         return info | {"crowded": flags & info["_crowded"] if "_crowded" in info else bool(flags[0])}
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
@@ -89,7 +88,7 @@ class CausalObservation(_Pruning, gymnasium.Wrapper, RecordConstructorArgs):
         RecordConstructorArgs.__init__(self)
         gymnasium.Wrapper.__init__(self, env)
         self._prune(GameEnv)
-        self.observation_space = self._sight.space
+        self.observation_space = self._observations.space
 
 
 class VectorCausalObservation(_Pruning, VectorWrapper):
@@ -100,8 +99,8 @@ class VectorCausalObservation(_Pruning, VectorWrapper):
         self._prune(GameVectorEnv)
         if env.metadata["autoreset_mode"] is AutoresetMode.SAME_STEP:
             raise CounterplayError("this wrapper needs next-step or disabled autoreset")
-        self.single_observation_space = self._sight.space
-        self.observation_space = repeated(self._sight.space, env.num_envs)
+        self.single_observation_space = self._observations.space
+        self.observation_space = repeated(self._observations.space, env.num_envs)
 
 
 class InteractionMasks(gymnasium.Wrapper, RecordConstructorArgs):
@@ -114,19 +113,17 @@ class InteractionMasks(gymnasium.Wrapper, RecordConstructorArgs):
         RecordConstructorArgs.__init__(self, exact=exact)
         super().__init__(env)
         self._game, self._exact = _game_under(env, GameEnv), exact
-        self._masks = QuickMasks(self._game.levels[0].structure)
+        self._masks = Masks(self._game._episodes)
         self.mask_names = self._masks.names
 
     def step(self, action: Any) -> Step:
-        rollouts = self._game._rollouts
-        rollouts.record_firings()
-        tick = int(rollouts.ticks[0])
+        ticks, masks = self._game._episodes.latest.ticks, self._masks.attach()
+        tick = int(ticks[0])
         observation, reward, terminated, truncated, info = self.env.step(action)
-        if self._exact and rollouts.ticks[0] == tick + 1 and "fault" not in info:
-            mask = self._game.episode().masks(tick, tick + 1)[tick]
-        else:
-            mask = self._masks.of_flags(rollouts.fired)[0]
-        more = {"mask": mask, "rules": np.flatnonzero(rollouts.fired[0])}
+        self._masks.detach()
+        is_traced = self._exact and ticks[0] == tick + 1 and "fault" not in info
+        mask = self._game.episode().masks(tick, tick + 1)[tick] if is_traced else masks[0]
+        more = {"mask": mask, "rules": np.array(self._masks.lines_fired(0), int)}
         return observation, reward, terminated, truncated, info | more
 
 
@@ -136,15 +133,13 @@ class VectorInteractionMasks(VectorWrapper):
     def __init__(self, env: VectorEnv) -> None:
         super().__init__(env)
         self._game = _game_under(env, GameVectorEnv)
-        self._masks = QuickMasks(self._game.levels[0].structure)
+        self._masks = Masks(self._game._episodes)
         self.mask_names = self._masks.names
 
     def step(self, actions: Any) -> Step:
-        rollouts = self._game._rollouts
-        rollouts.record_firings()
-        playing = rollouts.playing
+        more = {"mask": self._masks.attach(), "_mask": self._game._episodes.latest.playing.copy()}
         observation, reward, terminated, truncated, info = self.env.step(actions)
-        more = {"mask": self._masks.of_flags(rollouts.fired), "_mask": playing}
+        self._masks.detach()
         return observation, reward, terminated, truncated, info | more
 
 
@@ -153,8 +148,8 @@ class _Branching:
 
     def _branch(self, sort: type[GameEnv] | type[GameVectorEnv], noise: str) -> None:
         self._game = _game_under(self.env, sort)
-        self._seen_by = _sight_of(self.env)
-        self._brancher = Brancher(self._game._rollouts, self._game._seat.player, noise)
+        self._seen_by = _observations_of(self.env)
+        self._others = Counterfactuals(self._game._episodes, self._game._seat.player, noise)
         self._rng = np.random.default_rng()
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
@@ -165,20 +160,25 @@ class _Branching:
         return result
 
     def _step_with_others(self, actions: Any) -> tuple[Step, dict[str, np.ndarray]]:
-        if not self._game._rollouts.has_begun:
+        if not self._game._episodes.has_begun:
             raise gymnasium.error.ResetNeeded("call reset before step")
-        self._brancher.remember(self._rng)
-        result, worlds = self.env.step(actions), self._brancher.worlds
-        others = self._brancher.play_others()
+        others, observer = self._others, self._seen_by.observer
+        report = others.branches.latest
+        seen = observer.aim(report)
+        others.attach(self._rng)
+        result = self.env.step(actions)
+        others.detach()
+        observer.collect(report)
         columns = {
-            "action": others.ravel(),
-            "next_observation": self._seen_by(worlds),
-            "crowded": self._seen_by.crowded,
-            "reward": worlds.rewards[:, self._game._seat.player].copy(),
-            "terminated": worlds.terminated,
-            "truncated": worlds.truncated,
+            "action": others.actions.copy(),
+            "next_observation": seen,
+            "crowded": observer.crowded,
+            "reward": others.branches.rewards[:, self._game._seat.player].copy(),
+            "terminated": report.terminated.copy(),
+            "truncated": report.truncated.copy(),
         }
-        return result, {name: each.reshape(*others.shape, *each.shape[1:]) for name, each in columns.items()}
+        rows = len(self._game._episodes), others.width
+        return result, {name: each.reshape(rows + each.shape[1:]) for name, each in columns.items()}
 
 
 class CounterfactualTransitions(_Branching, gymnasium.Wrapper, RecordConstructorArgs):
@@ -207,7 +207,7 @@ class VectorCounterfactualTransitions(_Branching, VectorWrapper):
         self._branch(GameVectorEnv, noise)
 
     def step(self, actions: Any) -> Step:
-        playing = self._game._rollouts.playing
+        playing = self._game._episodes.latest.playing.copy()
         (observation, reward, terminated, truncated, info), others = self._step_with_others(actions)
         flags = {f"_{name}": playing.copy() for name in others}
         more = {"counterfactuals": others | flags, "_counterfactuals": playing}

@@ -41,10 +41,6 @@ class QuickMasks:
             self._known[lines] = self.possible & (self._paths(live) | keeps_value)
         return self._known[lines]
 
-    def of_flags(self, fired: np.ndarray) -> np.ndarray:
-        """A new array, with a mask for each row of flags by line."""
-        return np.stack([self(np.flatnonzero(flags).tolist()) for flags in fired])
-
     def _paths(self, edges: Iterable[tuple[str, str]]) -> np.ndarray:
         # By node, a bit for each variable at t that reaches it.
         reached = {name + NOW: 1 << index for index, name in enumerate(self.names)}

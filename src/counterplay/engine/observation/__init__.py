@@ -1,1 +1,1 @@
-"""Worlds as arrays: a grid, a list of objects, or the causal variables."""
+"""Worlds as arrays: planes of cells, a list of objects, the causal variables, or pictures."""

@@ -6,16 +6,14 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from counterplay.engine.observation.tables import FLOAT_SIZE, Group, View, life_field
+from counterplay.engine.observation.tables import FLOAT_SIZE, Group, View, addresses_of, life_field
+from counterplay.engine.runner import SAME_STEP, Runner, Stage
 from counterplay.engine.simulator import Simulator
+from counterplay.engine.timeline import Setting
 from counterplay.errors import LimitError
 from counterplay.ir import nodes as ir
 from counterplay.ir import walk
-from counterplay.ir.edits import FOREVER
-from counterplay.native.fleet import Fleet
-from counterplay.native.runtime import batch as jobs
-from counterplay.native.runtime import observe as native
-from counterplay.native.runtime import records
+from counterplay.native.runtime import features, records
 
 Room = int | Mapping[str, int] | None
 """Slots for the sprites that play creates: for each type that a rule can create, or by type."""
@@ -63,14 +61,15 @@ def _peaks(level: Simulator, kinds: Sequence[ir.KindInfo]) -> dict[str, int]:
         )
         for kind in kinds
     ]
-    view, fleet = View(level, native.VARIABLES, 0, 0, groups), Fleet(level.arena, _TRIAL_WORLDS, 1)
-    fleet[jobs.STEP_LIMIT], fleet[jobs.RESETS] = FOREVER, True
-    for index in range(_TRIAL_WORLDS):
-        fleet.start_episode(index, 0)
+    nothing = np.zeros((_TRIAL_WORLDS, 0), np.uint8)
+    view = View(level, features.variables, nothing[0], groups, {})
+    runner = Runner([Stage(0, level, Setting(0))], _TRIAL_WORLDS, resets=SAME_STEP)
+    runner.start_over()
+    runner.latest.aim(addresses_of([view]), nothing)
+    runner.report_in_detail()
     counts = [len(menu) for menu in level.actions]
     # NumPy never changes this generator's stream, and the shape of an observation must not change either.
     script = np.random.RandomState(0).randint(0, counts, (_TRIAL_TICKS, _TRIAL_WORLDS, level.players))
     for actions in script:
-        fleet.step(actions.reshape(fleet.actions.shape).astype(np.int64))
-        view.write(fleet.worlds.address, _TRIAL_WORLDS, view.slot, 0, view.address, 0)
+        runner.step(actions.reshape(runner.actions.shape).astype(np.int64))
     return {name: size // FLOAT_SIZE for name, size in view.peaks().items()}

@@ -1,6 +1,6 @@
-"""Packing the tables that `native.runtime.observe` reads."""
+"""Packing the tables that `native.runtime.views` describes."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,10 +8,12 @@ import numpy as np
 from counterplay.engine.simulator import Simulator
 from counterplay.ir import nodes as ir
 from counterplay.ir.roles import Role
+from counterplay.native.block import Block
 from counterplay.native.layout import Record
 from counterplay.native.library import library
+from counterplay.native.lowering import Routine
 from counterplay.native.lowlevel import Word
-from counterplay.native.runtime import observe as native
+from counterplay.native.runtime import views as native
 from counterplay.native.text import signed
 from counterplay.native.worlds import address_of
 
@@ -46,68 +48,76 @@ class View:
     """One sort of observation of one level."""
 
     def __init__(
-        self, level: Simulator, sort: int, size: int, width: int, groups: Sequence[Group], player: int = 0
+        self,
+        level: Simulator,
+        routine: Routine,
+        blank: np.ndarray,
+        groups: Sequence[Group],
+        words: Mapping[Word, int | np.ndarray],
+        *,
+        player: int = 0,
+        is_layered: bool = False,
     ) -> None:
-        arena, kinds = level.arena, level.program.kinds
-        layout = arena.machine.layout
-        self._arena, self._kept = arena, list[np.ndarray]()
-        self.write: Callable[..., int] = library(native.observe, checked=arena.machine.checked)[
-            native.observe
-        ]
-        changing = [each for each in groups if each.kind and each.kind.name in layout.changing]
-        still = [each for each in groups if each.kind and each.kind.name not in layout.changing]
+        """`blank` shows no sprite. If the groups are layers, the background has the lowest alone."""
+        self._arena, self._kept, machine = level.arena, list[np.ndarray](), level.machine
+        sprites, changing = [each for each in groups if each.kind], machine.layout.changing
+        if is_layered:
+            is_live = [each.kind is not None and each.kind.name in changing for each in sprites]
+            self._groups, count = sprites, [*is_live, True].index(True)
+            behind, in_front = (0, count), (count, len(sprites))
+        else:
+            live = [each for each in sprites if each.kind and each.kind.name in changing]
+            self._groups = live + [each for each in sprites if each.kind and each.kind.name not in changing]
+            in_front, behind = (0, len(live)), (len(live), len(sprites))
         own = next((each for each in groups if not each.kind), Group(None))
-        self._groups = [*changing, *still]
         self._rows = np.array([self._row(each) for each in (*self._groups, own)], dtype=np.int64)
-        starts = [
-            self._rows.ctypes.data + native.GROUP.size * count
-            for count in (0, len(changing), len(self._groups))
-        ]
-        homes, background = _hash_table(self._groups), np.zeros((2, max(size, 1)), dtype=np.uint8)
-        avatar_kinds = np.array([kinds[each.name].index for each in level.compiled.book.avatars], np.int64)
-        self._words = np.zeros(native.VIEW.size // 8, dtype=np.int64)
-        self.address = self._words.ctypes.data
-        self._slot = np.array([self.address], dtype=np.int64)
-        self.slot = self._slot.ctypes.data
-        self._set(
+        homes, offsets = _hash_table(self._groups), machine.layout.world.offsets
+        avatars = np.array(
+            [level.program.kinds[each.name].index for each in level.compiled.book.avatars], np.int64
+        )
+        code = library(routine, checked=machine.checked)
+        self.block = Block(
+            native.VIEW,
             {
-                native.SORT: sort,
-                native.SIZE: size,
-                native.WIDTH: width,
-                native.HOMES: self._keep(homes),
+                native.WRITE: code.address(routine),
+                native.SIZE: blank.nbytes,
+                native.BLANK: blank,
+                native.BACKGROUND: blank,
+                native.GROUPS: self._rows,
+                native.GROUPS_END: self._group(len(sprites)),
+                native.WORLD_GROUP: self._group(len(sprites)),
+                native.TEMPLATE: address_of(level.arena.template),
+                native.CHANGING_KINDS: machine.changing_kinds,
+                native.AVATAR_KINDS: avatars,
+                native.AVATAR_KINDS_END: avatars.ctypes.data + avatars.nbytes,
+                native.CENTRE: offsets[Role.AVATAR.of(player)],
+                native.OTHER_CENTRE: offsets[Role.AVATAR.of(level.players - 1 - player)],
+                native.HOMES: homes,
                 native.HOMES_MASK: len(homes) - 1,
-                native.WORLD_GROUP: starts[2],
-                native.CENTRE: layout.world.offsets[Role.AVATAR.of(player)],
-                native.OTHER_CENTRE: layout.world.offsets[f"avatar.{level.players - 1 - player}"],
-                native.AVATAR_KINDS: self._keep(avatar_kinds),
-                native.AVATAR_KINDS_END: avatar_kinds.ctypes.data + avatar_kinds.nbytes,
-                native.GROUPS_END: starts[2],
-                # The background is the level's first state, with only the still groups in view.
-                native.STILL: self._keep(background),
-                native.GROUPS: starts[1],
-                native.CHANGING_END: starts[2],
-            }
+                native.ORIENTATION: machine.layout.sprite.offsets["orientation"],
+                **words,
+            },
         )
-        template = np.array([address_of(arena.template)], dtype=np.int64)
-        self.write(template.ctypes.data, 1, self.slot, 0, background[1].ctypes.data, 0)
-        objects = background[1, :size].reshape(-1, width).any(axis=1).sum() if sort == native.OBJECTS else 0
-        self._set(
-            {
-                native.STILL: background[1].ctypes.data,
-                native.STILL_SIZE: int(objects) * width,
-                native.GROUPS: starts[0],
-                native.CHANGING_END: starts[1],
-            }
-        )
+        self._write, self.background = code[routine], np.empty_like(blank)
+        self._bring_forward(*behind)
+        self.write(level.arena.template, self.background)
+        self._bring_forward(*in_front)
+        self.block[native.BACKGROUND] = self.background
+
+    def write(self, world: bytes, out: np.ndarray) -> bool:
+        """Gives whether a sprite was left out."""
+        return bool(self._write(self.block.address, address_of(world), out.ctypes.data))
+
+    def _group(self, index: int) -> int:
+        return self._rows.ctypes.data + native.GROUP.size * index
+
+    def _bring_forward(self, first: int, end: int) -> None:
+        self.block.update({native.FOREGROUND: self._group(first), native.FOREGROUND_END: self._group(end)})
 
     def peaks(self) -> dict[str, int]:
         """By type, the most bytes that spawned sprites have needed at once."""
         column = self._rows[:, native.PEAK.offset // 8].tolist()
         return {each.kind.name: peak for each, peak in zip(self._groups, column, strict=False) if each.kind}
-
-    def _set(self, values: Mapping[Word, int]) -> None:
-        for word, value in values.items():
-            self._words[word.offset // 8] = value
 
     def _keep(self, array: np.ndarray) -> int:
         self._kept.append(array)
@@ -124,7 +134,12 @@ class View:
         start = self._keep(np.array(parts, dtype=np.int64))
         who = (kind.index, record.offsets[life_field(kind)]) if kind else (0, 0)
         end = start + native.FIELD.size * len(parts)
-        return *who, group.target, group.target_end, start, end, bool(kind and kind.is_sprite), 0
+        shape = (kind.is_sprite, kind.name in layout.cell_sized) if kind else (False, False)
+        return *who, group.target, group.target_end, start, end, *shape, 0
+
+
+def addresses_of(views: Sequence[View]) -> np.ndarray:
+    return np.array([view.block.address for view in views], dtype=np.int64)
 
 
 def life_field(kind: ir.KindInfo) -> str:

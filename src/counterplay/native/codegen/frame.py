@@ -48,6 +48,7 @@ class Module:
         self.holding, self.may_saturate = holding, holding or not program.is_confined
         self.routines: dict[Routine, None] = {}
         self.sites = {site: index for index, site in enumerate(layout.sites)}
+        self.rules = {line: index for index, line in enumerate(layout.rule_lines)}
         self.faults = {fault: index for index, fault in enumerate(layout.faults)}
         self._tables: dict[str, int] = {}
         self._aliases: dict[object, int] = {}
@@ -98,19 +99,21 @@ class Frame:
             self._pointers[None] = self.text.value("inttoptr i64 %world to ptr")
         self._context = self.text.value("inttoptr i64 %context to ptr")
         self.block_size = self.load(None, self.layout.world.fields["block"])[0]
-        self._still_home = None
-        if module.optimised and not self._world:
-            is_edited = self.is_nonzero(self.word(None, r.EDITED))
-            self._still_home = self.text.value(
-                f"select i1 {is_edited}, i64 %world, i64 {self.context_word(r.TEMPLATE)}"
-            )
+        self._is_edited = self.is_nonzero(self.word(None, r.EDITED))
+        self._template = self.context_word(r.TEMPLATE)
+        self._scenery = None if self._world else self._find_scenery()
+
+    def _find_scenery(self) -> str:
+        return self.text.value(f"select i1 {self._is_edited}, i64 {self.world}, i64 {self._template}")
 
     def home(self, kind: str) -> str:
-        """The world to read a kind from. What no rule writes is read from the level's first state.
+        """The world to read a kind from: for scenery, the template, until an edit has touched it."""
+        return self.world if kind in self.layout.changing else self._scenery or self._find_scenery()
 
-        All the worlds of a batch then share it, and it stays in the processor's cache.
-        """
-        return self._still_home if self._still_home and kind not in self.layout.changing else self.world
+    def home_and_pool(self, kind: str) -> tuple[str, str]:
+        """What a search among the sprites of a kind takes."""
+        home = self.home(kind)
+        return home, self.pool(kind, home)
 
     def pool(self, kind: str, world: str | None = None) -> str:
         return self.text.value(
@@ -175,10 +178,10 @@ class Frame:
         if self.module.checked:
             address = self.call(at, self.home(sprite.kind), self.offset(sprite))
             return self.text.value(f"inttoptr i64 {address} to ptr")
-        home = self.home(sprite.kind)
-        start = (
-            self.text.value(f"inttoptr i64 {home} to ptr") if home == self._still_home else self._base(None)
-        )
+        if sprite.kind in self.layout.changing:
+            start = self._base(None)
+        else:
+            start = self.text.value(f"inttoptr i64 {self.home(sprite.kind)} to ptr")
         return self.text.value(f"getelementptr i8, ptr {start}, i64 {self.offset(sprite)}")
 
     def _access(self, sprite: ir.Local | None, offset: int) -> str:
@@ -208,6 +211,15 @@ class Frame:
     def context_word(self, word: Word) -> str:
         pointer = self.text.value(f"getelementptr i8, ptr {self._context}, i64 {word.offset}")
         return self.text.value(f"load i64, ptr {pointer}{self.module.alias('context')}")
+
+    def flag_firing(self, line: int) -> None:
+        text, (word, bit) = self.text, divmod(self.module.rules[line], 64)
+        flags = text.value(f"inttoptr i64 {self.context_word(r.FIRED)} to ptr")
+        access = (
+            f"ptr {text.value(f'getelementptr i64, ptr {flags}, i64 {word}')}{self.module.alias('fired')}"
+        )
+        known = text.value(f"load i64, {access}")
+        text.emit(f"store i64 {text.value(f'or i64 {known}, {signed(1 << bit)}')}, {access}")
 
     def load(self, sprite: ir.Local | None, field: ir.Field) -> Parts:
         start = (self.layout.sprite if sprite else self.layout.world).offsets[field.name]

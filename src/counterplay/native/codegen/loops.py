@@ -127,7 +127,7 @@ class LoopWriter:
         def gather(start: str) -> str:
             end = start
             for partner, mask in zip(partners, masks, strict=True):
-                pools = frame.world, frame.pool(kind), frame.pool(partner)
+                pools = *frame.home_and_pool(kind), *frame.home_and_pool(partner)
                 if {kind, partner} <= self._layout.cell_sized:
                     end = frame.call(squares.touched, *pools, start, end, mask)
                 else:

@@ -81,7 +81,7 @@ class ProcedureWriter:
                 frame.call(pools.sweep, frame.world)
             case ir.Draw():
                 self._draw(statement)
-            case ir.Skip() | ir.Fire() if self._module.optimised:
+            case ir.Skip() if self._module.optimised:
                 pass
             case ir.Offer(ir.Const(value)) if self._tallies:
                 count = text.value(f"load i64, ptr {self._tallies[value]}")
@@ -93,13 +93,19 @@ class ProcedureWriter:
                 frame.call(chance.offer_sprite, "%context", frame.world, number, self._lineage(sprite))
             case ir.Skip(steps):
                 frame.call(chance.skip, frame.world, steps)
-            case ir.Fire(line, first, second):
-                with text.when(frame.is_nonzero(frame.context_word(r.JOURNALING))):
-                    sprites = frame.offset(first), frame.offset(second)
-                    frame.call(journal.note_firing, "%context", frame.world, line, *sprites)
+            case ir.Fire():
+                self._fire(statement)
             case ir.Fault(message, line):
                 with text.when(text.value(f"icmp eq i64 {frame.word(None, r.FAULT)}, 0")):
                     frame.set_word(None, r.FAULT, self._module.faults[message, line] + 1)
+
+    def _fire(self, fire: ir.Fire) -> None:
+        frame = self._frame
+        frame.flag_firing(fire.line)
+        if not self._module.optimised:
+            with self._text.when(frame.is_nonzero(frame.context_word(r.JOURNALING))):
+                sprites = [frame.address(each) if each else "0" for each in (fire.first, fire.second)]
+                frame.call(journal.note_firing, "%context", frame.world, fire.line, *sprites)
 
     def _store(self, store: ir.Store) -> None:
         frame, text, sprite = self._frame, self._text, store.sprite

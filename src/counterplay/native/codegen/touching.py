@@ -94,18 +94,17 @@ class TouchWriter:
         return text.value(f"load i64, ptr {end}")
 
     def _gather(self, kind: str, start: str) -> str:
-        frame, subject, pool = self._frame, self._loop.subject, self._frame.pool(kind)
+        frame, subject, pool = self._frame, self._loop.subject, self._frame.home_and_pool(kind)
         corner = [frame.wide(part) for part in self._corner]
         if not (shapes.has_cell_sized_box(self._loop) and kind in self._layout.cell_sized):
-            return frame.call(index.gather, frame.world, pool, *corner, *map(frame.wide, self._size), start)
+            return frame.call(index.gather, *pool, *corner, *map(frame.wide, self._size), start)
         if roster := self._loops.rosters.get(kind):
             own = self._text.value(f"shl i64 {int(kind == subject.kind)}, {frame.word(subject, r.PLACE)}")
             search = rosters.gather_inline if frame.module.optimised else rosters.gather
             return frame.call(search, frame.world, roster, *corner, start, own)
         if kind in self._layout.mobile:
-            return frame.call(squares.gather_loose, frame.world, pool, *corner, start)
-        home = frame.home(kind)
-        return frame.call(squares.gather_tiles, home, frame.pool(kind, home), *corner, start)
+            return frame.call(squares.gather_loose, *pool, *corner, start)
+        return frame.call(squares.gather_tiles, *pool, *corner, start)
 
     def _visit_hits(self, arm: ir.Arm, start: str, end: str) -> None:
         frame, text = self._frame, self._text

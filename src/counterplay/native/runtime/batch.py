@@ -1,77 +1,102 @@
-"""Stepping many worlds, on one thread or several.
-
-Each context owns a shard of the worlds. Waking a sleeping thread takes longer than a step, so a worker
-spins for a while between steps; and a shard that no worker has claimed is done by the caller. Shards
-change slowly, since a world that changes hands must change caches.
-"""
+"""Stepping many worlds: one tick, the start of the next episode, and all that is reported of them."""
 
 from counterplay.ir import noise
+from counterplay.ir.edits import RANDOM
 from counterplay.native.lowlevel import (
     I32,
     I64,
     U8,
     Struct,
-    exchange_if,
-    give_way,
+    call,
+    call_with_three,
+    copy,
     inline,
-    load_shared,
-    narrow_below,
     native,
     prefetch,
     real_difference,
-    store_shared,
 )
+from counterplay.native.runtime import arrays, shards, views
 from counterplay.native.runtime import records as r
-from counterplay.native.runtime.chance import mix
-from counterplay.native.runtime.play import advance, is_over, restart
+from counterplay.native.runtime import tables as t
+from counterplay.native.runtime.chance import mix, set_seed
+from counterplay.native.runtime.memo import look_up
+from counterplay.native.runtime.memory import copy_world
+from counterplay.native.runtime.play import advance, is_over, random_action, restart
 
-BATCH = Struct()
-WORLDS, SIZE, SEED, USES_STREAM, STEP_LIMIT, RESETS, ACTIONS, CHOICES = (BATCH.add() for _ in range(8))
-"""ACTIONS index the menus. CHOICES has a byte for each, so that a worker has few cache lines to fetch."""
-REWARDS, DONE, TRUNCATED, FAULTS, OUTCOMES, SCORES, LENGTHS, CONTEXTS, THREADS = (
-    BATCH.add() for _ in range(9)
-)
-LAGS = BATCH.add()
-"""For each worker, how many more steps it has finished after the caller than before."""
-ENTRIES = BATCH.add()
-"""Worlds times players."""
-ACTIONS_OBJECT, NEW_REWARDS, NEW_DONE = (BATCH.add() for _ in range(3))
-"""Python objects: the array of ACTIONS, and functions that give new arrays like REWARDS and DONE."""
-LOCK, UNLOCK, SLEEPERS, WAKE = (BATCH.add() for _ in range(4))
-"""Python objects: the methods of the worlds' lock, the list of idle workers, and what wakes them."""
-
-_STEADY_LAG, _SHARE_PASSED = 8, 128
-_IDLE, _READY, _CLAIMED = range(3)
 _SPRITES_FETCHED = 12 * 1024
-_SPINS_BEFORE_YIELDING = 20_000
-_YIELDS_BEFORE_SLEEPING = 200
+_WON = 1
+
+# NumPy's `bitgen_t`.
+_GENERATOR = Struct()
+_STATE, _NEXT_64, _NEXT_32 = (_GENERATOR.add() for _ in range(3))
+_WRAP = 2**32
+
+
+@inline
+def context_of(batch: int, index: int, shard: int) -> int:
+    return t.CONTEXTS[I64[t.STAGES[batch] + 8 * index] + 8 * shard]
+
+
+@inline
+def has_stopped(batch: int, world: int) -> int:
+    return is_over(world) or r.TIME[world] >= t.STEP_LIMIT[batch]
+
+
+@inline
+def _draw_below(generator: int, bound: int) -> int:
+    """By Lemire's method, as `Generator.integers` does."""
+    while bound > 1:
+        product = call(_NEXT_32[generator], _STATE[generator], 0) % _WRAP * bound
+        if product % _WRAP >= (_WRAP - bound) % bound:
+            return product >> 32
+    return 0
 
 
 @native
-def next_episode(context: int, index: int, episode: int) -> int:
-    """Start a world's episode, whose seed depends on nothing but the batch's, `index` and `episode`."""
-    batch = r.BATCH[context]
-    slot = WORLDS[batch] + 8 * index
-    seed = mix(mix(SEED[batch]) + (index + 1) * noise.PER_TICK + episode * noise.PER_OPTION) >> 11
-    if not restart(context, slot, seed, USES_STREAM[batch]):
-        return False
-    r.EPISODES[I64[slot]] = episode
-    return True
+def next_episode(batch: int, index: int, shard: int) -> int:
+    """Start a world's next episode, which depends on no other world's. False if memory is out."""
+    if t.GENERATORS[batch]:
+        generator = I64[t.GENERATORS[batch] + 8 * index]
+        level = _draw_below(generator, t.LEVEL_COUNT[batch])
+        I64[t.STAGES[batch] + 8 * index] = I64[t.LEVELS[batch] + 8 * level]
+        luck = call(_NEXT_64[generator], _STATE[generator], 0)
+    else:
+        count = t.EPISODES[batch] + 8 * index
+        luck = mix(mix(t.SEED[batch]) + (index + 1) * noise.PER_TICK + I64[count] * noise.PER_OPTION)
+        I64[count] += 1
+    slot = t.WORLDS[batch] + 8 * index
+    return restart(context_of(batch, index, shard), slot, luck >> 11, t.USES_STREAM[batch])
+
+
+@inline
+def observe(report: int, index: int, level: int, world: int) -> None:
+    view = I64[t.VIEWS[report] + 8 * level]
+    out = arrays.DATA[t.OBSERVATIONS[report]] + index * views.SIZE[view]
+    U8[t.CROWDED[report] + index] = call_with_three(views.WRITE[view], view, world, out)
 
 
 @native
-def _conclude(context: int, index: int, world: int) -> None:
-    """Report an episode that is over, and start the next."""
-    batch, players = r.BATCH[context], r.PLAYERS[context]
-    U8[DONE[batch] + index] = True
-    U8[TRUNCATED[batch] + index] = not r.FAULT[world] and (r.TRUNCATED[world] or not r.ENDED[world])
-    I32[FAULTS[batch] + 4 * index], I32[LENGTHS[batch] + 4 * index] = r.FAULT[world], r.TIME[world]
+def write_report(batch: int, report: int, index: int, world: int) -> None:
+    """A world that has stopped where the reference would crash counts as terminated."""
+    is_stopped, players = has_stopped(batch, world) != 0, t.PLAYERS[batch]
+    is_terminated = r.FAULT[world] != 0 or r.ENDED[world] > r.TRUNCATED[world]
+    U8[t.PLAYING[report] + index], U8[t.TERMINATED[report] + index] = not is_stopped, is_terminated
+    U8[t.TRUNCATED[report] + index] = is_stopped > is_terminated
+    I32[t.FAULTS[report] + 4 * index], I64[t.TICKS[report] + 8 * index] = r.FAULT[world], r.TIME[world]
+    level = I64[t.LEVEL_INDICES[report] + 8 * index] = t.LEVEL[I64[t.STAGES[batch] + 8 * index]]
     for player in range(players):
-        place = index * players + player
-        I32[OUTCOMES[batch] + 4 * place] = I32[world + r.OUTCOME.offset + 4 * player]
-        I64[SCORES[batch] + 8 * place] = I64[world + r.SCORE.offset + 8 * player]
-    if RESETS[batch]:
-        next_episode(context, index, r.EPISODES[world] + 1)
+        place = 8 * (index * players + player)
+        I64[t.OUTCOMES[report] + place] = I32[world + r.OUTCOME.offset + 4 * player]
+        I64[t.SCORES[report] + place] = I64[world + r.SCORE.offset + 8 * player]
+    if t.OBSERVATIONS[report]:
+        observe(report, index, level, world)
+
+
+@native
+def _conclude(batch: int, index: int, shard: int) -> None:
+    write_report(batch, t.FINAL[batch], index, I64[t.WORLDS[batch] + 8 * index])
+    if t.RESETS[batch] == t.SAME_STEP:
+        next_episode(batch, index, shard)
 
 
 @inline
@@ -83,7 +108,7 @@ def _fetch(context: int, slot: int, last_slot: int) -> None:
         prefetch(line + 64)
     start, step = upcoming + r.RESTLESS_FROM[context], r.FETCH_STEP[context]
     prefetch(start + 64)
-    for line in range(start, min(upcoming + r.USED[upcoming], start + _SPRITES_FETCHED), 4 * step):
+    for line in range(start, min(upcoming + r.OWN_END[upcoming], start + _SPRITES_FETCHED), 4 * step):
         prefetch(line)
         prefetch(line + step)
         prefetch(line + 2 * step)
@@ -91,7 +116,7 @@ def _fetch(context: int, slot: int, last_slot: int) -> None:
 
 
 @inline
-def _pay(reward: int, before: int, after: int) -> None:
+def pay(reward: int, before: int, after: int) -> None:
     """Most rewards stay 0, and a needless write would take the line from the other threads' caches."""
     amount = real_difference(after, before)
     if I64[reward] != amount:
@@ -99,108 +124,153 @@ def _pay(reward: int, before: int, after: int) -> None:
 
 
 @inline
-def _step_shard(context: int, players: int) -> None:
-    batch, first, end = r.BATCH[context], r.SHARD_FROM[context], r.SHARD_TO[context]
-    limit, last_slot = STEP_LIMIT[batch], WORLDS[batch] + 8 * end - 8
-    for line in range(CHOICES[batch] + players * first, CHOICES[batch] + players * end + 63, 64):
+def choose(batch: int, context: int, world: int, player: int, choice: int) -> None:
+    code = U8[t.MENUS[batch] + t.MENU_ROW * player + choice]
+    I32[world + r.ACTION.offset + 4 * player] = (
+        random_action(context, world, player) if code == RANDOM else code
+    )
+
+
+@inline
+def _play(batch: int, context: int, index: int, slot: int, choices: int, players: int) -> int:
+    """One tick, unless the world has stopped, and its rewards. `choices` has a byte for each player."""
+    world = I64[slot]
+    score, second_score = r.SCORE[world], r.SECOND_SCORE[world]
+    if not has_stopped(batch, world):
+        choose(batch, context, world, 0, choices & 255)
+        if players > 1:
+            choose(batch, context, world, 1, choices >> 8)
+        moved = advance(context, world)
+        if moved != world:
+            world = I64[slot] = moved
+    pay(t.REWARDS[batch] + 8 * players * index, score, r.SCORE[world])
+    if players > 1:
+        pay(t.REWARDS[batch] + 16 * index + 8, second_score, r.SECOND_SCORE[world])
+    return world
+
+
+@inline
+def _choices_of(batch: int, index: int, players: int) -> int:
+    first = t.CHOICES[batch] + players * index
+    return U8[first] | (U8[first + 1] << 8 if players > 1 else 0)
+
+
+@inline
+def _note_end(batch: int, index: int, shard: int, world: int) -> None:
+    if has_stopped(batch, world):
+        U8[t.DONE[batch] + index] = True
+        _conclude(batch, index, shard)
+    elif U8[t.DONE[batch] + index]:
+        U8[t.DONE[batch] + index] = False
+
+
+@inline
+def _step_plainly(batch: int, shard: int, players: int) -> None:
+    first, end, number = shards.FIRST[shard], shards.END[shard], shards.NUMBER[shard]
+    context, worlds = context_of(batch, first, number), t.WORLDS[batch]
+    for line in range(t.CHOICES[batch] + players * first, t.CHOICES[batch] + players * end + 63, 64):
         prefetch(line)
     for index in range(first, end):
-        if U8[DONE[batch] + index]:
-            U8[DONE[batch] + index] = U8[TRUNCATED[batch] + index] = I32[FAULTS[batch] + 4 * index] = 0
-        slot, choices = WORLDS[batch] + 8 * index, CHOICES[batch] + players * index
-        _fetch(context, slot, last_slot)
-        world = I64[slot]
-        score, second_score = r.SCORE[world], r.SECOND_SCORE[world]
-        if not is_over(world) and r.TIME[world] < limit:
-            r.ACTION[world] = U8[r.MENU[context] + U8[choices]]
-            if players > 1:
-                r.SECOND_ACTION[world] = U8[r.MENU[context] + r.MENU_ROW + U8[choices + 1]]
-            moved = advance(context, world)
-            if moved != world:
-                world = I64[slot] = moved
-        _pay(REWARDS[batch] + 8 * players * index, score, r.SCORE[world])
-        if players > 1:
-            _pay(REWARDS[batch] + 16 * index + 8, second_score, r.SECOND_SCORE[world])
-        if is_over(world) or r.TIME[world] >= limit:
-            _conclude(context, index, world)
+        _fetch(context, worlds + 8 * index, worlds + 8 * end - 8)
+        world = _play(batch, context, index, worlds + 8 * index, _choices_of(batch, index, players), players)
+        _note_end(batch, index, number, world)
 
 
 @native
-def _work(context: int) -> None:
-    if r.PLAYERS[context] == 1:
-        _step_shard(context, 1)
+def step_plainly(batch: int, shard: int) -> None:
+    """For worlds that all have one stage, and of which only the ends of episodes are reported."""
+    if t.PLAYERS[batch] == 1:
+        _step_plainly(batch, shard, 1)
     else:
-        _step_shard(context, 2)
+        _step_plainly(batch, shard, 2)
 
 
 @inline
-def _take_turn(context: int) -> int:
-    turn = context + r.TURN.offset
-    if load_shared(turn) != _READY or not exchange_if(turn, _READY, _CLAIMED):
-        return False
-    _work(context)
-    store_shared(turn, _IDLE)
-    return True
+def _write_mask(batch: int, index: int, fired: int) -> None:
+    key, size = I64[fired], t.MASK_SIZE[batch]
+    for word in range(fired + 8, fired + t.FIRED_SIZE[batch], 8):
+        key = mix(key + 1) ^ I64[word]
+    mask = look_up(t.MASK_MEMO[batch], key, index)
+    if mask:
+        copy(arrays.DATA[t.MASKS[batch]] + index * size, mask, size)
 
 
 @native
-def serve(context: int) -> None:
-    """Do this context's shard whenever it is ready, and return when it has not been for a while."""
-    waited = 0
-    while waited < _SPINS_BEFORE_YIELDING + _YIELDS_BEFORE_SLEEPING:
-        waited = 0 if _take_turn(context) else waited + 1
-        if waited > _SPINS_BEFORE_YIELDING:
-            give_way()
+def _play_in_detail(batch: int, context: int, index: int, slot: int, choices: int) -> int:
+    players, tick, elsewhere = t.PLAYERS[batch], r.TIME[I64[slot]], r.FIRED[context]
+    fired = t.FIRED[batch] + index * t.FIRED_SIZE[batch]
+    if fired:
+        r.FIRED[context] = fired
+        for word in range(fired, fired + t.FIRED_SIZE[batch], 8):
+            I64[word] = 0
+    is_played = not has_stopped(batch, I64[slot])
+    is_recorded = is_played and 0 <= tick * players < t.SCRIPT_SIZE[batch]
+    world = _play(batch, context, index, slot, choices, players)
+    r.FIRED[context] = elsewhere
+    for player in range(players if is_recorded else 0):
+        place = index * t.SCRIPT_SIZE[batch] + tick * players + player
+        U8[t.SCRIPTS[batch] + place] = I32[world + r.ACTION.offset + 4 * player]
+    for player in range(players if r.ENDED[world] and is_played else 0):
+        if I32[world + r.OUTCOME.offset + 4 * player] == _WON:
+            reward = t.REWARDS[batch] + 8 * (index * players + player)
+            I64[reward] = real_difference(I64[reward], t.WIN_COST[batch])
+    if t.MASKS[batch]:
+        _write_mask(batch, index, fired)
+    return world
 
 
 @inline
-def _narrow_actions(batch: int, context: int) -> int:
-    """Fill CHOICES, and say whether every action is valid. Both arrays have zeros to spare at their ends."""
-    players, is_valid = r.PLAYERS[context], 1
-    first, last = r.MENU_SIZES[context], r.MENU_SIZES[context + 8 * players - 8]
-    for place in range(0, ENTRIES[batch], 16):
-        is_valid &= narrow_below(CHOICES[batch] + place, ACTIONS[batch] + 8 * place, first, last)
-    return is_valid
+def copy_to(branches: int, place: int, shard: int, stage: int, world: int) -> int:
+    """Copy a world to a place among the branches, and give its slot; 0 if memory is out."""
+    slot = t.WORLDS[branches] + 8 * (place if t.KEEPS_WORLDS[branches] else shard)
+    I64[t.STAGES[branches] + 8 * place] = stage
+    if not copy_world(context_of(branches, place, shard), slot, world):
+        I32[t.FAULTS[t.LATEST[branches]] + 4 * place] = r.OUT_OF_MEMORY
+        return 0
+    if t.FRESH_NOISE[branches]:
+        set_seed(I64[slot], mix(mix(t.FRESH_NOISE[branches]) + place) >> 11, False)
+    return slot
 
 
 @native
-def _rebalance(batch: int, thread: int) -> None:
-    """Pass a few worlds from a worker that keeps the caller waiting, or to one that waits for it."""
-    contexts, lag = CONTEXTS[batch], LAGS[batch] + 8 * thread
-    giver = I64[contexts + 8 * thread] if I64[lag] > 0 else I64[contexts]
-    few = (r.SHARD_TO[giver] - r.SHARD_FROM[giver] + _SHARE_PASSED - 2) // _SHARE_PASSED
-    for slot in range(contexts, contexts + 8 * thread, 8):
-        r.SHARD_TO[I64[slot]] += few if I64[lag] > 0 else -few
-        r.SHARD_FROM[I64[slot + 8]] = r.SHARD_TO[I64[slot]]
-    I64[lag] = 0
+def _branch(batch: int, index: int, shard: int, choices: int) -> None:
+    """Play each action that the player has not chosen. One that is off the menu counts as NIL, the last."""
+    branches, player = t.BRANCHES[batch], t.BRANCHING_PLAYER[batch]
+    menu, shift = t.MENUS[batch] + t.MENU_ROW * player, 8 * player
+    width, code, is_past = t.MENU_SIZES[batch + 8 * player] - 1, U8[menu + ((choices >> shift) & 255)], 0
+    stage, context = I64[t.STAGES[batch] + 8 * index], context_of(batch, index, shard)
+    for other in range(width):
+        is_past |= U8[menu + other] == code
+        place, action = index * width + other, other + is_past
+        I64[t.ACTIONS[branches] + 8 * (place * t.PLAYERS[batch] + player)] = action
+        slot = copy_to(branches, place, shard, stage, I64[t.WORLDS[batch] + 8 * index])
+        if slot:
+            instead = (choices & (0xFF00 >> shift)) | (action << shift)
+            world = _play_in_detail(branches, context, place, slot, instead)
+            write_report(branches, t.LATEST[branches], place, world)
 
 
-@inline
-def begin_step(batch: int) -> int:
-    """Set the workers going, unless an action is invalid. Says whether it did."""
-    contexts = CONTEXTS[batch]
-    if not _narrow_actions(batch, I64[contexts]):
-        return False
-    for thread in range(1, THREADS[batch]):
-        store_shared(I64[contexts + 8 * thread] + r.TURN.offset, _READY)
-    return True
+@native
+def step_in_detail(batch: int, shard: int) -> None:
+    number, last_slot = shards.NUMBER[shard], t.WORLDS[batch] + 8 * shards.END[shard] - 8
+    for index in range(shards.FIRST[shard], shards.END[shard]):
+        context, slot = context_of(batch, index, number), t.WORLDS[batch] + 8 * index
+        choices = _choices_of(batch, index, t.PLAYERS[batch])
+        _fetch(context, slot, last_slot)
+        if t.BRANCHES[batch]:
+            _branch(batch, index, number, choices)
+        is_due = t.RESETS[batch] == t.NEXT_STEP and has_stopped(batch, I64[slot])
+        _play_in_detail(batch, context, index, slot, choices)
+        if is_due:
+            next_episode(batch, index, number)
+        _note_end(batch, index, number, I64[slot])
+        write_report(batch, t.LATEST[batch], index, I64[slot])
 
 
-@inline
-def finish_step(batch: int) -> None:
-    """Do the caller's shard and any that is not claimed, and wait for the rest."""
-    contexts, threads, lags = CONTEXTS[batch], THREADS[batch], LAGS[batch]
-    _work(I64[contexts])
-    for thread in range(1, threads):
-        context = I64[contexts + 8 * thread]
-        if not _take_turn(context):
-            I64[lags + 8 * thread] += -1 if load_shared(context + r.TURN.offset) == _IDLE else 1
-    for thread in range(1, threads):
-        waited = 0
-        while load_shared(I64[contexts + 8 * thread] + r.TURN.offset) != _IDLE:
-            waited += 1
-            if waited > _SPINS_BEFORE_YIELDING:
-                give_way()
-    for thread in range(1, threads):
-        if not -_STEADY_LAG < I64[lags + 8 * thread] < _STEADY_LAG:
-            _rebalance(batch, thread)
+@native
+def observe_all(batch: int, shard: int) -> None:
+    last_slot = t.WORLDS[batch] + 8 * shards.END[shard] - 8
+    for index in range(shards.FIRST[shard], shards.END[shard]):
+        slot = t.WORLDS[batch] + 8 * index
+        _fetch(context_of(batch, index, 0), slot, last_slot)
+        observe(t.LATEST[batch], index, t.LEVEL[I64[t.STAGES[batch] + 8 * index]], I64[slot])

@@ -16,7 +16,7 @@ from counterplay.native.lowlevel import (
 )
 from counterplay.native.runtime import records as r
 from counterplay.native.runtime.index import refile
-from counterplay.native.runtime.memory import at, pool_of
+from counterplay.native.runtime.memory import at, is_scenery, made_whole, pool_of
 
 SET_WORLD, SET_SPRITES, KILL, CLEAR_CELL, PLACE, SET_ACTION = map(int, Operation)
 EVERY_KIND = -1
@@ -57,18 +57,12 @@ def _selects(world: int, edit: int, sprite: int) -> int:
 
 
 @native
-def note_new_box(world: int, sprite: int) -> None:
-    """After a sprite's position or size has been written from outside the rules."""
-    r.STALE[world], r.STIRRED[world] = True, -1
-    refile(world, pool_of(world, r.KIND[sprite]), sprite)
-
-
-@native
 def _set(world: int, edit: int, sprite: int) -> None:
     _write(edit, sprite + OFFSET[edit])
     r.DISTURBED[world] |= OFFSET[edit] != r.X.offset
     if (OFFSET[edit] == r.X.offset) | (OFFSET[edit] == r.WIDTH.offset):
-        note_new_box(world, sprite)
+        r.STALE[world], r.STIRRED[world] = True, -1
+        refile(world, pool_of(world, r.KIND[sprite]), sprite)
     if r.TIME[world] < LAST[edit]:
         r.LOCKS[sprite] |= LOCK[edit]
         r.LOCKED_KINDS[world] |= 1 << (r.KIND[sprite] & 31)
@@ -98,8 +92,35 @@ def hold_newborn(context: int, world: int, sprite: int) -> int:
 
 
 @native
-def _edit_sprites(context: int, world: int, edit: int, kind: int) -> None:
-    offset = r.HEAD[pool_of(world, kind)]
+def _own_scenery(world: int) -> int:
+    """The world, with scenery that an edit may write; or else with a fault."""
+    whole = made_whole(world)
+    if not whole:
+        r.FAULT[world] = r.OUT_OF_MEMORY
+        return world
+    r.EDITED[whole] = True
+    return whole
+
+
+@inline
+def _is_shared(context: int, world: int, kind: int) -> int:
+    return not r.EDITED[world] and is_scenery(context, pool_of(world, kind))
+
+
+@inline
+def _selects_any(template: int, edit: int, kind: int) -> int:
+    offset = r.HEAD[pool_of(template, kind)]
+    while offset and not _selects(template, edit, template + offset):
+        offset = r.NEXT[template + offset]
+    return offset
+
+
+@native
+def _edit_sprites(context: int, world: int, edit: int, kind: int) -> int:
+    """Gives the world."""
+    if _is_shared(context, world, kind) and _selects_any(r.TEMPLATE[context], edit, kind):
+        world = _own_scenery(world)
+    offset = 0 if _is_shared(context, world, kind) else r.HEAD[pool_of(world, kind)]
     while offset:
         sprite = at(world, offset)
         offset = r.NEXT[sprite]
@@ -111,6 +132,7 @@ def _edit_sprites(context: int, world: int, edit: int, kind: int) -> None:
         else:
             r.REQUEST_KIND[world], r.REQUEST_LINEAGE[world] = kind, r.LINEAGE[sprite]
             call(r.RUN_KILL[context], context, world)
+    return world
 
 
 @native
@@ -128,7 +150,8 @@ def place(context: int, world: int, kind: int, x: int, y: int, lineage: int) -> 
 def unlock(context: int, world: int) -> None:
     r.HOLDING[world] = r.WORLD_LOCKS[world] = 0
     for kind in range(r.KINDS[context]):
-        offset = r.HEAD[pool_of(world, kind)] if (r.LOCKED_KINDS[world] >> (kind & 31)) & 1 else 0
+        may_be_held = (r.LOCKED_KINDS[world] >> (kind & 31)) & 1 and not _is_shared(context, world, kind)
+        offset = r.HEAD[pool_of(world, kind)] if may_be_held else 0
         while offset:
             r.LOCKS[at(world, offset)] = 0
             offset = r.NEXT[at(world, offset)]
@@ -144,6 +167,7 @@ def intervene(context: int, world: int) -> int:
     for edit in range(r.EDITS[context], r.EDITS[context] + r.EDIT_COUNT[context] * EDIT.size, EDIT.size):
         if not FIRST[edit] <= r.TIME[world] <= LAST[edit] or OPERATION[edit] == SET_ACTION:
             continue
+        r.INTERVENED[world] = True
         APPLIED[edit] |= (OPERATION[edit] != SET_SPRITES) & (OPERATION[edit] != KILL)
         if OPERATION[edit] == SET_WORLD:
             _write(edit, world + OFFSET[edit])
@@ -151,15 +175,16 @@ def intervene(context: int, world: int) -> int:
                 r.WORLD_LOCKS[world] |= LOCK[edit]
                 holding = True
             continue
-        r.EDITED[world] = True
         holding |= r.TIME[world] < LAST[edit]
         if OPERATION[edit] == PLACE:
-            world = place(context, world, KIND[edit], VALUE[edit], SECOND[edit], LINEAGE[edit])
+            world = world if U8[r.CHANGING_KINDS[context] + KIND[edit]] else _own_scenery(world)
+            if r.FAULT[world] != r.OUT_OF_MEMORY:
+                world = place(context, world, KIND[edit], VALUE[edit], SECOND[edit], LINEAGE[edit])
         elif KIND[edit] == EVERY_KIND:
             for kind in range(r.KINDS[context]):
-                _edit_sprites(context, world, edit, kind)
+                world = _edit_sprites(context, world, edit, kind)
         else:
-            _edit_sprites(context, world, edit, KIND[edit])
+            world = _edit_sprites(context, world, edit, KIND[edit])
         if OPERATION[edit] != SET_SPRITES or OFFSET[edit] == r.ALIVE.offset:
             call(r.RUN_DERIVE[context], context, world)
     r.HOLDING[world] = holding

@@ -1,16 +1,12 @@
 """A batch's step as a built-in function, since no thread can share the time that Python spends on a call.
 
-It uses Python's stable ABI, and the layout that arrays have throughout NumPy 2.
+It uses Python's stable ABI.
 """
 
-from counterplay.native.lowlevel import I32, I64, Struct, copy, inline, native, python_api
-from counterplay.native.runtime import batch as b
-
-_ARRAY = Struct()
-_ARRAY.size = object.__basicsize__ - 8
-_TYPE, _DATA, _RANK, _SHAPE = _ARRAY.add(), _ARRAY.add(), _ARRAY.add(I32), _ARRAY.add()
-_STRIDES, _BASE, _DTYPE, _FLAGS = _ARRAY.add(), _ARRAY.add(), _ARRAY.add(), _ARRAY.add(I32)
-_IS_CONTIGUOUS = 1
+from counterplay.native.lowlevel import copy, inline, narrow_below, native, python_api
+from counterplay.native.runtime import shards
+from counterplay.native.runtime import tables as b
+from counterplay.native.runtime.arrays import DATA, is_like
 
 _call, _let_go = python_api("PyObject_CallNoArgs", 1), python_api("Py_DecRef", 1)
 _new_tuple, _hand_over = python_api("PyTuple_New", 1), python_api("PyTuple_SetItem", 3)
@@ -21,39 +17,38 @@ _release_gil, _acquire_gil = python_api("PyEval_SaveThread", 0), python_api("PyE
 
 
 @inline
-def _is_like(given: int, array: int) -> int:
-    """Whether an object is a contiguous array with the dtype and the shape of another, of rank 1 or 2."""
-    if _TYPE[given] != _TYPE[array] or _DTYPE[given] != _DTYPE[array] or _RANK[given] != _RANK[array]:
-        return False
-    shape, wanted, last = _SHAPE[given], _SHAPE[array], 8 * _RANK[array] - 8
-    return (
-        I64[shape] == I64[wanted]
-        and I64[shape + last] == I64[wanted + last]
-        and (_FLAGS[given] & _IS_CONTIGUOUS)
-    )
+def _narrow_actions(batch: int, entries: int) -> int:
+    """Fill CHOICES, and say whether every action is valid. Both arrays have zeros to spare at their ends."""
+    first, last, is_valid = b.MENU_SIZES[batch], b.MENU_SIZES[batch + 8 * b.PLAYERS[batch] - 8], 1
+    for place in range(0, entries, 16):
+        is_valid &= narrow_below(b.CHOICES[batch] + place, b.ACTIONS[batch] + 8 * place, first, last)
+    return is_valid
 
 
 @inline
 def _step(batch: int, actions: int) -> int:
     """Gives 0, with no exception set, if memory is out."""
-    if not _is_like(actions, b.ACTIONS_OBJECT[batch]):
+    if not is_like(actions, b.ACTIONS_OBJECT[batch]):
         return _boolean(False)
-    copy(b.ACTIONS[batch], _DATA[actions], 8 * b.ENTRIES[batch])
-    if not b.begin_step(batch):
+    team, entries = b.TEAM[batch], b.SIZE[batch] * b.PLAYERS[batch]
+    copy(b.ACTIONS[batch], DATA[actions], 8 * entries)
+    if not _narrow_actions(batch, entries):
         return _boolean(False)
+    shards.begin(team, b.STEP[batch])
     rewards = _call(b.NEW_REWARDS[batch])  # The workers have started meanwhile.
     done = _call(b.NEW_DONE[batch]) if rewards else 0
     results = _new_tuple(2) if done else 0
     thread = _release_gil()
-    b.finish_step(batch)
+    shards.finish(team)
+    shards.rebalance(team)
     _acquire_gil(thread)
     if not results:
         _clear_error()
         _let_go(rewards)
         _let_go(done)
         return 0
-    copy(_DATA[rewards], b.REWARDS[batch], 8 * b.ENTRIES[batch])
-    copy(_DATA[done], b.DONE[batch], b.SIZE[batch])
+    copy(DATA[rewards], b.REWARDS[batch], 8 * entries)
+    copy(DATA[done], b.DONE[batch], b.SIZE[batch])
     _hand_over(results, 0, rewards)
     _hand_over(results, 1, done)
     return results
@@ -72,8 +67,8 @@ def step(words: int, actions: int) -> int:
 
     It takes the worlds' lock itself, since a `with` statement would take a third as long as a short step.
     """
-    batch = _DATA[words]
-    if _length(b.SLEEPERS[batch]) and not _succeeds(b.WAKE[batch]):
+    batch = DATA[words]
+    if _length(shards.SLEEPERS[b.TEAM[batch]]) and not _succeeds(shards.WAKE[b.TEAM[batch]]):
         return 0
     if not _succeeds(b.LOCK[batch]):
         return 0

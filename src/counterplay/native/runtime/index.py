@@ -100,7 +100,7 @@ def admit(world: int, sprite: int) -> None:
     if r.GRID[pool]:
         _refile(world, pool, sprite)
     elif r.GRID_SPACE[pool] and r.COUNT[pool] >= r.INDEX_FROM[pool]:
-        r.GRID[pool] = r.GRID_SPACE[pool]
+        r.GRID[pool], r.WOKEN[world] = r.GRID_SPACE[pool], True
         fill(at(world, r.GRID[pool]), 0, 4 * r.COLUMNS[world] * r.ROWS[world])
         refile_all(world, pool)
 
@@ -144,7 +144,9 @@ def _scan(world: int, pool: int, x: int, y: int, width: int, height: int, start:
 
 @native
 def _scan_crowd(world: int, pool: int, x: int, y: int, width: int, height: int, start: int) -> int:
-    return _scan(world, pool, x, y, width, height, start) if may_visit(world, r.COUNT[pool]) else start
+    """The template, which has no seed, is shared by all worlds and keeps no count of their work."""
+    is_allowed = not r.SEED_KEY[world] or may_visit(world, r.COUNT[pool])
+    return _scan(world, pool, x, y, width, height, start) if is_allowed else start
 
 
 @native
@@ -170,14 +172,15 @@ def gather(world: int, pool: int, x: int, y: int, width: int, height: int, start
 
 
 @native
-def gather_touched(world: int, pool: int, others: int, start: int, end: int) -> int:
+def gather_touched(world: int, pool: int, home: int, others: int, start: int, end: int) -> int:
     """Add to the hits from `start` to `end` those of `pool` that touch one of `others`, once each.
 
-    Gives their new end; or 0, here and from then on, if there are too many to be worth it.
+    `others` is a pool of the world `home`. Gives the hits' new end; or 0, here and from then on, if there are
+    too many to be worth it.
     """
     offset = r.HEAD[others]
     while offset and end:
-        other = at(world, offset)
+        other = at(home, offset)
         found = gather(world, pool, r.X[other], r.Y[other], r.WIDTH[other], r.HEIGHT[other], end)
         if found != end:
             end = add_hits(world, start, end, found) if found - start <= MOST_TO_SORT else 0

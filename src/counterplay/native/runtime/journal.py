@@ -23,15 +23,10 @@ def note(
 
 @native
 def note_firing(context: int, world: int, line: int, first: int, second: int) -> None:
+    """The sprites are given by their addresses, or as 0."""
     if r.JOURNALING[context] & FIRING:
-        first_lineage, first_id = (
-            r.LINEAGE[world + first] if first else 0,
-            r.ID[world + first] if first else -1,
-        )
-        lineage, second_id = (
-            r.LINEAGE[world + second] if second else 0,
-            r.ID[world + second] if second else -1,
-        )
+        first_lineage, first_id = r.LINEAGE[first] if first else 0, r.ID[first] if first else -1
+        lineage, second_id = r.LINEAGE[second] if second else 0, r.ID[second] if second else -1
         note(context, world, FIRING, line, first_lineage, lineage, first_id, second_id)
 
 

@@ -31,6 +31,18 @@ def pool_of(world: int, kind: int) -> int:
 
 
 @inline
+def is_scenery(context: int, pool: int) -> int:
+    """Whether the pool's sprites lie in the scenery of a world that is not EDITED."""
+    return r.SCENERY_FROM[context] <= r.HEAD[pool] < r.SCENERY_TO[context]
+
+
+@inline
+def scenery_of(context: int, world: int) -> int:
+    """The world from which to read this one's scenery."""
+    return world if r.EDITED[world] else r.TEMPLATE[context]
+
+
+@inline
 def _free_world(world: int) -> None:
     if not r.IN_SLAB[world]:
         release(world - r.PREAMBLE)
@@ -42,24 +54,67 @@ def resized(world: int, capacity: int) -> int:
     block = allocate(r.PREAMBLE + capacity)
     if not block:
         return 0
-    r.CAPACITY[block + r.PREAMBLE], r.IN_SLAB[block + r.PREAMBLE] = capacity, False
+    moved = block + r.PREAMBLE
+    r.CAPACITY[moved], r.IN_SLAB[moved], r.SHARED_FROM[moved] = capacity, False, 0
     if world:
-        copy(block + r.PREAMBLE, world, r.USED[world])
+        r.SHARED_FROM[moved] = r.SHARED_FROM[world]
+        copy(moved, world, r.OWN_END[world] if r.SHARED_FROM[world] else r.USED[world])
         _free_world(world)
-    return block + r.PREAMBLE
+    return moved
 
 
 @native
-def copy_world(slot: int, source: int) -> int:
-    """Make the world whose address is in `slot` a copy of `source`. False if memory is out."""
-    world, size = I64[slot], r.USED[source]
+def made_whole(world: int) -> int:
+    """The world with a copy of the scenery. It may have moved; 0, and no change, if memory is out."""
+    template, own, size = r.SHARED_FROM[world], r.OWN_END[world], r.USED[world]
+    if template and r.CAPACITY[world] < size:
+        world = resized(world, size + _SLACK)
+    if template and world:
+        copy(world + own, template + own, size - own)
+        r.SHARED_FROM[world] = 0
+    return world
+
+
+@inline
+def _with_room(slot: int, size: int) -> int:
+    """The world in a slot, with room for so many bytes; 0 if memory is out."""
+    world = I64[slot]
     if not world or r.CAPACITY[world] < size:
         world = resized(world, size + _SLACK)
-        if not world:
-            return False
-        I64[slot] = world
-    if world != source:
-        copy(world, source, size)
+        I64[slot] = world if world else I64[slot]
+    return world
+
+
+@native
+def copy_whole(slot: int, source: int) -> int:
+    """Make the world whose address is in `slot` a copy of a whole one. False if memory is out."""
+    world = _with_room(slot, r.USED[source])
+    if world:
+        copy(world, source, r.USED[source])
+        r.SHARED_FROM[world] = 0
+    return world != 0
+
+
+@inline
+def can_share(context: int, world: int) -> int:
+    """Whether a world differs from the template in its own part alone."""
+    return not r.EDITED[world] and r.USED[world] == r.SCENERY_TO[context]
+
+
+@native
+def copy_world(context: int, slot: int, source: int) -> int:
+    """As `copy_whole`, for any world of the context's level. The copy shares the scenery if it can."""
+    if not can_share(context, source):
+        return copy_whole(slot, source)
+    world, template, end = _with_room(slot, r.OWN_END[source]), r.TEMPLATE[context], r.OWN_END[source]
+    if not world:
+        return False
+    start = 0
+    if r.SHARED_FROM[world] == template and not r.WOKEN[source] | r.WOKEN[world]:
+        copy(world, source, r.DORMANT_FROM[context])
+        start = r.DORMANT_TO[context]
+    copy(world + start, source + start, end - start)
+    r.SHARED_FROM[world] = template
     return True
 
 
@@ -71,11 +126,12 @@ def free_worlds(table: int, count: int) -> None:
 
 
 @native
-def move_to_slab(slot: int, block: int, size: int, source: int) -> None:
-    """Fill an empty slot with a copy of `source`, in a block that the caller owns."""
-    world = I64[slot] = block + r.PREAMBLE
-    r.CAPACITY[world], r.IN_SLAB[world] = size - r.PREAMBLE, True
-    copy(world, source, r.USED[source])
+def divide_slab(table: int, count: int, slab: int, size: int) -> None:
+    """Give each slot of a new table so many bytes of a block that the caller owns."""
+    for index in range(count):
+        world = I64[table + 8 * index] = slab + index * size + r.PREAMBLE
+        r.CAPACITY[world], r.IN_SLAB[world], r.SHARED_FROM[world] = size - r.PREAMBLE, True, 0
+        r.USED[world] = 0
 
 
 @native

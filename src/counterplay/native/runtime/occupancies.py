@@ -5,7 +5,7 @@ A pool's occupancy has at least the bits of all its sprites', so most collision 
 
 from counterplay.native.lowlevel import U32, Struct, inline, native
 from counterplay.native.runtime import records as r
-from counterplay.native.runtime.memory import at, pool_of
+from counterplay.native.runtime.memory import at, pool_of, scenery_of
 
 BANDS = 16
 COLUMNS_FROM, ROWS_FROM = 32, 48
@@ -38,7 +38,8 @@ def occupancy(across: int, down: int, marks_across: int, marks_down: int, ground
 
 @inline
 def _measure(context: int, world: int, sprite: int) -> int:
-    across, down, ground = r.TABLE_ACROSS[context], r.TABLE_DOWN[context], world + r.GROUND[world]
+    across, down, ground = r.TABLE_ACROSS[context], r.TABLE_DOWN[context], r.GROUND[world]
+    ground += scenery_of(context, world) if ground >= r.SCENERY_FROM[context] else world
     marks_across, marks_down = r.MARKS_ACROSS[context], r.MARKS_DOWN[context]
     x, y = U32[sprite + r.X.offset], U32[sprite + r.Y.offset]
     bits = r.OCCUPANCY[sprite] = occupancy(across, down, marks_across, marks_down, ground, x, y)

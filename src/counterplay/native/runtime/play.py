@@ -1,14 +1,16 @@
 """Playing one world. A `slot` holds a world's address, which changes when the world grows."""
 
-from counterplay.ir import noise
+from counterplay.ir import journal, noise
 from counterplay.ir.edits import RANDOM
-from counterplay.native.lowlevel import I32, I64, U8, call, copy, inline, native
+from counterplay.native.lowlevel import I32, I64, U8, call, inline, native
 from counterplay.native.runtime import records as r
 from counterplay.native.runtime.chance import mix, set_seed
 from counterplay.native.runtime.edits import intervene, place, replace_actions
 from counterplay.native.runtime.memory import at, copy_world
 from counterplay.native.runtime.occupancies import locate_all
 
+_BASELINE_JOURNAL = journal.DRAW | journal.FIRING
+"""The optimised ticks note births alone."""
 POLICY_KEY = noise.text_key("random policy")
 
 
@@ -16,6 +18,7 @@ POLICY_KEY = noise.text_key("random policy")
 def build_level(context: int, slot: int, placements: int, count: int) -> None:
     """Place sprites, each given as its kind, x, y, lineage and the offset of its record."""
     world = I64[slot]
+    r.EDITED[world] = True  # There is no template yet.
     for entry in range(placements, placements + 40 * count, 40):
         r.FREE[world] = I64[entry + 32]
         r.NEXT[at(world, r.FREE[world])] = 0
@@ -23,18 +26,15 @@ def build_level(context: int, slot: int, placements: int, count: int) -> None:
     r.FREE[world] = 0
     I64[slot] = call(r.RUN_START[context], context, world)
     call(r.RUN_DERIVE[context], context, I64[slot])
-    locate_all(context, I64[slot])
+    world = I64[slot]
+    locate_all(context, world)
+    r.EDITED[world] = r.WOKEN[world] = r.FREE[world] = 0
 
 
 @native
 def restart(context: int, slot: int, seed: int, uses_stream: int) -> int:
-    """Put a world of this level, or an empty slot, at the start of an episode. False if memory is out."""
-    world, template = I64[slot], r.TEMPLATE[context]
-    if world and not r.EDITED[world] and r.LEVEL_KEY[world] == r.LEVEL_KEY[template]:
-        copy(world, template, r.DORMANT_FROM[context])
-        after = r.STILL_TO[context]
-        copy(world + after, template + after, r.USED[template] - after)
-    elif not copy_world(slot, template):
+    """Put a world, or an empty slot, at the start of an episode. False if memory is out."""
+    if not copy_world(context, slot, r.TEMPLATE[context]):
         return False
     set_seed(I64[slot], seed, uses_stream)
     if r.EDIT_COUNT[context]:
@@ -56,7 +56,7 @@ def is_over(world: int) -> int:
 def advance(context: int, world: int) -> int:
     """One tick, with the actions that are in the world. Gives the world."""
     tick = r.HOLDING_TICK[context] if r.HOLDING[world] | r.DISTURBED[world] else r.OPTIMISED_TICK[context]
-    if r.USES_STREAM[world] | r.JOURNALING[context] | r.FORCED_COUNT[context]:
+    if r.USES_STREAM[world] | (r.JOURNALING[context] & _BASELINE_JOURNAL) | r.FORCED_COUNT[context]:
         tick = r.BASELINE_TICK[context]
     if not r.EDIT_COUNT[context]:
         return call(tick, context, world)

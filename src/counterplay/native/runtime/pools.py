@@ -8,7 +8,7 @@ from counterplay.native.runtime import records as r
 from counterplay.native.runtime.chance import mix
 from counterplay.native.runtime.edits import hold_newborn
 from counterplay.native.runtime.index import admit, unfile
-from counterplay.native.runtime.memory import at, pool_of, resized
+from counterplay.native.runtime.memory import at, made_whole, pool_of, resized
 
 
 @native
@@ -18,6 +18,28 @@ def _sprites_in(context: int, world: int) -> int:
     for kind in range(r.KINDS[context]):
         total += r.COUNT[pool_of(world, kind)]
     return total
+
+
+@native
+def _grown(context: int, world: int, stride: int) -> int:
+    """The world with one more record, whose offset is left in NEWEST; or else with a fault."""
+    is_in_reserve = r.OWN_END[world] + stride <= r.SCENERY_FROM[context]
+    offset = r.OWN_END[world] if is_in_reserve else r.USED[world]
+    if offset + stride > r.MAX_WORLD_BYTES:
+        r.FAULT[world] = r.FAULT[world] or r.TOO_LARGE
+        return world
+    larger = world
+    if offset + stride > r.CAPACITY[world]:
+        larger = resized(world, offset + stride + (offset >> 3))
+    if not larger:
+        r.FAULT[world] = r.OUT_OF_MEMORY
+        return world
+    if is_in_reserve:
+        r.OWN_END[larger] = offset + stride
+    else:
+        r.USED[made_whole(larger)] = offset + stride
+    r.NEWEST[context] = offset
+    return larger
 
 
 @native
@@ -33,17 +55,10 @@ def birth(context: int, world: int, kind: int, parent: int, tag: int) -> int:
         r.FREE[world] = r.NEXT[at(world, offset)]
     else:
         # Fresh memory is written whole, padding too, so that equal worlds have equal bytes.
-        offset, length = r.USED[world], stride
-        if offset + stride > r.MAX_WORLD_BYTES:
-            r.FAULT[world] = r.FAULT[world] or r.TOO_LARGE
+        world, length = _grown(context, world, stride), stride
+        offset = r.NEWEST[context]
+        if offset == r.SPARE[world]:
             return world
-        if offset + stride > r.CAPACITY[world]:
-            larger = resized(world, offset + stride + (offset >> 3))
-            if not larger:
-                r.FAULT[world] = r.OUT_OF_MEMORY
-                return world
-            world = larger
-        r.USED[world] = offset + stride
     r.NEWEST[context] = offset
     sprite, pool = at(world, offset), pool_of(world, kind)
     copy(sprite, r.NEWBORNS[context] + kind * stride, length)

@@ -1,7 +1,14 @@
 """The memory that the runtime shares with generated code.
 
-A world is one block: a header, a pool for each kind, the game's own globals, the ground map and the cell
-grids, and then the sprites, all laid out alike. Links are offsets, so a copy of its bytes is a whole world.
+A world is one block, whose links are offsets, so a copy of its bytes is a whole world. In order it has:
+
+- its *own part*: a header, a pool for each kind, the game's globals, and all that rules write;
+- a reserve for the sprites that play creates, into which the own part grows;
+- the *scenery*: the sprites, cell grids and ground map that no rule writes;
+- any sprites for which the reserve was too small.
+
+Until an intervention touches the scenery it is read from the level's first state, the *template*. So a
+world in memory may stop after its own part.
 """
 
 from counterplay.native.lowlevel import I32, U8, U16, U32, Struct, Word
@@ -12,8 +19,9 @@ MAX_WORLD_BYTES = 2**30
 
 # A world's header. Its capacity lies before it, and so is never copied.
 PREAMBLE = 64
-CAPACITY, IN_SLAB = Word(-8, 8), Word(-16, 8)
-"""A world in a slab is not freed on its own."""
+CAPACITY, IN_SLAB, SHARED_FROM = Word(-8, 8), Word(-16, 8), Word(-24, 8)
+"""A world in a slab is not freed on its own. SHARED_FROM is the template that has the rest of a world
+that stops after its own part, and 0 for one that is whole."""
 WORLD = Struct()
 TIME, ACTION, SECOND_ACTION, BLOCK = (WORLD.add(I32) for _ in range(4))
 SCORE, SECOND_SCORE, SEED_KEY, STIRRED = (WORLD.add() for _ in range(4))
@@ -24,22 +32,27 @@ FAULT = WORLD.add(I32)
 DOOMED = WORLD.add(U32)
 """The first of the sprites that the next sweep drops."""
 ENDED, TRUNCATED, USES_STREAM, HOLDING, EDITED, DISTURBED, STALE = (WORLD.add(U8) for _ in range(7))
-"""EDITED: an edit has touched some sprite. DISTURBED: it has set something other than a position.
-STALE: the occupancies may be wrong."""
+"""EDITED: an edit has touched the scenery. DISTURBED: one has set something of a sprite's other than its
+position. STALE: the occupancies may be wrong."""
+INTERVENED = WORLD.add(U8)
+"""An edit has been applied, so a value may be held or a rule switched off."""
 PER_PIXEL = WORLD.add()
 """Cells in a pixel, times 2^32."""
 COLUMNS, ROWS, SCREEN_WIDTH, SCREEN_HEIGHT, OUTCOME, SECOND_OUTCOME = (WORLD.add(I32) for _ in range(6))
 USED, FREE, SPRITES, SPARE = (WORLD.add(U32) for _ in range(4))
 """The block's extent; the first free record; the records in use; the record given out past the limit."""
-SEED, STREAM, STREAM_STEPS, EPISODES, WORLD_LOCKS = (WORLD.add() for _ in range(5))
+SEED, STREAM, STREAM_STEPS, WORLD_LOCKS = (WORLD.add() for _ in range(4))
 REQUEST_LINEAGE = WORLD.add()
 REQUEST_KIND, REQUEST_X, REQUEST_Y = (WORLD.add(I32) for _ in range(3))
 
-LEVEL_KEY = WORLD.add(U32)
+OWN_END = WORLD.add(U32)
+"""Where the own part ends, and what is left of the reserve starts."""
 WORK = WORLD.add()
 """The sprites that loops within loops have visited in this episode."""
 GROUND, LOCKED_KINDS = WORLD.add(U32), WORLD.add(U32)
 """LOCKED_KINDS has a bit, modulo 32, for each kind of which a sprite may be held."""
+WOKEN = WORLD.add(U8)
+"""A dormant grid has come into use."""
 
 TOO_MANY_SPRITES, OUT_OF_BOUNDS, OUT_OF_MEMORY, TOO_MUCH_WORK, TOO_LARGE = -1, -2, -3, -4, -5
 
@@ -84,13 +97,17 @@ OFFERS, JOURNAL = (CONTEXT.add(count=BUFFER.size // 8) for _ in range(2))
 OFFER_TALLIES = CONTEXT.add(count=4)
 RUNS = CONTEXT.add()
 """A word for each procedure: how often the baseline tick has run it."""
+FIRED = CONTEXT.add()
+"""Where a tick sets a bit for each rule that fires, in the order of `Layout.rule_lines`."""
 FORCED, EDITS, SITES, ROUTES, NEWEST = (CONTEXT.add() for _ in range(5))
 KINDS, PLAYERS, STRIDE, EXTENT, NEWBORNS, KIND_KEYS = (CONTEXT.add() for _ in range(6))
 """NEWBORNS holds a starting record for each kind, STRIDE apart. A sprite's may be as short as EXTENT."""
-TEMPLATE, STILL_FROM, STILL_TO, RESTLESS_FROM = (CONTEXT.add() for _ in range(4))
-"""The level's first state; the range of it that no rule writes; and where the restless sprites start."""
-DORMANT_FROM = CONTEXT.add()
-"""From here to STILL_FROM lie the grids that the first state does not use. Each is cleared on first use."""
+CHANGING_KINDS = CONTEXT.add()
+"""A byte for each kind: whether a rule can write it."""
+TEMPLATE, SCENERY_FROM, SCENERY_TO, RESTLESS_FROM = (CONTEXT.add() for _ in range(4))
+"""The level's first state; the range of its scenery; and where the restless sprites start."""
+DORMANT_FROM, DORMANT_TO = CONTEXT.add(), CONTEXT.add()
+"""The grids that the first state does not use. Each is cleared on first use."""
 TABLE_ACROSS, TABLE_DOWN, MARKS_ACROSS, MARKS_DOWN = (CONTEXT.add() for _ in range(4))
 HEADER_FETCHED, FETCH_STEP = CONTEXT.add(), CONTEXT.add()
 """What a tick is likely to touch: so many bytes of the header, and a cache line in each step of sprites."""
@@ -100,6 +117,3 @@ MENU_ROW = 8
 EFFORT = CONTEXT.add()
 """The sprites gone through since Python last had control. Past STRETCH, it is given control again."""
 STRETCH = 200_000
-BATCH, SHARD_FROM, SHARD_TO = (CONTEXT.add() for _ in range(3))
-CONTEXT.size += 128  # Two threads write TURN, so it has cache lines to itself.
-TURN = CONTEXT.add()

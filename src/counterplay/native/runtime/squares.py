@@ -56,11 +56,11 @@ def gather_tiles(world: int, pool: int, x: int, y: int, end: int) -> int:
 
 
 @native
-def touched(world: int, pool: int, others: int, start: int, end: int, ground_mask: int) -> int:
+def touched(world: int, pool: int, home: int, others: int, start: int, end: int, ground_mask: int) -> int:
     """As `index.gather_touched`. Given the pool's bits, it trusts the others' occupancies."""
     offset = r.HEAD[others]
     while offset and end:
-        other = at(world, offset)
+        other = at(home, offset)
         offset = r.NEXT[other]
         if r.OCCUPANCY[other] & ground_mask or not ground_mask:
             found = gather_tiles(world, pool, r.X[other], r.Y[other], end)

@@ -15,9 +15,10 @@ _unequal_words = Intrinsic(
 
 
 @inline
-def _save_lines(world: int, root: int, start: int, end: int, store: int) -> int:
+def _save_lines(world: int, root: int, start: int, end: int, known: int, store: int) -> int:
+    """From `known` on, `load` does not copy the root."""
     for line in range(start, end, _LINE):
-        words = _unequal_words(world + line, root + line) if line < r.USED[root] else 255
+        words = _unequal_words(world + line, root + line) if line < known else 255
         if words:
             U32[store] = (line << 2) | words
             store += 4
@@ -35,8 +36,8 @@ def save(search: int, node: int) -> int:
     if store + 2 * r.USED[world] > t.STORE_END[search]:
         return False
     t.SAVED[node] = store
-    store = _save_lines(world, root, 0, r.STILL_FROM[context], store)
-    store = _save_lines(world, root, r.STILL_TO[context], r.USED[world], store)
+    store = _save_lines(world, root, 0, r.OWN_END[world], r.OWN_END[root], store)
+    store = _save_lines(world, root, r.SCENERY_TO[context], r.USED[world], r.USED[root], store)
     U32[store] = 0
     t.STORE[search] = store + 4
     return True
@@ -46,8 +47,8 @@ def save(search: int, node: int) -> int:
 def load(search: int, node: int) -> None:
     """The world's block never shrinks, so it has room for any state that was saved from it."""
     world, root, context, store = t.WORLD[search], t.ROOT[search], t.CONTEXT[search], t.SAVED[node]
-    copy(world, root, r.STILL_FROM[context])
-    copy(world + r.STILL_TO[context], root + r.STILL_TO[context], r.USED[root] - r.STILL_TO[context])
+    copy(world, root, r.OWN_END[root])
+    copy(world + r.SCENERY_TO[context], root + r.SCENERY_TO[context], r.USED[root] - r.SCENERY_TO[context])
     while U32[store]:
         line, words = world + (U32[store] >> 8) * _LINE, U32[store] & 255
         store += 4

@@ -1,14 +1,15 @@
 """The learner's input: flags that mean the same on every level of a game."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from counterplay.engine.observation.observers import Around, Objects
+from counterplay.engine.observation.features import Objects
+from counterplay.engine.observation.observers import Observer
+from counterplay.engine.observation.planes import Around
 from counterplay.errors import ActionError
 from counterplay.model import Model
-from counterplay.native.worlds import Worlds
 
 _AMOUNTS = np.array([0.5, 1.5, 2.5, 4.5, 9.5], np.float32)
 _DIRECTIONS = np.array([-0.5, 0.5], np.float32)
@@ -70,8 +71,8 @@ class InputEncoder:
         self._columns = np.array([column for column, _ in flags], int)
         self._steps = np.array([step for _, step in flags], np.float32)
 
-    def __call__(self, worlds: Worlds, levels: np.ndarray | int = 0) -> np.ndarray:
-        """[world, input], of 0 and 1."""
-        around = self._around.of_worlds(worlds, levels).take(self._channels, axis=1)
-        own = self._own.of_worlds(worlds, levels)[:, 0, self._columns] > self._steps
+    def __call__(self, observe: Callable[[Observer], np.ndarray]) -> np.ndarray:
+        """[world, input], of 0 and 1, for the worlds that `observe` looks at."""
+        around = observe(self._around).take(self._channels, axis=1)
+        own = observe(self._own)[:, 0, self._columns] > self._steps
         return np.concatenate([around.reshape(len(around), -1), own], axis=1)

@@ -12,7 +12,6 @@ from counterplay.engine.batch import Batch
 from counterplay.engine.policies import random_policy
 from counterplay.engine.state import State
 from counterplay.model import Model
-from counterplay.native.worlds import Worlds
 from counterplay.rl.learner.inputs import InputEncoder, Inputs
 from counterplay.rl.learner.network import Layers, values_of
 from counterplay.rl.learner.policy_file import UNIT, read_policy, save_policy
@@ -33,16 +32,21 @@ class LearnedPolicy:
         )
 
     def __call__(self, state: State) -> Action:
-        model, worlds = state.simulator, Worlds(state.simulator.machine, 1)
-        worlds.load(0, state.data)
-        name = self.actions[self.choose(_encoder(self.inputs, model)(worlds))[0]]
+        model = state.simulator
+        name = self.actions[
+            self.choose(_encoder(self.inputs, model)(lambda observer: observer(state)[None]))[0]
+        ]
         return name if model.players == 1 else (name, random_policy(state)[1])
 
     def act(self, batch: Batch) -> np.ndarray:
         """What `batch.step` takes. For one state, call the policy itself."""
         menus = batch.model.actions
         places = np.array([menus[0].index(name if name in menus[0] else "NIL") for name in self.actions])
-        own = places[self.choose(_encoder(self.inputs, batch.model)(batch.fleet.worlds))]
+        own = places[
+            self.choose(
+                _encoder(self.inputs, batch.model)(lambda observer: observer.of_all(batch.runner.table))
+            )
+        ]
         if len(menus) == 1:
             return own
         other = [menus[1].index(random_policy(batch.state(index))[1]) for index in range(len(batch))]

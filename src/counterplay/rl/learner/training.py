@@ -9,17 +9,19 @@ import numpy as np
 from counterplay._support.files import StrPath
 from counterplay._support.progress import Progress
 from counterplay.engine.interventions import Do
+from counterplay.engine.lookahead import lines_fired
+from counterplay.engine.runner import Table
 from counterplay.errors import CounterplayError, LimitError
+from counterplay.ir.edits import RANDOM
 from counterplay.mechanisms.terminations import LOST, WON
 from counterplay.model import Model
-from counterplay.rl.aids import Brancher, reward_ancestors
+from counterplay.rl.aids import Counterfactuals, reward_ancestors
+from counterplay.rl.episodes import Episodes
 from counterplay.rl.learner.inputs import InputEncoder, Inputs
 from counterplay.rl.learner.network import Network
 from counterplay.rl.learner.policy import LearnedPolicy
 from counterplay.rl.learner.replay import Replay, Transitions
-from counterplay.rl.rollouts import Rollouts
 from counterplay.rl.seat import Seat
-from counterplay.rl.stepper import Stepper
 from counterplay.rl.task import Levels, Task
 from counterplay.scm.quick_masks import QuickMasks
 
@@ -43,38 +45,38 @@ class Learner:
         self.steps, self._budget, self._updates = 0, steps, 0
         self._inputs = Inputs.of(model, _RADIUS, reward_ancestors(model) if "prune" in aids else None)
         self._encoder, self._seat = InputEncoder(self._inputs, task.levels), Seat(task)
-        self._rollouts = Rollouts(task, _WORLDS)
+        self._episodes = Episodes(task, _WORLDS)
         self._network = Network(self._inputs.size, _HIDDEN, len(self._seat.names), self._rng)
         self._replay = Replay(self._rng, balanced="masks" in aids)
         noise = "fresh" if "fresh-noise" in aids else "same" if "counterfactual" in aids else None
-        self._brancher = Brancher(self._rollouts, 0, noise) if noise else None
+        self._others = Counterfactuals(self._episodes, 0, noise, keeps_worlds=True) if noise else None
         self._masks = QuickMasks(model.structure) if "masks" in aids else None
         self._patterns: dict[bytes, int] = {}
         self._numbers: dict[bytes, int] = {}
+        self._rule_lines = model.machine.layout.rule_lines
         if self._masks:
-            self._rollouts.record_firings()
-            if self._brancher:
-                self._brancher.worlds.record_firings()
+            self._episodes.runner.table.record_firings()
+            if self._others:
+                self._others.branches.record_firings()
 
     def policy(self) -> LearnedPolicy:
         return LearnedPolicy.rounded(self._inputs, self._seat.names, self._network.layers())
 
     def run_to(self, steps: int) -> None:
         """Go on to this many steps or a few more, but never past the budget."""
-        rollouts, brancher = self._rollouts, self._brancher
+        episodes, others, table = self._episodes, self._others, self._episodes.runner.table
         while self.steps < min(steps, self._budget):
-            for index in np.flatnonzero(rollouts.status).tolist():
-                rollouts.begin(index, self._rng)
-            before = self._encoder(rollouts.worlds, rollouts.levels)
+            for index in np.flatnonzero(~episodes.latest.playing).tolist():
+                episodes.begin(index, self._rng)
+            before = self._encoder(lambda observer: observer.of_all(table))
             actions = self._explore(before)
-            self._seat.choose(rollouts, actions)
-            if brancher:
-                brancher.remember(self._rng)
-            rollouts.step()
-            self._keep(rollouts, before, actions)
-            if brancher and brancher.width:
-                others = brancher.play_others().ravel()
-                self._keep(brancher.worlds, before.repeat(brancher.width, axis=0), others)
+            if others:
+                others.attach(self._rng)
+            self._seat.play(episodes, actions)
+            self._keep(table, before, actions)
+            if others and others.width:
+                others.detach()
+                self._keep(others.branches, before.repeat(others.width, axis=0), others.actions)
             while self._updates < self.steps // _STEPS_AN_UPDATE:
                 self._network.learn(self._replay.sample(_BATCH))
                 self._updates += 1
@@ -84,23 +86,23 @@ class Learner:
         random = self._rng.integers(len(self._seat.names), size=len(encoded))
         return np.where(self._rng.random(len(encoded)) < chance, random, self._network.best(encoded))
 
-    def _keep(self, worlds: Stepper, before: np.ndarray, actions: np.ndarray) -> None:
-        ended, outcomes = worlds.terminated, worlds.outcomes[:, 0]
+    def _keep(self, worlds: Table, before: np.ndarray, actions: np.ndarray) -> None:
+        ended, outcomes = worlds.latest.terminated, worlds.latest.outcomes[:, 0]
         # Many games give no points for winning or losing, and their points come in any size.
         signal = worlds.rewards[:, 0].clip(-1, 1) + ended * (1.0 * (outcomes == WON) - (outcomes == LOST))
-        after = self._encoder(worlds.worlds, worlds.levels)
+        after = self._encoder(lambda observer: observer.of_all(worlds))
         rows = before, actions, signal.astype(np.float32), after, ended, self._patterns_of(worlds)
         count = min(len(before), self._budget - self.steps)
         self._replay.add(Transitions(*(column[:count] for column in rows)))
         self.steps += count
 
-    def _patterns_of(self, worlds: Stepper) -> np.ndarray:
+    def _patterns_of(self, worlds: Table) -> np.ndarray:
         if not self._masks or worlds.fired is None:
-            return np.zeros(len(worlds), np.int16)
+            return np.zeros(len(worlds.rewards), np.int16)
         keys = [flags.tobytes() for flags in worlds.fired]
         for key, flags in zip(keys, worlds.fired, strict=True):
             if key not in self._patterns:
-                mask = np.packbits(self._masks.of_flags(flags[None])).tobytes()
+                mask = np.packbits(self._masks(lines_fired(self._rule_lines, flags))).tobytes()
                 self._patterns[key] = self._numbers.setdefault(mask, min(len(self._numbers), _MOST_PATTERNS))
         return np.array([self._patterns[key] for key in keys], np.int16)
 
@@ -151,25 +153,24 @@ class Trial:
 
     def __init__(self, task: Task, episodes: int, seed: int) -> None:
         self._task, self._seed = task, seed
-        self._rollouts = Rollouts(task, -(-episodes // task.drawn) * task.drawn)
+        self._episodes = Episodes(task, -(-episodes // task.drawn) * task.drawn)
         self._encoder: dict[Inputs, InputEncoder] = {}
 
     def __call__(self, policy: LearnedPolicy) -> Result:
-        rollouts, seat, rng = self._rollouts, Seat(self._task), np.random.default_rng([self._seed, 1])
+        episodes, seat, rng = self._episodes, Seat(self._task), np.random.default_rng([self._seed, 1])
         if policy.inputs not in self._encoder:
             self._encoder[policy.inputs] = InputEncoder(policy.inputs, self._task.levels)
-        encoder, codes = self._encoder[policy.inputs], seat.codes_of(policy.actions)
-        for index in range(len(rollouts)):
-            rollouts.begin(index, rng, options={"level": index % self._task.drawn})
-        seat.choose(rollouts, ["NIL"] * len(rollouts))
-        returns = np.zeros(len(rollouts))
-        while len(playing := np.flatnonzero(rollouts.playing)):
-            rollouts.codes[playing, 0] = codes[
-                policy.choose(encoder(rollouts.worlds, rollouts.levels)[playing])
-            ]
-            rollouts.step()
-            returns += rollouts.rewards[:, 0]
-        return Result(float(returns.mean()), float((rollouts.outcomes[:, 0] == WON).mean()))
+        encoder, own_codes = self._encoder[policy.inputs], seat.codes_of(policy.actions)
+        for index in range(len(episodes)):
+            episodes.begin(index, rng, options={"level": index % self._task.drawn})
+        runner, returns = episodes.runner, np.zeros(len(episodes))
+        codes = np.full((len(episodes), self._task.players), RANDOM, np.uint8)
+        while len(playing := np.flatnonzero(episodes.latest.playing)):
+            inputs = encoder(lambda observer: observer.of_all(runner.table))
+            codes[playing, 0] = own_codes[policy.choose(inputs[playing])]
+            runner.play_codes(codes)
+            returns += runner.rewards[:, 0]
+        return Result(float(returns.mean()), float((episodes.latest.outcomes[:, 0] == WON).mean()))
 
 
 def evaluate(
