@@ -28,6 +28,7 @@ MODULES = {
         "vgdl:Diagnostic severity code message location suggestion",
         "vgdl:Location file line column",
         "engine.policies:BatchedPolicy",
+        "engine.batch:Rollouts",
         "engine.observation.observers:Observer shape dtype names",
         "engine.draws:Noise",
         "scm.equations:Equations",

@@ -158,15 +158,15 @@ def test_a_model_and_its_states_pickle():
 
 def test_a_warm_start_skips_staging_and_a_damaged_entry_is_rebuilt(tmp_path, monkeypatch):
     monkeypatch.setenv("COUNTERPLAY_CACHE", str(tmp_path))
-    compiled.machine.cache_clear()
+    compiled._machine.cache_clear()
     expected = cp.compile("paper").run(["UP"]).states[-1].sprites
     with monkeypatch.context() as patch:
-        compiled.machine.cache_clear()
+        compiled._machine.cache_clear()
         patch.setattr("counterplay.mechanisms.program.stage", None)
         assert cp.compile("paper").run(["UP"]).states[-1].sprites == expected
     for entry in cache.folder().iterdir():
         entry.write_bytes(entry.read_bytes()[:-20])
-    compiled.machine.cache_clear()
+    compiled._machine.cache_clear()
     assert cp.compile("paper").run(["UP"]).states[-1].sprites == expected
 
 

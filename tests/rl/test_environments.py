@@ -133,7 +133,7 @@ def test_a_state_restores_hidden_variables_noise_interventions_and_past():
 
 def test_a_plain_state_goes_on_as_the_model_steps():
     model = cp.compile("vigil")
-    state = model.run(ticks=20, seed=1, do=["ghost.speed=0@0..", "rule.12=off@0.."]).states[-1]
+    state = model.run(ticks=20, seed=1, do=["ghost.speed=0.001@0..", "rule.12=off@0.."]).states[-1]
     env = rl.GameEnv("vigil")
     env.set_state(state)
     for _ in range(8):

@@ -27,14 +27,14 @@ class Pixels(Observer):
         rows, columns = self._largest_level()
         rendering.require_size(columns, rows, cell)
         self.shape, self._cell = (rows * cell, columns * cell, 3), cell
-        self._memos: dict[tuple[rendering.Look | None, ...], Memo] = {}
+        self._memos: dict[tuple[rendering.Look, ...], Memo] = {}
         self._prepare()
         self.settle(self.crowded)
 
     def _view(self, index: int, blank: np.ndarray) -> View:
         level = self.levels[index]
         plan, looks = level.arena.plan, rendering.looks(level)
-        by_index = tuple(looks.get(kind.name) for kind in self._machine.kinds)
+        by_index = tuple(looks[kind.name] for kind in self._machine.kinds if kind.is_sprite)
         if by_index not in self._memos:
             self._memos[by_index] = Memo(partial(_packed_stamp, by_index))
         shown = sorted(
