@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 EXTRAS := dev,data,cluster,rl,study,llm,memory,mcp,textworld
 
-.PHONY: install demo test lint
+.PHONY: install install-torch demo test lint
 
 install: .venv/installed
 
@@ -11,6 +11,10 @@ install: .venv/installed
 	$(BIN)/pip install --quiet --editable '.[$(EXTRAS)]'
 	$(BIN)/python -m compileall -q src
 	touch $@
+
+# For local models and Stable-Baselines3, whose tests skip without it. The pin picks the CPU build where pip is offered one.
+install-torch: install
+	$(BIN)/pip install --quiet --editable '.[local,sb3]' 'torch==2.13.0'
 
 demo: install
 	$(BIN)/counterplay compile paper 0

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from fast_paths import assert_all_paths_agree
 from recordings import GVGAI, episodes, first_difference, recorded_games
 
 import counterplay as cp
@@ -24,7 +25,9 @@ def test_every_tick_equals_the_recording(game):
         actions = [line["actions"] for line in lines[1:]]
         episode = rules.with_level(GAMES / header["level"]).run(actions, header["seed"], "gvgai")
         assert first_difference(episode, lines) is None, f"{header['level']}, seed {header['seed']}"
-    assert_batch_equals_runs(rules.with_level(0))
+    model = rules.with_level(0)
+    assert_batch_equals_runs(model)
+    assert_all_paths_agree(model)
 
 
 def assert_batch_equals_runs(model, worlds=3, steps=150):

@@ -94,7 +94,7 @@ MODULES = {
 }
 _MADE_BY_THE_LIBRARY = {"Batch", "Episode", "Explanation", "Model", "Sprite", "State"}
 _ONLY_MEMBERS = {
-    "Batch": "model reset step observe observer truncated faults outcomes seeds state",
+    "Batch": "model reset step load fork rollout observe observer truncated faults outcomes seeds state",
     "Episode": "model seed states actions interventions noise "
     "counterfactual save why why_not divergence graph masks",
     "Model": "game level players actions with_level with_level_text "

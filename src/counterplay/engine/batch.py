@@ -1,7 +1,7 @@
 """Many worlds of one model, stepped together in native code."""
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -87,7 +87,7 @@ class Batch:
 
         Each keeps its state's luck, unless `seed` gives every world fresh luck of its own.
         """
-        given = [states] if isinstance(states, State) else list(states)
+        given = list(states) if isinstance(states, Iterable) else [states]
         if not all(isinstance(each, State) for each in given):
             raise CounterplayError("a batch loads a state, or a list of states")
         if len(given) != len(self) and not isinstance(states, State):

@@ -15,6 +15,7 @@ from counterplay.mechanisms.kinds import ACTIONS
 from counterplay.mechanisms.level import obstacle_kinds, occupants
 from counterplay.native.arena import Arena
 from counterplay.native.blank import Placement, Plan
+from counterplay.native.cache import compiler_digest
 from counterplay.native.machine import Machine, wants_checks
 from counterplay.native.runtime import records
 from counterplay.native.worlds import Bytes, read_word, sprite_offsets
@@ -59,6 +60,11 @@ class CompiledGame:
             kinds += [each for each in heirs if self.book.kinds[each].is_avatar and each not in kinds]
         names = [name for kind in kinds for name in self.book.kinds[kind].actions if name != "NIL"]
         return (*dict.fromkeys(names), "NIL")
+
+    @property
+    def compiler(self) -> bytes:
+        """A digest of the compiler that this process runs."""
+        return compiler_digest()
 
     def raise_fault(self, world: Bytes) -> None:
         """Raise if the world has stopped where the reference would crash or hang."""

@@ -4,7 +4,9 @@ import itertools
 import math
 import time
 from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +16,7 @@ from counterplay.engine.timeline import Setting
 from counterplay.native.machine import Machine
 
 _ACTION_ROWS = 509
-_WARM_UP_SHARE = 0.25
+WARM_UP_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Speed:
     observation: str | None
     ticks_per_second: float
     bytes_per_world: int
+    own_bytes: int
+    """Of those, the ones in use."""
     sprites: int
 
 
@@ -65,29 +69,49 @@ def scaled(simulator: Simulator, scale: int) -> Simulator:
     return simulator.with_level_text("\n".join(first_band + [row * across for row in copy] * (down - 1)))
 
 
+def action_rows(simulator: Simulator, worlds: int) -> Iterator[np.ndarray]:
+    """Uniformly random indices without end, as `batch.step` takes them."""
+    options = [len(names) for names in simulator.actions]
+    drawn = np.random.default_rng(0).integers(options, size=(_ACTION_ROWS, worlds, simulator.players))
+    return itertools.cycle(drawn[..., 0] if simulator.players == 1 else drawn)
+
+
+def calls_a_second(
+    function: Callable[[Any], object], arguments: Iterator[Any], seconds: float, threads: int = 1
+) -> float:
+    """One thread is timed by the processor time that it takes, and several by the clock."""
+    clock = time.thread_time if threads == 1 else time.perf_counter
+    start, calls, stretch = clock(), 0, 1
+    while (elapsed := clock() - start) < seconds or not calls:
+        for each in itertools.islice(arguments, stretch):
+            function(each)
+        calls, stretch = calls + stretch, min(2 * stretch, 64)
+    return calls / elapsed
+
+
 def time_steps(
     simulator: Simulator, *, worlds: int, threads: int, scale: int, observation: str | None, seconds: float
 ) -> Speed:
-    """Random actions through `batch.step`, resets included. One thread is timed by its processor time."""
+    """Random actions through `batch.step`, resets included."""
     simulator = scaled(simulator, scale)
-    batch = Batch(simulator, worlds, Setting(0), threads)
-    options = [len(names) for names in simulator.actions]
-    drawn = np.random.default_rng(0).integers(options, size=(_ACTION_ROWS, worlds, simulator.players))
-    actions = itertools.cycle(drawn[..., 0] if simulator.players == 1 else drawn)
+    batch, actions = Batch(simulator, worlds, Setting(0), threads), action_rows(simulator, worlds)
     out = batch.observe(observation) if observation else None
-    clock = time.thread_time if threads == 1 else time.perf_counter
 
-    def steps_per_second(duration: float) -> float:
-        start, steps, stretch = clock(), 0, 1
-        while (elapsed := clock() - start) < duration or not steps:
-            for row in itertools.islice(actions, stretch):
-                batch.step(row)
-                if observation:
-                    batch.observe(observation, out)
-            steps, stretch = steps + stretch, min(2 * stretch, 64)
-        return steps / elapsed
+    def step_and_observe(row: np.ndarray) -> None:
+        batch.step(row)
+        batch.observe(observation or "", out)
 
-    steps_per_second(seconds * _WARM_UP_SHARE)
-    rate = steps_per_second(seconds) * worlds
-    memory = batch.runner.worlds.allocated_bytes() // worlds
-    return Speed(worlds, threads, scale, observation, rate, memory, len(simulator.placements))
+    step = step_and_observe if observation else batch.step
+    calls_a_second(step, actions, seconds * WARM_UP_SHARE, threads)
+    rate, table = calls_a_second(step, actions, seconds, threads) * worlds, batch.runner.worlds
+    own = sum(len(table.save_own(index)) for index in range(worlds)) // worlds
+    return Speed(
+        worlds,
+        threads,
+        scale,
+        observation,
+        rate,
+        table.allocated_bytes() // worlds,
+        own,
+        len(simulator.placements),
+    )

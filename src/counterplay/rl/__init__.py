@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from counterplay.rl.learner.policy import load_policy
     from counterplay.rl.learner.training import evaluate, train
     from counterplay.rl.parallel import GameParallelEnv
+    from counterplay.rl.sb3 import SB3VecEnv
     from counterplay.rl.vector import GameVectorEnv
     from counterplay.rl.wrappers import (
         CausalObservation,
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
         VectorInteractionMasks,
     )
 
-# Each is imported on first use: PettingZoo is an extra, and a saved policy needs no Gymnasium.
+# Each is imported on first use: two of them need extras, and a saved policy needs no Gymnasium.
 _HOMES = {
     "CausalObservation": "wrappers",
     "CounterfactualTransitions": "wrappers",
@@ -27,6 +28,7 @@ _HOMES = {
     "GameParallelEnv": "parallel",
     "GameVectorEnv": "vector",
     "InteractionMasks": "wrappers",
+    "SB3VecEnv": "sb3",
     "VectorCausalObservation": "wrappers",
     "VectorCounterfactualTransitions": "wrappers",
     "VectorInteractionMasks": "wrappers",
@@ -43,6 +45,7 @@ __all__ = [
     "GameParallelEnv",
     "GameVectorEnv",
     "InteractionMasks",
+    "SB3VecEnv",
     "VectorCausalObservation",
     "VectorCounterfactualTransitions",
     "VectorInteractionMasks",

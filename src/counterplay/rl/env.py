@@ -85,7 +85,7 @@ class Playable:
         )
         self._observations = Observations(self._task, Observation(observation, room, cell, radius, player))
         self.render_mode = render_mode
-        self.levels = self._task.levels
+        self.levels, self.observation_kind = self._task.levels, observation
         self.observation_names, self.sprite_types = self._observations.names, self._observations.types
 
 

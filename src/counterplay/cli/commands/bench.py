@@ -20,8 +20,11 @@ from counterplay.cli.output import JsonFlag, print_json, print_table, progress
 class Observation(StrEnum):
     NONE = "none"
     GRID = "grid"
+    PLANES = "planes"
+    EGOCENTRIC = "egocentric"
     OBJECTS = "objects"
     VARIABLES = "variables"
+    PIXELS = "pixels"
 
 
 def register(app: typer.Typer) -> None:
@@ -47,12 +50,14 @@ def bench(
 ) -> None:
     """Measure ticks a second, memory a world and compile time.
 
-    Repeat --worlds, --threads, --scale or --observe to get a row for each combination.
+    It times a batch, and then environments, pixels, model.step and datasets. To time batches alone,
+    repeat --worlds, --threads, --scale or --observe to get a row for each combination.
 
     Example: counterplay bench paper 0 --worlds 1 --worlds 256
     """
     from counterplay.engine import timing
     from counterplay.model import compile
+    from counterplay.rl.timing import Paths, Share
 
     model = compile(game, 0 if level is None else level, lenient=lenient, settings=parse_settings(settings))
     cases = list(
@@ -65,16 +70,21 @@ def bench(
         cases += [(size, workers, copies, each) for each in Observation]
     cases = list(dict.fromkeys(cases))
     speeds: list[timing.Speed] = []
+    shares: list[Share] = []
+    paths, wanted = Paths(model), [] if worlds or threads or scale or observe or sweep else Paths.usual()
     with progress("timing") as report:
         compiling = timing.time_compile(model)
         for size, workers, copies, seen in cases:
-            report(len(speeds), len(cases))
+            report(len(speeds), len(cases) + len(wanted))
             kind = None if seen is Observation.NONE else seen.value
             speeds.append(
                 timing.time_steps(
                     model, worlds=size, threads=workers, scale=copies, observation=kind, seconds=seconds
                 )
             )
+        for path in wanted:
+            report(len(speeds) + len(shares), len(cases) + len(wanted))
+            shares.append(paths.share(path, seconds))
     if as_json:
         print_json(
             {
@@ -83,6 +93,7 @@ def bench(
                 "compile_seconds": compiling.to_batch,
                 "compile_seconds_to_run": compiling.to_run,
                 "rows": [dataclasses.asdict(speed) for speed in speeds],
+                "paths": [dataclasses.asdict(share) for share in shares],
             }
         )
         return
@@ -96,4 +107,7 @@ def bench(
             for each in speeds
         ],
     )
+    if shares:
+        rows = [(each.path, f"{each.rate:,.0f}", f"{each.share:.3f}", each.of) for each in shares]
+        print_table(["path", "ticks, pictures or rows a second", "share", "of"], rows)
     print(f"Cold compile time: {compiling.to_run:.2f} s to run, {compiling.to_batch:.2f} s to step a batch.")

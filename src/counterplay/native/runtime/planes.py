@@ -111,6 +111,12 @@ def planes(view: int, world: int, out: int) -> None:
 
 
 @inline
+def _floor(pixel: int, block: int) -> int:
+    """As `_cell_of`, however far off the screen."""
+    return pixel // block if pixel >= 0 else -((block - 1 - pixel) // block)
+
+
+@inline
 def _copy_scenery(view: int, world: int, out: int, left: int, top: int) -> None:
     whole, side = v.WHOLE_VIEW[view], v.WIDTH[view]
     first, end = max(left, 0), min(left + side, r.COLUMNS[world])
@@ -126,7 +132,8 @@ def egocentric(view: int, world: int, out: int) -> None:
     fill(out, 0, v.SIZE[view])
     centre, radius = v.avatar(view, world, v.CENTRE[view]), v.WIDTH[view] >> 1
     if centre:
-        left, top = _column_of(world, centre) - radius, _row_of(world, centre) - radius
+        left = _floor(r.X[centre] + (r.WIDTH[centre] >> 1), r.BLOCK[world]) - radius
+        top = _floor(r.Y[centre] + (r.HEIGHT[centre] >> 1), r.BLOCK[world]) - radius
         if not r.EDITED[world]:
             _copy_scenery(view, world, out, left, top)
         _paint_all(view, world, out, left, top)

@@ -6,9 +6,10 @@ from counterplay._support.extras import require
 
 if TYPE_CHECKING:
     import pyarrow as pa
+    import pyarrow.compute as pc
     import pyarrow.csv as pa_csv
     import pyarrow.parquet as pq
 else:
-    pa, pa_csv, pq = (require(name, "data") for name in ("pyarrow", "pyarrow.csv", "pyarrow.parquet"))
+    pa, pc, pa_csv, pq = (require(f"pyarrow{part}", "data") for part in ("", ".compute", ".csv", ".parquet"))
 
-__all__ = ["pa", "pa_csv", "pq"]
+__all__ = ["pa", "pa_csv", "pc", "pq"]

@@ -1,211 +1,232 @@
-"""Turning some rows into Arrow tables: `transitions`, `sprites` and the fixed-width `table`."""
+"""Turning the steps on one tape into Arrow tables: `transitions`, `sprites` and the fixed-width `table`."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
-from itertools import repeat
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from counterplay.engine.names import Names, name_of
-from counterplay.engine.observation.tables import life_field, part_names
+from counterplay.engine.lookahead import lines_fired
+from counterplay.engine.tape import Records, Tape
+from counterplay.engine.timeline import Timeline
+from counterplay.ir.roles import Role
 from counterplay.mechanisms.kinds import ACTIONS
-from counterplay.model import Model
-from counterplay.native.runtime import records
-from counterplay.native.worlds import read_word
+from counterplay.model import Episode
 from counterplay.rl.dataset.arrow import pa
-from counterplay.rl.dataset.columns import WORLD
 from counterplay.rl.dataset.recipe import Recipe
-from counterplay.rl.dataset.records import frame_of, read_field
-from counterplay.rl.dataset.sampling import Row
-from counterplay.rl.dataset.walking import Transition
+from counterplay.rl.dataset.sprites import SpriteNames, sprite_table
+from counterplay.rl.dataset.walking import Stretch
 from counterplay.scm.dependence import NEXT, NOW
+from counterplay.scm.quick_masks import QuickMasks
 
-_MOST_CELLS, _MOST_SPRITE_ROWS, _MOST_ROWS = 2**21, 2**16, 2**12
+_MOST_CELLS, _MOST_SPRITES, _MOST_ROWS = 2**21, 2**16, 2**13
 _SLICES = (NOW, NEXT)
-_CONTACT = pa.struct([("line", pa.int32()), ("first", pa.string()), ("second", pa.string())])
-_TYPES = {
-    **dict.fromkeys(("row", "step", "episode", "seed"), pa.int64()),
-    "tick": pa.int32(),
-    "world": pa.string(),
-    "action": pa.string(),
-    "reward": pa.float64(),
-    "outcome": pa.int8(),
-    **dict.fromkeys(("terminated", "truncated", "crowded"), pa.bool_()),
-    **dict.fromkeys(("interventions", "intervened"), pa.list_(pa.string())),
-    "contacts": pa.list_(_CONTACT),
-    "mask": pa.binary(),
-}
+_WORLDS = ("factual", "intervened")
+_TEXTS = pa.list_(pa.string())
 
 
-@dataclass
-class _Group:
-    """The rows of one kind's sprites, or of the world itself."""
+@dataclass(frozen=True)
+class Steps:
+    """Consecutive steps of an episode. Each has a row for each world."""
 
-    rows: list[int] = field(default_factory=list)
-    slots: list[int] = field(default_factory=list)
-    names: list[str] = field(default_factory=list)
-    data: dict[str, bytearray] = field(default_factory=lambda: {when: bytearray() for when in _SLICES})
+    first: int
+    """Its place in the dataset."""
+    episode: int
+    """The first step of its episode."""
+    worlds: Mapping[str, Stretch]
+    is_last: bool = False
+
+    def __len__(self) -> int:
+        return len(next(iter(self.worlds.values())).moments)
 
 
 class Block:
-    """Holds a bounded number of rows, so that memory does not grow with a shard."""
+    """A tape of bounded size, so that memory does not grow with a shard."""
 
-    def __init__(self, recipe: Recipe, masker: Callable[[Transition], bytes] | None) -> None:
-        self._recipe, self._model, self._masker = recipe, recipe.model, masker
-        self._groups = {owner: _Group() for owner in (*recipe.active, WORLD)}
-        self._columns: dict[str, list[Any]] = defaultdict(list)
-        self._suffixes = [""] if self._model.players == 1 else [".0", ".1"]
-        self.size = self._sprite_rows = 0
+    def __init__(self, recipe: Recipe) -> None:
+        self.tape = Tape(recipe.model, recipe.active, recipe.columns.homes)
+        self.planned, self._width = 0, len(recipe.columns.all)
+        """The rows that it has been given."""
 
     @property
     def is_full(self) -> bool:
-        cells = self.size * len(self._recipe.columns.all)
-        return cells >= _MOST_CELLS or self._sprite_rows >= _MOST_SPRITE_ROWS or self.size >= _MOST_ROWS
+        cells = self.planned * self._width
+        return cells >= _MOST_CELLS or self.tape.sprite_count >= _MOST_SPRITES or self.planned >= _MOST_ROWS
 
-    @property
-    def crowded(self) -> int:
-        return sum(self._columns["crowded"])
+
+class Rows:
+    """Some steps of one tape, as columns."""
+
+    def __init__(self, recipe: Recipe, tape: Tape, steps: Sequence[Steps], masks: QuickMasks | None) -> None:
+        self._recipe, self._model, self._tape, self._steps, self._masks = (
+            recipe,
+            recipe.model,
+            tape,
+            steps,
+            masks,
+        )
+        self._worlds, self._lengths = list(steps[0].worlds), np.array([len(each) for each in steps])
+        self._within = np.arange(self._lengths.sum()) - (self._lengths.cumsum() - self._lengths).repeat(
+            self._lengths
+        )
+        starts = [[each.moments.start for each in some.worlds.values()] for some in steps]
+        self._moments = (np.repeat(starts, self._lengths, axis=0) + self._within[:, None]).ravel()
+        self._headers = {NOW: tape.headers(tape.earlier(self._moments)), NEXT: tape.headers(self._moments)}
+        self._step = self._of_steps([each.first for each in steps]) + self._within.repeat(len(self._worlds))
+        self._world = np.tile([_WORLDS.index(name) for name in self._worlds], len(self._within))
+        self._row = 2 * self._step + self._world if recipe.kind == "counterfactual" else self._step
+        known = {id(each.names): each.names for some in steps for each in some.worlds.values()}
+        self._names = SpriteNames(self._model, known.values())
+
+        counts, pairs = tape.pairs(self._moments)
+        self._sprites, self._owners = tape.sprites, np.arange(len(self)).repeat(counts)
+        self._records = dict(zip(_SLICES, pairs.T.copy(), strict=True))
+        self._either = np.maximum(*self._records.values())
+        kinds = np.ascontiguousarray(self._sprites.kinds)[self._either]
+        slots, indices = self._sprites.slots.astype(np.int64)[self._either], self._model.program.kinds
+        self._seats = {name: np.flatnonzero(kinds == indices[name].index) for name in recipe.columns.homes}
+        self._slots = {name: slots[chosen] for name, chosen in self._seats.items()}
+
+    def __len__(self) -> int:
+        return len(self._moments)
+
+    def _of_steps(self, values: Sequence[int]) -> np.ndarray:
+        """For each row, from one for each of the `Steps`."""
+        return np.repeat(values, self._lengths * len(self._worlds))
+
+    @cached_property
+    def crowded(self) -> np.ndarray:
+        flags = np.zeros(len(self), bool)
+        for kind, slots in self._slots.items():
+            flags[self._owners[self._seats[kind][slots >= self._recipe.columns.slot_count(kind)]]] = True
+        return flags
 
     @property
     def room_needed(self) -> Counter[str]:
         """By kind, the slots after those of the level's own sprites."""
         homes = self._recipe.columns.homes
-        ends = {kind: 1 + max(self._groups[kind].slots, default=-1) for kind in homes}
-        return Counter({kind: end - len(homes[kind]) for kind, end in ends.items()})
+        return Counter(
+            {kind: int(self._slots[kind].max(initial=-1)) + 1 - len(homes[kind]) for kind in homes}
+        )
 
-    def add(self, row: Row) -> None:
-        transition, layout = row.transition, self._model.machine.layout
-        before, after, absent = transition.before, transition.after, bytes(layout.sprite.extent)
-        is_crowded = False
-        for kind in self._recipe.active:
-            group, lineages = self._groups[kind], [*before.frame[kind] | after.frame[kind]]
-            for when, moment in zip(_SLICES, (before, after), strict=True):
-                group.data[when] += b"".join(map(moment.frame[kind].get, lineages, repeat(absent)))
-            group.rows += [self.size] * len(lineages)
-            group.names += [after.names.get(each) or name_of({}, each, kind) for each in lineages]
-            if kind in after.slots:
-                slots = [*map(after.slots[kind].__getitem__, lineages)]
-                group.slots += slots
-                is_crowded |= max(slots, default=-1) >= self._recipe.columns.slot_count(kind)
-            self._sprite_rows += len(lineages)
-        world = self._groups[WORLD]
-        world.rows.append(self.size)
-        world.slots.append(0)
-        world.data[NOW] += before.world[: layout.world.extent].ljust(layout.world.extent)
-        world.data[NEXT] += after.world[: layout.world.extent].ljust(layout.world.extent)
-        for name, value in self._describe(row, is_crowded):
-            self._columns[name].append(value)
-        self.size += 1
-
-    def _describe(self, row: Row, is_crowded: bool) -> Iterator[tuple[str, object]]:
-        transition, read = row.transition, self._model.machine.layout.world.read
-        before, after = transition.before, transition.after
-        is_pair = self._recipe.kind == "counterfactual"
-        yield "row", 2 * row.step + (row.world != "factual") if is_pair else row.step
-        yield from (("step", row.step), ("episode", row.episode), ("seed", transition.setting.seed))
-        yield from (("tick", before.tick), ("world", row.world))
-        for player, suffix in enumerate(self._suffixes):
-            score = f"score.{player}"
-            yield "action" + suffix, ACTIONS[transition.actions[player]]
-            yield "reward" + suffix, read(after.world, 0, score) - read(before.world, 0, score)
-            yield "outcome" + suffix, read(after.world, 0, f"outcome.{player}")
-        terminated = read_word(after.world, records.ENDED) > read_word(after.world, records.TRUNCATED)
-        yield from (("terminated", terminated), ("truncated", row.is_last and not terminated))
-        yield "crowded", is_crowded
-        yield from zip(("interventions", "intervened"), _in_force(transition), strict=True)
-        yield "contacts", [(line, *map(after.names.get, pair)) for line, *pair in transition.firings]
-        if self._masker:
-            yield "mask", self._masker(transition)
-
-    def tables(self) -> dict[str, pa.Table]:
-        arrays = {
-            name: pa.array(cells, _TYPES[name.partition(".")[0]]) for name, cells in self._columns.items()
-        }
-        return {"table": self._table(), "sprites": self._sprites(), "transitions": pa.table(arrays)}
+    def tables(self) -> Iterator[tuple[str, pa.Table]]:
+        yield "table", self._table()
+        shown = sprite_table(
+            self._model,
+            self._recipe.sprite_fields,
+            self._names,
+            self._sprites,
+            self._records,
+            self._row[self._owners],
+        )
+        yield "sprites", shown
+        yield "transitions", pa.table(dict(self._transitions()))
 
     def _table(self) -> pa.Table:
-        model, columns = self._model, self._recipe.columns.all
-        layout, block = model.machine.layout, model.arena.plan.block
-        places: dict[tuple[str, str, str, int], list[int]] = defaultdict(list)
+        columns = self._recipe.columns.all
+        places: dict[tuple[str, int, bool], dict[tuple[str, str], list[int]]] = defaultdict(
+            lambda: defaultdict(list)
+        )
         for index, column in enumerate(columns):
-            places[column.owner, column.slice, column.field, column.part].append(index)
-        cells = np.zeros((len(columns), self.size))
-        seats = {owner: np.array([g.slots, g.rows], int) for owner, g in self._groups.items() if g.slots}
-        for (owner, when, name, part), indices in places.items():
-            if not owner and name.startswith("action."):
-                cells[indices[0]] = self._action_indices(int(name.removeprefix("action.")))
-            elif owner in seats:
-                data, (slots, rows) = bytes(self._groups[owner].data[when]), seats[owner]
-                values = read_field(layout.sprite if owner else layout.world, data, name, block)[:, part]
-                seated = slots < len(indices)
-                cells[np.array(indices)[slots[seated]], rows[seated]] = values[seated]
-        return pa.table(list(cells), [column.name for column in columns])
+            places[column.field, column.part, bool(column.owner)][column.owner, column.slice].append(index)
+        cells = np.zeros((len(columns), len(self)))
+        for (name, part, is_of_sprites), owned in places.items():
+            numbers = self._sprites.numbers(name, part) if is_of_sprites else None
+            for (owner, when), indices in owned.items():
+                if numbers is None:
+                    cells[indices[0]] = self._of_world(self._headers[when], name, part)
+                    continue
+                seats, slots = self._seats[owner], self._slots[owner]
+                if len(slots) and slots.max() >= len(indices):
+                    seats, slots = seats[slots < len(indices)], slots[slots < len(indices)]
+                targets = (np.array(indices) * len(self))[slots] + self._owners[seats]
+                cells.ravel()[targets] = numbers[self._records[when][seats]]
+        whole = pa.array(cells.ravel())
+        arrays = [whole.slice(start, len(self)) for start in range(0, cells.size, len(self))]
+        return pa.Table.from_arrays(arrays, schema=pa.schema([(each.name, pa.float64()) for each in columns]))
 
-    def _action_indices(self, player: int) -> list[int]:
-        menu, played = self._model.actions[player], self._columns["action" + self._suffixes[player]]
-        return [menu.index(name if name in menu else "NIL") for name in played]
+    def _of_world(self, headers: Records, name: str, part: int) -> np.ndarray:
+        for player, menu in enumerate(self._model.actions):
+            if name == Role.ACTION.of(player):
+                indices = [menu.index(action if action in menu else "NIL") for action in ACTIONS]
+                return np.array(indices)[self._headers[NEXT].stored(name)]
+        return headers.numbers(name, part)
 
-    def _sprites(self) -> pa.Table:
-        ids, fields = np.array(self._columns["row"]), self._recipe.sprite_fields
-        parts = [
-            _sprite_table(self._model, fields, kind, group.names, group.data).add_column(
-                0, "row", pa.array(ids[np.array(group.rows, int)])
-            )
-            for kind, group in self._groups.items()
-            if kind in fields
-        ]
-        return pa.concat_tables(parts).sort_by("row")
+    def _transitions(self) -> Iterator[tuple[str, object]]:
+        before, after, steps = self._headers[NOW], self._headers[NEXT], self._steps
+        yield from (("row", self._row), ("step", self._step))
+        yield "episode", self._of_steps([each.episode for each in steps])
+        yield "seed", self._of_steps([each.worlds[self._worlds[0]].setting.seed for each in steps])
+        yield "tick", np.array(before.stored("time"))
+        yield "world", pa.array(_WORLDS).take(self._world)
+        for player, suffix in enumerate([""] if self._model.players == 1 else [".0", ".1"]):
+            score = Role.SCORE.of(player)
+            yield "action" + suffix, pa.array(ACTIONS).take(np.array(after.stored(Role.ACTION.of(player))))
+            yield "reward" + suffix, after.stored(score) - before.stored(score)
+            yield "outcome" + suffix, after.stored(Role.OUTCOME.of(player)).astype(np.int8)
+        terminated = after.stored("ended") > after.stored("truncated")
+        is_last = self._step == self._of_steps(
+            [each.first + len(each) - 1 if each.is_last else -1 for each in steps]
+        )
+        yield from (
+            ("terminated", terminated),
+            ("truncated", is_last & ~terminated),
+            ("crowded", self.crowded),
+        )
+        yield from zip(("interventions", "intervened"), self._in_force(), strict=True)
+        counts, firings = self._tape.firings(self._moments)
+        names = [self._names.known(firings[:, place].view(np.uint64)) for place in (1, 2)]
+        contacts = pa.StructArray.from_arrays(
+            [firings[:, 0].astype(np.int32), *names], ["line", "first", "second"]
+        )
+        yield "contacts", pa.ListArray.from_arrays(np.append(0, counts.cumsum()).astype(np.int32), contacts)
+        if self._recipe.masks != "none":
+            yield "mask", self._quick_masks(self._masks) if self._masks else self._exact_masks()
+
+    def _each_row(self) -> Iterator[tuple[Stretch, int]]:
+        """With its tick."""
+        stretches = (each for some in self._steps for _ in range(len(some)) for each in some.worlds.values())
+        return zip(stretches, self._headers[NOW].stored("time").tolist(), strict=True)
+
+    def _in_force(self) -> list[pa.Array]:
+        if self._recipe.kind == "observational":
+            return [pa.array([[]], _TEXTS).take(np.zeros(len(self), int))] * 2
+        known: dict[tuple[int, int], int] = {}
+        cells, places = list[tuple[list[str], list[str]]](), list[int]()
+        for stretch, tick in self._each_row():
+            if (key := (id(stretch.setting.interventions), tick)) not in known:
+                known[key] = len(cells)
+                cells.append(_in_force(stretch, tick))
+            places.append(known[key])
+        return [pa.array(each, _TEXTS).take(places) for each in zip(*cells, strict=True)]
+
+    def _quick_masks(self, masks: QuickMasks) -> pa.Array:
+        fired, lines = self._tape.fired(self._moments), self._model.machine.layout.rule_lines
+        keys = (
+            fired[:, 0]
+            if fired.shape[1] == 1
+            else np.ascontiguousarray(fired).view(f"V{8 * fired.shape[1]}")[:, 0]
+        )
+        _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
+        packed = [np.packbits(masks(lines_fired(lines, fired[row]))).tobytes() for row in firsts]
+        return pa.array(packed, pa.binary()).take(places)
+
+    def _exact_masks(self) -> pa.Array:
+        packed, players = [], self._model.players
+        for stretch, tick in self._each_row():
+            episode = Episode(Timeline(self._model, stretch.setting, stretch.script[: (tick + 1) * players]))
+            packed.append(np.packbits(episode.masks(tick, tick + 1)[tick]).tobytes())
+        return pa.array(packed, pa.binary())
 
 
-def _in_force(transition: Transition) -> tuple[list[str], list[str]]:
+def _in_force(stretch: Stretch, tick: int) -> tuple[list[str], list[str]]:
     """The interventions that act on a transition, and the nodes of the two-slice graph that they set."""
-    texts, nodes, tick = dict[str, None](), list[str](), transition.before.tick
-    for given, variables in zip(transition.setting.interventions, transition.variables_set, strict=True):
+    texts, nodes = dict[str, None](), list[str]()
+    for given, variables in zip(stretch.setting.interventions, stretch.variables_set, strict=True):
         is_of_tick = given.target.partition(".")[0] in ("action", "rule") or ".noise." in given.target
         for state, when in enumerate(_SLICES[:1] if is_of_tick else _SLICES, tick):
             if given.first <= state <= (state if given.last is None else given.last):
                 texts[str(given)] = None
                 nodes += [name + when for name in variables]
     return list(texts), nodes
-
-
-def _sprite_table(
-    model: Model,
-    fields: Mapping[str, list[str]],
-    kind: str,
-    names: list[str],
-    slices: Mapping[str, bytes | bytearray],
-) -> pa.Table:
-    """A value is null where the sprite is not alive, or its type has no such field."""
-    record, block = model.machine.layout.sprite, model.arena.plan.block
-    arrays = {"sprite": pa.array(names, pa.string()), "type": pa.repeat(kind, len(names))}
-    for when, buffer in slices.items():
-        data = bytes(buffer)
-        alive = read_field(record, data, life_field(model.program.kinds[kind]), block)[:, 0] != 0
-        arrays["alive" + when] = pa.array(alive)
-        for name in dict.fromkeys(name for listed in fields.values() for name in listed):
-            values = read_field(record, data, name, block) if name in fields[kind] else None
-            for part, suffix in enumerate(part_names(record, name)):
-                arrays[name + suffix + when] = (
-                    pa.nulls(len(names), pa.float64())
-                    if values is None
-                    else pa.array(values[:, part], mask=~alive)
-                )
-    return pa.table(arrays)
-
-
-def first_state(model: Model, fields: Mapping[str, list[str]]) -> pa.Table:
-    """Every sprite at the level's start, scenery included."""
-    names: Names = model.level_names
-    return pa.concat_tables(
-        _sprite_table(
-            model,
-            fields,
-            kind,
-            [name_of(names, each, kind) for each in living],
-            {"": b"".join(living.values())},
-        )
-        for kind, living in frame_of(model, model.arena.template, fields).items()
-    )

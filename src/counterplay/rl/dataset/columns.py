@@ -10,11 +10,11 @@ from typing import NamedTuple
 from counterplay.engine.observation.room import Room, spare_slots
 from counterplay.engine.observation.tables import life_field, part_names
 from counterplay.engine.resolution import Change
+from counterplay.engine.state import State
 from counterplay.errors import LimitError
 from counterplay.ir import nodes as ir
 from counterplay.ir.edits import Operation
 from counterplay.model import Model
-from counterplay.rl.dataset.records import frame_of
 from counterplay.scm.dependence import NEXT, NOW
 from counterplay.scm.projection import select
 from counterplay.scm.variables import NOISE
@@ -76,8 +76,11 @@ def plan_columns(
     placed = Counter(
         edit.kind for change in changes for edit in change.edits if edit.operation is Operation.PLACE
     )
-    for kind, living in frame_of(model, model.arena.template, homes).items():
-        spare[kind] = max(spare[kind], len(living.keys() - homes[kind].keys())) + placed[kind]
+    start, record = State(model, model.arena.template, {}), model.machine.layout.sprite
+    for name, kind in model.program.kinds.items():
+        living = (each for each in start.offsets(kind) if record.read(start.data, each, life_field(kind)))
+        unplaced = {record.read(start.data, each, "lineage") for each in living} - homes[name].keys()
+        spare[name] = max(spare[name], len(unplaced)) + placed[name]
     given = homes if isinstance(room, Integral) else room if isinstance(room, Mapping) else {}
     elastic = homes.keys() - given.keys()
     spare |= {kind: count for kind, count in settled.items() if kind in elastic}

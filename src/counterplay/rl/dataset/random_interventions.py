@@ -4,16 +4,19 @@ import math
 import random
 from collections.abc import Iterator
 
+import numpy as np
+
 from counterplay.engine.domains import outside_domain
 from counterplay.engine.grammar import Value
 from counterplay.engine.interventions import Intervention
 from counterplay.engine.resolution import Change, resolve
+from counterplay.engine.tape import Tape
 from counterplay.errors import InterventionError
 from counterplay.ir import nodes as ir
 from counterplay.mechanisms.kinds import ACTIONS, COMPASS
 from counterplay.rl.dataset.columns import WORLD, Column
 from counterplay.rl.dataset.recipe import Recipe
-from counterplay.rl.dataset.walking import Transition
+from counterplay.rl.dataset.walking import Start
 from counterplay.scm.dependence import NOW
 
 _FAMILIES = ("action", "alive", "position", "orientation", "speed", "health", "resource")
@@ -45,29 +48,33 @@ class RandomIntervener:
         self._model, self._columns = recipe.model, settable(recipe)
         self._table, self._chance = recipe.columns, random.Random(seed)
 
-    def proposals(self, factual: Transition) -> Iterator[tuple[Change, str]]:
-        """Interventions that change the transition's start or its action, each with its variable."""
-        model, start = self._model, factual.before
+    def proposals(self, tape: Tape, start: Start, actions: bytes) -> Iterator[tuple[Change, str]]:
+        """Interventions that change a transition's start or its action, each with its variable."""
+        model, names = self._model, start.state.names
         for _ in range(_ATTEMPTS):
             column = self._columns[self._below(len(self._columns))]
             if column.owner == WORLD:
                 player = int(column.field.removeprefix("action."))
-                menu, target, now = model.actions[player], column.variable, factual.actions[player]
+                menu, target, now = model.actions[player], column.variable, actions[player]
                 value: Value = menu[self._below(len(menu))]
                 if value == ACTIONS[now]:
                     continue
             else:
-                living, slots = start.frame[column.owner], start.slots[column.owner]
+                living = tape.sprites_at(start.moment)
                 is_elastic = column.owner in self._table.elastic
                 end = math.inf if is_elastic else self._table.slot_count(column.owner)
-                named = [each for each in living if slots[each] < end and each in start.names]
+                is_seated = (living.kinds == model.program.kinds[column.owner].index) & (living.slots < end)
+                rows = zip(
+                    np.flatnonzero(is_seated).tolist(), living.lineages[is_seated].tolist(), strict=True
+                )
+                named = [(row, names[lineage]) for row, lineage in rows if lineage in names]
                 if not named:
                     continue
-                sprite = named[self._below(len(named))]
-                now = model.machine.layout.sprite.read(living[sprite], 0, column.field)
-                target, value = f"{start.names[sprite]}.{column.field}", self._other(column.field, now)
+                row, name = named[self._below(len(named))]
+                now = living.value(row, column.field)
+                target, value = f"{name}.{column.field}", self._other(column.field, now)
             try:
-                (change,) = resolve(model, Intervention(target, value, start.tick))
+                (change,) = resolve(model, Intervention(target, value, start.state.tick))
             except InterventionError:
                 continue
             if (

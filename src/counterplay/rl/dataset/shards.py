@@ -5,19 +5,18 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor
 from functools import partial
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
 
 from counterplay._support.executors import as_finished
 from counterplay.errors import CounterplayError
-from counterplay.native.cache import compiler_digest
 from counterplay.rl.dataset.arrow import pa, pq
-from counterplay.rl.dataset.blocks import Block
-from counterplay.rl.dataset.masks import exact_mask, quick_mask
+from counterplay.rl.dataset.blocks import Rows
 from counterplay.rl.dataset.recipe import Recipe
 from counterplay.rl.dataset.sampling import Sampler
-from counterplay.rl.dataset.walking import Transition
 from counterplay.scm.quick_masks import QuickMasks
 
 PARTS = ("table", "sprites", "transitions")
@@ -47,41 +46,29 @@ def make_shards(
 
 
 def make_shard(recipe: Recipe, steps: range, report: Callable[[int], None] | None = None) -> dict[str, bytes]:
-    if recipe.compiler != compiler_digest():
+    if recipe.compiler != recipe.model.compiled.compiler:
         raise CounterplayError("a worker has another version of Counterplay: install the same one everywhere")
-    masker: Callable[[Transition], bytes] | None = None
-    if recipe.masks != "none":
-        masker = (
-            partial(quick_mask, QuickMasks(recipe.model.structure))
-            if recipe.masks == "quick"
-            else partial(exact_mask, recipe.model)
-        )
-    sampler, block = Sampler(recipe), Block(recipe, masker)
-    sinks = {part: pa.BufferOutputStream() for part in PARTS}
+    masks = QuickMasks(recipe.model.structure) if recipe.masks == "quick" else None
+    sampler, sinks = Sampler(recipe), {part: pa.BufferOutputStream() for part in PARTS}
     writers: dict[str, pq.ParquetWriter] = {}
     facts = {"steps": len(steps), "rows": 0, "crowded": 0}
     room: Counter[str] = Counter()
-
-    def flush() -> None:
-        nonlocal room
-        for part, table in block.tables().items():
+    for block, group in groupby(sampler.steps(steps), key=itemgetter(0)):
+        played = []
+        for _, each in group:
+            played.append(each)
+            if report and (each.first + len(each)) % _STEPS_BETWEEN_REPORTS < len(each):
+                report(each.first - steps.start)
+        rows = Rows(recipe, block.tape, played, masks)
+        for part, table in rows.tables():
             if part not in writers:
                 writers[part] = pq.ParquetWriter(
                     sinks[part], table.schema, compression="zstd", write_statistics=part != "table"
                 )
             writers[part].write_table(table)
-        facts["rows"] += block.size
-        facts["crowded"] += block.crowded
-        room |= block.room_needed
-
-    for row in sampler.rows(steps):
-        if block.is_full:
-            flush()
-            block = Block(recipe, masker)
-        block.add(row)
-        if report and row.step % _STEPS_BETWEEN_REPORTS == 0:
-            report(row.step - steps.start)
-    flush()
+        facts["rows"] += len(rows)
+        facts["crowded"] += int(rows.crowded.sum())
+        room |= rows.room_needed
     more = {"faults": sampler.faults} | ({"room": room} if facts["crowded"] else {})
     for writer in writers.values():
         writer.add_key_value_metadata({FACTS: json.dumps(facts | more)})

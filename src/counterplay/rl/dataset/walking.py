@@ -1,123 +1,112 @@
-"""Playing one world a tick at a time, while each sprite keeps its slot in the table."""
+"""Playing one world onto a tape, some ticks at a time."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from itertools import count
-
-import numpy as np
+from dataclasses import dataclass, replace
 
 from counterplay.engine.actions import encode_actions
 from counterplay.engine.names import Names, with_births
 from counterplay.engine.policies import is_random, plain_form
 from counterplay.engine.state import State
+from counterplay.engine.tape import Tape
 from counterplay.engine.timeline import Cursor, Setting
 from counterplay.errors import PlayError
 from counterplay.ir import journal
 from counterplay.ir.edits import RANDOM
-from counterplay.native.runtime import records
-from counterplay.native.worlds import read_word
 from counterplay.rl.dataset.recipe import Recipe
-from counterplay.rl.dataset.records import Frame, frame_of
-
-Slots = dict[str, dict[int, int]]
-"""By kind and lineage. A slot may lie past the last one of the table."""
 
 
 @dataclass(frozen=True, slots=True)
-class Moment:
-    world: bytes
-    frame: Frame
-    slots: Slots
-    names: Names
-    script: bytes
-    """The action codes that have led here."""
+class Stretch:
+    """Consecutive transitions of one world."""
 
-    @property
-    def tick(self) -> int:
-        return read_word(self.world, records.TIME)
-
-
-@dataclass(frozen=True, slots=True)
-class Transition:
     setting: Setting
     variables_set: tuple[list[str], ...]
-    before: Moment
-    after: Moment
-    firings: list[list[int]]
-    """Each a line, and the lineages of its two sprites."""
+    moments: range
+    """On the tape, the end of each."""
+    script: bytes
+    """The action codes from the start of the episode to the end of the last."""
+    names: Names
 
-    @property
-    def actions(self) -> bytes:
-        return self.after.script[len(self.before.script) :]
+
+@dataclass(frozen=True, slots=True)
+class Start:
+    """Where a transition starts."""
+
+    state: State
+    moment: int
+    script: bytes
 
 
 class Walker:
-    def __init__(self, recipe: Recipe, on_fault: Callable[[PlayError], None]) -> None:
-        self._recipe, self._model, self._on_fault = recipe, recipe.model, on_fault
+    """It stops before a tick in which the reference would crash, and then has a `fault`."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        self._recipe, self._model = recipe, recipe.model
         self._cursor = Cursor(recipe.model, Setting(0))
         self._cursor.context.keep_journal(journal.BIRTH | journal.FIRING)
         self._decide = None if is_random(recipe.policy) else plain_form(recipe.policy, recipe.model)
+        self.ticks_at_once = 1 if self._decide else 256
+        """A policy may keep a plan, so worlds that it plays side by side take turns."""
+        self._setting, self._variables_set = Setting(0), tuple[list[str], ...]()
+        self._script, self._names = b"", recipe.model.level_names
+        self.moment: int | None = None
+        self.fault: PlayError | None = None
+        self._is_stopped = False
 
-    def episode(self, setting: Setting, variables_set: tuple[list[str], ...] = ()) -> Iterator[Transition]:
-        """It stops before a tick in which the reference would crash."""
-        model, cursor = self._model, self._cursor
-        cursor.context.change(setting.edits, setting.forcings)
+    def begin(self, tape: Tape, setting: Setting, variables_set: tuple[list[str], ...] = ()) -> None:
+        cursor, names = self._cursor, self._model.level_names
+        self._use(setting, variables_set, b"", {**names, **setting.names} if setting.names else names)
         cursor.context.restart(cursor.worlds, 0, setting.seed)
-        moment = self._moment(None, {**model.level_names, **setting.names}, b"")
-        while moment.tick < self._recipe.ticks and not read_word(moment.world, records.ENDED):
-            actions = bytes([RANDOM] * model.players)
-            if self._decide:
-                actions = encode_actions(
-                    [self._decide(State(model, moment.world, moment.names))], model.players
-                )
-            if not (transition := self._step(setting, variables_set, moment, actions)):
-                return
-            yield transition
-            moment = transition.after
+        self.moment = tape.capture(cursor, tape.start)
 
-    def branch(self, factual: Transition, setting: Setting, variables: list[str]) -> Transition | None:
-        """The same tick, with the same luck and actions, after an intervention."""
-        cursor, start = self._cursor, factual.before
-        cursor.context.change(setting.edits, setting.forcings)
-        cursor.worlds.load(0, start.world)
+    def branch(
+        self, tape: Tape, start: Start, setting: Setting, variables: list[str], actions: bytes
+    ) -> Stretch:
+        """Another world's tick, with the same luck and actions, after an intervention."""
+        cursor = self._cursor
+        self._use(setting, (variables,), start.script, start.state.names)
+        cursor.context.copy(cursor.worlds, 0, start.state.own)
         cursor.context.apply_edits(cursor.worlds, 0)
-        edited = self._moment(start, start.names, start.script)
-        return self._step(setting, (variables,), edited, factual.actions)
+        self.moment = tape.capture(cursor, start.moment)
+        return self._record(tape, actions, may_pause=False)
 
-    def _step(
-        self, setting: Setting, variables_set: tuple[list[str], ...], before: Moment, actions: bytes
-    ) -> Transition | None:
-        self._cursor.context.take_journal()
-        try:
-            played = self._cursor.play(actions)
-        except PlayError as error:
-            self._on_fault(error)
-            return None
-        rows, kinds = self._cursor.context.take_journal(), self._model.machine.kinds
-        listed, names = rows.view(np.uint64).tolist(), before.names
-        births = [(kinds[row[2]].name, row[3]) for row in listed if row[0] == journal.BIRTH]
-        names = with_births(names, rows, kinds) if births else names
-        after = self._moment(before, names, before.script + played, births)
-        firings = [row[2:5] for row in listed if row[0] == journal.FIRING]
-        return Transition(setting, variables_set, before, after, firings)
+    def _use(
+        self, setting: Setting, variables_set: tuple[list[str], ...], script: bytes, names: Names
+    ) -> None:
+        if (setting.edits, setting.forcings) != (self._setting.edits, self._setting.forcings):
+            self._cursor.context.change(setting.edits, setting.forcings)
+        self._setting, self._variables_set, self._script, self._names = setting, variables_set, script, names
+        self._is_stopped, self.fault = False, None
 
-    def _moment(
-        self, earlier: Moment | None, names: Names, script: bytes, births: Iterable[tuple[str, int]] = ()
-    ) -> Moment:
-        columns, world = self._recipe.columns, self._cursor.save()
-        frame = frame_of(self._model, world, self._recipe.active)
-        slots = dict(earlier.slots if earlier else columns.homes)
-        for kind, homes in columns.homes.items():
-            known, living = slots[kind], frame[kind].keys()
-            was_living = earlier.frame[kind].keys() if earlier else homes.keys()
-            # One that dies in the tick of its birth takes a slot too, so that its death moves no other.
-            arrivals = [lineage for owner, lineage in births if owner == kind]
-            if not arrivals and living <= was_living:
-                continue
-            slots[kind] = known = {lineage: known[lineage] for lineage in was_living}
-            taken = set(known.values())
-            free = (slot for slot in count(len(homes)) if slot not in taken)
-            for lineage in (*arrivals, *living):
-                if lineage not in known:
-                    known[lineage] = next(free)
-        return Moment(world, frame, slots, names, script)
+    def here(self) -> Start:
+        assert self.moment is not None
+        return Start(
+            State(self._model, self._cursor.worlds.save_own(0), self._names), self.moment, self._script
+        )
+
+    def play(self, tape: Tape, ticks: int, *, may_pause: bool = True) -> Stretch:
+        """At most so many ticks, and none only if the episode is over."""
+        players = self._model.players
+        ticks = 0 if self._is_stopped else min(ticks, self._recipe.ticks - len(self._script) // players)
+        script = bytes([RANDOM]) * (ticks * players)
+        if self._decide and ticks and not (state := self.here().state).ended:
+            script = encode_actions([self._decide(state)], players)
+        return self._record(tape, script, may_pause=may_pause)
+
+    def stop_with(self, other: "Walker", latest: Stretch, ticks: int) -> Stretch:
+        """End this episode as another has ended, so many ticks into the latest stretch. Gives that part."""
+        self._is_stopped, self.fault = True, other.fault
+        unplayed = (len(latest.moments) - ticks) * self._model.players
+        return replace(latest, moments=latest.moments[:ticks], script=latest.script[:-unplayed])
+
+    def _record(self, tape: Tape, script: bytes, *, may_pause: bool) -> Stretch:
+        assert self.moment is not None
+        moments, played = tape.record(self._cursor, self.moment, script, may_pause=may_pause)
+        if len(played) < len(script):
+            try:
+                self._cursor.play(b"")
+            except PlayError as error:
+                self._is_stopped, self.fault = True, error
+        self.moment, self._script = moments[-1] if moments else self.moment, self._script + played
+        if len(births := tape.take_births()):
+            self._names = with_births(self._names, births, self._model.machine.kinds)
+        return Stretch(self._setting, self._variables_set, moments, self._script, self._names)

@@ -24,9 +24,7 @@ from counterplay.engine.timeline import Setting
 from counterplay.errors import CounterplayError, FileError, InterventionError, LimitError
 from counterplay.ir import nodes as ir
 from counterplay.model import Model
-from counterplay.native.cache import compiler_digest
 from counterplay.rl.dataset.arrow import pq
-from counterplay.rl.dataset.blocks import first_state
 from counterplay.rl.dataset.columns import Columns, plan_columns, room_in, variables_set
 from counterplay.rl.dataset.dataset import Dataset, open_dataset
 from counterplay.rl.dataset.folder import FORMAT, GRAPH, LEVEL, MANIFEST, VERSION
@@ -35,6 +33,7 @@ from counterplay.rl.dataset.recipe import KINDS, MASKS, Recipe
 from counterplay.rl.dataset.resuming import require_same_options, require_same_rows
 from counterplay.rl.dataset.sampling import require_applied
 from counterplay.rl.dataset.shards import make_shards, widened
+from counterplay.rl.dataset.sprites import first_state
 from counterplay.rl.dataset.truth import column_edges
 from counterplay.scm.quick_masks import QuickMasks
 
@@ -89,7 +88,7 @@ def write_dataset(
         columns=columns,
         active=_active_kinds(model, changes, columns),
         sprite_fields=_sprite_fields(model),
-        compiler=compiler_digest(),
+        compiler=model.compiled.compiler,
     )
     if kind != "observational" and not changes:
         settable(recipe)
