@@ -1,4 +1,4 @@
-"""AriGraph: a knowledge graph with episodic memory, in one SQLite file.
+"""A memory of conversations and documents: episodes and a graph of their facts, in one SQLite file.
 
 with Memory("notes.db", "openai:my-model") as memory:
     memory.observe("Ada left the brass key on the piano.")
