@@ -37,6 +37,7 @@ MODULES = {
         "inference.verification.findings:Verification",
         "inference.verification.findings:Witness source target to_json",
         "inference.effects:Effect",
+        "inference.sweeps:Curve",
         "_support.intervals:Estimate",
         "model:Posterior",
         "inference.abduction.posterior:Distribution",
@@ -98,8 +99,9 @@ _ONLY_MEMBERS = {
     "Episode": "model seed states actions interventions noise "
     "counterfactual save why why_not divergence graph masks",
     "Model": "game level players actions with_level with_level_text "
-    "run step batch effect abduct graph equations table verify",
+    "run step batch effect sweep abduct graph equations table verify",
     "State": "tick scores outcomes counters ended truncated reached_limit draws sprites avatars rng",
+    "Intervention": "target value first last relation parse is_held",
     "FiniteModel": "joint probability",
     "Settings": "agent step_limit token_budget paper_setup drop garble seed list_exits max_failures",
 }

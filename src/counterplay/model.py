@@ -13,7 +13,9 @@ from counterplay.engine.actions import Action
 from counterplay.engine.batch import Batch
 from counterplay.engine.draws import Noise
 from counterplay.engine.episode_file import read_episode, save_episode
-from counterplay.engine.interventions import Do, Intervention
+from counterplay.engine.grammar import Value
+from counterplay.engine.interventions import Do, Intervention, as_interventions
+from counterplay.engine.parameters import under
 from counterplay.engine.policies import AnyPolicy
 from counterplay.engine.simulator import GameSettings, Simulator
 from counterplay.engine.state import State
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
     from counterplay.explain.masks import Masks
     from counterplay.inference.abduction.posterior import Distribution, NoisePosterior
     from counterplay.inference.effects import Effect
+    from counterplay.inference.sweeps import Curve
     from counterplay.inference.verification.findings import Verification
     from counterplay.scm.equations import Equations
     from counterplay.scm.table import Table
@@ -82,8 +85,9 @@ class Model(Simulator):
 
         `do` applies to every episode of every world.
         """
-        setting = playing.for_every_episode(self, Setting.of(seed, noise), do, max_ticks)
-        return Batch(self, size, setting, threads, max_ticks)
+        variant = under(self, do := as_interventions(do))
+        setting = playing.for_every_episode(variant, Setting.of(seed, noise), do, max_ticks)
+        return Batch(variant, size, setting, threads, max_ticks)
 
     def effect(
         self,
@@ -95,21 +99,53 @@ class Model(Simulator):
         seed: int = 0,
         ticks: int | None = None,
         given: Do | bool = (),
+        through: str | Iterable[str] = (),
         player: int = 0,
         executor: "Executor | None" = None,
         progress: Progress | None = None,
     ) -> "Effect":
         """The average effect on `win`, `loss`, `score`, `length`, a variable or a condition.
 
-        `given` adds the mean where these conditions merely happen; True stands for `do` itself. The result
+        `given` adds the mean where these conditions merely happen; True stands for `do` itself.
+        `through` splits the effect into what passes through these variables and what does not. The result
         does not depend on `executor`, which is a pool of threads by default.
         """
         from counterplay.inference.effects import effect
 
         return effect(
             self, do, on, policy, episodes,
-            seed=seed, ticks=ticks, given=given, player=player, executor=executor, progress=progress,
+            seed=seed, ticks=ticks, given=given, through=through, player=player,
+            executor=executor, progress=progress,
         )  # fmt: skip
+
+    def sweep(
+        self,
+        target: str,
+        values: Iterable[Value],
+        on: str = "win",
+        policy: AnyPolicy = "random",
+        episodes: int = 10_000,
+        *,
+        do: Do = (),
+        seed: int = 0,
+        ticks: int | None = None,
+        player: int = 0,
+        executor: "Executor | None" = None,
+        progress: Progress | None = None,
+    ) -> "Curve":
+        """The `effect` of each value of a parameter or a variable, set along with `do`.
+
+        `target` may name its ticks, as in `enemy.speed@10..`; by default they are `@0..`.
+        """
+        from counterplay.inference.sweeps import sweep
+
+        def effect(done: Do, report: Progress | None) -> "Effect":
+            return self.effect(
+                done, on, policy, episodes,
+                seed=seed, ticks=ticks, player=player, executor=executor, progress=report,
+            )  # fmt: skip
+
+        return sweep(self, target, values, do, effect, progress)
 
     def abduct(
         self, observed: "Observed", *, episode: int = 0, progress: Progress | None = None
@@ -141,11 +177,14 @@ class Model(Simulator):
 
         return graph_under(self, view, do)
 
-    def equations(self) -> "Equations":
-        """The structural equations of one tick, in order. Print them, or ask for their `latex()`."""
+    def equations(self, *, do: Do | None = None) -> "Equations":
+        """The structural equations of one tick, in order. Print them, or ask for their `latex()`.
+
+        A parameter that `do` sets stands in them as a symbol.
+        """
         from counterplay.scm.equations import equations_of
 
-        return equations_of(self.structure)
+        return equations_of(under(self, do).structure)
 
     def table(self) -> "Table":
         """Each element of the game with its nodes, edges and equations."""
@@ -184,7 +223,7 @@ class Episode:
     @property
     def model(self) -> Model:
         """The game and the level."""
-        return cast(Model, self.timeline.simulator)
+        return cast(Model, self.timeline.simulator.plain)
 
     @property
     def seed(self) -> int:

@@ -95,7 +95,12 @@ class Batch:
         distinct = {id(each): each for each in given}
         for each in distinct.values():
             self.model.require_same_level(each.simulator)
-        worlds = {key: released(each).own for key, each in distinct.items()}
+        alike = {key: each.alike_in(self.model) for key, each in distinct.items()}
+        if any(each.simulator.compiled.variant != self.model.compiled.variant for each in alike.values()):
+            raise CounterplayError(
+                "a state in which a parameter was set needs a batch whose `do` sets it too"
+            )
+        worlds = {key: released(each).own for key, each in alike.items()}
         with self._lock:
             self.runner.load_all([worlds[id(each)] for each in given], _fresh_noise(seed))
             self._loaded = list(distinct.values())

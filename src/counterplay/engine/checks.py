@@ -9,12 +9,12 @@ from counterplay.engine.interventions import Intervention
 from counterplay.engine.resolution import Change
 from counterplay.engine.simulator import Simulator
 from counterplay.engine.state import State
-from counterplay.engine.targets import Selection
+from counterplay.engine.targets import Selection, Target
 from counterplay.engine.timeline import Timeline
 from counterplay.errors import InterventionError
 from counterplay.ir import journal
 from counterplay.ir import nodes as ir
-from counterplay.ir.edits import Operation
+from counterplay.ir.edits import Operation, Source
 from counterplay.ir.noise import address
 from counterplay.ir.roles import Role
 from counterplay.native.worlds import sprite_offsets
@@ -51,12 +51,35 @@ def require_in_domain(
     """A value outside the domain is allowed only where play itself has led to it, in `state_at(tick)`."""
     for change in changes:
         given, target = change.intervention, change.target
-        if not (target and target.sprites and (reason := outside_domain(simulator, target, change.value))):
+        if not (target and target.sprites) or change.sort == "parameter":
+            continue
+        if not given.is_plain:
+            _require_known_ends_in_domain(simulator, change, target)
+            continue
+        if not (reason := outside_domain(simulator, target, change.value)):
             continue
         state = state_at(given.first)
         found = values_of(state, target.sprites, target.field.name) if state else []
         if {each if target.axis is None else each[target.axis] for each in found} != {change.value}:
             raise InterventionError(f"{given}: {reason}")
+
+
+def _require_known_ends_in_domain(simulator: Simulator, change: Change, target: Target) -> None:
+    for edit in change.edits[:1]:
+        is_zeroed = edit.source is Source.SCALED and edit.scale[0] == 0 and target.type is ir.Type.REAL
+        ends = edit.value if edit.source is Source.UNIFORM else (0.0,) * is_zeroed
+        for reason in filter(None, (outside_domain(simulator, target, each) for each in ends)):
+            raise InterventionError(f"{change.intervention}: {reason}")
+
+
+def _require_result_in_domain(simulator: Simulator, change: Change, world: Timeline) -> None:
+    """A relative value is known only once the episode is played."""
+    given, target = change.intervention, change.target
+    if change.sort == "variable" and given.relation not in ("=", "~") and target and target.sprites:
+        whole = Target(target.field, target.sprites)
+        for value in values_of(world[given.first], target.sprites, target.field.name):
+            if reason := outside_domain(simulator, whole, value):
+                raise InterventionError(f"{given}: {reason}")
 
 
 def require_possible(simulator: Simulator, changes: Sequence[Change]) -> None:
@@ -107,6 +130,7 @@ def require_applied(changes: Sequence[Change], counts: Sequence[int], where: str
         if not count:
             sprites = change.target and change.target.sprites
             missing = f"there is no {sprites.name}" if sprites else "that draw is not made"
+            missing += " or no free cell" * any(each.source is Source.FREE for each in change.edits)
             cause = f"{missing} then, or " * bool(sprites or change.site) + "the game is over"
             raise InterventionError(f"{change.intervention} applies {where}: {cause} by then")
 
@@ -117,6 +141,7 @@ def require_met(simulator: Simulator, changes: Sequence[Change], world: Timeline
         given, sprites = change.intervention, change.target and change.target.sprites
         if given.first >= len(world):
             continue
+        _require_result_in_domain(simulator, change, world)
         if change.sort == "draw" and not given.is_held:
             _require_drawn(simulator, change, (world, *others))
         elif sprites and sprites.lineage is not None:

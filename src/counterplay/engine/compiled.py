@@ -3,16 +3,19 @@
 import functools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from counterplay.errors import PlayError
 from counterplay.ir import nodes as ir
 from counterplay.ir.descent import Descent
 from counterplay.ir.noise import level_lineage
+from counterplay.ir.passes.taping import tape
 from counterplay.ir.roles import Role
 from counterplay.ir.routes import Routes
 from counterplay.mechanisms.dialect import Dialect
 from counterplay.mechanisms.kinds import ACTIONS
 from counterplay.mechanisms.level import obstacle_kinds, occupants
+from counterplay.mechanisms.parameters import Place, edited
 from counterplay.native.arena import Arena
 from counterplay.native.blank import Placement, Plan
 from counterplay.native.cache import compiler_digest
@@ -20,6 +23,7 @@ from counterplay.native.machine import Machine, wants_checks
 from counterplay.native.runtime import records
 from counterplay.native.worlds import Bytes, read_word, sprite_offsets
 from counterplay.vgdl import Game, Level
+from counterplay.vgdl.game import Value
 
 
 @dataclass(frozen=True)
@@ -35,9 +39,24 @@ def _machine(source: _Source, checked: bool) -> Machine:
     return Machine(source.key, source.stage, checked=checked)
 
 
+class Variant(NamedTuple):
+    """How a game is compiled otherwise, so that interventions can set its parameters, or for mediation."""
+
+    opened: tuple[Place, ...] = ()
+    written: tuple[tuple[Place, Value], ...] = ()
+    """Values in the place of the text's."""
+    taped: tuple[ir.Slot, ...] = ()
+    """The variables that can take their values from another world."""
+
+
+PLAIN = Variant()
+
+
 class CompiledGame:
-    def __init__(self, game: Game, dialect: Dialect, *, lenient: bool) -> None:
-        self.game, self.dialect, self.lenient, self.book = game, dialect, lenient, dialect.rulebook(game)
+    def __init__(self, game: Game, dialect: Dialect, *, lenient: bool, variant: Variant = PLAIN) -> None:
+        self.game = edited(game, dict(variant.written)) if variant.written else game
+        self.dialect, self.lenient, self.variant = dialect, lenient, variant
+        self.book = dialect.rulebook(self.game, variant.opened)
         key = (
             game.text,
             lenient,
@@ -45,12 +64,23 @@ class CompiledGame:
             dialect.name,
             dialect.limits,
             dialect.digest,
+            repr(variant),
         )
-        self.machine = _machine(_Source(key, functools.partial(dialect.stage, self.book)), wants_checks())
+        self.machine = _machine(_Source(key, self._staged), wants_checks())
+
+    def _staged(self) -> ir.Program:
+        program = self.dialect.stage(self.book)
+        return tape(program, self.variant.taped) if self.variant.taped else program
 
     @functools.cached_property
     def descent(self) -> Descent:
         return Descent(self.machine.program)
+
+    @functools.cached_property
+    def parameter_names(self) -> frozenset[str]:
+        """Those that any of its sprite types accepts."""
+        signatures = (each.signature for each in self.game.types.values() if each.signature)
+        return frozenset(name for each in signatures for name in each.parameters)
 
     def actions_from(self, starts: list[str]) -> tuple[str, ...]:
         """The actions of these kinds of avatar and of all that they can become, with NIL last."""

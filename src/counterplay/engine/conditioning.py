@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from counterplay.errors import InterventionError
 from counterplay.ir import journal, noise
 from counterplay.ir import nodes as ir
 from counterplay.ir.edits import Forcing
@@ -36,6 +37,11 @@ def conditions_of(rows: np.ndarray, sites: Sequence[ir.Site], seed: int) -> list
             options.append(identity)
             continue
         site = sites[index]
+        if site.is_open:
+            raise InterventionError(
+                "an episode on gvgai noise in which a chance was set has no counterfactuals: "
+                "play it on keyed noise, or set the chance in the counterfactual"
+            )
         if site.seeded:
             address = noise.address(site.key, owner, partner, tick)
             conditions.append(conditioned(site, address, identity, options, seed_key))

@@ -12,7 +12,7 @@ import numpy as np
 from counterplay import vgdl
 from counterplay._support.files import StrPath, read_document, write_text
 from counterplay.engine.actions import encode_actions
-from counterplay.engine.resolution import resolve, with_changes
+from counterplay.engine.resolution import bind, resolve, with_changes
 from counterplay.engine.simulator import Simulator
 from counterplay.engine.timeline import Setting, Timeline
 from counterplay.errors import CounterplayError, FileError
@@ -90,7 +90,8 @@ def read_episode(path: StrPath, sort: type[Simulator]) -> Timeline:
             simulator = rules.with_level_text(level["text"], file=level["file"])
         plain = Setting.of(document["seed"], document["noise"])
         given = Setting(plain.seed, plain.uses_stream, forcings=_unpacked(document.get("conditions", "")))
-        setting = with_changes(given, resolve(simulator, document["interventions"]))
+        simulator, changes = bind(simulator, document["interventions"])
+        setting = with_changes(given, changes)
         episode = Timeline(simulator, setting, encode_actions(document["actions"], simulator.players))
     except CounterplayError as error:
         raise FileError(f"{path}: {error}") from error

@@ -24,7 +24,9 @@ TESTS: dict[str, Callable[[Any, Any], bool]] = {
 _RESULTS = {"win": "won", "won": "won", "lose": "lost", "loss": "lost", "lost": "lost"}
 _TRUTHS = {"true": True, "on": True, "1": True, "false": False, "off": False, "0": False}
 
-_RELATION = re.compile(r"(==|!=|>=|<=|=|>|<)")
+SETTERS = ("=", "+=", "-=", "*=", "~")
+# A name can hold a tilde too, before hexadecimal digits.
+_RELATION = re.compile(r"(==|!=|>=|<=|\+=|-=|\*=|=|>|<|~(?![0-9a-f]+(?:[./]|\s*(?:[-+*=<>!~]|$))))")
 _WHEN = re.compile(r"(?P<first>[0-9]{1,18})?\s*(?:(?P<range>\.\.)\s*(?P<last>[0-9]{1,18})?)?")
 _WHOLE = re.compile(r"[+-]?[0-9]{1,18}")
 _REAL = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
@@ -54,6 +56,14 @@ def parse(text: str, player: int = 0) -> Phrase:
         name, stated = f"outcome.{player}" if player else "outcome", ["=", _RESULTS[name]]
     relation, value = (stated[0].replace("==", "="), parse_value(stated[1])) if stated else ("", None)
     return Phrase(name, relation, value, first, bool(span["range"]), last)
+
+
+def parse_test(text: str, player: int = 0) -> Phrase:
+    """As `parse`, for what is looked at and not set."""
+    phrase = parse(text, player)
+    if phrase.relation and phrase.relation not in TESTS:
+        raise InterventionError(f"{text}: {phrase.relation} only sets; compare with one of {' '.join(TESTS)}")
+    return phrase
 
 
 def spell(value: object) -> str:

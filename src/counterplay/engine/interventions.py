@@ -4,8 +4,9 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Integral
+from typing import Any
 
-from counterplay.engine.grammar import Value, parse, parse_value, spell
+from counterplay.engine.grammar import SETTERS, Value, parse, parse_value, spell
 from counterplay.errors import InterventionError
 from counterplay.mechanisms.gvgai import GVGAI
 
@@ -27,10 +28,21 @@ class Intervention:
     first: int
     last: int | None
     """None holds the value to the end."""
+    relation: str
+    """`=`; or `+=`, `-=` or `*=` for a relative value; or `~` for one that is drawn from the law `value`."""
 
     def __init__(
-        self, target: str, value: Value, first: int, last: int | None = None, *, hold: bool = False
+        self,
+        target: str,
+        value: Value,
+        first: int,
+        last: int | None = None,
+        *,
+        hold: bool = False,
+        relation: str = "=",
     ) -> None:
+        if relation not in SETTERS:
+            raise InterventionError(f"{target}: the relation is one of {' '.join(SETTERS)}, not {relation!r}")
         last = first if last is None and not hold else last
         for tick in (first, first if last is None else last):
             if not isinstance(tick, Integral) or not 0 <= int(tick) <= LAST_STATE:
@@ -42,6 +54,7 @@ class Intervention:
             value=parse_value(spell(value)),
             first=int(first),
             last=None if last is None else int(last),
+            relation=relation,
         )
 
     @classmethod
@@ -54,9 +67,19 @@ class Intervention:
         """Whether it lasts for more than one state."""
         return self.last != self.first
 
+    @property
+    def keeps(self) -> bool:
+        """Whether the value is `hold`, which stands for the one that is there."""
+        return (self.relation, self.value) == ("=", "hold")
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the value is simply given."""
+        return self.relation == "=" and not self.keeps
+
     def __str__(self) -> str:
         until = f"..{'' if self.last is None else self.last}" if self.is_held else ""
-        return f"{self.target}={spell(self.value)}@{self.first}{until}"
+        return f"{self.target}{self.relation}{spell(self.value)}@{self.first}{until}"
 
     def __repr__(self) -> str:
         return f"Intervention.parse({str(self)!r})"
@@ -68,9 +91,21 @@ Do = str | Intervention | Iterable[str | Intervention]
 def _read(text: str, now: int | None) -> Intervention:
     phrase = parse(text)
     first = now if phrase.first is None else phrase.first
-    if not phrase.name or phrase.relation != "=" or phrase.value is None or first is None:
+    if not phrase.name or phrase.relation not in SETTERS or phrase.value is None or first is None:
         raise InterventionError(f"{text!r} is not an intervention: {_FORM}")
-    return Intervention(phrase.name, phrase.value, first, phrase.last, hold=phrase.is_range)
+    return Intervention(
+        phrase.name, phrase.value, first, phrase.last, hold=phrase.is_range, relation=phrase.relation
+    )
+
+
+def affine(given: Intervention) -> tuple[float, Any]:
+    """For a relative value: the factor, and the number or pair that is then added."""
+    value = given.value
+    if isinstance(value, bool | str) or (given.relation == "*=" and isinstance(value, tuple)):
+        raise InterventionError(f"{given.relation} takes a number, not {spell(value)!r}")
+    if isinstance(value, tuple):
+        return 1, value if given.relation == "+=" else (-value[0], -value[1])
+    return (value, 0) if given.relation == "*=" else (1, value if given.relation == "+=" else -value)
 
 
 def as_interventions(do: Do | None, now: int | None = None) -> tuple[Intervention, ...]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from counterplay.engine import sites
 from counterplay.engine.checks import require_in_range, values_of
 from counterplay.engine.domains import target_value
-from counterplay.engine.grammar import TESTS, Phrase, parse
+from counterplay.engine.grammar import TESTS, Phrase, parse_test
 from counterplay.engine.interventions import Intervention
 from counterplay.engine.resolution import resolve
 from counterplay.engine.simulator import Simulator
@@ -27,7 +27,7 @@ class Measure:
 
 def measure(simulator: Simulator, text: str, player: int, ticks: int) -> Measure:
     """A variable is read in the state named or, if there is none or the episode is shorter, in the last."""
-    phrase = parse(text, player)
+    phrase = parse_test(text, player)
     if phrase.name in (Role.SCORE, Role.OUTCOME, Role.ACTION):
         phrase = phrase._replace(name=Role(phrase.name).of(player))
     if phrase.is_range or sites.MARK in phrase.name:
@@ -48,7 +48,7 @@ def measure(simulator: Simulator, text: str, player: int, ticks: int) -> Measure
 
 def condition(simulator: Simulator, text: str | Intervention, ticks: int) -> Callable[[Timeline], bool]:
     """One that is written as an intervention holds if an episode shows by itself what that would impose."""
-    phrase = parse(str(text))
+    phrase = parse_test(str(text))
     if phrase.relation == "=" and phrase.first is not None:
         return _seen(simulator, phrase, str(text), ticks)
     found = measure(simulator, str(text), 0, ticks)

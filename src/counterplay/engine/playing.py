@@ -9,7 +9,7 @@ from counterplay.engine.actions import Action, encode_actions
 from counterplay.engine.interventions import LAST_STATE, Do
 from counterplay.engine.names import Names, with_births
 from counterplay.engine.policies import AnyPolicy, is_random, plain_form
-from counterplay.engine.resolution import Change, resolve, with_changes
+from counterplay.engine.resolution import Change, bind, resolve, with_changes
 from counterplay.engine.simulator import Simulator
 from counterplay.engine.state import State
 from counterplay.engine.timeline import Cursor, Setting, Timeline
@@ -63,7 +63,8 @@ def run(
     policy: AnyPolicy | None = None,
     ticks: int | None = None,
 ) -> Timeline:
-    script, changes = encode_actions(actions, simulator.players), resolve(simulator, do)
+    simulator, changes = bind(simulator, do)
+    script = encode_actions(actions, simulator.players)
     ticks = horizon(ticks, len(script) // simulator.players if policy is None else LAST_STATE)
     checks.require_in_range(changes, ticks)
     checks.require_possible(simulator, changes)
@@ -92,13 +93,15 @@ def counterfactual(
     ticks: int | None = None,
 ) -> Timeline:
     """Refuses an intervention that misses this episode."""
-    simulator, changes = factual.simulator, resolve(factual.simulator, do)
-    timeline = other_world(factual, changes, actions, policy, ticks)
+    simulator, changes = bind(factual.simulator, do, factual.setting.interventions)
+    timeline = other_world(factual, simulator, changes, actions, policy, ticks)
     checks.require_met(simulator, changes, timeline, factual)
     for change in changes:
         if change.intervention.first < len(timeline) and not checks.was_applied(simulator, change, timeline):
             # It may be another of these interventions that leaves this one nothing to set.
-            alone = other_world(factual, [change], actions, policy, ticks) if changes[1:] else timeline
+            alone = (
+                other_world(factual, simulator, [change], actions, policy, ticks) if changes[1:] else timeline
+            )
             checks.require_applied(
                 [change], [checks.was_applied(simulator, change, alone)], "nowhere in this episode"
             )
@@ -107,17 +110,17 @@ def counterfactual(
 
 def other_world(
     factual: Timeline,
+    simulator: Simulator,
     changes: Sequence[Change],
     actions: Iterable[Action] | None,
     policy: AnyPolicy | None,
     ticks: int | None,
 ) -> Timeline:
-    simulator = factual.simulator
     script = factual.script if actions is None else encode_actions(actions, simulator.players)
     plays_on = policy is not None and factual[-1].ended
     ticks = horizon(ticks, LAST_STATE if plays_on else len(script) // simulator.players)
     checks.require_in_range(changes, ticks)
-    checks.require_in_domain(simulator, changes, _state_finder(lambda: factual))
+    checks.require_in_domain(simulator, changes, _state_finder(lambda: factual.alike_in(simulator)))
     setting = with_changes(factual.keyed_setting, changes)
     if not changes and script == factual.script and ticks == len(factual) - 1:
         setting = factual.setting
@@ -125,7 +128,9 @@ def other_world(
     if policy is not None:
         # Up to where the worlds part, the player has seen the same and so has done the same.
         parting = first_difference(
-            factual, timeline, min((each.intervention.first for each in changes), default=ticks)
+            factual.alike_in(simulator),
+            timeline,
+            min((each.intervention.first for each in changes), default=ticks),
         )
         kept = len(factual) - 1 if parting is None else parting
         timeline = play(simulator, setting, script[: kept * simulator.players], policy, ticks)

@@ -3,23 +3,30 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, TypeVar
 
 from counterplay.engine import sites
 from counterplay.engine.domains import target_value
 from counterplay.engine.grammar import spell
 from counterplay.engine.interventions import LAST_STATE, Do, Intervention, as_interventions
 from counterplay.engine.names import Names
+from counterplay.engine.parameters import Parameter, parameter_of, under, values_to_write
 from counterplay.engine.simulator import Simulator
+from counterplay.engine.sources import extremes, sourced
 from counterplay.engine.targets import Selection, Target, cell_lineage
 from counterplay.engine.timeline import Setting
 from counterplay.errors import ActionError, InterventionError
 from counterplay.ir import nodes as ir
-from counterplay.ir.edits import FOREVER, Edit, Forcing, Operation
+from counterplay.ir.edits import FOREVER, Edit, Forcing, Operation, Source
 from counterplay.ir.noise import child_lineage
 from counterplay.ir.roles import Role
+from counterplay.mechanisms.extremes import is_extreme, may_overflow_in
 from counterplay.mechanisms.level import occupants_of
+from counterplay.mechanisms.parameters import entries, world_fields
+from counterplay.mechanisms.state import field_of
+from counterplay.vgdl import Game
 
+_Simulator = TypeVar("_Simulator", bound=Simulator)
 _CELL = re.compile(r"cell\.(-?[0-9]{1,9}),(-?[0-9]{1,9})")
 
 
@@ -28,19 +35,33 @@ class Change:
     """What one intervention does to one model."""
 
     intervention: Intervention
-    sort: Literal["action", "rule", "cell", "draw", "variable"]
+    sort: Literal["action", "rule", "cell", "draw", "variable", "parameter"]
     target: Target | None = None
     """The field that it writes: `action.N`, `rule.LINE` or a variable. A cell and a draw have none."""
     value: ir.Value = None
     """As the field holds it."""
     site: ir.Site | None = None
     edits: tuple[Edit, ...] = ()
+    resets: tuple[Edit, ...] = ()
+    """They put back the text's value, before any other edit, which may still be holding another."""
     forcings: tuple[Forcing, ...] = ()
     names: Names = field(default_factory=dict)
 
 
+def bind(
+    simulator: _Simulator, do: Do | None, earlier: Sequence[Intervention] = ()
+) -> tuple[_Simulator, tuple[Change, ...]]:
+    """The variant of the game that takes these interventions after the earlier ones, and what they do."""
+    given = as_interventions(do)
+    simulator = under(simulator, (*earlier, *given))
+    return simulator, resolve(simulator, given)
+
+
 def resolve(simulator: Simulator, do: Do | None) -> tuple[Change, ...]:
-    """Refuses an unknown name or a value of the wrong kind. What depends on play is left to `checks`."""
+    """Refuses an unknown name or a value of the wrong kind. What depends on play is left to `checks`.
+
+    To set a parameter, it takes the variant that `bind` would choose.
+    """
     changes: list[Change] = []
     for each in as_interventions(do):
         try:
@@ -54,16 +75,10 @@ def with_changes(setting: Setting, changes: Sequence[Change]) -> Setting:
     """Where two interventions set one variable in one state, the later holds."""
     if not changes:
         return setting
-    # A switch stays as it was left. It is put back before any other edit, which may still be holding it.
-    put_back = [
-        replace(edit, first=edit.last + 1, last=edit.last + 1, value=True)
-        for change in changes
-        for edit in change.edits
-        if change.sort == "rule" and edit.last != FOREVER
-    ]
+    resets = (edit for change in changes for edit in change.resets)
     return replace(
         setting,
-        edits=(*put_back, *setting.edits, *(edit for change in changes for edit in change.edits)),
+        edits=(*resets, *setting.edits, *(edit for change in changes for edit in change.edits)),
         forcings=(*setting.forcings, *(forcing for change in changes for forcing in change.forcings)),
         names={**setting.names, **{key: name for change in changes for key, name in change.names.items()}},
         interventions=(*setting.interventions, *(change.intervention for change in changes)),
@@ -71,13 +86,75 @@ def with_changes(setting: Setting, changes: Sequence[Change]) -> Setting:
 
 
 def _resolve(simulator: Simulator, given: Intervention, earlier: Sequence[Change]) -> Change:
-    if found := _CELL.fullmatch(given.target):
+    found = _CELL.fullmatch(given.target)
+    if (found or sites.MARK in given.target) and not given.is_plain:
+        raise InterventionError("a cell or a draw takes a value that is given, with =")
+    if found:
         return _cell(simulator, given, int(found[1]), int(found[2]), earlier)
     if sites.MARK in given.target:
         ticks = range(given.first, (LAST_STATE if given.last is None else given.last) + 1)
         site, forcings = simulator.sites.forcings(given.target, given.value, ticks)
         return Change(given, "draw", site=site, forcings=tuple(forcings))
+    if parameter := parameter_of(simulator, given.target):
+        _require_settable(simulator, parameter, given)
+        if parameter.shapes_the_game:
+            return Change(given, "parameter")
+        if not parameter.is_variable:
+            return _parameter(simulator, given, parameter)
     return _variable(simulator, given)
+
+
+def _require_settable(simulator: Simulator, parameter: Parameter, given: Intervention) -> None:
+    variant = simulator.compiled.variant
+    if parameter.shapes_the_game:
+        wanted = values_to_write(parameter, given, simulator.plain.game, {})
+        is_ready = wanted.keys() <= dict(variant.written).keys()
+    else:
+        is_ready = parameter.written.keys() <= set(variant.opened)
+    if not is_ready:
+        raise InterventionError(
+            f"{given.target} is a constant here: name it in the `do` with which the episode, the batch or "
+            "the environment is made"
+        )
+
+
+def _parameter(simulator: Simulator, given: Intervention, parameter: Parameter) -> Change:
+    declared, sprites, game = parameter.declared, parameter.sprites, simulator.game
+    edits: list[Edit] = []
+    resets: list[Edit] = []
+    for place, written in parameter.written.items():
+        starts = entries(declared, written, game)
+        values = entries(declared, parameter.checked(given.value, game), game) if given.is_plain else starts
+        fields = [field_of(declared)] if sprites else world_fields(place, starts)
+        for stored, start, value in zip(fields, starts, values, strict=True):
+            edit = _edit(Operation.SET_SPRITES if sprites else Operation.SET_WORLD, given, stored.name, start)
+            reset = edit = replace(edit, kind=place.owner, lineage=sprites.lineage) if sprites else edit
+            edit = replace(edit, value=value)
+            if not given.is_plain:
+                edit = sourced(simulator, given, Target(stored), edit)
+            _require_moderate(game, declared.name, extremes(edit, stored, start))
+            edits.append(edit)
+            resets += _put_back(reset, throughout=edit.source is Source.SCALED)
+    if not edits:
+        raise InterventionError("this game has no counters")
+    target = Target(fields[0], sprites and replace(sprites, kinds=tuple(p.owner for p in parameter.written)))
+    return Change(given, "parameter", target, edits=tuple(edits), resets=tuple(resets))
+
+
+def _put_back(edit: Edit, throughout: bool = False) -> tuple[Edit, ...]:
+    """An edit that gives the text's value, moved to the state after its last."""
+    after = min(edit.last + 1, FOREVER)
+    if after == FOREVER and not throughout:
+        return ()
+    return (replace(edit, first=edit.first if throughout else after, last=after),)
+
+
+def _require_moderate(game: Game, name: str, values: Sequence[ir.Value]) -> None:
+    is_real = [each for each in values if isinstance(each, float)]
+    if any(is_extreme(game, name, each) for each in is_real) and not may_overflow_in(game):
+        raise InterventionError(
+            f"so extreme a {name} can carry a sprite past the range of 32 bits: write it in the game's text"
+        )
 
 
 def _edit(operation: Operation, given: Intervention, name: str = "", value: ir.Value = None) -> Edit:
@@ -117,14 +194,28 @@ def _cell(
 
 
 def _variable(simulator: Simulator, given: Intervention) -> Change:
-    target, layout = _settable(simulator, simulator.targets.variable(given.target)), simulator.machine.layout
-    name, value = target.field.name, target_value(simulator, target, given.value)
+    target = _settable(simulator, simulator.targets.variable(given.target))
+    value = target_value(simulator, target, given.value) if given.is_plain else None
+    change = _set(simulator, given, target, value)
+    if given.is_plain:
+        return change
+    if target.field.role is Role.SWITCH and given.relation != "~":
+        raise InterventionError("a rule is on or off, or ~random")
+    edits = (sourced(simulator, given, target, each) for each in change.edits)
+    return replace(change, edits=tuple(replace(each, settles=not each.is_drawn) for each in edits))
+
+
+def _set(simulator: Simulator, given: Intervention, target: Target, value: ir.Value) -> Change:
+    name, layout = target.field.name, simulator.machine.layout
     if target.field.role is Role.ACTION:
         return Change(
             given, "action", target, value, edits=(_edit(Operation.SET_ACTION, given, name, value),)
         )
     if target.field.role is Role.SWITCH:
-        return Change(given, "rule", target, value, edits=(_edit(Operation.SET_WORLD, given, name, value),))
+        edit = _edit(Operation.SET_WORLD, given, name, value)
+        return Change(
+            given, "rule", target, value, edits=(edit,), resets=_put_back(replace(edit, value=True))
+        )
     if given.is_held and target.axis is not None:
         raise InterventionError(f"one coordinate can be set, but only the whole of {name} can be held")
     if given.is_held and name not in (layout.sprite if target.sprites else layout.world).locks:
@@ -132,7 +223,7 @@ def _variable(simulator: Simulator, given: Intervention) -> Change:
     edits: tuple[Edit, ...]
     if not target.sprites:
         edits = (_edit(Operation.SET_WORLD, given, name, value),)
-    elif name == Role.ALIVE and not value:
+    elif name == Role.ALIVE and value is False:
         edits = _for_each(target.sprites, _edit(Operation.KILL, given))
     elif not target.field.observed:
         # Kinds share the room of the hidden fields that they do not have in common.
@@ -144,10 +235,10 @@ def _variable(simulator: Simulator, given: Intervention) -> Change:
         )
     else:
         edits = _for_each(target.sprites, _edit(Operation.SET_SPRITES, given, name, value))
-    if target.axis is not None:
+    if target.axis is not None and given.is_plain:
         # The other coordinate is kept: new = old * scale + value.
         pair, scale = ((0, value), (1, 0)) if target.axis else ((value, 0), (0, 1))
-        edits = tuple(replace(each, value=pair, scale=scale) for each in edits)
+        edits = tuple(replace(each, source=Source.SCALED, value=pair, scale=scale) for each in edits)
     return Change(given, "variable", target, value, edits=edits)
 
 

@@ -1,13 +1,13 @@
 """A compiled game on a level: all that playing it, and naming what is in it, needs."""
 
 import warnings
-from collections.abc import Mapping, Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 from counterplay import vgdl
 from counterplay._support.files import StrPath, read_text
-from counterplay.engine.compiled import CompiledGame, CompiledLevel
+from counterplay.engine.compiled import PLAIN, CompiledGame, CompiledLevel, Variant
 from counterplay.engine.names import Names, level_names
 from counterplay.engine.sites import Sites
 from counterplay.engine.sprites import SpriteReader
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 
 _T = TypeVar("_T")
+_VARIANTS_KEPT = 16
 GameSettings = Mapping[str, bool | int | float | str]
 
 
@@ -34,6 +35,27 @@ class Simulator:
         self.game, self.level, self.players = compiled.game, level, compiled.game.players
         self.compiled, self.machine, self.program = compiled, compiled.machine, compiled.machine.program
         self._built = level and CompiledLevel(compiled, level)
+        self._plain: Self | None = None
+
+    @property
+    def plain(self) -> Self:
+        """The game as it is written, of which this may be a variant."""
+        return self._plain or self
+
+    def varied(self, variant: Variant) -> Self:
+        return self.plain if variant == PLAIN else cast(Self, self.plain._variants(variant))
+
+    @cached_property
+    def _variants(self) -> Callable[[Variant], "Simulator"]:
+        return lru_cache(_VARIANTS_KEPT)(self._made)
+
+    def _made(self, variant: Variant) -> "Simulator":
+        own = self.compiled
+        made = type(self)(
+            CompiledGame(own.game, own.dialect, lenient=own.lenient, variant=variant), self.level
+        )
+        made._plain = self
+        return made
 
     @classmethod
     def of_text(
@@ -58,8 +80,8 @@ class Simulator:
 
     def with_level_text(self, text: str, *, file: str = "<level>") -> Self:
         """As `with_level`, from the level's text. `file` names it in diagnostics."""
-        reading = vgdl.read_level(text, self.game, file=file, lenient=self.compiled.lenient)
-        return type(self)(self.compiled, _accepted(reading))
+        reading = vgdl.read_level(text, self.plain.game, file=file, lenient=self.compiled.lenient)
+        return type(self)(self.plain.compiled, _accepted(reading))
 
     @property
     def actions(self) -> tuple[tuple[str, ...], ...]:
@@ -108,10 +130,14 @@ class Simulator:
         return Sites(self.machine, self.targets)
 
     def require_same_level(self, other: "Simulator") -> None:
-        if other is not self and (other.program, other.arena.template) != (self.program, self.arena.template):
+        """Either may be a variant."""
+        one, two = self.plain, other.plain
+        if one is not two and (one.program, one.arena.template) != (two.program, two.arena.template):
             raise CounterplayError("this state comes from another game or level")
 
     def __reduce__(self) -> tuple[Any, ...]:
+        if self._plain:
+            return type(self).varied, (self._plain, self.compiled.variant)
         return _rebuild, (type(self), self.game, self.level, self.compiled.dialect, self.compiled.lenient)
 
 

@@ -1,6 +1,7 @@
 """One slice of a model: a whole world between two ticks."""
 
-from collections.abc import Callable, Iterator
+import operator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 from counterplay.engine.names import Names
 from counterplay.engine.simulator import Simulator
 from counterplay.engine.sprites import Sprite
-from counterplay.errors import FileError
+from counterplay.errors import FileError, InterventionError
 from counterplay.ir import nodes as ir
 from counterplay.ir.evaluator import Snapshot
 from counterplay.native.cache import compiler_digest
@@ -17,13 +18,34 @@ from counterplay.native.layout import Reader
 from counterplay.native.runtime import records
 from counterplay.native.worlds import decode, read_word, sprite_offsets, whole
 
+_name = operator.attrgetter("name")
+
 
 class State:
     """It holds hidden variables and the source of noise too, so `model.step` can go on from it."""
 
-    def __init__(self, simulator: Simulator, data: bytes, names: Names | Callable[[], Names]) -> None:
+    def __init__(
+        self,
+        simulator: Simulator,
+        data: bytes,
+        names: Names | Callable[[], Names],
+        replay: Callable[[Simulator], Sequence["State"]] | None = None,
+    ) -> None:
         """`data` may leave out what the world shares with the level's first state."""
-        self.simulator, self.own, self.find_names = simulator, data, names
+        self.simulator, self.own, self.find_names, self._replay = simulator, data, names, replay
+
+    def alike_in(self, other: Simulator) -> "State":
+        """The same state, in a variant that has the parameters of both open.
+
+        It takes a replay, since the rules may then need variables that were not kept.
+        """
+        missing = set(other.compiled.variant.opened) - set(self.simulator.compiled.variant.opened)
+        if missing and not self._replay:
+            raise InterventionError(
+                f"{min(missing)} was a constant up to this state: take the state from an episode, or name "
+                "the parameter from the first step on"
+            )
+        return self._replay(other)[self.tick] if missing and self._replay else self
 
     @cached_property
     def data(self) -> bytes:
@@ -115,21 +137,32 @@ class State:
         """A fresh copy of every variable, for the evaluator."""
         return decode(self.simulator.machine, self.data)
 
-    def _contents(self) -> object:
-        snapshot, program = self.snapshot(), self.simulator.program
+    def _contents(self, other: ir.Program) -> str:
+        """The variables that another program has too."""
+        snapshot = self.snapshot()
         world = [
-            snapshot.world.values[each.name] for each in program.globals if each.causal and not each.given
+            snapshot.world.values[each.name]
+            for each in sorted({*self.simulator.program.globals} & {*other.globals}, key=_name)
+            if each.causal and not each.given
         ]
-        return repr(
-            (world, self.ended, [[each.values for each in group] for group in snapshot.groups.values()])
-        )
+        sprites = []
+        for kind, group in snapshot.groups.items():
+            theirs = other.kinds[kind].fields if kind in other.kinds else ()
+            names = sorted(map(_name, {*self.simulator.program.kinds[kind].fields} & {*theirs}))
+            sprites += [
+                (kind, each.values.get("size"), [each.values[name] for name in names]) for each in group
+            ]
+        return repr((world, self.ended, sprites))
 
     def __eq__(self, other: object) -> bool:
-        """States are equal if all their variables are, hidden ones included."""
-        return isinstance(other, State) and (self.data == other.data or self._contents() == other._contents())
+        """States are equal if all the variables that both have are, hidden ones included."""
+        return isinstance(other, State) and (
+            self.data == other.data
+            or self._contents(other.simulator.program) == other._contents(self.simulator.program)
+        )
 
     def __hash__(self) -> int:
-        return hash(self._contents())
+        return hash(repr((self.tick, self.scores, [(each.id, each.position) for each in self.sprites])))
 
     def __repr__(self) -> str:
         return f"State(tick={self.tick}, scores={self.scores}, outcomes={self.outcomes}, ended={self.ended})"

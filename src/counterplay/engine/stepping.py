@@ -1,6 +1,6 @@
 """One transition from any state: the structural function itself."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from numbers import Integral
 
@@ -9,9 +9,10 @@ import numpy as np
 from counterplay.engine import checks
 from counterplay.engine.actions import Action, encode_actions
 from counterplay.engine.draws import Noise
-from counterplay.engine.grammar import Value
-from counterplay.engine.interventions import Do, Intervention
+from counterplay.engine.grammar import Value, spell
+from counterplay.engine.interventions import Do, Intervention, as_interventions
 from counterplay.engine.names import Names, with_births
+from counterplay.engine.parameters import under
 from counterplay.engine.resolution import resolve, with_changes
 from counterplay.engine.runner import STEPS_BEFORE_OPTIMISING
 from counterplay.engine.simulator import Simulator
@@ -19,6 +20,7 @@ from counterplay.engine.state import State
 from counterplay.engine.timeline import Cursor, Setting
 from counterplay.errors import InterventionError, PlayError
 from counterplay.ir import journal
+from counterplay.ir import nodes as ir
 from counterplay.ir.edits import Edit, Operation
 from counterplay.ir.roles import Role
 from counterplay.native.block import Block
@@ -51,6 +53,8 @@ class Stepper:
         simulator = self._simulator
         if state.simulator is not simulator:
             simulator.require_same_level(state.simulator)
+            if state.simulator.compiled.variant != simulator.compiled.variant:
+                return self._step_with_changes(state, action, noise, do)
         if self._steps_to_optimise > 0:
             self._steps_to_optimise -= 1
             if self._steps_to_optimise <= 0:
@@ -78,7 +82,11 @@ class Stepper:
     ) -> State:
         if state.ended:
             raise PlayError(f"the game has already ended, in state {state.tick}")
-        simulator, changes = self._simulator, resolve(self._simulator, do)
+        do = as_interventions(do)
+        state = state.alike_in(wanted := under(self._simulator, do))
+        simulator = state.simulator
+        require_written_alike(simulator, wanted)
+        changes = resolve(simulator, do)
         checks.require_in_domain(simulator, changes, lambda _: state)
         draws = resolve(simulator, _draws(noise, state.tick)) if isinstance(noise, Mapping) else ()
         if wrong := [change.intervention.target for change in draws if change.sort != "draw"]:
@@ -99,13 +107,30 @@ class Stepper:
         )
 
 
+def require_written_alike(simulator: Simulator, wanted: Simulator) -> None:
+    """A game that was shaped by a parameter stays so."""
+    for place, value in set(wanted.compiled.variant.written) - set(simulator.compiled.variant.written):
+        raise InterventionError(
+            f"{place} shapes the game, and was not {spell(value)} when this episode began"
+        )
+
+
+def _parameters_put_back(program: ir.Program, tick: int) -> Iterator[Edit]:
+    for field in (each for each in program.globals if each.role is Role.PARAMETER):
+        yield Edit(Operation.SET_WORLD, tick, tick, field.name, field.default)
+    for kind in program.kinds.values():
+        for field in (each for each in kind.fields if each.is_parameter):
+            yield Edit(Operation.SET_SPRITES, tick, tick, field.name, kind.start_value(field), kind.name)
+
+
 def released(state: State) -> State:
-    """The same state with nothing held, and every rule switched on."""
+    """The same state with nothing held, every rule switched on, and the parameters as they are written."""
     if not read_word(state.own, records.INTERVENED):
         return state
     simulator, tick = state.simulator, state.tick
     switches = dict.fromkeys(Role.SWITCH.of(rule.line) for rule in simulator.compiled.book.rules)
     edits = [Edit(Operation.SET_WORLD, tick, tick, name, True) for name in switches if not state.read(name)]
+    edits += _parameters_put_back(simulator.program, tick)
     cursor = Cursor(simulator, replace(Setting(0), edits=tuple(edits)), state)
     cursor.context.apply_edits(cursor.worlds, 0)
     world = bytearray(cursor.save())

@@ -1,11 +1,12 @@
 """Which edges some interventions cut."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 import networkx as nx
 
 from counterplay.engine.interventions import Do
-from counterplay.engine.resolution import Change, resolve
+from counterplay.engine.resolution import Change, bind
 from counterplay.engine.simulator import Simulator
 from counterplay.ir import nodes as ir
 from counterplay.ir.roles import Role
@@ -15,10 +16,11 @@ from counterplay.scm.variables import NOISE
 
 
 def graph_under(simulator: Simulator, view: str = "two-slice", do: Do | None = None) -> nx.DiGraph:
-    return graph_of(_operated(simulator, do) if do else simulator.structure, view)
+    simulator, changes = bind(simulator, do)
+    return graph_of(_operated(simulator, changes) if changes else simulator.structure, view)
 
 
-def _operated(simulator: Simulator, do: Do) -> Structure:
+def _operated(simulator: Simulator, changes: Sequence[Change]) -> Structure:
     """A node stands for all of a type's sprites, so its edges go only if all of them are set."""
     intact = simulator.structure
     born = set(intact.lines_creating)
@@ -26,11 +28,11 @@ def _operated(simulator: Simulator, do: Do) -> Structure:
     touched: set[ir.Slot] = set()
     held: set[ir.Slot] = set()
     cut: set[ir.Slot] = set()
-    for change in resolve(simulator, do):
+    for change in changes:
         if change.site:
             touched.add((change.site.kind, NOISE))
         elif change.target and change.sort == "rule":
-            switches[int(change.target.field.key)] = change.value
+            switches[int(change.target.field.key)] = change.value is not False
         elif change.target:
             sprites, name = change.target.sprites, change.target.field.name
             for kind in sprites.kinds if sprites else ("",):
@@ -57,6 +59,8 @@ def _covers_all(simulator: Simulator, change: Change, kind: str, born: set[str])
 def _fixes_value(structure: Structure, change: Change, kind: str, born: set[str]) -> bool:
     """`alive=true` only stops a killing: it creates no sprite, and an avatar may still change type."""
     assert change.target
+    if change.sort != "parameter" and any(each.settles for each in change.edits):
+        return False
     if change.target.field.role is not Role.ALIVE or not change.value:
         return True
     presence = structure.program.kinds[kind].presence.name

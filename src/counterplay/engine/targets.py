@@ -114,7 +114,7 @@ class Targets:
     def _why_constant(self, sprites: Selection, name: str) -> str:
         kind = self._compiled.book.kinds[sprites.kinds[0]]
         if name in kind.own or name in vars(kind.traits):
-            return ", but a constant of the rules (edit the game to change it)"
+            return ", but a parameter, which is a constant unless an intervention sets it"
         return ""
 
     def split(self, text: str) -> tuple[Selection, str]:

@@ -38,6 +38,8 @@ class Setting:
     """For the sprites that the edits place."""
     interventions: tuple[Intervention, ...] = ()
     """What the edits, and the forcings that set a draw, come from."""
+    tape: bytes = b""
+    """The values that taped variables had in another world."""
 
     @classmethod
     def of(cls, seed: int, noise: str = "keyed") -> "Setting":
@@ -50,7 +52,7 @@ class Setting:
 
     @cached_property
     def forcing_rows(self) -> bytes:
-        return forcing_table(self.forcings)
+        return forcing_table(self.forcings, self.tape)
 
     def with_seed(self, seed: int) -> "Setting":
         return replace(self, seed=seed)
@@ -107,7 +109,15 @@ class Timeline(Sequence[State]):
         self._last = self._recent = self.state_of(cursor)
 
     def state_of(self, cursor: Cursor) -> State:
-        return State(self.simulator, cursor.worlds.save_own(0), lambda: self.names)
+        return State(self.simulator, cursor.worlds.save_own(0), lambda: self.names, self.alike_in)
+
+    def alike_in(self, other: Simulator) -> "Timeline":
+        """The same episode, in a variant that has the parameters of both open."""
+        own, theirs = self.simulator.compiled.variant, other.compiled.variant
+        if set(theirs.opened) <= set(own.opened):
+            return self
+        variant = own._replace(opened=tuple(sorted({*own.opened, *theirs.opened})))
+        return Timeline(self.simulator.varied(variant), self.setting, self.script)
 
     @cached_property
     def names(self) -> Names:

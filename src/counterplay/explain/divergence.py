@@ -1,5 +1,6 @@
 """Where two episodes of one level part, and which variables carry the difference."""
 
+import operator
 from collections.abc import Iterable, Iterator
 
 from counterplay.engine.state import State
@@ -25,26 +26,38 @@ _MOST_TELLING_FIRST = (
 
 
 def divergence(factual: History, other: History, variable: str | None) -> Divergence:
+    factual.simulator.require_same_level(other.simulator)
+    factual, other = (
+        one if (alike := one.timeline.alike_in(two.simulator)) is one.timeline else History(alike)
+        for one, two in ((factual, other), (other, factual))
+    )
     return _Worlds(factual, other).divergence(
         read_question(factual, variable, None).variable.whole if variable else None
     )
 
 
-def _carried(fields: Iterable[ir.Field]) -> list[str]:
-    return [field.name for field in fields if field.causal and not (field.given or field.transient)]
+def _carried(*lists: Iterable[ir.Field]) -> list[str]:
+    """Those that are in every list: a parameter that shapes the game can change which are kept."""
+    shared = set.intersection(*map(set, lists))
+    return sorted(field.name for field in shared if field.causal and not (field.given or field.transient))
 
 
 class _Worlds:
     def __init__(self, factual: History, other: History) -> None:
-        factual.simulator.require_same_level(other.simulator)
         self._both = factual, other
         self._last = min(factual.last, other.last)
-        layout = factual.simulator.machine.layout
-        self._read_world = layout.world.reader(_carried(factual.program.globals)).unpack_from
-        self._read_sprites = [
-            (kind, layout.sprite.reader(["lineage", *_carried(kind.fields)]))
-            for kind in factual.program.kinds.values()
-        ]
+        programs = factual.program, other.program
+        self._of_world = _carried(*(each.globals for each in programs))
+        self._of_kinds = {
+            name: ["lineage", *_carried(*(each.kinds[name].fields for each in programs))]
+            for name in factual.program.kinds
+            if name in other.program.kinds
+        }
+        self._readers = {
+            (history.simulator, kind): history.simulator.machine.layout.sprite.reader(names)
+            for history in self._both
+            for kind, names in self._of_kinds.items()
+        }
 
     def divergence(self, variable: Variable | None) -> Divergence:
         first = next((tick for tick in range(self._last + 1) if self._part(tick)), None)
@@ -68,8 +81,13 @@ class _Worlds:
 
     def _contents(self, state: State) -> list[object]:
         """Without ids, slots and the generator, which can differ between worlds that are the same."""
-        sprites = [sorted(state.rows(kind, reader)) for kind, reader in self._read_sprites]
-        return [self._read_world(state.data, 0), *sprites]
+        contents: list[object] = [state.read(name) for name in self._of_world]
+        for kind, names in self._of_kinds.items():
+            reader = self._readers[state.simulator, kind]
+            places = [place for name in names for place in reader.span(name)]
+            rows = state.rows(state.simulator.program.kinds[kind], reader)
+            contents.append(sorted(map(operator.itemgetter(*places), rows)))
+        return contents
 
     def _most_telling(self, tick: int) -> _Node | None:
         factual, other = (history.values(tick) for history in self._both)

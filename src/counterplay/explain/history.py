@@ -271,8 +271,10 @@ class History:
                 continue
             if edit.operation is Operation.SET_SPRITES:
                 field = self._machine.layout.sprite.fields[edit.field]
-                sprite.values[edit.field] = edit.result(field, sprite.values.get(edit.field))
-                sprite.locked.add(edit.field)
+                if edit.holds_from_birth(field):
+                    luck = edit.luck(self.timeline[-1].seed_key, sprite.values["lineage"])
+                    sprite.values[edit.field] = edit.result(field, sprite.values.get(edit.field), luck)
+                    sprite.locked.add(edit.field)
             elif edit.operation is Operation.KILL:
                 sprite.values["alive"] = False
 

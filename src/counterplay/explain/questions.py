@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from counterplay._support.words import choices
 from counterplay.engine import sites
 from counterplay.engine.domains import target_value
-from counterplay.engine.grammar import TESTS, parse
+from counterplay.engine.grammar import TESTS, parse_test
 from counterplay.engine.targets import Selection, Target
 from counterplay.errors import InterventionError
 from counterplay.explain.history import History
@@ -38,7 +38,7 @@ def read_question(history: History, text: str, tick: int | None) -> Question:
         raise InterventionError(
             f"a question is text, such as 'outcome' or 'avatar#0.position@4', not {text!r}"
         )
-    phrase = parse(text)
+    phrase = parse_test(text)
     if phrase.is_range:
         raise InterventionError(f"{text}: after @ comes one tick, from 0 to {history.last}")
     if phrase.first is not None and tick not in (None, phrase.first):

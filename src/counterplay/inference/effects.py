@@ -1,10 +1,11 @@
 """The average effect of an intervention, from pairs of worlds that share their noise."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -19,15 +20,17 @@ from counterplay.engine.actions import action_code
 from counterplay.engine.batch import Batch
 from counterplay.engine.interventions import LAST_STATE, Do, Intervention, as_interventions
 from counterplay.engine.policies import AnyPolicy, BatchedPolicy, is_random
-from counterplay.engine.resolution import resolve
+from counterplay.engine.resolution import bind
 from counterplay.engine.simulator import Simulator
 from counterplay.engine.timeline import Cursor, Setting, Timeline
 from counterplay.errors import InterventionError, LimitError
+from counterplay.inference.mediation import Mediators
 from counterplay.ir.noise import mix, seed_key
 
 MAX_EPISODES = 10_000_000
 _WORTH_OPTIMISING = 1_000
 _PAIRS_IN_A_TASK = 250
+_Worlds = Iterator[tuple[Timeline, Timeline, Timeline | None]]
 
 
 @dataclass(frozen=True)
@@ -50,19 +53,31 @@ class Effect:
     """The mean over the untouched worlds in which `given` merely happens."""
     applied: tuple[int, ...]
     """For each intervention, the episodes in which it found something to set."""
+    through: tuple[str, ...] = ()
+    direct: Estimate | None = None
+    """The natural direct effect: what is left if the variables in `through` behave as they do untouched."""
+    indirect: Estimate | None = None
+    """The rest of the effect, which passes through them."""
+
+    @property
+    def measure_label(self) -> str:
+        """Such as `P(win)` or `E(score)`."""
+        return f"{'P' if self.necessity else 'E'}({self.on})"
 
     def to_json(self) -> dict[str, Any]:
-        listed = {name: list(map(str, vars(self)[name])) for name in ("interventions", "given")}
+        listed = {name: list(map(str, vars(self)[name])) for name in ("interventions", "given", "through")}
         plain = {name: v.to_json() if isinstance(v, Estimate) else v for name, v in vars(self).items()}
         return plain | listed | {"applied": list(self.applied)}
 
     def __str__(self) -> str:
-        of, done = f"{'P' if self.necessity else 'E'}({self.on}", ", ".join(map(str, self.interventions))
+        of, done = self.measure_label[:-1], ", ".join(map(str, self.interventions))
         rows = [
             (f"{of})", self.control),
             (f"{of} | {', '.join(map(str, self.given))})", self.seen),
             (f"{of} | do({done}))", self.treated),
             ("effect", self.difference),
+            (f"  through {', '.join(self.through)}", self.indirect),
+            ("  by other ways", self.direct),
             ("necessity", self.necessity),
             ("sufficiency", self.sufficiency),
         ]
@@ -89,39 +104,59 @@ class _Experiment:
     seed: int
     ticks: int
     is_long: bool
+    through: tuple[str, ...]
 
     def pairs(self, indices: range) -> np.ndarray:
-        """For each: the measure without and with, whether the conditions were seen, and what applied."""
-        simulator, seeds = self.simulator, [mix(seed_key(self.seed) + index) >> 11 for index in indices]
+        """For each: the measure without, with, and with the mediators as they were without; whether the
+        conditions were seen; and what applied."""
+        seeds = [mix(seed_key(self.seed) + index) >> 11 for index in indices]
+        variant, changes = bind(self.simulator, self.do)
+        simulator = variant.varied(variant.compiled.variant._replace(written=()))
         read = measures.measure(simulator, self.on, self.player, self.ticks).read
         conditions = [measures.condition(simulator, each, self.ticks) for each in self.given]
-        treated = playing.for_every_episode(simulator, Setting(0), self.do, self.ticks)
-        changes = resolve(simulator, self.do)
+        treated = playing.for_every_episode(variant, Setting(0), self.do, self.ticks)
+        worlds = self._triples if self.through else self._pairs
         rows = [
             (
-                *(read(plain), read(other), all(holds(plain) for holds in conditions)),
+                *(read(plain), read(other), read(direct) if direct else np.nan),
+                all(holds(plain) for holds in conditions),
                 *(checks.was_applied(simulator, each, other) for each in changes),
             )
-            for plain, other in zip(self._runs(Setting(0), seeds), self._runs(treated, seeds), strict=True)
+            for plain, other, direct in worlds(simulator, variant, treated, seeds)
         ]
-        return np.array(rows, dtype=float).reshape(-1, 3 + len(changes))
+        return np.array(rows, dtype=float).reshape(-1, 4 + len(changes))
 
-    def _runs(self, setting: Setting, seeds: Sequence[int]) -> Any:
+    def _pairs(self, plain: Simulator, variant: Simulator, treated: Setting, seeds: Sequence[int]) -> _Worlds:
+        return zip(self._runs(plain, Setting(0), seeds), self._runs(variant, treated, seeds), repeat(None))
+
+    def _triples(
+        self, plain: Simulator, variant: Simulator, treated: Setting, seeds: Sequence[int]
+    ) -> _Worlds:
+        mediators = Mediators(plain, self.through)
+        plain, variant = mediators.taping(plain), mediators.taping(variant)
+        play = partial(playing.play, script=b"", policy=self.policy, ticks=self.ticks)
+        for seed in seeds:
+            untouched, own = play(plain, Setting(seed)), treated.with_seed(seed)
+            yield untouched, play(variant, own), play(variant, mediators.as_in(untouched, own))
+
+    def _runs(self, simulator: Simulator, setting: Setting, seeds: Sequence[int]) -> Any:
         scripts, policy = [b""] * len(seeds), self.policy
         if isinstance(policy, BatchedPolicy) and seeds:
-            scripts = self._batched_scripts(policy, setting, seeds)
-        cursor = Cursor(self.simulator, setting, long_work=self.is_long)
+            scripts = self._batched_scripts(simulator, policy, setting, seeds)
+        cursor = Cursor(simulator, setting, long_work=self.is_long)
         for seed, script in zip(seeds, scripts, strict=True):
             own = setting.with_seed(seed)
             if script or is_random(policy):
                 cursor.context.restart(cursor.worlds, 0, seed)
-                script = script or bytes([playing.RANDOM]) * (self.ticks * self.simulator.players)
-                yield Timeline(self.simulator, own, script, cursor)
+                script = script or bytes([playing.RANDOM]) * (self.ticks * simulator.players)
+                yield Timeline(simulator, own, script, cursor)
             else:
-                yield playing.play(self.simulator, own, b"", policy, self.ticks)
+                yield playing.play(simulator, own, b"", policy, self.ticks)
 
-    def _batched_scripts(self, policy: BatchedPolicy, setting: Setting, seeds: Sequence[int]) -> list[bytes]:
-        batch = Batch(self.simulator, len(seeds), setting, 1, self.ticks)
+    def _batched_scripts(
+        self, simulator: Simulator, policy: BatchedPolicy, setting: Setting, seeds: Sequence[int]
+    ) -> list[bytes]:
+        batch = Batch(simulator, len(seeds), setting, 1, self.ticks)
         runner, chosen = batch.runner, []
         runner.stop_resetting()
         for index, seed in enumerate(seeds):
@@ -132,7 +167,7 @@ class _Experiment:
             is_over = bool(batch.step(policy.act(batch))[1].all())
             chosen.append(runner.actions.reshape(len(seeds), -1).astype(np.uint8))
         codes = np.stack(chosen, axis=1)
-        for player, menu in enumerate(self.simulator.actions):
+        for player, menu in enumerate(simulator.actions):
             codes[..., player] = np.array(list(map(action_code, menu)))[codes[..., player]]
         return [each.tobytes() for each in codes]
 
@@ -147,6 +182,7 @@ def effect(
     seed: int,
     ticks: int | None,
     given: Do | bool,
+    through: str | Iterable[str],
     player: int,
     executor: Executor | None,
     progress: Progress | None,
@@ -159,8 +195,9 @@ def effect(
     if isinstance(given, bool):
         given = done if given else ()
     seen = (given,) if isinstance(given, str | Intervention) else tuple(given)
+    mediators = (through,) if isinstance(through, str) else tuple(through)
     experiment = _Experiment(
-        simulator, done, seen, on, policy, player, seed, ticks, episodes >= _WORTH_OPTIMISING
+        simulator, done, seen, on, policy, player, seed, ticks, episodes >= _WORTH_OPTIMISING, mediators
     )
     # With no pairs, this only refuses bad input, before any work is sent out.
     results = [experiment.pairs(range(0))]
@@ -173,23 +210,27 @@ def effect(
             results.append(rows)
             if progress:
                 progress(indices.stop, episodes)
-    control, treated, was_seen, *reached = np.concatenate(results).T
+    control, treated, direct, was_seen, *reached = np.concatenate(results).T
     applied = tuple(int(each.sum()) for each in reached)
-    checks.require_applied(resolve(simulator, done), applied, f"in none of the {episodes:,} episodes")
+    simulator, changes = bind(simulator, done)
+    checks.require_applied(changes, applied, f"in none of the {episodes:,} episodes")
     is_flag = measures.measure(simulator, on, player, ticks).is_flag
     average = intervals.share if is_flag else intervals.mean
+    difference = intervals.difference_of_shares if is_flag else intervals.mean
     return Effect(
         on,
         done,
         seen,
         episodes,
-        (intervals.difference_of_shares if is_flag else intervals.mean)(_defined(treated - control)),
+        difference(_defined(treated - control)),
         average(_defined(treated)),
         average(_defined(control)),
         intervals.share(1 - _defined(control[treated == 1])) if is_flag else None,
         intervals.share(_defined(treated[control == 0])) if is_flag else None,
         average(_defined(control[was_seen == 1])) if seen else None,
         applied,
+        mediators,
+        *(difference(_defined(each)) for each in (direct - control, treated - direct) if mediators),
     )
 
 

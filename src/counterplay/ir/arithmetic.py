@@ -2,12 +2,14 @@
 
 import math
 import operator
+import struct
 from collections.abc import Callable
 
 from counterplay.ir.nodes import Value
 from counterplay.ir.noise import birth_tag
 
 INT_MIN, INT_MAX = -(2**31), 2**31 - 1
+_LARGEST_SINGLE = 3.4028235e38
 
 
 def wrap(number: Value) -> Value:
@@ -63,6 +65,13 @@ def _binary(scalar: Callable[[Value, Value], Value]) -> Callable[[Value, Value],
     return apply
 
 
+def _single(number: float) -> float:
+    """Rounded to 32 bits."""
+    if abs(number) > _LARGEST_SINGLE:
+        return math.copysign(math.inf, number)
+    return struct.unpack("f", struct.pack("f", number))[0]
+
+
 def _add(left: Value, right: Value) -> Value:
     """A sum of points saturates, as a move of a java.awt.Rectangle does."""
     if not isinstance(left, tuple):
@@ -94,6 +103,7 @@ OPERATIONS: dict[str, Callable[..., Value]] = {
     "select": lambda condition, then, otherwise: then if condition else otherwise,
     "real": _unary(float),
     "trunc": _unary(_trunc),
+    "single": _single,
     "sqrt": lambda number: math.sqrt(number) if number >= 0 else math.nan,
     "sin": lambda angle: math.sin(angle) if math.isfinite(angle) else math.nan,
     "cos": lambda angle: math.cos(angle) if math.isfinite(angle) else math.nan,

@@ -27,9 +27,13 @@ class Descent:
                     if statement.succeeds:
                         self.becomes[statement.succeeds.kind][statement.sprite.kind] = None
 
+    def forms(self, kind: str) -> list[str]:
+        """This kind, and all that a sprite of it can become."""
+        return sorted(_closure([kind], self.becomes))
+
     def children(self, kind: str) -> list[str]:
         """What a sprite that starts as this kind can create, in any form that it takes."""
-        return sorted({child for form in _closure([kind], self.becomes) for child in self._creates[form]})
+        return sorted({child for form in self.forms(kind) for child in self._creates[form]})
 
     def reachable(self, kinds: Iterable[str]) -> set[str]:
         """These kinds, and all that can arise among them."""

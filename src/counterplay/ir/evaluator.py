@@ -174,11 +174,8 @@ class Evaluator:
         stream = self.state.stream if site.seeded else None
         random = noise.mix(self.address(draw) + self.state.seed_key)
         if site.law is ir.Law.FLIP:
-            return (
-                stream.flip(site.probability, site.bits)
-                if stream
-                else noise.keyed_flip(random, site.probability)
-            )
+            chance = self.value(draw.chance) if draw.chance else site.probability
+            return stream.flip(chance, site.bits) if stream else noise.keyed_flip(random, chance)
         if site.law is ir.Law.UNIFORM:
             return stream.below(site.options) if stream else noise.keyed_uniform(random, site.options)
         if not offers:

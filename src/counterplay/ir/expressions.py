@@ -13,7 +13,7 @@ _WIDER = {Type.INT: Type.REAL, Type.POINT: Type.VECTOR}
 _NARROWER = {Type.REAL: Type.INT, Type.VECTOR: Type.POINT}
 _PAIR_OF = {Type.INT: Type.POINT, Type.REAL: Type.VECTOR}
 _PART_OF = {Type.POINT: Type.INT, Type.VECTOR: Type.REAL}
-_ALWAYS_REAL = frozenset({"div", "sqrt", "sin", "cos", "atan2"})
+_ALWAYS_REAL = frozenset({"div", "single", "sqrt", "sin", "cos", "atan2"})
 _MIXING = COMPARISONS | {"add", "sub", "mul", "remainder", "min", "max", "pair"}
 _FIXED_RESULT = {
     **dict.fromkeys([*COMPARISONS, "and", "or", "not", "overlap"], Type.BOOL),

@@ -169,13 +169,18 @@ def as_vector(point: Point) -> Vector:
     return cast(Vector, expressions.widen(lift(point)))
 
 
+def single(number: float) -> float:
+    """Rounded to 32 bits, as a Java `float` is."""
+    return operate("single", number)
+
+
 def quotient(dividend: int, divisor: int) -> int:
     """Division towards zero, by a positive constant."""
     return operate("quotient", dividend, divisor)
 
 
 def remainder(dividend: Number, divisor: Number) -> Number:
-    """Signed like the dividend, by a positive constant."""
+    """Signed like the dividend, by a positive number."""
     return operate("remainder", dividend, divisor)
 
 

@@ -50,6 +50,8 @@ class Field:
     role: Role | None = None
     description: str = ""
     """For the glossary of the equations."""
+    is_parameter: bool = False
+    """No rule writes it, so it needs no lock to be held."""
     holds_type: bool = False
     """Whether its value is the id of a sprite type."""
     at_rest: bool = False
@@ -240,6 +242,8 @@ class Site:
     """What each value stands for, if it is more than a number."""
     among_sprites: bool = False
     """Whether the options that are offered are sprites."""
+    is_open: bool = False
+    """Whether each draw brings its own `chance`, in place of `probability`."""
 
 
 @dataclass(slots=True)
@@ -248,6 +252,7 @@ class Draw:
     site: Site
     owner: Local
     partner: Local | None
+    chance: Expr | None = None
 
 
 @dataclass(slots=True)
@@ -314,6 +319,8 @@ class KindInfo:
     """False for an entry of the timer queue."""
     misread: tuple[tuple[str, Value, str], ...] = ()
     """Values that the rules take for others, each as a field's name, the value, and what they do instead."""
+    open: frozenset[str] = frozenset()
+    """Hidden fields that interventions set, and which are therefore never folded."""
 
     def start_value(self, field: Field) -> Value:
         return self.initial.get(field.name, field.default)

@@ -66,6 +66,8 @@ class _Printer:
             case ir.Create(sprite, values):
                 fields = ", ".join(f"{field.name}={show(value)}" for field, value in values)
                 yield f"{show(sprite)} = create {sprite.kind}({fields})"
+            case ir.Draw(target, chance=chance) if chance:
+                yield f"{show(target)} ~ flip({show(chance)})"
             case ir.Draw(target, site):
                 yield f"{show(target)} ~ {site.law.value}({site.probability or site.options or ''})"
             case ir.Offer(value):

@@ -56,6 +56,7 @@ class Role(StrEnum):
     TRUNCATED = "truncated"
     CROWDED = "crowded"  # a limit on sprites has refused one
     KILLS = "kills"  # since the last sweep
+    PARAMETER = "parameter"  # of a rule or a termination, named after it: `rule.12.prob`
 
     # Variables of the causal model that no field stores.
     TYPE = "type"
@@ -80,4 +81,5 @@ def key_of(name: str) -> str:
 
 def role_of(name: str) -> Role | None:
     """For code that holds only a field's name."""
-    return _BY_FAMILY.get(family_of(name))
+    role = _BY_FAMILY.get(family_of(name))
+    return Role.PARAMETER if role in (Role.SWITCH, Role.TERMINAL) and "." in key_of(name) else role

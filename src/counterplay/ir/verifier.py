@@ -27,7 +27,7 @@ _SIGNATURES: dict[str, Sequence[tuple[Type, ...]]] = {
     "select": [(_BOOL, each, each) for each in Type if each is not Type.SPRITE],
     "real": [(_INT,), (_POINT,)],
     "trunc": [(_REAL,), (_VECTOR,)],
-    "sqrt sin cos": [(_REAL,)],
+    "single sqrt sin cos": [(_REAL,)],
     "atan2": [(_REAL, _REAL)],
     "x y": [(_POINT,), (_VECTOR,)],
     "overlap": [(_POINT,) * 4],
@@ -113,6 +113,8 @@ class _Verifier:
                 )
                 if name in ("quotient", "remainder"):
                     divisor = arguments[1]
+                    if isinstance(divisor, ir.Op) and divisor.name == "max":
+                        divisor = divisor.arguments[1]
                     self._require(
                         isinstance(divisor, ir.Const) and divisor.value > 0, "unsafe divisor", divisor
                     )

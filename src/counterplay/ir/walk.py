@@ -47,6 +47,8 @@ def operands(statement: ir.Statement) -> tuple[ir.Expr, ...]:
             return (statement.position, statement.size, *([before] if before else []))
         case ir.Create():
             return (*(value for _, value in statement.values), statement.parent, statement.tag)
+        case ir.Draw(chance=chance) if chance:
+            return (chance,)
     return ()
 
 
@@ -113,6 +115,8 @@ def with_operands(statement: ir.Statement, change: Callable[[ir.Expr], ir.Expr])
             values = tuple((field, change(value)) for field, value in statement.values)
             parent, tag = change(statement.parent), change(statement.tag)
             return replace(statement, values=values, parent=parent, tag=tag)
+        case ir.Draw(chance=chance) if chance:
+            return replace(statement, chance=change(chance))
     return statement
 
 

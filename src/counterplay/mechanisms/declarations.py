@@ -14,6 +14,9 @@ from counterplay.vgdl.vocabulary import Parameter, Quirks
 
 CREATED = "created"
 CREATED_WITH_FAMILY = "created with its family"
+SHAPING = "read as the rules are laid out or a sprite is made, and not in play"
+PER_PLAYER, PER_COUNTER = "a list of whole numbers by player", "a list of whole numbers by counter"
+WON_BY = "a list of truth values by player"
 
 _PLAIN = {bool: Holds.BOOL, int: Holds.INT, float: Holds.REAL, str: Holds.TEXT, Vector: Holds.DIRECTION}
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +14,7 @@ from counterplay.ir.passes import optimise
 from counterplay.mechanisms import program
 from counterplay.mechanisms.declarations import Mechanism, Mechanisms
 from counterplay.mechanisms.kinds import Traits
+from counterplay.mechanisms.parameters import Place
 from counterplay.mechanisms.rulebook import Limits, Rulebook
 from counterplay.mechanisms.rules import EndingTraits, RuleTraits
 from counterplay.mechanisms.tick import Stage
@@ -43,8 +44,8 @@ class Dialect:
             digest.update(source.__name__.encode() + Path(inspect.getfile(source)).read_bytes())
         return replace(self, mechanisms=self.mechanisms.including(*sources), digest=digest.hexdigest())
 
-    def rulebook(self, game: Game) -> Rulebook:
-        return Rulebook(game, self.mechanisms, self.limits)
+    def rulebook(self, game: Game, opened: Collection[Place] = ()) -> Rulebook:
+        return Rulebook(game, self.mechanisms, self.limits, opened)
 
     def stage(self, book: Rulebook) -> ir.Program:
         """A game's rules as IR, without what its constants make pointless."""

@@ -18,8 +18,7 @@ _MOST_FORCE, _MODEST = 1_000, 4
 
 def may_overflow_in(game: Game) -> bool:
     """Whether one of its values can do it alone."""
-    cell = game.square_size or _LARGEST_DEFAULT_CELL
-    return any(_is_extreme(name, value, cell) for name, value in _reals(game))
+    return any(is_extreme(game, name, value) for name, value in _reals(game))
 
 
 def is_confined(game: Game, kinds: Iterable[Kind]) -> bool:
@@ -45,9 +44,9 @@ def _is_modest(name: str, value: float) -> bool:
     return name not in (*_IN_CELLS, *_FORCES) or 0 <= value <= _MODEST
 
 
-def _is_extreme(name: str, value: float, cell: int) -> bool:
+def is_extreme(game: Game, name: str, value: float) -> bool:
     if name in _IN_CELLS:
-        return abs(value) * cell >= _PIXELS_A_TICK
+        return abs(value) * (game.square_size or _LARGEST_DEFAULT_CELL) >= _PIXELS_A_TICK
     if name in _FORCES:
         return abs(value) >= _MOST_FORCE
     if name in _DIVISORS:

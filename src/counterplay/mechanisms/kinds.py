@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from counterplay.ir import nodes as ir
 from counterplay.ir.language import Vector
-from counterplay.mechanisms.declarations import CREATED, CREATED_WITH_FAMILY, Mechanism
+from counterplay.mechanisms.declarations import CREATED, CREATED_WITH_FAMILY, SHAPING, Mechanism
 from counterplay.vgdl.vocabulary import Kind as Holds
 
 UP, LEFT, DOWN, RIGHT = Vector(0.0, -1.0), Vector(-1.0, 0.0), Vector(0.0, 1.0), Vector(1.0, 0.0)
@@ -21,6 +21,9 @@ ACTIONS = ("NIL", "UP", "LEFT", "DOWN", "RIGHT", "USE", "ESCAPE")
 
 Colour = Annotated[str, Holds.COLOUR]
 WholeReal = Annotated[float, Holds.WHOLE_REAL]
+ShapingInt = Annotated[int, Holds.INT, SHAPING]
+ShapingReal = Annotated[float, Holds.REAL, SHAPING]
+ShapingFlag = Annotated[bool, Holds.BOOL, SHAPING]
 EffectName = Annotated[str, Holds.EFFECT]
 Resource = Annotated[str, Holds.RESOURCE]
 Resources = Annotated[tuple[str, ...], Holds.RESOURCES]
@@ -54,30 +57,30 @@ class Traits(Looks):
     speed: float = 0.0
     cooldown: int = 1
     orientation: Vector = NONE
-    is_oriented: bool = False
+    is_oriented: ShapingFlag = False
     is_static: bool = False
     only_active: bool = False
     stationary: bool = False
     rotateInPlace: bool = False
-    physicstype: int = GRID
+    physicstype: ShapingInt = GRID
     mass: float = 1.0
     gravity: float = 0.0
     friction: float = 0.0
     max_speed: float = -1.0
     jump_strength: float = 0.0
     rotation: float = 0.0
-    solid: bool = False
+    solid: ShapingFlag = False
     on_ground: bool = False
-    wMult: float = 1.0
-    hMult: float = 1.0
-    healthPoints: int = 0
-    maxHealthPoints: int = 0
+    wMult: ShapingReal = 1.0
+    hMult: ShapingReal = 1.0
+    healthPoints: ShapingInt = 0
+    maxHealthPoints: ShapingInt = 0
     limitHealthPoints: int = 1000
-    timeToLive: int = -1
-    lastmove: int = 0
-    isFirstTick: bool = True
-    singleton: bool = False
-    is_resource: bool = False
+    timeToLive: ShapingInt = -1
+    lastmove: ShapingInt = 0
+    isFirstTick: ShapingFlag = True
+    singleton: ShapingFlag = False
+    is_resource: ShapingFlag = False
 
 
 @dataclass(eq=False)
@@ -94,6 +97,8 @@ class Kind:
     traits: Traits = Traits()
     own: Mapping[str, Any] = field(default_factory=dict)
     """The values of its class's own parameters."""
+    open: Mapping[str, ir.Field] = field(default_factory=dict)
+    """By parameter, the fields that hold those that interventions set."""
     family: tuple["Kind", ...] = ()
     singletons: tuple["Kind", ...] = ()
     """The marked types among itself and its ancestors."""

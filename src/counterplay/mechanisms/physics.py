@@ -1,24 +1,16 @@
 """Moves on the grid and in continuous space. Positions are whole pixels in both."""
 
 import math
-import struct
 from typing import cast
 
-from counterplay.ir.language import Point, Vector, as_vector, lookup, overlap, quotient, staged, trunc
+from counterplay.ir.language import Point, Vector, as_vector, lookup, overlap, quotient, single, staged, trunc
 from counterplay.mechanisms.kinds import COMPASS, DIRECTIONS, NONE
 from counterplay.mechanisms.state import Sprite
 from counterplay.mechanisms.world import World
 
-_LARGEST_FLOAT32 = 3.4028235e38
 _FOR_EVER = 2**29
 """More updates than a game has, and few enough that three times as many fit in an int."""
 _NOT_STILL = "takes a speed of 0 for 1, as in GVGAI. To keep it still, hold its position or a speed of 0.001"
-
-
-def _float32(number: float) -> float:
-    if abs(number) > _LARGEST_FLOAT32:
-        return math.copysign(math.inf, number)
-    return struct.unpack("f", struct.pack("f", number))[0]
 
 
 @staged
@@ -145,7 +137,7 @@ def push(sprite: Sprite, force: Vector, speed: float | None = None) -> None:
     Quirk of ContinuousPhysics.activeMovement: the mass is rounded to 32 bits here.
     """
     current = sprite.speed if speed is None or speed == 0 or speed == -1 else speed
-    velocity = force / _float32(sprite.traits.mass) + sprite.orientation * current
+    velocity = force / single(sprite.traits.mass) + sprite.orientation * current
     norm = length(velocity)
     sprite.orientation = NONE if norm == 0 else velocity / norm
     sprite.speed = norm if sprite.traits.max_speed == -1 else min(norm, sprite.traits.max_speed)

@@ -38,10 +38,10 @@ def stage(book: Rulebook, stages: Iterable[Stage], services: Iterable[Stage]) ->
     described = [_describe(kind, index, book) for index, kind in enumerate(kinds)]
     return ir.Program(
         kinds={each.name: replace(each, misread=tuple(world.misread[each.name])) for each in described},
-        globals=_fields(*shown),
+        globals=(*_fields(*shown), *book.open_fields),
         tick=tick,
         services={step.name: procedure(step) for step in services},
-        is_confined=is_confined(book.game, book.sprite_kinds),
+        is_confined=not book.opened and is_confined(book.game, book.sprite_kinds),
     )
 
 
@@ -62,6 +62,7 @@ def _describe(kind: Kind, index: int, book: Rulebook) -> ir.KindInfo:
     return replace(
         info,
         initial={name: cast(ir.Const, lift(value)).value for name, value in initial_values(kind).items()},
-        fields=tuple(dict.fromkeys((*info.fields, presence, *shown))),
+        fields=tuple(dict.fromkeys((*info.fields, presence, *shown, *kind.open.values()))),
+        open=frozenset(kind.open),
         few=kind.is_avatar or bool(kind.singletons),
     )

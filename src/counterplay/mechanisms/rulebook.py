@@ -1,16 +1,19 @@
 """A game's text bound to the mechanisms: kinds, rules and terminations with their constants."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any, TypeVar
 
 from counterplay.ir import nodes as ir
 from counterplay.ir.language import Variable, Vector, named
+from counterplay.ir.roles import Role
 from counterplay.mechanisms.declarations import CREATED, CREATED_WITH_FAMILY, Declared, Mechanisms
 from counterplay.mechanisms.extremes import may_overflow_in
 from counterplay.mechanisms.kinds import NONE, Kind, Traits
+from counterplay.mechanisms.parameters import Place, entries, is_listed, world_fields
 from counterplay.mechanisms.rules import Ending, EndingTraits, Rule, RuleTraits
+from counterplay.mechanisms.state import field_of
 from counterplay.vgdl import game as vgdl
 from counterplay.vgdl.vocabulary import Kind as Holds
 
@@ -45,8 +48,12 @@ def _common(traits: type[_Common], values: Mapping[str, Any]) -> _Common:
 
 
 class Rulebook:
-    def __init__(self, game: vgdl.Game, mechanisms: Mechanisms, limits: Limits) -> None:
-        self.game, self.mechanisms, self.limits = game, mechanisms, limits
+    def __init__(
+        self, game: vgdl.Game, mechanisms: Mechanisms, limits: Limits, opened: Collection[Place] = ()
+    ) -> None:
+        self.game, self.mechanisms, self.limits, self.opened = game, mechanisms, limits, opened
+        self.open_fields: dict[ir.Field, None] = {}
+        """Those of the rules and the terminations."""
         self.players = range(game.players)
         self.counters = range(game.counters)
         self.kinds = {name: Kind(name, each.id, each.location.line) for name, each in game.types.items()}
@@ -59,7 +66,7 @@ class Rulebook:
             self._bind(each)
         rules = [self._rule(each, each.effect) for each in game.rules]
         self.rules = tuple(rule for rule in rules if rule.traits.enabled)
-        self.endings = tuple(self._ending(each) for each in game.terminations)
+        self.endings = tuple(self._ending(*each) for each in enumerate(game.terminations))
         self.resources = tuple(self._resources)
         self.resource_limits = {
             kind.own["resource_name"]: kind.own["limit"]
@@ -89,6 +96,17 @@ class Rulebook:
         for name, value in written.items():
             if name in declared:
                 values[name] = self._convert(declared[name], value, owner)
+        return values
+
+    def _line_values(
+        self, declared: Mapping[str, Declared], written: vgdl.Parameters, owner: str
+    ) -> dict[str, Any]:
+        values = self._values(declared, written)
+        for name in (name for name in declared if Place(owner, name) in self.opened):
+            fields = world_fields(Place(owner, name), entries(declared[name], values[name], self.game))
+            self.open_fields.update(dict.fromkeys(fields))
+            loads = tuple(ir.Load(None, each) for each in fields)
+            values[name] = loads if is_listed(declared[name]) else loads[0]
         return values
 
     def _convert(self, declared: Declared, value: Any, owner: Kind | None) -> Any:
@@ -133,6 +151,7 @@ class Rulebook:
         kind.mechanism, kind.actions, kind.walks = mechanism, mechanism.actions, mechanism.walks
         kind.is_avatar = bool(mechanism.actions)
         kind.own = {name: value for name, value in values.items() if not hasattr(traits, name)}
+        kind.open = {name: field_of(declared[name]) for name in declared if (kind.name, name) in self.opened}
         kind.traits = replace(
             traits,
             cooldown=max(traits.cooldown, 1),
@@ -144,7 +163,8 @@ class Rulebook:
 
     def _rule(self, source: vgdl.Rule, effect: str, *, is_delayed: bool = False) -> Rule:
         mechanism = self.mechanisms.effects[effect]
-        values = self._values(mechanism.parameters(RuleTraits), source.parameters)
+        owner = Role.SWITCH.of(source.location.line)
+        values = self._line_values(mechanism.parameters(RuleTraits), source.parameters, owner)
         rule = Rule(source.location.line, mechanism, _common(RuleTraits, values), values, first=None)
         if not is_delayed:
             rule.first = self.kind(source.first) if source.first else None
@@ -154,9 +174,10 @@ class Rulebook:
                 rule.delayed = self._rule(source, values["ftype"], is_delayed=True)
         return rule
 
-    def _ending(self, source: vgdl.Termination) -> Ending:
+    def _ending(self, index: int, source: vgdl.Termination) -> Ending:
         mechanism = self.mechanisms.terminations[source.name]
-        values = self._values(mechanism.parameters(EndingTraits), source.parameters)
+        owner = Role.TERMINAL.of(index)
+        values = self._line_values(mechanism.parameters(EndingTraits), source.parameters, owner)
         return Ending(source.location.line, mechanism, _common(EndingTraits, values), values)
 
     def _find_products(self) -> None:

@@ -3,28 +3,33 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
-from counterplay.mechanisms.declarations import Mechanism
-from counterplay.mechanisms.kinds import Kind
+from counterplay.mechanisms.declarations import PER_COUNTER, PER_PLAYER, WON_BY, Mechanism
+from counterplay.mechanisms.kinds import Kind, ShapingFlag, ShapingInt
+from counterplay.vgdl.vocabulary import Kind as Holds
+
+Scores = Annotated[str, Holds.TEXT, PER_PLAYER]
+Counts = Annotated[str, Holds.TEXT, PER_COUNTER]
+Winners = Annotated[str, Holds.TEXT, WON_BY]
 
 
 @dataclass(frozen=True)
 class RuleTraits:
     """The parameters that every effect takes."""
 
-    scoreChange: str = "0"
-    counter: str = "0"
-    counterElse: str = "0"
+    scoreChange: Scores = "0"
+    counter: Counts = "0"
+    counterElse: Counts = "0"
     applyScore: bool = True
     count: bool = True
     countElse: bool = True
-    repeat: int = 1
-    enabled: bool = True
+    repeat: ShapingInt = 1
+    enabled: ShapingFlag = True
     prob: float = 1.0
-    inBatch: bool = False
+    inBatch: ShapingFlag = False
     timer: int = -1
-    nextExecution: int = -1
+    nextExecution: ShapingInt = -1
     repeating: bool = False
     sequential: bool = False
     is_kill_effect: bool = False
@@ -36,7 +41,7 @@ class EndingTraits:
     """The parameters that every termination takes."""
 
     limit: int = 0
-    win: str = ""
+    win: Winners = ""
     count_score: bool = False
 
 
@@ -76,14 +81,21 @@ class Ending:
     values: Mapping[str, Any]
 
 
-def entry(text: str, index: int) -> int | None:
-    """One number of a comma list, or its first if the list is too short; None if that is not an int."""
+def entry(text: str | tuple[int, ...], index: int) -> int | None:
+    """One number of a comma list, or its first if the list is too short; None if that is not an int.
+
+    An open parameter is a tuple.
+    """
+    if isinstance(text, tuple):
+        return text[index]
     entries = text.rstrip(",").split(",")
     chosen = entries[index if index < len(entries) else 0]
     return int(chosen) if re.fullmatch(r"[+-]?\d{1,10}", chosen) and -(2**31) <= int(chosen) < 2**31 else None
 
 
-def is_true(text: str, index: int) -> bool:
+def is_true(text: str | tuple[bool, ...], index: int) -> bool:
     """Whether a comma list of flags has `true` at `index`."""
+    if isinstance(text, tuple):
+        return text[index]
     entries = text.lower().split(",")
     return index < len(entries) and entries[index] == "true"

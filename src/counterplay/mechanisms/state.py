@@ -1,11 +1,13 @@
 """Every variable that a sprite or the world can have. A game keeps only those that its rules use."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from counterplay.ir import nodes as ir
 from counterplay.ir.language import Entity, Place, Point, Table, Variable
 from counterplay.ir.roles import Role
-from counterplay.mechanisms.kinds import NONE, RIGHT, Kind
+from counterplay.mechanisms.declarations import Declared
+from counterplay.mechanisms.kinds import NONE, RIGHT, Kind, Traits
+from counterplay.mechanisms.parameters import Opened, sprite_field
 
 ORIGIN = Point(0, 0)
 NEVER = 2**31 - 1
@@ -83,9 +85,11 @@ class Sprite(Entity):
     due = Variable(0, role=Role.DUE, description="the time at which an entry of the timer queue fires.")
 
     def __init__(self, kind: Kind, name: str = "sprite") -> None:
-        self.kind = kind
-        self.traits = kind.traits
-        self.local = ir.Local(name, ir.Type.SPRITE, kind.name)
+        self.kind, self.local = kind, ir.Local(name, ir.Type.SPRITE, kind.name)
+        self.traits, self.own = kind.traits, kind.own
+        if loads := {name: ir.Load(self.local, field) for name, field in kind.open.items()}:
+            self.traits = cast(Traits, Opened(kind.traits, loads))
+            self.own = {name: loads.get(name, value) for name, value in kind.own.items()}
 
     if not TYPE_CHECKING:
 
@@ -109,11 +113,18 @@ STARTS_AS = {
 """The parameter from which each of these variables starts, if the sprite's class has it."""
 
 
+def field_of(parameter: Declared) -> ir.Field:
+    """What holds an open parameter of a sprite. Some are variables anyway where a rule writes them."""
+    variable = vars(Sprite).get(parameter.name)
+    return variable.field if variable else sprite_field(parameter)
+
+
 def initial_values(kind: Kind) -> dict[str, object]:
     """The variables that start from a parameter."""
     parameters = {**vars(kind.traits), **kind.own}
     return {
         **{variable: parameters[name] for variable, name in STARTS_AS.items() if name in parameters},
+        **{name: type(field.default)(parameters[name]) for name, field in kind.open.items()},
         "since_move": max(kind.traits.lastmove, 0),
         "product": kind.stype.id if kind.stype else -1,
         **{f"missile.{slot}": each.id for slot, each in enumerate(kind.own.get("stypeMissile") or ())},

@@ -64,7 +64,7 @@ def _act(world: World, kind: Kind, player: int) -> None:
             world.escaped = world.escaped or keys.pressed("ESCAPE")
             with world.within(actor=me):
                 begin_update(world, me)
-                mechanism.function(world, me, keys, **mechanism.keywords(kind.own))
+                mechanism.function(world, me, keys, **mechanism.keywords(me.own))
 
 
 @staged
@@ -73,7 +73,7 @@ def _update(world: World, kind: Kind) -> None:
     for me in world.sprites(kind):
         with world.within(actor=me, walking=(kind,)):
             begin_update(world, me)
-            mechanism.function(world, me, **mechanism.keywords(kind.own))
+            mechanism.function(world, me, **mechanism.keywords(me.own))
 
 
 @staged

@@ -8,6 +8,7 @@ from typing import Any, cast
 
 from counterplay.ir import nodes as ir
 from counterplay.ir.builder import Builder, SpriteLoop
+from counterplay.ir.expressions import widen
 from counterplay.ir.language import Point, lift, operate
 from counterplay.ir.noise import text_key
 from counterplay.mechanisms.kinds import COMPASS, Kind
@@ -125,7 +126,10 @@ class World(Globals):
         )
 
     def flip(self, label: str, probability: float, *, bits: int = 53, seeded: bool = True) -> bool:
-        """True with a probability that is known at compile time."""
+        """True with a probability."""
+        if not isinstance(probability, int | float):
+            chance = widen(lift(probability))
+            return self._draw(label, ir.Law.FLIP, chance, bits=bits, seeded=seeded, is_open=True)
         if 0 < probability < 1:
             return self._draw(label, ir.Law.FLIP, probability=probability, bits=bits, seeded=seeded)
         if seeded:
@@ -150,12 +154,12 @@ class World(Globals):
             return self._draw(label, ir.Law.OFFERED, among_sprites=True)
         return self._draw(label, ir.Law.OFFERED, labels=COMPASS)
 
-    def _draw(self, label: str, law: ir.Law, **details: Any) -> Any:
+    def _draw(self, label: str, law: ir.Law, chance: ir.Expr | None = None, **details: Any) -> Any:
         actor, partner = self.scene.actor, self.scene.partner
         assert actor is not None
         site = ir.Site(
             label, text_key(f"{self.scene.site}/{label}"), law, actor.kind.name, self.line, **details
         )
         target = ir.Local(label, ir.Type.BOOL if law is ir.Law.FLIP else ir.Type.INT)
-        self._builder.emit(ir.Draw(target, site, actor.local, partner.local if partner else None))
+        self._builder.emit(ir.Draw(target, site, actor.local, partner.local if partner else None, chance))
         return target

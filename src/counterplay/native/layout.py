@@ -58,6 +58,11 @@ class Reader(struct.Struct):
     """Reads several fields of a record at once. `places` says where each starts in the result."""
 
     places: dict[str, int]
+    widths: dict[str, int]
+
+    def span(self, name: str) -> range:
+        """Where in a row the parts of a field are."""
+        return range(self.places[name], self.places[name] + self.widths[name])
 
 
 @dataclass(frozen=True)
@@ -79,6 +84,7 @@ class Record:
     @classmethod
     def of(cls, offsets: dict[ir.Field, int], size: int, locks: Word) -> "Record":
         lockable = [each for each in offsets if each.causal and not (each.given or each.transient)]
+        lockable = [each for each in lockable if not each.is_parameter]
         lockable.sort(key=lambda field: not field.observed)
         return cls(
             {field.name: field for field in offsets},
@@ -101,6 +107,7 @@ class Record:
             places[name], end, count = count, self.offsets[name] + shape.size, count + len(shape.format) - 1
         reader = Reader(codes)
         reader.places = places
+        reader.widths = {name: len(FORMATS[self.fields[name].type].format) - 1 for name in places}
         return reader
 
     def write(self, data: bytearray | memoryview, base: int, name: str, value: ir.Value) -> None:

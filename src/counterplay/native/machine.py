@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from counterplay.ir import nodes as ir
-from counterplay.ir.noise import flip_threshold, text_key
+from counterplay.ir.noise import text_key
 from counterplay.native.cache import cached
 from counterplay.native.layout import Layout, baseline_name
 from counterplay.native.library import Library, library
@@ -35,15 +35,8 @@ _RUNTIME = (
     *(occupancies.measure, occupancies.locate, occupancies.locate_all),
     *(squares.gather_loose, squares.gather_tiles, squares.touched),
     *(rosters.call_roll, rosters.gather),
-    *(
-        chance.set_seed,
-        chance.draw,
-        chance.pick,
-        chance.skip,
-        chance.offer,
-        chance.offer_sprite,
-        chance.birth_tag,
-    ),
+    *(chance.set_seed, chance.draw, chance.pick, chance.skip, chance.offer, chance.offer_sprite),
+    *(chance.birth_tag, chance.taped),
     *(pools.birth, pools.welcome, pools.doom, pools.drop_doomed, journal.note_firing, routing.first_step),
     *(play.build_level, play.restart, play.apply_edits, play.play, edits.unlock),
 )
@@ -153,12 +146,4 @@ class Machine:
 
 
 def _site_row(site: ir.Site) -> tuple[int, ...]:
-    bound = flip_threshold(site.probability, 53) if site.law is ir.Law.FLIP else site.options
-    return (
-        site.key,
-        _LAWS[site.law],
-        site.seeded,
-        bound,
-        flip_threshold(site.probability, site.bits),
-        site.bits,
-    )
+    return site.key, _LAWS[site.law], site.seeded, site.bits

@@ -9,6 +9,7 @@ from pathlib import Path
 import networkx as nx
 
 from counterplay._support.files import StrPath, replacing
+from counterplay.engine.parameters import under
 from counterplay.engine.simulator import Simulator
 from counterplay.engine.surgery import graph_under
 from counterplay.errors import FileError
@@ -54,7 +55,7 @@ class ModelReport:
 
     @cached_property
     def equations(self) -> Equations:
-        equations = equations_of(self.simulator.structure)
+        equations = equations_of(under(self.simulator, self.do).structure)
         if not self.focus:
             return equations
         graph = self.graph()
@@ -62,6 +63,12 @@ class ModelReport:
         if "variable" in data:
             return equations.of(data["variable"])
         return equations.of(*(f"{data['type']}.{name}".removeprefix(".") for name in data["fields"]))
+
+    @property
+    def changed_equations(self) -> Equations:
+        """Those in which a parameter that `do` sets has become a symbol."""
+        as_written = {each.text for each in equations_of(self.simulator.structure)}
+        return self.equations.where(lambda each: bool(each.step) and each.text not in as_written)
 
     @property
     def table(self) -> Table:

@@ -11,7 +11,9 @@ from counterplay._support.files import StrPath
 from counterplay.engine import playing
 from counterplay.engine.actions import action_code
 from counterplay.engine.interventions import LAST_STATE, Do, as_interventions
+from counterplay.engine.parameters import under
 from counterplay.engine.runner import Stage
+from counterplay.engine.stepping import require_written_alike
 from counterplay.engine.timeline import Setting
 from counterplay.errors import CounterplayError, LimitError
 from counterplay.model import GameSettings, Model, compile
@@ -45,8 +47,8 @@ class Task:
             raise CounterplayError(f"win_reward is a number, not {win_reward!r}")
         self.win_reward = float(win_reward)
         self.drawn, self.players = len(given), model.players
-        self.levels = tuple(_opened(model, each) for each in (*given, *_listed(held_out)))
         self.do, self.max_ticks = as_interventions(do), min(max_ticks or LAST_STATE, LAST_STATE)
+        self.levels = tuple(under(_opened(model, each), self.do) for each in (*given, *_listed(held_out)))
         self.actions = tuple(
             (*dict.fromkeys(name for each in self.levels for name in each.actions[player][:-1]), "NIL")
             for player in range(self.players)
@@ -68,6 +70,7 @@ class Task:
 
     def _staged(self, level: int, do: Do) -> Stage:
         model = self.levels[level]
+        require_written_alike(model, under(model, do))
         return Stage(level, model, playing.for_every_episode(model, Setting(0), do, self.max_ticks))
 
 

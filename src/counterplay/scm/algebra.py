@@ -22,7 +22,7 @@ from counterplay.scm.terms import (
 
 _TESTS = frozenset({"eq", "ne", "lt", "le", "gt", "ge", "overlap", "outside"})
 _WHOLE = frozenset({"trunc", "quotient", "route", "tag", "stride", "glide", "sign"})
-_REAL = frozenset({"div", "sqrt", "sin", "cos", "atan2", "length", "unit"})
+_REAL = frozenset({"div", "single", "sqrt", "sin", "cos", "atan2", "length", "unit"})
 _OPPOSITE = {"eq": "ne", "ne": "eq", "lt": "ge", "ge": "lt", "gt": "le", "le": "gt"}
 _MINUS_ONE = const(-1)
 _NOTHING = (ZERO, ORIGIN, NO_OPTIONS)

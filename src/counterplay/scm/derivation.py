@@ -208,6 +208,9 @@ class _Deriver:
             options, frame.locals[OFFERS] = (frame.locals[OFFERS],), NO_OPTIONS
         chance = Chance(draw.site, self._sprites[draw.owner], self._sprites.get(draw.partner))
         term = terms.make("draw", options, chance, terms.sort_of(draw.target.type))
+        if draw.chance:
+            roll = terms.make("draw", (), chance, terms.Sort.REAL)
+            term = algebra.apply("lt", roll, self._term(draw.chance, frame))
         frame.locals[draw.target] = term
 
     def _bind(self, visit: Visit, frame: SymbolicState) -> tuple[Binder, Term, Term]:

@@ -1,6 +1,6 @@
 """A game's structural equations, as data, text and LaTeX."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from textwrap import fill
@@ -72,8 +72,11 @@ class Equations(Sequence[Equation]):
     def of(self, *variables: str) -> "Equations":
         """The equations that set any of these variables."""
         names = {name.partition("@")[0] for name in variables}
-        chosen = [each for each in self if not names.isdisjoint(each.variables)]
-        return Equations(chosen, self.conventions, list(self.glossary.items()))
+        return self.where(lambda each: not names.isdisjoint(each.variables))
+
+    def where(self, test: Callable[[Equation], bool]) -> "Equations":
+        """The equations that pass a test."""
+        return Equations(list(filter(test, self)), self.conventions, list(self.glossary.items()))
 
     def _sections(self, dialect: Text) -> Iterator[tuple[str, list[Row]]]:
         for (step, mechanism), run in groupby(self, key=lambda each: (each.step, each.mechanism)):

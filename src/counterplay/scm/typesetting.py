@@ -284,7 +284,9 @@ class _Layout:
         laws = set()
         for draw in draws:
             site, function = draw.detail.site, self._dialect.function
-            if site.law is ir.Law.FLIP:
+            if site.is_open:
+                law = f"{function('Uniform')}[0, 1)"
+            elif site.law is ir.Law.FLIP:
                 law = f"{function('Bernoulli')}({self._notation.number(site.probability)})"
             else:
                 law = f"{function('Uniform')}(0, {self._words('...')}, {site.options - 1})"

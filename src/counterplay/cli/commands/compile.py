@@ -43,7 +43,7 @@ class _Part(StrEnum):
 
 _OUTPUT_HELP = "Write a .svg, .png, .dot, .graphml, .json, .md or .tex file. May be repeated."
 _VIEW_HELP = "Which graph. By default a whole game is shown as types, and data is two-slice."
-_DO_HELP = "Cut the graph's edges as this intervention does. May be repeated."
+_DO_HELP = "Show the graph under this intervention, and the equations that it changes. May be repeated."
 
 
 def register(app: typer.Typer) -> None:
@@ -76,6 +76,7 @@ def compile_game(
     Example: counterplay compile paper --focus avatar.alive -o causes.svg
     """
     import counterplay
+    from counterplay.engine.parameters import under
     from counterplay.ir.printer import format_program
     from counterplay.report.model_files import ModelReport, format_of
 
@@ -90,7 +91,8 @@ def compile_game(
     if json:
         print_json(report.to_json())
         return
-    # The table and the equations are those of the game as written.
+    if do and not (show or outputs) and report.changed_equations:
+        print(report.changed_equations, end="\n\n")
     usual = [_Part.TABLE, _Part.EQUATIONS, _Part.GRAPH][2 if do else 1 if focus else 0 :]
     for index, part in enumerate(show or ([] if outputs else usual)):
         print(end="\n" * bool(index))
@@ -99,7 +101,7 @@ def compile_game(
         elif part is _Part.EQUATIONS:
             print(report.equations)
         elif part is _Part.IR:
-            print(format_program(model.program), end="")
+            print(format_program(under(model, do).program), end="")
         else:
             _print_graph(graph)
 

@@ -43,7 +43,7 @@ def whatif(
 
     Example: counterplay whatif paper 1 --policy random --seed 1 --do enemy#0.alive=false@0
     """
-    from counterplay.engine.resolution import resolve
+    from counterplay.engine.resolution import bind
 
     if not do:
         raise InterventionError("say what to change, as in --do enemy#0.alive=false@0")
@@ -62,7 +62,7 @@ def whatif(
         _report(factual, factual.counterfactual(do, policy=agent, ticks=ticks, actions=plan), output, json)
         return
     # Inference takes a while, so a mistyped intervention is refused first.
-    resolve(model, do)
+    bind(model, do)
     with progress("inferring the noise") as report:
         posterior = model.abduct(trace or factual, episode=number, progress=report)
     with progress("sampling") as report:

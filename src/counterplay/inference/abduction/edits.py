@@ -7,7 +7,7 @@ from counterplay.inference.abduction.diagrams import Diagram
 from counterplay.inference.abduction.symbolic import SymbolicTick
 from counterplay.inference.abduction.worlds import EXISTS, OpenRecord
 from counterplay.ir import nodes as ir
-from counterplay.ir.edits import Edit, Operation
+from counterplay.ir.edits import Edit, Operation, Source
 from counterplay.ir.roles import Role
 
 
@@ -23,7 +23,7 @@ def in_force(edits: Sequence[Edit], time: int) -> list[Edit]:
 def welcome(tick: SymbolicTick, held: Sequence[Edit], newborn: OpenRecord) -> None:
     for edit in (each for each in held if _selects(each, newborn)):
         if edit.operation is Operation.SET_SPRITES:
-            _set(tick, edit, newborn)
+            _set(tick, edit, newborn, is_newborn=True)
         elif edit.operation is Operation.KILL:
             tick.worlds.write(newborn, "alive", False)
             if (
@@ -59,14 +59,19 @@ def _selects(edit: Edit, sprite: OpenRecord) -> bool:
     return edit.kind in (None, sprite.kind) and edit.lineage in (None, sprite.values["lineage"])
 
 
-def _set(tick: SymbolicTick, edit: Edit, record: OpenRecord) -> None:
-    if edit.field in record.values:
-        program, old = tick.rules.program, tick.whole(record.values[edit.field]) if edit.scale else None
-        fields = (*program.kinds[record.kind].fields, ir.SIZE) if record.kind else program.globals
-        field = next(each for each in fields if each.name == edit.field)
+def _set(tick: SymbolicTick, edit: Edit, record: OpenRecord, *, is_newborn: bool = False) -> None:
+    if edit.field not in record.values:
+        return
+    program, time = tick.rules.program, tick.worlds.world.values["time"]
+    fields = (*program.kinds[record.kind].fields, ir.SIZE) if record.kind else program.globals
+    field = next(each for each in fields if each.name == edit.field)
+    if is_newborn and not edit.holds_from_birth(field):
+        return
+    if is_newborn or not (edit.settles and time > edit.first):
+        old = None if edit.source is Source.GIVEN else tick.whole(record.values[edit.field])
         tick.worlds.write(record, edit.field, tick.diagrams.apply(partial(edit.result, field), old))
-        if tick.worlds.world.values["time"] < edit.last:
-            record.locked.add(edit.field)
+    if time < edit.last:
+        record.locked.add(edit.field)
 
 
 def _is_hit(tick: SymbolicTick, edit: Edit, sprite: OpenRecord) -> Diagram:

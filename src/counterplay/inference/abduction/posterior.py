@@ -15,7 +15,7 @@ from counterplay.engine.actions import Action, encode_actions
 from counterplay.engine.conditioning import conditioned
 from counterplay.engine.interventions import Do, Intervention
 from counterplay.engine.policies import AnyPolicy
-from counterplay.engine.resolution import resolve, with_changes
+from counterplay.engine.resolution import bind, with_changes
 from counterplay.engine.simulator import Simulator
 from counterplay.engine.timeline import Setting, Timeline
 from counterplay.errors import ActionError, LimitError
@@ -104,7 +104,10 @@ class NoisePosterior:
         progress: Progress | None = None,
     ) -> None:
         """`do` has the interventions under which the states were seen."""
-        self.simulator, self._setting = simulator, with_changes(Setting(0), resolve(simulator, do))
+        simulator, changes = bind(simulator, do)
+        for change in (each for each in changes if each.intervention.relation == "~"):
+            raise LimitError(f"{change.intervention}: abduction takes interventions whose values are known")
+        self.simulator, self._setting = simulator, with_changes(Setting(0), changes)
         self._script = encode_actions(actions, simulator.players)
         if len(self._script) != (len(frames) - 1) * simulator.players:
             raise ActionError("give one state more than actions, from the level's start")
@@ -151,13 +154,13 @@ class NoisePosterior:
     ) -> Distribution:
         if not 1 <= samples <= MAX_SAMPLES:
             raise LimitError(f"samples is from 1 to {MAX_SAMPLES:,}, not {samples:,}")
-        changes, results = resolve(self.simulator, do), []
-        applied = [0] * len(changes)
+        simulator, changes = bind(self.simulator, do, self._setting.interventions)
+        results, applied = [], [0] * len(changes)
         for index in range(samples):
             factual = self.sample(mix(seed_key(seed) + index) >> 11)
-            other = playing.other_world(factual, changes, None, policy, ticks)
+            other = playing.other_world(factual, simulator, changes, None, policy, ticks)
             for place, change in enumerate(changes):
-                applied[place] += checks.was_applied(self.simulator, change, other)
+                applied[place] += checks.was_applied(simulator, change, other)
             last = other[-1]
             results.append((last.outcomes, last.scores, last.tick))
             if progress:

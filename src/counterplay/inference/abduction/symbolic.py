@@ -5,7 +5,7 @@ Each statement runs under a guard, which says for which outcomes it runs. Its me
 
 import operator
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from counterplay.errors import LimitError
@@ -245,6 +245,10 @@ class SymbolicTick:
 
     def _draw(self, statement: ir.Draw) -> None:
         site, diagrams, owner = statement.site, self.diagrams, self._locals[statement.owner]
+        if statement.chance:
+            site = replace(site, probability=self._chance(statement.chance))
+            if not 0 < site.probability < 1:
+                return self._assign(statement.target, site.probability >= 1)
         lineage = owner.values["lineage"]
         partner = self._locals[statement.partner].values["lineage"] if statement.partner else 0
         tick, key, offers = self.worlds.world.values["time"], (site.key, lineage, partner), None
@@ -273,6 +277,11 @@ class SymbolicTick:
             value = choice = drawn((1 / site.options,) * site.options) if forced is None else forced
         self._note(key, OpenDraw(site, tick, lineage, partner, self.guard, choice, offers))
         self._assign(statement.target, value)
+
+    def _chance(self, expression: ir.Expr) -> float:
+        if not isinstance(chance := self.value(expression), float):
+            raise LimitError("a chance that interventions have set differs among the worlds that fit")
+        return chance
 
     def _note(self, key: object, draw: OpenDraw) -> None:
         """Draws at one address share their luck, which one unknown can stand for only if the odds agree."""

@@ -53,7 +53,7 @@ class Invariants:
         if slot not in self._declared:
             self._declared.add(slot)
             is_open = field.observed and not (self._undisturbed and kind and field.causal)
-            if is_open or field.given:
+            if is_open or field.given or (kind and field.name in self._program.kinds[kind].open):
                 self._meet(slot, _VARIES)
             elif field.name not in self._passed.get(kind, ()):
                 start = self._program.kinds[kind].start_value(field) if kind else field.default

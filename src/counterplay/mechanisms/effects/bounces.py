@@ -111,7 +111,7 @@ def _time_to_nearer_side(start: int, extent: int, other: int, other_extent: int,
 @effect("bounceDirection")
 def bounce_direction(world: World, first: Sprite, second: Sprite, *, maxBounceAngleDeg: float = 60.0) -> None:
     """Sends the first sprite back at an angle that grows with its distance from the second's centre."""
-    widest = math.radians(maxBounceAngleDeg)
+    widest = maxBounceAngleDeg * (math.pi / 180)
     apart = centre(first.position, first.size) - centre(second.position, second.size)
     velocity, start = first.orientation * first.speed, first.last_position
     time_x = _time_to_nearer_side(start.x, first.size.x, second.position.x, second.size.x, velocity.x)

@@ -25,7 +25,7 @@ def step_back_effect(
     world: World, first: Sprite, second: Sprite | None, *, pixelPerfect: bool = False
 ) -> None:
     """Undoes the first sprite's move. With `pixelPerfect` it stops flush against the second."""
-    if pixelPerfect and second:
+    if second and pixelPerfect:
         make_flush(first, second)
     else:
         step_back(first)

@@ -4,7 +4,7 @@ from counterplay.ir.language import staged
 from counterplay.mechanisms.declarations import effect
 from counterplay.mechanisms.kinds import Resource, Target
 from counterplay.mechanisms.life import kill, remove, warn
-from counterplay.mechanisms.rules import Gates
+from counterplay.mechanisms.rules import Gates, Scores
 from counterplay.mechanisms.state import Sprite
 from counterplay.mechanisms.world import World
 from counterplay.vgdl.vocabulary import Quirks
@@ -27,7 +27,7 @@ def collect_resource(world: World, first: Sprite, second: Sprite, *, killResourc
     limit = world.book.resource_limits.get(name, 0)
     has_room = second.resource[name] < limit
     if has_room:
-        second.resource[name] = max(min(second.resource[name] + first.kind.own["value"], limit), 0)
+        second.resource[name] = max(min(second.resource[name] + first.own["value"], limit), 0)
         if killResource:
             remove(world, first)
     return Gates(pay=has_room)
@@ -48,7 +48,7 @@ def collect_resource_if_held(
         return Gates()
     name = first.kind.own["resource_name"]
     is_held = second.resource[heldResource] >= value
-    amount = second.resource[name] + first.kind.own["value"]
+    amount = second.resource[name] + first.own["value"]
     gains = is_held and amount <= world.book.resource_limits.get(name, 0)
     if gains:
         second.resource[name] = max(amount, 0)
@@ -87,7 +87,7 @@ def add_health_points(
     fits = first.health + value < first.traits.limitHealthPoints
     if fits:
         first.health += value
-        if killSecond and second:
+        if second and killSecond:
             kill(world, second)
     return Gates(pay=fits)
 
@@ -98,7 +98,7 @@ def add_health_points_to_max(
 ) -> Gates:
     """Adds `value` to the first sprite's health, up to its `limitHealthPoints`."""
     first.health = min(first.health + value, first.traits.limitHealthPoints)
-    if killSecond and second:
+    if second and killSecond:
         kill(world, second)
     return Gates(pay=True)
 
@@ -120,7 +120,7 @@ def subtract_health_points(
     value: int = 1,
     limit: int = 0,
     stype: Target | None = None,
-    scoreChangeIfKilled: str = "0",
+    scoreChangeIfKilled: Scores = "0",
 ) -> Gates:
     """Takes `value` from the health of the first sprite, or of a `stype`, and kills it at `limit`."""
     found = lethal = False

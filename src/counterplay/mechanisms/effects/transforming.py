@@ -40,7 +40,8 @@ def _replace(
     world: World,
     old: Sprite,
     kind: Kind,
-    doomed: Sprite | None,
+    second: Sprite | None,
+    kills_second: bool,
     force_orientation: bool,
     forced: bool = False,
 ) -> None:
@@ -51,8 +52,8 @@ def _replace(
         ):
             new.orientation = old.orientation
         new.health = old.health
-        if doomed:
-            remove(world, doomed)
+        if second and kills_second:
+            remove(world, second)
 
 
 @effect("transformTo")
@@ -67,7 +68,7 @@ def transform_to(
 ) -> None:
     """Replaces the first sprite by a `stype` that keeps its resources and health."""
     if not is_disabled(first):
-        _replace(world, first, stype, second if killSecond else None, forceOrientation)
+        _replace(world, first, stype, second, killSecond, forceOrientation)
 
 
 def _relatives(kind: Kind) -> tuple[Kind, ...]:
@@ -92,7 +93,7 @@ def transform_to_random_child(
             if kind.problem:
                 warn(world)
             else:
-                _replace(world, first, kind, second if killSecond else None, forceOrientation)
+                _replace(world, first, kind, second, killSecond, forceOrientation)
 
 
 @effect("transformToAll")
@@ -109,7 +110,7 @@ def transform_to_all(
     with world.within(walking=(*world.scene.walking, stype)):
         for old in world.sprites(stype):
             if stypeTo is not stype or not world.interrupted[world.line]:
-                _replace(world, old, stypeTo, second if killSecond else None, forceOrientation, forced=True)
+                _replace(world, old, stypeTo, second, killSecond, forceOrientation, forced=True)
 
 
 @effect("transformIfCount", quirks=Quirks(looked_up_late=("stypeCount", "estype"), read_twice=True))
@@ -131,9 +132,9 @@ def transform_if_count(
         world.fault(f"nothing to count: {stypeCount.problem}")
     in_range = geq <= world.population(stypeCount.family) <= leq
     if in_range:
-        _replace(world, first, stype, second if killSecond else None, forceOrientation, forced=True)
+        _replace(world, first, stype, second, killSecond, forceOrientation, forced=True)
     elif estype:
-        _replace(world, first, estype, second if killSecond else None, forceOrientation, forced=True)
+        _replace(world, first, estype, second, killSecond, forceOrientation, forced=True)
     return Gates(pay=in_range, count=in_range, count_else=estype is not None and not in_range)
 
 

@@ -6,7 +6,7 @@ from counterplay.ir import nodes as ir
 from counterplay.ir.arithmetic import INT_MAX, INT_MIN
 from counterplay.native.codegen.frame import SCALARS, Frame, Parts, literal
 from counterplay.native.runtime import records as r
-from counterplay.native.runtime.chance import birth_tag
+from counterplay.native.runtime.chance import birth_tag, taped
 from counterplay.native.runtime.routing import first_step
 from counterplay.native.toolchain import IS_X86
 
@@ -77,6 +77,11 @@ def _operation(frame: Frame, operation: ir.Op, arguments: list[Parts]) -> Parts:
             return _trunc_pair(frame, arguments[0])
         case "add" if operation.type is ir.Type.POINT and frame.module.may_saturate:
             return tuple(_saturating_sum(frame, *parts) for parts in zip(*arguments, strict=True))
+        case "taped":
+            return tuple(_taped(frame, scalar, arguments, part) for part in range(len(arguments[3])))
+        case "single":
+            rounded = frame.text.value(f"fptrunc double {arguments[0][0]} to float")
+            return (frame.text.value(f"fpext float {rounded} to double"),)
         case "overlap":
             return (overlap(frame, *arguments),)
         case "tag":
@@ -94,6 +99,15 @@ def _operation(frame: Frame, operation: ir.Op, arguments: list[Parts]) -> Parts:
     if len(parts) == 2 and operation.type is ir.Type.BOOL:
         return (_apply(frame, "and" if operation.name == "eq" else "or", "i1", *parts),)
     return parts
+
+
+def _taped(frame: Frame, scalar: str, arguments: list[Parts], part: int) -> str:
+    (key,), (owner,), (partner,), parts = arguments
+    widen, narrow = ("bitcast",) * 2 if scalar == "double" else ("zext", "trunc")
+    place = frame.text.value(f"add i64 {key}, {part}")
+    bits = frame.text.value(f"{widen} {scalar} {parts[part]} to i64")
+    bits = frame.call(taped, "%context", frame.world, place, owner, partner, bits)
+    return frame.text.value(f"{narrow} i64 {bits} to {scalar}")
 
 
 def _saturating_sum(frame: Frame, left: str, right: str) -> str:

@@ -151,6 +151,19 @@ class ProcedureWriter:
     def _lineage(self, sprite: ir.Local | None) -> str:
         return self._frame.load(sprite, ir.LINEAGE)[0] if sprite else "0"
 
+    def _bound(self, draw: ir.Draw) -> int | str:
+        if not draw.chance:
+            site = draw.site
+            return flip_threshold(site.probability, 53) if site.law is ir.Law.FLIP else site.options
+        # As `flip_threshold`: scaled by a power of two, which is exact, and rounded up.
+        (probability,), value = evaluate(self._frame, draw.chance), self._text.value
+        scaled = value(f"fmul double {probability}, {float(2**53):.1f}")
+        whole = value(f"call i64 @llvm.fptosi.sat.i64.f64(double {scaled})")
+        is_short = value(f"fcmp olt double {value(f'sitofp i64 {whole} to double')}, {scaled}")
+        is_chance = value(f"fcmp olt double {probability}, 1.0")
+        rounded = value(f"add i64 {whole}, {value(f'zext i1 {is_short} to i64')}")
+        return value(f"select i1 {is_chance}, i64 {rounded}, i64 {2**53}")
+
     def _draw(self, draw: ir.Draw) -> None:
         frame, site = self._frame, draw.site
         who = self._lineage(draw.owner), self._lineage(draw.partner)
@@ -158,16 +171,13 @@ class ProcedureWriter:
             tallies = [self._text.value(f"load i64, ptr {tally}") for tally in self._tallies]
             value = frame.call(chance.keyed_direction, frame.world, signed(site.key), *who, *tallies)
             self._clear_tallies()
-        elif site.law is ir.Law.OFFERED or not self._module.optimised:
-            routine = chance.pick if site.law is ir.Law.OFFERED else chance.draw
-            value = frame.call(routine, "%context", frame.world, self._module.sites[site], *who)
+        elif site.law is ir.Law.OFFERED:
+            value = frame.call(chance.pick, "%context", frame.world, self._module.sites[site], *who)
+        elif not self._module.optimised:
+            index, bound = self._module.sites[site], self._bound(draw)
+            value = frame.call(chance.draw, "%context", frame.world, index, *who, bound)
         else:
-            is_flip = site.law is ir.Law.FLIP
-            law = (
-                (chance.FLIP, flip_threshold(site.probability, 53))
-                if is_flip
-                else (chance.UNIFORM, site.options)
-            )
-            value = frame.call(chance.keyed_draw, frame.world, signed(site.key), *who, *law)
+            law = chance.FLIP if site.law is ir.Law.FLIP else chance.UNIFORM
+            value = frame.call(chance.keyed_draw, frame.world, signed(site.key), *who, law, self._bound(draw))
         scalar = "i1" if site.law is ir.Law.FLIP else "i32"
         frame.set(draw.target, (self._text.value(f"trunc i64 {value} to {scalar}"),))

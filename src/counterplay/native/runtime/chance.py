@@ -1,7 +1,7 @@
 """Draws: the formulas of `ir.noise`, with forced values and the journal."""
 
 from counterplay.ir import noise
-from counterplay.ir.journal import DRAW, OPTION
+from counterplay.ir.journal import DRAW, OPTION, TAPED
 from counterplay.native.lowlevel import I64, Struct, inline, native
 from counterplay.native.runtime import journal
 from counterplay.native.runtime import records as r
@@ -10,8 +10,7 @@ from counterplay.native.runtime.memory import has_room, push
 FLIP, UNIFORM, OFFERED = range(3)
 
 SITE = Struct()
-KEY, LAW, SEEDED, BOUND, STREAM_BOUND, STREAM_BITS = (SITE.add() for _ in range(6))
-"""A bound is a uniform draw's options, or the threshold of a flip."""
+KEY, LAW, SEEDED, STREAM_BITS = (SITE.add() for _ in range(4))
 
 SET, SWAP, CONFINE = range(3)
 FORCING = Struct()
@@ -128,25 +127,37 @@ def _forcing(context: int, address: int) -> int:
 
 
 @native
-def draw(context: int, world: int, index: int, owner: int, partner: int) -> int:
+def draw(context: int, world: int, index: int, owner: int, partner: int, bound: int) -> int:
+    """`bound` is a uniform draw's options, or the threshold of a flip among rolls of 53 bits."""
     site = r.SITES[context] + index * SITE.size
     address = _address(world, KEY[site], owner, partner)
     if not (r.USES_STREAM[world] and SEEDED[site]):
-        value = _keyed(world, address, LAW[site], BOUND[site])
+        value = _keyed(world, address, LAW[site], bound)
     elif LAW[site] == UNIFORM:
-        value = _stream_below(world, BOUND[site])
+        value = _stream_below(world, bound)
     elif STREAM_BITS[site] == 24:
-        value = _stream_bits(world, 24) < STREAM_BOUND[site]
+        value = _stream_bits(world, 24) << 29 < bound
     else:
-        value = (_stream_bits(world, 26) << 27) + _stream_bits(world, 27) < STREAM_BOUND[site]
+        value = (_stream_bits(world, 26) << 27) + _stream_bits(world, 27) < bound
     forcing = _forcing(context, address)
     if forcing and MANNER[forcing] == CONFINE:
         roll = FIRST[forcing] + mix(address + r.SEED_KEY[world]) % SECOND[forcing]
-        value = _outcome(roll << 11, LAW[site], BOUND[site])
+        value = _outcome(roll << 11, LAW[site], bound)
     elif forcing:
         value = FIRST[forcing]
     if r.JOURNALING[context] & DRAW:
         journal.note(context, world, DRAW, index, owner, partner, value, value)
+    return value
+
+
+@native
+def taped(context: int, world: int, key: int, owner: int, partner: int, value: int) -> int:
+    """See `ir.passes.taping`."""
+    address = _address(world, key, owner, partner)
+    forcing = _forcing(context, address)
+    value = FIRST[forcing] if forcing else value
+    if r.JOURNALING[context] & TAPED:
+        journal.note(context, world, TAPED, address, owner, partner, value, 0)
     return value
 
 

@@ -1,6 +1,7 @@
 """Interventions as data: a table of edits, each in force from one state to another."""
 
-from counterplay.ir.edits import Operation
+from counterplay.ir.edits import Operation, Source
+from counterplay.ir.noise import PER_OPTION, PER_PARTNER
 from counterplay.native.lowlevel import (
     I32,
     I64,
@@ -8,6 +9,7 @@ from counterplay.native.lowlevel import (
     Struct,
     call,
     copy,
+    fill,
     inline,
     native,
     nearest_int,
@@ -15,10 +17,12 @@ from counterplay.native.lowlevel import (
     real_of,
 )
 from counterplay.native.runtime import records as r
+from counterplay.native.runtime.chance import mix
 from counterplay.native.runtime.index import refile
 from counterplay.native.runtime.memory import at, is_scenery, made_whole, pool_of
 
 SET_WORLD, SET_SPRITES, KILL, CLEAR_CELL, PLACE, SET_ACTION = map(int, Operation)
+GIVEN, SCALED, KEPT, UNIFORM, ONE_OF, DIRECTION, FREE = map(int, Source)
 EVERY_KIND = -1
 
 EDIT = Struct()
@@ -30,14 +34,39 @@ To kill, OFFSET is that of the world's tally of kills, and LOCK that of an avata
 SOURCE, APPLIED = EDIT.add(), EDIT.add()
 """Which of the caller's edits the row comes from, and whether it has yet found anything to set."""
 PART, SCALE = EDIT.add(), EDIT.add(count=2)
-"""Unless PART is 0, the field is made of ints (4) or reals (8), and VALUE has reals to add to them scaled."""
+"""PART is 4 for a field of ints. What VALUE and SCALE hold goes by the WAY: see `native.changes`."""
+WAY, FLAGS, KEY = (EDIT.add() for _ in range(3))
+"""WAY is the edit's `Source`."""
+SETTLES, SPARES_NEWBORNS, DERIVES = 1, 2, 4
+KIND_BITS = 128
+"""Kinds whose indices differ by this share a bit, so that a cell may wrongly count as taken."""
+
+
+@inline
+def _luck(world: int, edit: int, lineage: int) -> int:
+    return mix(r.SEED_KEY[world] + KEY[edit] + lineage * PER_PARTNER)
+
+
+@inline
+def _below(luck: int, count: int) -> int:
+    return ((luck >> 32) * count) >> 32
 
 
 @native
-def _write(edit: int, field: int) -> None:
-    if not PART[edit]:
+def _write(edit: int, field: int, luck: int) -> None:
+    if WAY[edit] == GIVEN:
         copy(field, edit + VALUE.offset, SIZE[edit])
-    for part in range(SIZE[edit] // PART[edit] if PART[edit] else 0):
+    elif WAY[edit] == ONE_OF:
+        fill(field, 0, SIZE[edit])
+        U8[field] = U8[edit + VALUE.offset + _below(luck, SCALE[edit])]
+    elif WAY[edit] == DIRECTION:
+        way = _below(luck, 4)
+        I64[field], I64[field + 8] = real_of((way & 1) * (way - 2)), real_of((1 - (way & 1)) * (way - 1))
+    elif WAY[edit] == UNIFORM and PART[edit] == 4:
+        I32[field] = VALUE[edit] + _below(luck, SCALE[edit])
+    elif WAY[edit] == UNIFORM:
+        I64[field] = real_affine(real_of(luck >> 11), SCALE[edit], VALUE[edit])
+    for part in range(SIZE[edit] // PART[edit] if WAY[edit] == SCALED else 0):
         scale, added = SCALE[edit + 8 * part], VALUE[edit + 8 * part]
         if PART[edit] == 4:
             I32[field + 4 * part] = max(
@@ -45,6 +74,39 @@ def _write(edit: int, field: int) -> None:
             )
         else:
             I64[field + 8 * part] = real_affine(I64[field + 8 * part], scale, added)
+
+
+@inline
+def _is_settled(world: int, edit: int) -> int:
+    return (FLAGS[edit] & SETTLES) and r.TIME[world] > FIRST[edit]
+
+
+@native
+def _is_taken(context: int, world: int, edit: int, mover: int, x: int, y: int) -> int:
+    block, taken = r.BLOCK[world], 0
+    for kind in range(r.KINDS[context]):
+        counts = (U8[edit + VALUE.offset + ((kind % KIND_BITS) >> 3)] >> (kind & 7)) & 1
+        home = r.TEMPLATE[context] if _is_shared(context, world, kind) else world
+        offset = r.HEAD[pool_of(home, kind)] if counts else 0
+        while offset and not taken:
+            other = home + offset
+            across = (r.X[other] < x + block) & (x < r.X[other] + r.WIDTH[other])
+            down = (r.Y[other] < y + block) & (y < r.Y[other] + r.HEIGHT[other])
+            taken = across and down and other != mover and r.ALIVE[other]
+            offset = r.NEXT[other]
+    return taken
+
+
+@native
+def _move_to_free_cell(context: int, world: int, edit: int, sprite: int) -> int:
+    """To the luckiest, so that a cell that is taken elsewhere changes nothing. Gives whether there is one."""
+    luck, block, best = _luck(world, edit, r.LINEAGE[sprite]), r.BLOCK[world], -1
+    columns = r.COLUMNS[world]
+    for cell in range(columns * r.ROWS[world]):
+        own, x, y = mix(luck + cell * PER_OPTION) >> 1, cell % columns * block, cell // columns * block
+        if own > best and not _is_taken(context, world, edit, sprite, x, y):
+            best, r.X[sprite], r.Y[sprite] = own, x, y
+    return best >= 0
 
 
 @inline
@@ -57,8 +119,9 @@ def _selects(world: int, edit: int, sprite: int) -> int:
 
 
 @native
-def _set(world: int, edit: int, sprite: int) -> None:
-    _write(edit, sprite + OFFSET[edit])
+def _set(world: int, edit: int, sprite: int, is_settled: int) -> None:
+    if not is_settled:
+        _write(edit, sprite + OFFSET[edit], _luck(world, edit, r.LINEAGE[sprite]))
     r.DISTURBED[world] |= OFFSET[edit] != r.X.offset
     if (OFFSET[edit] == r.X.offset) | (OFFSET[edit] == r.WIDTH.offset):
         r.STALE[world], r.STIRRED[world] = True, -1
@@ -80,8 +143,8 @@ def hold_newborn(context: int, world: int, sprite: int) -> int:
             and _selects(world, edit, sprite)
         ):
             APPLIED[edit] = True
-            if OPERATION[edit] == SET_SPRITES:
-                _set(world, edit, sprite)
+            if OPERATION[edit] == SET_SPRITES and not FLAGS[edit] & SPARES_NEWBORNS:
+                _set(world, edit, sprite, False)
             elif OPERATION[edit] == KILL:
                 r.ALIVE[sprite] = False
                 # An avatar's record stays when it is killed.
@@ -126,9 +189,9 @@ def _edit_sprites(context: int, world: int, edit: int, kind: int) -> int:
         offset = r.NEXT[sprite]
         if not _selects(world, edit, sprite):
             continue
-        APPLIED[edit] = True
+        APPLIED[edit] |= WAY[edit] != FREE or _move_to_free_cell(context, world, edit, sprite)
         if OPERATION[edit] == SET_SPRITES:
-            _set(world, edit, sprite)
+            _set(world, edit, sprite, _is_settled(world, edit))
         else:
             r.REQUEST_KIND[world], r.REQUEST_LINEAGE[world] = kind, r.LINEAGE[sprite]
             call(r.RUN_KILL[context], context, world)
@@ -170,7 +233,10 @@ def intervene(context: int, world: int) -> int:
         r.INTERVENED[world] = True
         APPLIED[edit] |= (OPERATION[edit] != SET_SPRITES) & (OPERATION[edit] != KILL)
         if OPERATION[edit] == SET_WORLD:
-            _write(edit, world + OFFSET[edit])
+            if not _is_settled(world, edit):
+                _write(edit, world + OFFSET[edit], _luck(world, edit, 0))
+            if FLAGS[edit] & DERIVES:
+                call(r.RUN_DERIVE[context], context, world)
             if r.TIME[world] < LAST[edit] and LOCK[edit]:
                 r.WORLD_LOCKS[world] |= LOCK[edit]
                 holding = True
@@ -195,4 +261,5 @@ def intervene(context: int, world: int) -> int:
 def replace_actions(context: int, world: int) -> None:
     for edit in range(r.EDITS[context], r.EDITS[context] + r.EDIT_COUNT[context] * EDIT.size, EDIT.size):
         if OPERATION[edit] == SET_ACTION and FIRST[edit] <= r.TIME[world] <= LAST[edit]:
-            I32[world + OFFSET[edit]], APPLIED[edit] = VALUE[edit], True
+            _write(edit, world + OFFSET[edit], _luck(world, edit, r.TIME[world]))
+            APPLIED[edit] = True

@@ -9,7 +9,7 @@ from counterplay.native.runtime.edits import intervene, place, replace_actions
 from counterplay.native.runtime.memory import at, copy_world
 from counterplay.native.runtime.occupancies import locate_all
 
-_BASELINE_JOURNAL = journal.DRAW | journal.FIRING
+_BASELINE_JOURNAL = journal.DRAW | journal.FIRING | journal.TAPED
 """The optimised ticks note births alone."""
 POLICY_KEY = noise.text_key("random policy")
 

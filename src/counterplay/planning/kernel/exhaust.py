@@ -30,9 +30,9 @@ def _choose(context: int, site: int, options: int) -> int:
 
 
 @native
-def draw(context: int, world: int, index: int, owner: int, partner: int) -> int:
+def draw(context: int, world: int, index: int, owner: int, partner: int, bound: int) -> int:
     site = r.SITES[context] + index * chance.SITE.size
-    return _choose(context, index, 2 if chance.LAW[site] == chance.FLIP else chance.BOUND[site])
+    return _choose(context, index, 2 if chance.LAW[site] == chance.FLIP else bound)
 
 
 @native

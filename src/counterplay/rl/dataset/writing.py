@@ -19,7 +19,7 @@ from counterplay.engine.interventions import LAST_STATE, Do
 from counterplay.engine.observation.observers import CrowdedWarning
 from counterplay.engine.observation.room import Room
 from counterplay.engine.policies import AnyPolicy, is_random
-from counterplay.engine.resolution import Change, resolve
+from counterplay.engine.resolution import Change, bind
 from counterplay.engine.timeline import Setting
 from counterplay.errors import CounterplayError, FileError, InterventionError, LimitError
 from counterplay.ir import nodes as ir
@@ -67,7 +67,7 @@ def write_dataset(
     policies apart when resuming; by default it is the name of the function or class. Resuming plays the
     stored rows again to check the policy, unless `policy_version` vouches that it is as it was.
     """
-    changes = resolve(model, do)
+    model, changes = bind(model, do)
     kind = kind or ("interventional" if changes else "observational")
     _require_valid(kind, masks, rows, shard_rows, ticks, changes)
     setting = playing.for_every_episode(

@@ -1,0 +1,163 @@
+"""The parameters that interventions name, and the variant of a game in which they can be set.
+
+Most become data: the variant is compiled once, whatever values they take. One that shapes the game, such as
+`singleton`, is written into it.
+"""
+
+from dataclasses import dataclass
+from typing import Any, TypeVar, cast
+
+from counterplay._support.words import choices
+from counterplay.engine.compiled import Variant
+from counterplay.engine.grammar import Value, spell, truth
+from counterplay.engine.interventions import Do, Intervention, affine, as_interventions
+from counterplay.engine.simulator import Simulator
+from counterplay.engine.targets import Selection
+from counterplay.errors import InterventionError
+from counterplay.ir.roles import Role, family_of, key_of, role_of
+from counterplay.mechanisms import parameters
+from counterplay.mechanisms.declarations import Declared, declared_by
+from counterplay.mechanisms.kinds import Looks
+from counterplay.mechanisms.parameters import Place
+from counterplay.mechanisms.state import STARTS_AS
+from counterplay.vgdl import game as vgdl
+
+_Simulator = TypeVar("_Simulator", bound=Simulator)
+_Line = vgdl.SpriteType | vgdl.Rule | vgdl.Termination
+_LARGEST = 10**9
+
+
+@dataclass(frozen=True)
+class Parameter:
+    declared: Declared
+    written: dict[Place, Any]
+    """Each place that the name covers, with the value that the text gives it there."""
+    sprites: Selection | None
+    shapes_the_game: bool
+
+    @property
+    def is_variable(self) -> bool:
+        """Such as `gravity`, which is a constant only where no rule writes it."""
+        return bool(self.sprites) and self.declared.name in STARTS_AS and not self.shapes_the_game
+
+    def checked(self, value: Value, game: vgdl.Game) -> vgdl.Value:
+        """As the text would have it."""
+        sort = parameters.holds(self.declared)
+        if parameters.is_listed(self.declared):
+            parts = spell(value).split(",")
+            count = len(parameters.entries(self.declared, "", game))
+            if len(parts) not in (1, count):
+                raise InterventionError(f"give one value{f' or {count}' * (count > 1)}, not {len(parts)}")
+            return spell([_scalar(sort, part) for part in parts])
+        return _scalar(sort, spell(value))
+
+
+def _scalar(sort: type | None, text: str) -> bool | int | float:
+    if sort is bool:
+        return truth(text.strip())
+    try:
+        number = float(text)
+    except ValueError:
+        number = float("nan")
+    if not abs(number) <= _LARGEST or (sort is int and not number.is_integer()):
+        what = "a whole number" if sort is int else "a number"
+        raise InterventionError(f"the value is {what} from -{_LARGEST:,} to {_LARGEST:,}, not {text!r}")
+    return int(number) if sort is int else number
+
+
+def parameter_of(simulator: Simulator, target: str) -> Parameter | None:
+    """None unless the target names a parameter that is not a variable anyway."""
+    plain, name = simulator.plain, target.rpartition(".")[2]
+    if role_of(target) is Role.PARAMETER and key_of(target).partition(".")[0].isdecimal():
+        owner = target.rpartition(".")[0]
+        return _among({owner: _line(plain.game, owner)}, name, None)
+    if name not in plain.compiled.parameter_names or target in plain.targets.world:
+        return None
+    sprites, name = plain.targets.split(target)
+    kinds = sprites.kinds if sprites.lineage is None else plain.compiled.descent.forms(sprites.kinds[0])
+    lines = {kind: plain.game.types[kind] for kind in kinds if kind in plain.game.types}
+    lacking = [kind for kind in lines if all(each.name != name for each in plain.program.kinds[kind].fields)]
+    takers = (each.signature for kind, each in lines.items() if kind in lacking and each.signature)
+    if not any(name in signature.parameters for signature in takers):
+        return None
+    found = _among(lines, name, sprites)
+    return None if found.shapes_the_game and len(lacking) < len(lines) else found
+
+
+def _line(game: vgdl.Game, owner: str) -> _Line:
+    lines: dict[str, _Line] = {Role.SWITCH.of(rule.location.line): rule for rule in game.rules}
+    lines |= {Role.TERMINAL.of(index): each for index, each in enumerate(game.terminations)}
+    if owner not in lines:
+        valid = [each for each in lines if family_of(each) == family_of(owner)]
+        raise InterventionError(f"there is no {owner}: choose from {', '.join(valid) or 'none'}")
+    return lines[owner]
+
+
+def settable_on(line: _Line) -> dict[str, Declared]:
+    if not line.signature:
+        return {}
+    idle = line.signature.unread | (declared_by(Looks).keys() if isinstance(line, vgdl.SpriteType) else set())
+    declared = cast(dict[str, Declared], line.signature.parameters)
+    return {name: each for name, each in declared.items() if name not in idle and parameters.holds(each)}
+
+
+def _among(lines: dict[str, Any], name: str, sprites: Selection | None) -> Parameter:
+    takers = {owner: line for owner, line in lines.items() if name in settable_on(line)}
+    if not takers:
+        valid = dict.fromkeys(each for line in lines.values() for each in settable_on(line))
+        raise InterventionError(
+            f"{name!r} is no number or truth value that the rules read there: {choices(name, valid)}"
+        )
+    declared = [settable_on(line)[name] for line in takers.values()]
+    written = {
+        Place(owner, name): line.parameters.get(name, each.default)
+        for (owner, line), each in zip(takers.items(), declared, strict=True)
+    }
+    starts_a_variable = bool(sprites) and name in STARTS_AS.values() and name not in STARTS_AS
+    starts_a_timer = name == "timer" and any(getattr(line, "timed", False) for line in takers.values())
+    shapes = starts_a_variable or starts_a_timer or any(map(parameters.shapes_the_game, declared))
+    return Parameter(declared[0], written, sprites, shapes)
+
+
+def under(simulator: _Simulator, do: Do | None) -> _Simulator:
+    """The variant of the game that these interventions need, which is the plain game for most."""
+    opened: set[Place] = set()
+    written: dict[Place, vgdl.Value] = {}
+    for given in as_interventions(do):
+        try:
+            found = parameter_of(simulator, given.target)
+            if found and found.shapes_the_game:
+                written |= values_to_write(found, given, simulator.plain.game, written)
+            elif found:
+                opened |= found.written.keys()
+        except InterventionError as error:
+            raise InterventionError(f"{given}: {error}") from None
+    return simulator.plain.varied(Variant(tuple(sorted(opened)), tuple(sorted(written.items()))))
+
+
+def values_to_write(
+    found: Parameter, given: Intervention, game: vgdl.Game, earlier: dict[Place, Any]
+) -> dict[Place, vgdl.Value]:
+    is_whole = (given.first, given.last) == (0, None) and not (found.sprites and found.sprites.lineage)
+    if not is_whole or given.relation == "~" or given.keeps:
+        advice = next(
+            (f"; `{v}` can be set freely" for v, p in STARTS_AS.items() if p == found.declared.name), ""
+        )
+        raise InterventionError(
+            f"{found.declared.name} shapes the game or its sprites as they are made, so it takes one value "
+            f"for a whole type or line, @0..{advice}"
+        )
+    places = dict(found.written)
+    if found.declared.name == "singleton" and found.sprites:
+        # The mark is on one line, and counts a whole family.
+        places = {Place(found.sprites.name, "singleton"): False}
+    if given.relation == "=":
+        return dict.fromkeys(places, found.checked(given.value, game))
+    scale, added = affine(given)
+    if parameters.holds(found.declared) is bool or isinstance(added, tuple):
+        raise InterventionError(f"{found.declared.name} is set with =, or changed by one number")
+    exact = {place: (places | earlier)[place] * scale + added for place in places}
+    is_whole = parameters.holds(found.declared) is int
+    return {
+        place: found.checked((each + 0.5) // 1 if is_whole else each, game) for place, each in exact.items()
+    }

@@ -1,0 +1,88 @@
+"""Parameters that interventions set. An *open* one is a field that the rules read, and no constant."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from counterplay.ir import nodes as ir
+from counterplay.ir.language import field, operate
+from counterplay.ir.roles import Role
+from counterplay.mechanisms.declarations import PER_COUNTER, PER_PLAYER, SHAPING, WON_BY, Declared
+from counterplay.mechanisms.rules import entry, is_true
+from counterplay.vgdl import game as vgdl
+from counterplay.vgdl.vocabulary import Kind as Holds
+
+_TYPES = {Holds.BOOL: bool, Holds.INT: int, Holds.REAL: float, Holds.WHOLE_REAL: float}
+_OF_A_LINE = "a parameter of that line."
+
+
+class Place(NamedTuple):
+    """Where a parameter is written: on a type, on `rule.LINE` or on `terminal.K`."""
+
+    owner: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.owner}.{self.name}"
+
+
+def holds(declared: Declared) -> type | None:
+    """What each of its entries is, if that is a number or a truth value."""
+    if PER_PLAYER in declared.marks or PER_COUNTER in declared.marks:
+        return int
+    return bool if WON_BY in declared.marks else _TYPES.get(declared.kind)
+
+
+def is_listed(declared: Declared) -> bool:
+    return declared.kind is Holds.TEXT
+
+
+def shapes_the_game(declared: Declared) -> bool:
+    return SHAPING in declared.marks
+
+
+def entries(declared: Declared, value: Any, game: vgdl.Game) -> list[Any]:
+    """One for each player or counter if it is a list, and else one. None stands for a bad entry."""
+    if not is_listed(declared):
+        return [_TYPES[declared.kind](value)]
+    count = game.counters if PER_COUNTER in declared.marks else game.players
+    return [(is_true if WON_BY in declared.marks else entry)(value, index) for index in range(count)]
+
+
+def world_fields(place: Place, starts: list[Any]) -> list[ir.Field]:
+    """Those of a rule's or a termination's parameter."""
+    names = [f"{place}.{index}" for index in range(len(starts))] if len(starts) > 1 else [str(place)]
+    return [
+        field(name, start, observed=True, role=Role.PARAMETER, is_parameter=True, description=_OF_A_LINE)
+        for name, start in zip(names, starts, strict=False)
+    ]
+
+
+def sprite_field(declared: Declared) -> ir.Field:
+    return field(
+        declared.name, _TYPES[declared.kind](), is_parameter=True, description="a parameter of the sprite."
+    )
+
+
+class Opened:
+    """A sprite's traits, with the open ones read from the sprite."""
+
+    def __init__(self, traits: object, loads: Mapping[str, ir.Load]) -> None:
+        vars(self).update(vars(traits), **loads)
+        if "cooldown" in loads:
+            self.cooldown = operate("max", loads["cooldown"], 1)
+
+
+def edited(game: vgdl.Game, values: Mapping[Place, vgdl.Value]) -> vgdl.Game:
+    """The game as if its text had these values."""
+
+    def written(owner: str, line: Any) -> Any:
+        changed = {place.name: value for place, value in values.items() if place.owner == owner}
+        line = replace(line, parameters={**line.parameters, **changed})
+        return replace(line, singleton=changed["singleton"]) if "singleton" in changed else line
+
+    return replace(
+        game,
+        types={name: written(name, each) for name, each in game.types.items()},
+        rules=tuple(written(Role.SWITCH.of(each.location.line), each) for each in game.rules),
+    )

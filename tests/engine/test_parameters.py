@@ -1,0 +1,245 @@
+"""A parameter that is set from the start is the same as one that is written in the text."""
+
+import pickle
+import random
+import re
+
+import numpy as np
+import pytest
+from recordings import GVGAI, recorded_games
+
+import counterplay as cp
+from counterplay.engine.parameters import parameter_of, settable_on, under
+from counterplay.ir.verifier import verify
+from counterplay.mechanisms import parameters
+
+GAME = """BasicGame
+    SpriteSet
+        enemy > RandomNPC cooldown=2
+            slow > cooldown=5
+            quick > cons=2
+        nest > SpawnPoint stype=egg prob=0.2
+        egg > Flicker limit=3
+        gem > Resource limit=9
+        avatar > MovingAvatar
+    InteractionSet
+        enemy wall > stepBack
+        avatar wall > stepBack
+        gem avatar > collectResource scoreChange=1
+    LevelMapping
+        s > slow
+        q > quick
+        n > nest
+        g > gem
+    TerminationSet
+        Timeout limit=40 win=False
+"""
+LEVEL = "wwwwwwwww\nwAggg..nw\nw.s...q.w\nw..q....w\nwwwwwwwww".replace(".", " ")
+RIGHT = ["RIGHT"] * 3
+
+
+@pytest.fixture(scope="module")
+def model():
+    return cp.compile_text(GAME, LEVEL)
+
+
+def seen(episode):
+    return [(state.sprites, state.scores, state.outcomes, state.counters) for state in episode.states]
+
+
+def path(episode, name):
+    return [next(each.position for each in state.sprites if each.name == name) for state in episode.states]
+
+
+def births(episode):
+    return sorted({each.name for state in episode.states for each in state.sprites if each.type == "egg"})
+
+
+def with_value(game, line, name, value):
+    """The text, with a parameter written at the end of a line, where it overrides any before."""
+    lines = game.text.splitlines()
+    kept = re.sub(rf"\s{name}=\S*", "", lines[line - 1].partition("#")[0])
+    lines[line - 1] = f"{kept} {name}={str(value).title() if isinstance(value, bool) else value}"
+    return "\n".join(lines)
+
+
+def other_value(declared, start, rng):
+    sort = parameters.holds(declared)
+    if sort is bool:
+        return str(start).lower().partition(",")[0] != "true"
+    if declared.name == "physicstype":
+        return 1 - start
+    if sort is int or declared.kind.name == "WHOLE_REAL":
+        return rng.choice([each for each in (0, 1, 2, 3, 7) if str(each) != str(start)])
+    return rng.choice([each for each in (0.3, 0.7, 1.0, 1.5) if each != start])
+
+
+def candidates(model):
+    """Each parameter of a line that no other inherits from, with the line."""
+    game = model.game
+    lines = {
+        name: each for name, each in game.types.items() if each.family[-1] == name and each.location.line
+    }
+    possible = model.compiled.descent.reachable(each.kind for each in model.placements)
+    lines = {name: each for name, each in lines.items() if name in possible}
+    lines |= {f"rule.{each.location.line}": each for each in game.rules}
+    lines |= {f"terminal.{index}": each for index, each in enumerate(game.terminations)}
+    for owner, line in lines.items():
+        for name in settable_on(line):
+            found = parameter_of(model, f"{owner}.{name}")
+            if found and (game.counters or not name.startswith("counter")):
+                yield f"{owner}.{name}", line.location.line, found
+
+
+def outcome_of(play):
+    try:
+        return seen(play())
+    except cp.PlayError as error:
+        return re.search(r"error: (.*)", str(error))[1]
+
+
+def assert_as_if_written(model, rng, share):
+    """Many at once, since each set of them costs a compilation. At most one shapes the game."""
+    listed = list(candidates(model))
+    shaping = [each for each in listed if each[2].shapes_the_game]
+    chosen = [each for each in listed if not each[2].shapes_the_game and rng.random() < share]
+    text, do = model.game.text, []
+    for target, line, found in [*chosen, *rng.sample(shaping, 1)]:
+        value = other_value(found.declared, next(iter(found.written.values())), rng)
+        text = with_value(type("Game", (), {"text": text}), line, found.declared.name, value)
+        do.append(f"{target}={value}@0..")
+    verify(under(model.plain, do).program)
+    for seed, noise in enumerate(("keyed", "keyed", "gvgai")):
+        actions = model.run(policy="random", seed=seed, ticks=60).actions
+        options = {"seed": seed, "noise": noise, "ticks": 60}
+        written = outcome_of(
+            lambda: cp.compile_text(text, model.level.text, lenient=True).run(actions, **options)  # noqa: B023
+        )
+        assert outcome_of(lambda: model.run(actions, do=do, **options)) == written, do  # noqa: B023
+
+
+@pytest.mark.filterwarnings("ignore::counterplay.VgdlWarning")
+@pytest.mark.parametrize("name", recorded_games())
+def test_setting_from_the_start_is_editing_the_text(shared, name):
+    model = cp.compile(GVGAI / "games" / f"{name}.txt", 0, lenient=True)
+    assert_as_if_written(model, random.Random(name), 0.2)
+
+
+@pytest.mark.parametrize(
+    ("do", "old", "new"),
+    [
+        ("nest.prob=0.9@0..", "prob=0.2", "prob=0.9"),
+        ("nest.prob*=0@0..", "prob=0.2", "prob=0"),
+        ("egg.limit+=4@0..", "limit=3", "limit=7"),
+        ("slow.cooldown=0@0..", "cooldown=5", "cooldown=0"),
+        ("rule.13.scoreChange=-5@0..", "scoreChange=1", "scoreChange=-5"),
+        ("terminal.0.limit=9@0..", "limit=40", "limit=9"),
+        ("terminal.0.win=true@0..", "win=False", "win=True"),
+        ("gem.limit=2@0..", "limit=9", "limit=2"),
+        ("avatar.healthPoints=4@0..", "> MovingAvatar", "> MovingAvatar healthPoints=4"),
+        ("egg.singleton=true@0..", "limit=3", "limit=3 singleton=True"),
+    ],
+)
+def test_each_sort_of_parameter(model, do, old, new):
+    written = cp.compile_text(GAME.replace(old, new), LEVEL).run(RIGHT, seed=4, ticks=50)
+    plain = model.run(RIGHT, seed=4, ticks=50)
+    assert seen(model.run(RIGHT, seed=4, ticks=50, do=do)) == seen(written) != seen(plain)
+    other = plain.counterfactual(do)
+    assert seen(other) == seen(written)
+    assert plain.divergence(other).tick is not None
+
+
+def test_no_bystander_drifts(model):
+    for noise in ("keyed", "gvgai"):
+        plain = model.run(seed=1, ticks=30, noise=noise)
+        other = plain.counterfactual(["quick#0.cooldown=7@3..", "nest.prob=0.6@0.."])
+        assert path(other, "quick#0") != path(plain, "quick#0")
+        assert [path(other, name) for name in ("slow#0", "quick#1")] == [
+            path(plain, name) for name in ("slow#0", "quick#1")
+        ]
+        assert set(births(other)) > set(births(plain))
+
+
+def test_a_parameter_goes_back_when_its_range_ends(model):
+    episode = model.run(ticks=20, do=["nest.prob=0@0..", "nest.prob=1@5..7"])
+    assert births(episode) == [f"nest#0/egg:{tick}" for tick in (5, 6, 7)]
+    assert model.run(RIGHT, do="rule.13.scoreChange=10@1").states[-1].scores == (12,)
+
+
+def test_values_are_data(model):
+    assert under(model, "nest.prob=0.1@0..") is under(model, ["nest#0.prob~uniform(0,1)@4..", "score=1@0"])
+    assert under(model, "enemy.speed=2@0") is model
+
+
+def test_a_batch_plays_as_a_run_does_and_each_world_has_its_own_value(model):
+    do = [
+        "nest.prob~uniform(0,1)@0..",
+        "enemy.cooldown~uniform(1,4)@0..",
+        "rule.13.scoreChange~uniform(1,99)@0..",
+    ]
+    batch = model.batch(16, seed=2, threads=2, do=do)
+    for _ in range(20):
+        batch.step(np.full(16, model.actions[0].index("RIGHT")))
+    for index, seed in enumerate(batch.seeds):
+        assert batch.state(index) == model.run(["RIGHT"] * 20, seed, do=do).states[-1]
+    assert len({batch.state(index).scores for index in range(16)}) > 10
+
+
+def test_a_step_sets_a_parameter_in_a_state_of_a_plain_episode(model):
+    plain = model.run(seed=3, ticks=12)
+    state = model.step(plain.states[10], "NIL", do="nest.prob=1@10")
+    wanted = plain.counterfactual("nest.prob=1@10")
+    assert state.sprites == wanted.states[11].sprites
+    assert model.step(state, "NIL").sprites == wanted.states[12].sprites
+    with pytest.raises(cp.InterventionError, match="was a constant up to this state"):
+        model.step(model.step(plain.states[0], "NIL"), "NIL", do="nest.prob=1@1")
+
+
+def test_it_is_a_node_and_a_symbol(model):
+    do = ["nest.prob=0.5@0..", "rule.13.scoreChange=2@0.."]
+    graph = model.graph(do=do)
+    assert any("egg.alive" in child for node in graph if "nest.prob" in node for child in graph[node])
+    assert any("score" in child for node in graph if "rule.13.scoreChange" in node for child in graph[node])
+    assert "prob" in str(model.equations(do=do))
+    assert "prob" not in str(model.equations())
+
+
+def test_a_divergence_starts_at_the_parameter(model):
+    plain = model.run(RIGHT, seed=3)
+    chain = plain.divergence(plain.counterfactual("rule.13.scoreChange=4@1.."), "score").chain
+    assert [link.variable for link in chain] == ["rule.13.scoreChange", "score"]
+
+
+def test_it_is_saved_explained_and_inferred(model, tmp_path):
+    episode = model.run(RIGHT, seed=3, ticks=15, do="nest.prob=0.7@0..").counterfactual("egg.limit=9@2..")
+    episode.save(tmp_path / "episode.json")
+    again = cp.load_episode(tmp_path / "episode.json")
+    assert again.states == episode.states
+    assert again.model.run(ticks=15).states == model.run(ticks=15).states
+    assert pickle.loads(pickle.dumps(episode.states[9])) == episode.states[9]
+    assert episode.why("egg.count").chain
+    assert seen(model.abduct(episode).sample(5)) == seen(episode)
+
+
+def test_effects_take_parameters(model):
+    assert model.effect("terminal.0.limit=10@0..", "length", episodes=20).difference.value == -30
+    assert model.effect("avatar.healthPoints=3@0..", "avatar.health", episodes=20).difference.value == 3
+
+
+@pytest.mark.parametrize(
+    ("do", "message"),
+    [
+        ("rule.11.prob=0.5@0..", "no number or truth value that the rules read"),
+        ("rule.3.prob=0.5@0..", "there is no rule.3"),
+        ("nest.stype=1@0..", "no number or truth value"),
+        ("nest.shrinkfactor=1@0..", "no number or truth value"),
+        ("enemy.cooldown=1.5@0..", "a whole number"),
+        ("avatar.healthPoints=3@5..", "`health` can be set freely"),
+        ("slow#0.singleton=true@0..", "whole type"),
+        ("rule.13.scoreChange=1,2@0..", "give one value"),
+        ("avatar.mass=0@0..", "so extreme"),
+    ],
+)
+def test_what_cannot_be_set_is_refused(model, do, message):
+    with pytest.raises(cp.InterventionError, match=message):
+        model.run(ticks=10, do=do)
