@@ -45,7 +45,7 @@ def test_the_text_form_round_trips(text):
         ("enemy.speed=1", "TARGET=VALUE@WHEN"),
         ("enemi.speed=1@0", "did you mean enemy"),
         ("enemy#1.alive=false@0", "only enemy#0"),
-        ("enemy.cooldown=2@0", "constant of the rules"),
+        ("enemy.cooldwn=2@0", "not a variable of enemy"),
         ("enemy.alive=maybe@0", "true or false"),
         ("enemy.speed=-1@0", "0 or more"),
         ("avatar.position=9,1@0", "columns 0 to 6"),

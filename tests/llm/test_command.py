@@ -107,3 +107,13 @@ def test_a_slow_command_is_stopped(script):
 def test_a_bad_command_is_refused(name, cause):
     with pytest.raises(ModelError, match=cause):
         open_model(name)
+
+
+def test_a_windows_path_keeps_its_backslashes():
+    from counterplay.llm.command import _words
+
+    assert _words(r'C:\tools\ask.exe "C:\my files\a#1.py"', "\\") == [
+        r"C:\tools\ask.exe",
+        r"C:\my files\a#1.py",
+    ]
+    assert _words(r"ask my\ file", "/") == ["ask", "my file"]

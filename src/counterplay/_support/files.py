@@ -14,8 +14,6 @@ from counterplay.errors import FileError, LimitError
 
 StrPath = str | os.PathLike[str]
 
-_FORMULA_STARTS = tuple("=+-@\t\r\n＝＋－＠")
-
 
 def read_text(path: StrPath, *, max_bytes: int | None = None) -> str:
     """The text of a UTF-8 file, without its byte-order mark and with LF line ends."""
@@ -82,13 +80,3 @@ def write_text(path: StrPath, text: str) -> None:
     """Write UTF-8 text atomically."""
     with replacing(path) as temporary:
         temporary.write_text(text, encoding="utf-8", newline="\n")
-
-
-def spreadsheet_text(text: str) -> str:
-    """`text` as a CSV cell that a spreadsheet will not run as a formula."""
-    return f"'{text}" if text.startswith(_FORMULA_STARTS) else text
-
-
-def from_spreadsheet(cell: str) -> str:
-    """The text that `spreadsheet_text` was given."""
-    return cell[1:] if cell.startswith("'") and cell.startswith(_FORMULA_STARTS, 1) else cell

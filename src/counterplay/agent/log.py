@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from counterplay._support.files import read_text, write_text
+from counterplay._support.logs import Journal
 from counterplay.agent.run import Step
 from counterplay.agent.settings import AgentError
 from counterplay.errors import FileError
-from counterplay.memory.journal import Journal
 
 _FORMAT, _VERSION = "counterplay-run", 2
 

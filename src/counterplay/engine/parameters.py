@@ -161,3 +161,11 @@ def values_to_write(
     return {
         place: found.checked((each + 0.5) // 1 if is_whole else each, game) for place, each in exact.items()
     }
+
+
+def require_written_alike(simulator: Simulator, wanted: Simulator) -> None:
+    """A game that was shaped by a parameter stays so."""
+    for place, value in set(wanted.compiled.variant.written) - set(simulator.compiled.variant.written):
+        raise InterventionError(
+            f"{place} shapes the game, and was not {spell(value)} when this episode began"
+        )

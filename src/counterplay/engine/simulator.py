@@ -13,10 +13,12 @@ from counterplay.engine.sites import Sites
 from counterplay.engine.sprites import SpriteReader
 from counterplay.engine.targets import Targets
 from counterplay.errors import CounterplayError
+from counterplay.ir.evaluator import Snapshot
 from counterplay.mechanisms.dialect import Dialect
 from counterplay.mechanisms.gvgai import GVGAI
 from counterplay.native.arena import Arena
 from counterplay.native.blank import Placement
+from counterplay.native.worlds import decode
 from counterplay.vgdl import limits
 
 if TYPE_CHECKING:
@@ -105,6 +107,10 @@ class Simulator:
     @property
     def placements(self) -> Sequence[Placement]:
         return self.arena.plan.placements
+
+    def first_snapshot(self) -> Snapshot:
+        """Every variable of the level as it starts, with no intervention."""
+        return decode(self.machine, self.arena.template)
 
     @cached_property
     def structure(self) -> "Structure":

@@ -9,10 +9,10 @@ import numpy as np
 from counterplay.engine import checks
 from counterplay.engine.actions import Action, encode_actions
 from counterplay.engine.draws import Noise
-from counterplay.engine.grammar import Value, spell
+from counterplay.engine.grammar import Value
 from counterplay.engine.interventions import Do, Intervention, as_interventions
 from counterplay.engine.names import Names, with_births
-from counterplay.engine.parameters import under
+from counterplay.engine.parameters import require_written_alike, under
 from counterplay.engine.resolution import resolve, with_changes
 from counterplay.engine.runner import STEPS_BEFORE_OPTIMISING
 from counterplay.engine.simulator import Simulator
@@ -104,14 +104,6 @@ class Stepper:
         births = cursor.context.take_journal().tobytes()
         return State(
             simulator, cursor.worlds.save_own(0), _Births(simulator, names, births) if births else names
-        )
-
-
-def require_written_alike(simulator: Simulator, wanted: Simulator) -> None:
-    """A game that was shaped by a parameter stays so."""
-    for place, value in set(wanted.compiled.variant.written) - set(simulator.compiled.variant.written):
-        raise InterventionError(
-            f"{place} shapes the game, and was not {spell(value)} when this episode began"
         )
 
 

@@ -70,8 +70,11 @@ class Cursor:
             Worlds(simulator.machine, 1),
             Context(simulator.arena, long_work=long_work),
         )
+        self.restart(setting, start)
+
+    def restart(self, setting: Setting, start: State | None = None) -> None:
         self.context.expect(setting.edits)
-        self.context.use_tables(edit_table(simulator.machine, setting.edits), setting.forcing_rows)
+        self.context.use_tables(edit_table(self._simulator.machine, setting.edits), setting.forcing_rows)
         if start is None:
             self.context.restart(self.worlds, 0, setting.seed, uses_stream=setting.uses_stream)
         else:

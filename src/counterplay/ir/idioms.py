@@ -1,5 +1,7 @@
 """Forms that several analyses look for. Each is recognised here alone."""
 
+from collections.abc import Iterable
+
 from counterplay.ir import nodes as ir
 from counterplay.ir.roles import Role
 
@@ -28,3 +30,14 @@ def controller(sprite: ir.Local, body: ir.Block) -> ir.Field | None:
     test = guard.condition
     tested = player_tested(test.arguments[0]) if isinstance(test, ir.Op) and test.name == "and" else None
     return tested[1] if tested and tested[0] is sprite else None
+
+
+def moves(statement: ir.Statement) -> ir.Local | None:
+    """The sprite whose box a statement writes, if it writes one."""
+    is_move = isinstance(statement, ir.Store) and statement.field in (ir.POSITION, ir.SIZE)
+    return statement.sprite if isinstance(statement, ir.Store) and is_move else None
+
+
+def moved_kinds(statements: Iterable[ir.Statement], *, besides: Iterable[ir.Local] = ()) -> set[str]:
+    spared = set(besides)
+    return {sprite.kind for each in statements if (sprite := moves(each)) and sprite not in spared}

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import os
 import shlex
 import shutil
 from pathlib import Path
@@ -24,12 +25,20 @@ from counterplay.llm.transcript import plain_text
 _HASHED_BYTES = 1 << 24
 
 
+def _words(command: str, separator: str = os.sep) -> list[str]:
+    """As a shell splits it. Where a backslash separates folders, it escapes nothing."""
+    reader = shlex.shlex(command, posix=True)
+    reader.whitespace_split, reader.commenters = True, ""
+    reader.escape = reader.escape.replace(separator, "")
+    return list(reader)
+
+
 class CommandModel:
     def __init__(self, command: str, timeout: float) -> None:
         self.name = redact(f"cmd:{command}")
         self._timeout = timeout
         try:
-            program, *rest = shlex.split(command)
+            program, *rest = _words(command)
         except ValueError as error:
             raise ModelError(f"cannot read the command {self.name!r}: {error}") from None
         found = shutil.which(program)

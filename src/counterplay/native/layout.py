@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from counterplay.ir import idioms, walk
 from counterplay.ir import nodes as ir
-from counterplay.ir import walk
 from counterplay.ir.roles import Phase
 from counterplay.native import shapes
 from counterplay.native.lowlevel import Word
@@ -162,7 +162,7 @@ class Layout:
         in_tick = [statement for procedure in program.tick for statement in walk.statements(procedure.body)]
         at_start = walk.statements(program.services["start"].body)
         everywhere = list(walk.all_statements(program))
-        mobile = shapes.moved_kinds(in_tick)
+        mobile = idioms.moved_kinds(in_tick)
         writes = (each for each in in_tick if isinstance(each, ir.Store | ir.Create))
         changing = frozenset(each.sprite.kind for each in writes if each.sprite)
         loops = (each for each in in_tick if isinstance(each, ir.ForTouching))

@@ -1,22 +1,10 @@
 """Facts about a program's loops that decide how they can be run."""
 
-from collections.abc import Iterable
-
 from counterplay.ir import nodes as ir
 from counterplay.ir import walk
 from counterplay.ir.expressions import op
+from counterplay.ir.idioms import moved_kinds
 from counterplay.ir.passes.conditions import preconditions, terms
-
-
-def moves(statement: ir.Statement) -> ir.Local | None:
-    """The sprite whose box a statement writes, if it writes one."""
-    is_move = isinstance(statement, ir.Store) and statement.field in (ir.POSITION, ir.SIZE)
-    return statement.sprite if isinstance(statement, ir.Store) and is_move else None
-
-
-def moved_kinds(statements: Iterable[ir.Statement], *, besides: Iterable[ir.Local] = ()) -> set[str]:
-    spared = set(besides)
-    return {sprite.kind for each in statements if (sprite := moves(each)) and sprite not in spared}
 
 
 def outer_loops(block: ir.Block) -> list[ir.ForEach]:

@@ -11,6 +11,7 @@ from counterplay.engine.checkpoint import Checkpoint
 from counterplay.engine.interventions import Do, Intervention, as_interventions
 from counterplay.engine.names import Names
 from counterplay.engine.observation.observers import level_of
+from counterplay.engine.parameters import require_written_alike, under
 from counterplay.engine.resolution import resolve, with_changes
 from counterplay.engine.runner import NEVER, Report, Runner, Stage
 from counterplay.engine.state import State
@@ -102,7 +103,9 @@ class Episodes:
         now = self.checkpoint(index)
         if not self.latest.playing[index]:
             raise InterventionError("this episode is over: reset, or ask episode().counterfactual")
-        model, changes = now.simulator, resolve(now.simulator, _from_now(do, now.tick))
+        model, do = now.simulator, _from_now(do, now.tick)
+        require_written_alike(model, under(model, do))
+        changes = resolve(model, do)
         checks.require_in_range(changes, self.task.max_ticks)
         checks.require_in_domain(model, changes, lambda _: now)
         stage = replace(now.stage, setting=with_changes(now.stage.setting, changes))

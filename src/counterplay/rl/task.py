@@ -11,9 +11,8 @@ from counterplay._support.files import StrPath
 from counterplay.engine import playing
 from counterplay.engine.actions import action_code
 from counterplay.engine.interventions import LAST_STATE, Do, as_interventions
-from counterplay.engine.parameters import under
+from counterplay.engine.parameters import require_written_alike, under
 from counterplay.engine.runner import Stage
-from counterplay.engine.stepping import require_written_alike
 from counterplay.engine.timeline import Setting
 from counterplay.errors import CounterplayError, LimitError
 from counterplay.model import GameSettings, Model, compile

@@ -57,7 +57,7 @@ def collect(
     The run's subject is opened as by `open_model`, with `base_url` and `timeout`, unless `model` is given.
     """
     limits, listener = limits or Limits(), listener or Listener()
-    registered, store = study._run(run), study._store
+    registered, store = study.registered_run(run), study._store
     with store.locked(run):
         if closing_time(store, registered) is not None:
             return Outcome(0)

@@ -1,13 +1,13 @@
 """One row for each call. While the labels are sealed, a registered run's answers stay blank."""
 
-import csv
 import json
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from counterplay._support.files import replacing, spreadsheet_text
+from counterplay._support.files import write_text
+from counterplay._support.tables import csv_text
 from counterplay.study.analysis import unsealed_truths
 from counterplay.study.dataset import Truth
 from counterplay.study.errors import StudyError
@@ -42,18 +42,11 @@ def export(study: Study, path: Path) -> int:
     if suffix not in (".csv", ".jsonl"):
         raise StudyError(f"cannot export to {path}: its name must end in .csv or .jsonl")
     rows = list(_rows(study))
-    # The byte-order mark is what makes a spreadsheet read Arabic as UTF-8.
-    encoding = "utf-8-sig" if suffix == ".csv" else "utf-8"
-    with replacing(path) as temporary, temporary.open("w", encoding=encoding, newline="") as file:
-        if suffix == ".jsonl":
-            file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
-        else:
-            writer = csv.writer(file)
-            writer.writerow(_COLUMNS)
-            for row in rows:
-                writer.writerow(
-                    spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in row.values()
-                )
+    if suffix == ".jsonl":
+        write_text(path, "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows))
+    else:
+        # The byte-order mark is what makes a spreadsheet read Arabic as UTF-8.
+        write_text(path, "\ufeff" + csv_text([_COLUMNS, *(row.values() for row in rows)], "\r\n"))
     return len(rows)
 
 

@@ -166,7 +166,8 @@ class Study:
     def _registered_runs(self) -> list[Run]:
         return [run for run in all_runs(self._store) if run.registered]
 
-    def _run(self, name: str) -> Run:
+    def registered_run(self, name: str) -> Run:
+        """The registration of one run: its subject, wording and settings."""
         runs = {run.name: run for run in self._registered_runs()}
         if name not in runs:
             raise StudyError(

@@ -92,7 +92,7 @@ def _freeze(study: Study) -> None:
 
 def close_run(study: Study, name: str) -> None:
     """End a run where it stands. Each pair with a missing call is dropped."""
-    run, store = study._run(name), study._store
+    run, store = study.registered_run(name), study._store
     with store.locked(name):
         refuse_if_unsealed(store, f"close {name}")
         if closing_time(store, run) is not None:

@@ -61,7 +61,7 @@ def unseal_if_ready(study: Study, asked_for: Sequence[str], *, provisional: bool
     store = study._store
     if store.events("unseal"):
         return None
-    waiting = [name for name in asked_for if closing_time(store, study._run(name)) is None]
+    waiting = [name for name in asked_for if closing_time(store, study.registered_run(name)) is None]
     closed = closed_confirmatory_runs(study)
     if unfinished := [run.name for run in unfinished_runs(study)] or waiting:
         return f"{', '.join(unfinished)} must be finished first."

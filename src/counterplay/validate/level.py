@@ -10,7 +10,6 @@ from counterplay.errors import LimitError
 from counterplay.ir.edits import RANDOM
 from counterplay.mechanisms.kinds import ACTIONS
 from counterplay.model import Model
-from counterplay.native.worlds import decode
 from counterplay.planning.budget import Budget, Meter
 from counterplay.planning.search import Board
 from counterplay.planning.solver import Exhaustion, Solver, Win, trimmed
@@ -46,7 +45,7 @@ def require_seed(seed: int) -> None:
 
 def obstacles(model: Simulator) -> list[Obstacle]:
     """A static proof that the level cannot be won, or nothing."""
-    start = decode(model.machine, model.arena.template)
+    start = model.first_snapshot()
     actions = {code for menu in model.arena.menus for code in menu}
     possible = AbstractRun.of_level(model.program, start, actions)
     avatars = {kind.name for kind in model.compiled.book.avatars}

@@ -10,8 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from counterplay._support.files import StrPath, from_spreadsheet, spreadsheet_text, write_text
+from counterplay._support.files import StrPath, write_text
 from counterplay._support.sources import source_digest
+from counterplay._support.tables import csv_text, from_spreadsheet
 from counterplay.errors import FileError
 from counterplay.validate.verdict import Verdict
 
@@ -91,7 +92,7 @@ class ResultsFile:
         self._rewrite()
 
     def _rewrite(self) -> None:
-        header = _csv_line(_COLUMNS) if self._is_csv else ""
+        header = csv_text([_COLUMNS], "\r\n") if self._is_csv else ""
         write_text(self._path, header + "".join(map(self._line, self._rows.values())))
 
     def _line(self, row: _Row) -> str:
@@ -102,8 +103,7 @@ class ResultsFile:
         moves = (each if isinstance(each, str) else ",".join(each) for each in witness.get("actions", ()))
         entry |= witness | {name: " ".join(map(str, entry[name])) for name in _LISTS}
         entry |= {"actions": " ".join(moves), "diagnostics": json.dumps(entry["diagnostics"])}
-        cells = (entry.get(name) for name in _COLUMNS)
-        return _csv_line(spreadsheet_text(each) if isinstance(each, str) else each for each in cells)
+        return csv_text([map(entry.get, _COLUMNS)], "\r\n")
 
     def _read(self) -> Iterator[_Row]:
         text = self._text()
@@ -141,12 +141,6 @@ class ResultsFile:
 
     def _refusal(self, cause: str) -> FileError:
         return FileError(f"cannot add to {self._path}: {cause}. Move the file, or name another")
-
-
-def _csv_line(cells: Iterable[object]) -> str:
-    line = io.StringIO()
-    csv.writer(line).writerow(cells)
-    return line.getvalue()
 
 
 def _from_cells(record: Iterable[str]) -> dict[str, Any]:

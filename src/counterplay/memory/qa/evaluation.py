@@ -8,12 +8,12 @@ from statistics import fmean
 from typing import Any, Literal
 
 from counterplay._support.files import StrPath
+from counterplay._support.logs import Journal
 from counterplay._support.progress import Progress
 from counterplay.errors import FileError
 from counterplay.llm import LanguageModel, Usage, redact
 from counterplay.llm.embedding import DEFAULT_EMBEDDER, Embedder, embedder_beside
 from counterplay.memory.asking import Meter, ReplyError
-from counterplay.memory.journal import Journal
 from counterplay.memory.qa.metrics import exact_match, f1, recall_at
 from counterplay.memory.qa.questions import Question
 from counterplay.memory.qa.solving import Solver

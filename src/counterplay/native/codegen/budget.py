@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
+from counterplay.ir import idioms, walk
 from counterplay.ir import nodes as ir
-from counterplay.ir import walk
 from counterplay.ir.roles import Phase
-from counterplay.native import shapes
 
 BUDGET = 2_000
 """In units of `size`, which LLVM optimises at one or two thousand a second."""
@@ -22,7 +21,7 @@ def size(procedure: ir.Procedure) -> int:
 def _weight(statement: ir.Statement) -> int:
     if isinstance(statement, ir.ForTouching):
         return 1 + 4 * len(statement.arms)
-    return 4 if isinstance(statement, ir.ForEach) or shapes.moves(statement) else 1
+    return 4 if isinstance(statement, ir.ForEach) or idioms.moves(statement) else 1
 
 
 def within_budget(program: ir.Program, trial: Callable[[], Sequence[int]]) -> set[int]:

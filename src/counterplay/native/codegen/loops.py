@@ -3,8 +3,8 @@
 import functools
 from collections.abc import Callable, Iterable
 
+from counterplay.ir import idioms, walk
 from counterplay.ir import nodes as ir
-from counterplay.ir import walk
 from counterplay.native import shapes
 from counterplay.native.codegen.contacts import Contacts
 from counterplay.native.codegen.expressions import evaluate
@@ -113,7 +113,7 @@ class LoopWriter:
             return False
         if kind in self._layout.mobile and not all(self._kinds[each].few for each in partners):
             return False
-        moved = shapes.moved_kinds(walk.statements(loop.body), besides=[loop.sprite])
+        moved = idioms.moved_kinds(walk.statements(loop.body), besides=[loop.sprite])
         return moved.isdisjoint([kind, *partners])
 
     def _shortlist_touched(self, kind: str, partners: list[str], current: str) -> str:

@@ -2,10 +2,9 @@
 
 from contextlib import nullcontext
 
+from counterplay.ir import idioms, walk
 from counterplay.ir import nodes as ir
-from counterplay.ir import walk
 from counterplay.ir.noise import flip_threshold
-from counterplay.native import shapes
 from counterplay.native.codegen.expressions import evaluate
 from counterplay.native.codegen.frame import Frame, Module, Parts
 from counterplay.native.codegen.loops import LoopWriter
@@ -115,7 +114,7 @@ class ProcedureWriter:
         if lock:
             held = text.value(f"and i64 {frame.word(sprite, r.LOCKS if sprite else r.WORLD_LOCKS)}, {lock}")
         with text.when(text.value(f"icmp eq i64 {held}, 0")) if lock else nullcontext():
-            if moved := shapes.moves(store):
+            if moved := idioms.moves(store):
                 self._move(moved, store.field, value)
             else:
                 frame.store(sprite, store.field, value)

@@ -1,6 +1,5 @@
 """The table and its graph in the forms that other tools take. The data is written a shard at a time."""
 
-import csv
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
@@ -10,8 +9,9 @@ from typing import BinaryIO
 import networkx as nx
 import numpy as np
 
-from counterplay._support.files import replacing, spreadsheet_text, write_text
+from counterplay._support.files import replacing, write_text
 from counterplay._support.progress import Progress
+from counterplay._support.tables import csv_text, spreadsheet_text
 from counterplay.errors import CounterplayError, LimitError
 from counterplay.rl.dataset.arrow import pa, pa_csv
 from counterplay.rl.dataset.folder import Folder
@@ -45,10 +45,7 @@ class _Export:
                 writer.write_table(table.rename_columns(schema.names))
 
     def rows_csv(self, name: str, rows: Iterable[Sequence[object]]) -> None:
-        with replacing(self.path(name)) as path, path.open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file, lineterminator="\n").writerows(
-                [spreadsheet_text(str(c)) for c in r] for r in rows
-            )
+        write_text(self.path(name), csv_text(map(str, row) for row in rows))
 
     def json(self, name: str, document: object) -> None:
         write_text(self.path(name), json.dumps(document, indent=1, ensure_ascii=False) + "\n")

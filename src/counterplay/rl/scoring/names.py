@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from counterplay._support.files import from_spreadsheet
+from counterplay._support.tables import from_spreadsheet
 
 _OFFSET = r"t\s*(?:([-+−])\s*([0-9]{1,4}))?"
 _SLICE = re.compile(rf"(.+?)\s*(?:[@_]{_OFFSET}|_?[(\[{{]{_OFFSET}[)\]}}])", re.IGNORECASE)

@@ -9,7 +9,6 @@ from dataclasses import fields, is_dataclass
 from counterplay.ir import nodes as ir
 from counterplay.ir.roles import Phase
 from counterplay.model import Model
-from counterplay.native.worlds import decode
 from counterplay.validate.reconstruction.lines import line_free
 
 
@@ -19,7 +18,7 @@ def are_identical(first: Model, second: Model) -> bool:
 
 def _start(model: Model) -> object:
     spell, routes = line_free(model.game), model.arena.routes
-    state = decode(model.machine, model.arena.template)
+    state = model.first_snapshot()
     world = {spell(name): value for name, value in state.world.values.items() if name != "request_kind"}
     groups = {spell(kind): [each.values for each in group] for kind, group in state.groups.items()}
     # A timer's lineage spells its line, and keys no draw.

@@ -9,21 +9,19 @@ from counterplay.engine.state import State
 from counterplay.engine.timeline import Cursor, Setting
 from counterplay.ir.roles import Role, role_of
 from counterplay.model import Model
-from counterplay.native.changes import edit_table
-from counterplay.native.runtime import records
-from counterplay.native.worlds import read_word, sprite_offsets
 from counterplay.validate.differences.contrast import contrast
 
 _SHOWN = (Role.POSITION, Role.SIZE, Role.ORIENTATION, Role.SPEED, Role.HEALTH, Role.ALIVE)
+_UNTOUCHED = Setting(0)
 
-Saved = tuple[bytes, bytes]
+Saved = tuple[State, State]
 
 
 class _Side:
     """One game's world, and a quick reading of what can be seen of it."""
 
     def __init__(self, model: Model, resources: Sequence[str], kinds: Sequence[str]) -> None:
-        self.model, self.cursor = model, Cursor(model, Setting(0))
+        self.model, self.cursor = model, Cursor(model, _UNTOUCHED)
         layout = model.machine.layout
         self._kinds = [model.program.kinds.get(name) for name in kinds]
         names = [*_SHOWN, *(Role.RESOURCE.of(name) for name in resources)]
@@ -40,10 +38,12 @@ class _Side:
             *(self._world.places[name] for name in sorted(self._world.places))
         )
 
-    def sight(self, data: bytes) -> object:
-        read, arrange = self._sprite.unpack_from, self._arrange
-        return self._world_order(self._world.unpack_from(data)), *(
-            tuple([arrange((*read(data, at), 0)) for at in sprite_offsets(data, kind)]) if kind else ()
+    def save(self) -> State:
+        return State(self.model, self.cursor.save(), self.model.level_names)
+
+    def sight(self, state: State) -> object:
+        return self._world_order(self._world.unpack_from(state.data)), *(
+            tuple([self._arrange((*row, 0)) for row in state.rows(kind, self._sprite)]) if kind else ()
             for kind in self._kinds
         )
 
@@ -61,8 +61,7 @@ class Lockstep:
         """Raises InterventionError unless both games can take the interventions."""
         settings = [with_changes(Setting(seed), resolve(side.model, do)) for side in self._sides]
         for side, setting in zip(self._sides, settings, strict=True):
-            side.cursor.context.use_tables(edit_table(side.model.machine, setting.edits), b"")
-            side.cursor.context.restart(side.cursor.worlds, 0, seed)
+            side.cursor.restart(setting)
 
     def play(self, script: bytes) -> int:
         """Gives the ticks that the longer-lived game played."""
@@ -70,30 +69,25 @@ class Lockstep:
         return max(map(len, played)) // self._sides[0].model.players
 
     def save(self) -> Saved:
-        return self._sides[0].cursor.save(), self._sides[1].cursor.save()
+        return self._sides[0].save(), self._sides[1].save()
 
     def load(self, saved: Saved) -> None:
         """Go on from these worlds, with no intervention."""
-        for side, data in zip(self._sides, saved, strict=True):
-            side.cursor.context.use_tables(b"", b"")
-            side.cursor.worlds.load(0, data)
+        for side, state in zip(self._sides, saved, strict=True):
+            side.cursor.restart(_UNTOUCHED, state)
 
     @staticmethod
     def is_over(saved: Saved) -> bool:
-        return any(read_word(data, records.ENDED) or read_word(data, records.FAULT) for data in saved)
+        return any(state.ended or state.is_faulted for state in saved)
 
     def common_sight(self, saved: Saved, *, thorough: bool = False) -> object | None:
         """What both worlds show, or None if they differ. Only `thorough` looks at what no rule changes."""
         self.compared += 1
-        faults = [bool(read_word(data, records.FAULT)) for data in saved]
+        faults = [state.is_faulted for state in saved]
         if any(faults):
             return () if all(faults) else None
-        ours, theirs = (side.sight(data) for side, data in zip(self._sides, saved, strict=True))
+        ours, theirs = (side.sight(state) for side, state in zip(self._sides, saved, strict=True))
         if ours == theirs and not thorough:
             return ours
         # The sprites may only be in another order, or measured in other pixels.
-        states = (
-            State(side.model, data, side.model.level_names)
-            for side, data in zip(self._sides, saved, strict=True)
-        )
-        return None if contrast(*states) else ours
+        return None if contrast(*saved) else ours

@@ -85,7 +85,7 @@ class Search:
                 saved = pair.save()
                 sight = pair.common_sight(saved)
                 yield (*actions, action), sight is None
-                if not pair.is_over(saved) and len(following) * len(saved[0]) < _MOST_FRONTIER_BYTES:
+                if not pair.is_over(saved) and len(following) * len(saved[0].data) < _MOST_FRONTIER_BYTES:
                     following.setdefault(hash(sight), (saved, (*actions, action)))
             frontier = list(following.values())
 

@@ -12,10 +12,10 @@ from counterplay.ir import nodes as ir
 from counterplay.ir import walk
 from counterplay.ir.arithmetic import OPERATIONS
 from counterplay.ir.evaluator import Evaluator, Record, Snapshot
+from counterplay.ir.idioms import moved_kinds
 from counterplay.ir.roles import Role
 from counterplay.ir.routes import Routes
 from counterplay.model import Model
-from counterplay.native import shapes
 from counterplay.validate.grader.changes import Change, changes
 from counterplay.validate.grader.transitions import Transition
 from counterplay.validate.reconstruction.lines import line_free
@@ -31,9 +31,7 @@ class Predictor:
     def __init__(self, truth: Model, game: Game) -> None:
         self._truth, self._game, self._book = truth, game, truth.compiled.dialect.rulebook(game)
         self._program = program = truth.compiled.dialect.stage(self._book)
-        self._mobile = shapes.moved_kinds(
-            each for step in program.tick for each in walk.statements(step.body)
-        )
+        self._mobile = moved_kinds(each for step in program.tick for each in walk.statements(step.body))
         plan, kinds = truth.arena.plan, program.kinds
         self._routes = truth.arena.routes or Routes([[True] * plan.columns] * plan.rows)
         # A type that the candidate lacks is played by the nearest ancestor that it has, or else not at all.

@@ -1,7 +1,5 @@
 """One candidate's row."""
 
-import csv
-import io
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -9,7 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
 
-from counterplay._support.files import StrPath, spreadsheet_text, write_text
+from counterplay._support.files import StrPath, write_text
+from counterplay._support.tables import csv_text
 from counterplay.errors import FileError
 
 FORMATS = (".csv", ".jsonl")
@@ -118,11 +117,7 @@ def write_grades(grades: Sequence[Grade], path: StrPath) -> None:
     if Path(path).suffix.lower() == ".jsonl":
         write_text(path, "".join(json.dumps(row) + "\n" for row in rows))
         return
-    sheet = io.StringIO()
-    writer = csv.writer(sheet, lineterminator="\n")
-    writer.writerows([list(row) for row in rows[:1]])
-    writer.writerows(map(_cell, row.values()) for row in rows)
-    write_text(path, sheet.getvalue())
+    write_text(path, csv_text([*rows[:1], *(map(_cell, row.values()) for row in rows)]))
 
 
 def _cell(value: object) -> object:
@@ -130,6 +125,4 @@ def _cell(value: object) -> object:
         value = [f"{old}={new}" for old, new in value.items()]
     if isinstance(value, list):
         value = "; ".join(value)
-    if isinstance(value, str):
-        return spreadsheet_text(value)
     return round(value, 6) if isinstance(value, float) else value

@@ -104,13 +104,13 @@ class Calling(ModelOptions):
         from counterplay.study.registration import require_settings
 
         for name in names:
-            require_settings(study._run(name), max_tokens=self.max_tokens, reasoning=self.reasoning)
+            require_settings(study.registered_run(name), max_tokens=self.max_tokens, reasoning=self.reasoning)
         # The stored name of a command has had its keys taken out, so the one just typed is used.
         typed = {redact(subject): subject for subject in subjects}
         pauses, left = [], self.max_calls
         for name in names:
             with replace(self, max_calls=left).keywords(name) as keywords:
-                outcome = collect(study, name, typed.get(study._run(name).subject), **keywords)
+                outcome = collect(study, name, typed.get(study.registered_run(name).subject), **keywords)
             pauses += announce(name, outcome.pause)
             left = None if left is None else left - outcome.calls
         return pauses
