@@ -9,6 +9,6 @@ from pathlib import Path
 def source_digest() -> str:
     """A version's number would miss the changes between releases."""
     digest = hashlib.sha256()
-    for source in sorted(Path(__file__).parent.rglob("*.py")):
+    for source in sorted(Path(__file__).parents[1].rglob("*.py")):
         digest.update(source.read_bytes())
     return digest.hexdigest()

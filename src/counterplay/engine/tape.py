@@ -4,11 +4,11 @@ import ctypes
 import weakref
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from counterplay.engine.observation.tables import life_field
+from counterplay.engine.observation.tables import PARTS, life_field
 from counterplay.engine.runner import require_memory
 from counterplay.engine.simulator import Simulator
 from counterplay.engine.timeline import Cursor
@@ -18,7 +18,7 @@ from counterplay.native.block import Block
 from counterplay.native.layout import Record
 from counterplay.native.library import library
 from counterplay.native.lowlevel import Word
-from counterplay.native.runtime import memory, records
+from counterplay.native.runtime import columns, memory, records
 from counterplay.native.runtime import tape as t
 
 _BUFFERS = (t.MOMENTS, t.SPRITES, t.PAIRS, t.FIRINGS, t.BIRTHS, t.SCRATCH)
@@ -29,6 +29,19 @@ _DTYPES = {
     ir.Type.POINT: "i4",
     ir.Type.VECTOR: "f8",
 }
+
+
+class Route(NamedTuple):
+    """Where one number of a kind's sprites goes: to `column`, or to one `slot_step` further for each slot."""
+
+    kind: ir.KindInfo
+    field: str
+    part: int
+    slice: int
+    """0 for the earlier record of a pair, and 1 for the later."""
+    column: int
+    slot_step: int = 0
+    slots: int = 2**32
 
 
 @dataclass(frozen=True)
@@ -74,12 +87,16 @@ class Tape:
     Moments are known by number. The arrays that it gives are valid while it lives and captures no more.
     """
 
+    start = 0
+    """The moment before any episode's first."""
+
     def __init__(
         self, simulator: Simulator, kinds: Iterable[str], homes: Mapping[str, Mapping[int, int]]
     ) -> None:
         machine, layout = simulator.machine, simulator.machine.layout
         self._layout, self._block_size, self._players = layout, simulator.arena.plan.block, simulator.players
-        self._code = library(t.append, t.capture, t.record, checked=machine.checked)
+        self._code = library(t.append, t.capture, t.record, columns.scatter, checked=machine.checked)
+        self._kind_count = len(machine.kinds)
         infos = [simulator.program.kinds[name] for name in kinds]
         rows = [
             (each.index, layout.sprite.offsets[life_field(each)], len(homes.get(each.name, ())))
@@ -101,9 +118,18 @@ class Tape:
         own = [(each.index, *home) for each in infos for home in homes.get(each.name, {}).items()]
         first = Records(layout.sprite, np.zeros((1 + len(own), layout.sprite.extent), np.uint8), 1)
         first.kinds[1:], first.lineages[1:], first.slots[1:] = np.array(own, np.uint64).reshape(-1, 3).T
-        self._append(t.SPRITES, first.rows[:1])
-        self.start = self._insert(first.rows[1:], np.zeros(self._moment_size, np.uint8))
-        """The moment before any episode's first."""
+        self._first = first.rows
+        self.clear()
+
+    def clear(self) -> None:
+        """Forget all moments, and keep the memory."""
+        for buffer in _BUFFERS:
+            self._empty(buffer)
+        self._append(t.SPRITES, self._first[:1])
+        self._insert(self._first[1:], np.zeros(self._moment_size, np.uint8))
+
+    def _empty(self, buffer: Word) -> None:
+        self._block.words[(buffer.offset + records.LENGTH.offset) // 8] = 0
 
     def _append(self, buffer: Word, data: np.ndarray) -> None:
         faults = np.zeros(records.POOLS, np.uint8)  # Stands for the world that would be told.
@@ -199,10 +225,27 @@ class Tape:
         counts, rows = ends - starts, self._rows(buffer, size).view(np.int64)
         return counts, rows.take(np.arange(counts.sum()) + (ends - counts.cumsum()).repeat(counts), axis=0)
 
+    def scatter(
+        self, pairs: np.ndarray, places: np.ndarray, routes: Iterable[Route], out: np.ndarray
+    ) -> None:
+        """Write numbers of each pair of sprites in `out[column, place]`, as `Records.numbers` gives them."""
+        record, ordered = self._layout.sprite, sorted(routes, key=lambda each: each.kind.index)
+        start, step, rows = out.ctypes.data, out.strides[0], []
+        for each in ordered:
+            shift, form = PARTS[record.fields[each.field].type][each.part]
+            target = start + each.column * step, each.slot_step * step, each.slots
+            rows.append((each.slice, record.offsets[each.field] + shift, form, *target))
+        table = np.array(rows, np.int64)
+        firsts = np.searchsorted([each.kind.index for each in ordered], np.arange(self._kind_count + 1))
+        starts = table.ctypes.data + columns.ROUTE.size * firsts.astype(np.int64)
+        pairs, places = (np.ascontiguousarray(each, np.int64) for each in (pairs, places))
+        sources = self._block[t.SPRITES], record.extent, pairs.ctypes.data, len(pairs), places.ctypes.data
+        self._code[columns.scatter](*sources, starts.ctypes.data, self._block_size)
+
     def take_births(self) -> np.ndarray:
         """The journal's rows for the births since this was last called."""
         births = self._rows(t.BIRTHS, 8 * journal.ROW).view(np.int64).copy()
-        self._block.words[(t.BIRTHS.offset + records.LENGTH.offset) // 8] = 0
+        self._empty(t.BIRTHS)
         return births
 
 

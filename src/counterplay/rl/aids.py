@@ -9,7 +9,7 @@ from counterplay.engine.lookahead import Branches, MaskWriter, lines_fired
 from counterplay.errors import CounterplayError
 from counterplay.model import Model
 from counterplay.rl.episodes import Episodes
-from counterplay.scm.quick_masks import QuickMasks
+from counterplay.scm.quick_masks import quick_masks
 
 NOISES = ("same", "fresh")
 _GOALS = ("score", "terminal", "outcome")
@@ -55,7 +55,7 @@ class Masks:
     """Has the steps between `attach` and `detach` also write each world's quick mask."""
 
     def __init__(self, episodes: Episodes) -> None:
-        self._episodes, masks = episodes, QuickMasks(episodes.task.levels[0].structure)
+        self._episodes, masks = episodes, quick_masks(episodes.task.levels[0].structure)
         writer = MaskWriter(episodes.runner, masks)
         self.names, self.attach, self.detach = masks.names, writer.attach, writer.detach
 

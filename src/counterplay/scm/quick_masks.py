@@ -1,6 +1,7 @@
 """Which variables could have acted on which in a tick, given only the rules that fired."""
 
 from collections.abc import Iterable
+from weakref import WeakKeyDictionary
 
 import networkx as nx
 import numpy as np
@@ -28,7 +29,7 @@ class QuickMasks:
     def __call__(self, fired: Iterable[int]) -> np.ndarray:
         """The mask of a tick in which the rules on these lines fired. It is shared, so do not write to it."""
         lines = frozenset(fired)
-        if lines not in self._known:
+        if (mask := self._known.get(lines)) is None:
             if len(self._known) >= _MOST_KEPT:
                 self._known.clear()
             idle, variable = self._rules - lines, self._variable
@@ -38,8 +39,8 @@ class QuickMasks:
                 if variable[source] == variable[target] or not idle.issuperset(behind)
             )
             keeps_value = np.eye(len(self.names), dtype=bool)
-            self._known[lines] = self.possible & (self._paths(live) | keeps_value)
-        return self._known[lines]
+            mask = self._known[lines] = self.possible & (self._paths(live) | keeps_value)
+        return mask
 
     def _paths(self, edges: Iterable[tuple[str, str]]) -> np.ndarray:
         # By node, a bit for each variable at t that reaches it.
@@ -52,6 +53,14 @@ class QuickMasks:
         )
         columns = np.frombuffer(packed, np.uint8).reshape(size, -1)
         return np.unpackbits(columns, axis=1, count=size, bitorder="little").T.astype(bool, order="C")
+
+
+_KEPT: WeakKeyDictionary[Structure, QuickMasks] = WeakKeyDictionary()
+
+
+def quick_masks(structure: Structure) -> QuickMasks:
+    """One for all who ask, with the masks that it has found so far."""
+    return _KEPT.get(structure) or _KEPT.setdefault(structure, QuickMasks(structure))
 
 
 def _in_order(graph: nx.DiGraph) -> list[tuple[str, str, list[int]]]:

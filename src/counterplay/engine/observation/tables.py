@@ -17,7 +17,7 @@ from counterplay.native.runtime import views as native
 from counterplay.native.text import signed
 from counterplay.native.worlds import address_of
 
-_PARTS = {
+PARTS = {
     ir.Type.BOOL: ((0, native.FLAG),),
     ir.Type.INT: ((0, native.WHOLE),),
     ir.Type.REAL: ((0, native.REAL),),
@@ -29,7 +29,7 @@ FLOAT_SIZE = 4
 
 def part_names(record: Record, name: str) -> tuple[str, ...]:
     """The suffix of each number in a field."""
-    return (".x", ".y") if len(_PARTS[record.fields[name].type]) == 2 else ("",)
+    return (".x", ".y") if len(PARTS[record.fields[name].type]) == 2 else ("",)
 
 
 @dataclass(frozen=True)
@@ -129,7 +129,7 @@ class View:
         parts = [
             (record.offsets[name] + shift, form)
             for name in group.fields
-            for shift, form in _PARTS[record.fields[name].type]
+            for shift, form in PARTS[record.fields[name].type]
         ]
         start = self._keep(np.array(parts, dtype=np.int64))
         who = (kind.index, record.offsets[life_field(kind)]) if kind else (0, 0)

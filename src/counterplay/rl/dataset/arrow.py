@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from counterplay._support.extras import require
 
 if TYPE_CHECKING:
@@ -12,4 +14,10 @@ if TYPE_CHECKING:
 else:
     pa, pc, pa_csv, pq = (require(f"pyarrow{part}", "data") for part in ("", ".compute", ".csv", ".parquet"))
 
-__all__ = ["pa", "pa_csv", "pc", "pq"]
+
+def new_columns(count: int, rows: int) -> np.ndarray:
+    """[column, row] of reals, not yet written. Unlike NumPy, Arrow's pool keeps the pages that are freed."""
+    return np.frombuffer(pa.allocate_buffer(8 * count * rows), np.float64).reshape(count, rows)
+
+
+__all__ = ["new_columns", "pa", "pa_csv", "pc", "pq"]

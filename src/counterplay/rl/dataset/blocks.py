@@ -1,6 +1,6 @@
 """Turning the steps on one tape into Arrow tables: `transitions`, `sprites` and the fixed-width `table`."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,12 +8,12 @@ from functools import cached_property
 import numpy as np
 
 from counterplay.engine.lookahead import lines_fired
-from counterplay.engine.tape import Records, Tape
+from counterplay.engine.tape import Records, Route, Tape
 from counterplay.engine.timeline import Timeline
 from counterplay.ir.roles import Role
 from counterplay.mechanisms.kinds import ACTIONS
 from counterplay.model import Episode
-from counterplay.rl.dataset.arrow import pa
+from counterplay.rl.dataset.arrow import new_columns, pa
 from counterplay.rl.dataset.recipe import Recipe
 from counterplay.rl.dataset.sprites import SpriteNames, sprite_table
 from counterplay.rl.dataset.walking import Stretch
@@ -44,8 +44,8 @@ class Steps:
 class Block:
     """A tape of bounded size, so that memory does not grow with a shard."""
 
-    def __init__(self, recipe: Recipe) -> None:
-        self.tape = Tape(recipe.model, recipe.active, recipe.columns.homes)
+    def __init__(self, recipe: Recipe, tape: Tape | None = None) -> None:
+        self.tape = tape or Tape(recipe.model, recipe.active, recipe.columns.homes)
         self.planned, self._width = 0, len(recipe.columns.all)
         """The rows that it has been given."""
 
@@ -79,14 +79,9 @@ class Rows:
         known = {id(each.names): each.names for some in steps for each in some.worlds.values()}
         self._names = SpriteNames(self._model, known.values())
 
-        counts, pairs = tape.pairs(self._moments)
-        self._sprites, self._owners = tape.sprites, np.arange(len(self)).repeat(counts)
-        self._records = dict(zip(_SLICES, pairs.T.copy(), strict=True))
-        self._either = np.maximum(*self._records.values())
-        kinds = np.ascontiguousarray(self._sprites.kinds)[self._either]
-        slots, indices = self._sprites.slots.astype(np.int64)[self._either], self._model.program.kinds
-        self._seats = {name: np.flatnonzero(kinds == indices[name].index) for name in recipe.columns.homes}
-        self._slots = {name: slots[chosen] for name, chosen in self._seats.items()}
+        counts, self._pairs = tape.pairs(self._moments)
+        self._owners, either = np.arange(len(self)).repeat(counts), np.maximum(*self._pairs.T)
+        self._kinds, self._slots = tape.sprites.kinds[either], tape.sprites.slots[either]
 
     def __len__(self) -> int:
         return len(self._moments)
@@ -97,54 +92,47 @@ class Rows:
 
     @cached_property
     def crowded(self) -> np.ndarray:
-        flags = np.zeros(len(self), bool)
-        for kind, slots in self._slots.items():
-            flags[self._owners[self._seats[kind][slots >= self._recipe.columns.slot_count(kind)]]] = True
+        columns, flags = self._recipe.columns, np.zeros(len(self), bool)
+        ends = [
+            columns.slot_count(name) if name in columns.homes else 2**32 for name in self._model.program.kinds
+        ]
+        flags[self._owners[self._slots >= np.array(ends)[self._kinds]]] = True
         return flags
 
     @property
     def room_needed(self) -> Counter[str]:
         """By kind, the slots after those of the level's own sprites."""
+        kinds, ends = self._model.program.kinds, np.zeros(len(self._model.program.kinds), self._slots.dtype)
+        np.maximum.at(ends, self._kinds, self._slots + 1)
         homes = self._recipe.columns.homes
-        return Counter(
-            {kind: int(self._slots[kind].max(initial=-1)) + 1 - len(homes[kind]) for kind in homes}
-        )
+        return Counter({name: int(ends[kinds[name].index]) - len(homes[name]) for name in homes})
 
     def tables(self) -> Iterator[tuple[str, pa.Table]]:
+        fields, rows = self._recipe.sprite_fields, self._row[self._owners]
         yield "table", self._table()
-        shown = sprite_table(
-            self._model,
-            self._recipe.sprite_fields,
-            self._names,
-            self._sprites,
-            self._records,
-            self._row[self._owners],
+        yield (
+            "sprites",
+            sprite_table(self._model, fields, self._names, self._tape, self._pairs, _SLICES, rows),
         )
-        yield "sprites", shown
         yield "transitions", pa.table(dict(self._transitions()))
 
     def _table(self) -> pa.Table:
-        columns = self._recipe.columns.all
-        places: dict[tuple[str, int, bool], dict[tuple[str, str], list[int]]] = defaultdict(
-            lambda: defaultdict(list)
+        columns, routes = self._recipe.columns, []
+        cells = new_columns(len(columns.all), len(self))
+        cells.fill(0)
+        for (owner, when, name, part), indices in columns.by_number.items():
+            if owner:
+                slots = indices[0], indices[1] - indices[0] if indices[1:] else 0, len(indices)
+                routes.append(
+                    Route(self._model.program.kinds[owner], name, part, _SLICES.index(when), *slots)
+                )
+            else:
+                cells[indices[0]] = self._of_world(self._headers[when], name, part)
+        self._tape.scatter(self._pairs, self._owners, routes, cells)
+        whole, rows = pa.array(cells.ravel()), len(self)
+        return pa.Table.from_arrays(
+            [whole.slice(start, rows) for start in range(0, cells.size, rows)], schema=columns.schema
         )
-        for index, column in enumerate(columns):
-            places[column.field, column.part, bool(column.owner)][column.owner, column.slice].append(index)
-        cells = np.zeros((len(columns), len(self)))
-        for (name, part, is_of_sprites), owned in places.items():
-            numbers = self._sprites.numbers(name, part) if is_of_sprites else None
-            for (owner, when), indices in owned.items():
-                if numbers is None:
-                    cells[indices[0]] = self._of_world(self._headers[when], name, part)
-                    continue
-                seats, slots = self._seats[owner], self._slots[owner]
-                if len(slots) and slots.max() >= len(indices):
-                    seats, slots = seats[slots < len(indices)], slots[slots < len(indices)]
-                targets = (np.array(indices) * len(self))[slots] + self._owners[seats]
-                cells.ravel()[targets] = numbers[self._records[when][seats]]
-        whole = pa.array(cells.ravel())
-        arrays = [whole.slice(start, len(self)) for start in range(0, cells.size, len(self))]
-        return pa.Table.from_arrays(arrays, schema=pa.schema([(each.name, pa.float64()) for each in columns]))
 
     def _of_world(self, headers: Records, name: str, part: int) -> np.ndarray:
         for player, menu in enumerate(self._model.actions):

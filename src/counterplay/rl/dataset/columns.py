@@ -1,9 +1,10 @@
 """The columns of the fixed-width table."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Integral
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from counterplay.errors import LimitError
 from counterplay.ir import nodes as ir
 from counterplay.ir.edits import Operation
 from counterplay.model import Model
+from counterplay.rl.dataset.arrow import pa
 from counterplay.scm.dependence import NEXT, NOW
 from counterplay.scm.projection import select
 from counterplay.scm.variables import NOISE
@@ -46,6 +48,18 @@ class Columns:
     """By kind, the slots after those, for sprites that play creates."""
     elastic: frozenset[str]
     """The kinds whose room was not given, and so widens to fit."""
+
+    @cached_property
+    def by_number(self) -> dict[tuple[str, str, str, int], list[int]]:
+        """By owner, slice, field and part, the column of each slot. They are evenly spaced."""
+        places = defaultdict(list)
+        for index, column in enumerate(self.all):
+            places[column.owner, column.slice, column.field, column.part].append(index)
+        return dict(places)
+
+    @cached_property
+    def schema(self) -> pa.Schema:
+        return pa.schema([(column.name, pa.float64()) for column in self.all])
 
     def slot_count(self, kind: str) -> int:
         return len(self.homes[kind]) + self.room[kind]

@@ -6,6 +6,7 @@ from dataclasses import replace
 from counterplay._support.progress import Progress
 from counterplay.engine import checks
 from counterplay.engine.resolution import Change, with_changes
+from counterplay.engine.tape import Tape
 from counterplay.engine.timeline import Setting, Timeline
 from counterplay.errors import PlayError
 from counterplay.ir.noise import mix, seed_key
@@ -23,6 +24,7 @@ class Sampler:
     def __init__(self, recipe: Recipe) -> None:
         self._recipe, self.faults, self._last_fault = recipe, 0, ""
         self._factual, self._twin, self._block = Walker(recipe), Walker(recipe), Block(recipe)
+        self._spare: Tape | None = None
         self._intervener: RandomIntervener | None = None
 
     def steps(self, wanted: range) -> Iterator[tuple[Block, Steps]]:
@@ -43,6 +45,12 @@ class Sampler:
             if empty == _MOST_EMPTY_EPISODES:
                 cause = self._last_fault or "each is over at the start, or has no sprite to intervene on"
                 raise PlayError(f"{empty} episodes in a row gave no transition: {cause}")
+
+    def recycle(self, block: Block) -> None:
+        """Once its rows are written. Fresh pages would take a sixth of the time."""
+        if block is not self._block:
+            block.tape.clear()
+            self._spare = block.tape
 
     def _begin(self, seed: int) -> None:
         recipe, tape = self._recipe, self._block.tape
@@ -96,7 +104,8 @@ class Sampler:
 
     def _renew_block(self) -> None:
         if self._block.is_full:
-            old, self._block = self._block.tape, Block(self._recipe)
+            old, self._block = self._block.tape, Block(self._recipe, self._spare)
+            self._spare = None
             for walker in (self._factual, self._twin):
                 if walker.moment is not None:
                     walker.moment = self._block.tape.carry_over(old, walker.moment)

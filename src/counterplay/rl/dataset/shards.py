@@ -17,7 +17,7 @@ from counterplay.rl.dataset.arrow import pa, pq
 from counterplay.rl.dataset.blocks import Rows
 from counterplay.rl.dataset.recipe import Recipe
 from counterplay.rl.dataset.sampling import Sampler
-from counterplay.scm.quick_masks import QuickMasks
+from counterplay.scm.quick_masks import quick_masks
 
 PARTS = ("table", "sprites", "transitions")
 FACTS = "counterplay"
@@ -26,6 +26,7 @@ A crowded shard also has the `room` that it needs."""
 
 _STEPS_BETWEEN_REPORTS = 16
 _MOST_IN_FLIGHT = 64
+_CELLS_A_GROUP = 2**22
 
 
 def make_shards(
@@ -48,9 +49,8 @@ def make_shards(
 def make_shard(recipe: Recipe, steps: range, report: Callable[[int], None] | None = None) -> dict[str, bytes]:
     if recipe.compiler != recipe.model.compiled.compiler:
         raise CounterplayError("a worker has another version of Counterplay: install the same one everywhere")
-    masks = QuickMasks(recipe.model.structure) if recipe.masks == "quick" else None
-    sampler, sinks = Sampler(recipe), {part: pa.BufferOutputStream() for part in PARTS}
-    writers: dict[str, pq.ParquetWriter] = {}
+    masks = quick_masks(recipe.model.structure) if recipe.masks == "quick" else None
+    sampler, writers = Sampler(recipe), {part: _PartWriter(part) for part in PARTS}
     facts = {"steps": len(steps), "rows": 0, "crowded": 0}
     room: Counter[str] = Counter()
     for block, group in groupby(sampler.steps(steps), key=itemgetter(0)):
@@ -61,30 +61,55 @@ def make_shard(recipe: Recipe, steps: range, report: Callable[[int], None] | Non
                 report(each.first - steps.start)
         rows = Rows(recipe, block.tape, played, masks)
         for part, table in rows.tables():
-            if part not in writers:
-                writers[part] = pq.ParquetWriter(
-                    sinks[part], table.schema, compression="zstd", write_statistics=part != "table"
-                )
-            writers[part].write_table(table)
+            writers[part].add(table)
         facts["rows"] += len(rows)
         facts["crowded"] += int(rows.crowded.sum())
         room |= rows.room_needed
+        sampler.recycle(block)
     more = {"faults": sampler.faults} | ({"room": room} if facts["crowded"] else {})
-    for writer in writers.values():
-        writer.add_key_value_metadata({FACTS: json.dumps(facts | more)})
-        writer.close()
-    return {part: sink.getvalue().to_pybytes() for part, sink in sinks.items()}
+    return {part: writer.finish(json.dumps(facts | more)) for part, writer in writers.items()}
 
 
 def widened(table: Path, names: list[str]) -> bytes:
     """A shard of the table that is not crowded, with more slots, which are all empty."""
-    sink, schema = pa.BufferOutputStream(), pa.schema([(name, pa.float64()) for name in names])
-    with (
-        pq.ParquetFile(table) as file,
-        pq.ParquetWriter(sink, schema, compression="zstd", write_statistics=False) as writer,
-    ):
+    writer = _PartWriter("table")
+    with pq.ParquetFile(table) as file:
         for rows in map(file.read_row_group, range(file.num_row_groups)):
-            stored, zeros = dict(zip(rows.column_names, rows.columns, strict=True)), np.zeros(len(rows))
-            writer.write_table(pa.table([stored.get(name, zeros) for name in names], names))
-        writer.add_key_value_metadata({FACTS: file.metadata.metadata[FACTS.encode()]})
-    return sink.getvalue().to_pybytes()
+            stored, zeros = (
+                dict(zip(rows.column_names, rows.columns, strict=True)),
+                pa.array(np.zeros(len(rows))),
+            )
+            writer.add(pa.table([stored.get(name, zeros) for name in names], names))
+        return writer.finish(file.metadata.metadata[FACTS.encode()].decode())
+
+
+class _PartWriter:
+    """One Parquet file. A row group has a cost for each column, so a wide table's wait for more rows."""
+
+    def __init__(self, part: str) -> None:
+        self._sink, self._waiting, self._is_wide = pa.BufferOutputStream(), list[pa.Table](), part == "table"
+        self._writer: pq.ParquetWriter | None = None
+
+    def add(self, table: pa.Table) -> None:
+        self._writer = self._writer or pq.ParquetWriter(
+            self._sink,
+            table.schema,
+            compression="zstd",
+            use_dictionary=not self._is_wide,
+            write_statistics=not self._is_wide and ["row", "step", "episode"],
+        )
+        self._waiting.append(table)
+        if not self._is_wide or sum(map(len, self._waiting)) * table.num_columns >= _CELLS_A_GROUP:
+            self._flush(self._writer)
+
+    def _flush(self, writer: pq.ParquetWriter) -> None:
+        if self._waiting:
+            writer.write_table(pa.concat_tables(self._waiting))
+        self._waiting = []
+
+    def finish(self, facts: str) -> bytes:
+        assert self._writer
+        self._flush(self._writer)
+        self._writer.add_key_value_metadata({FACTS: facts})
+        self._writer.close()
+        return self._sink.getvalue().to_pybytes()

@@ -1,15 +1,15 @@
 """The tables that have a row for each sprite."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
 from counterplay.engine.names import Names, name_of
 from counterplay.engine.observation.tables import part_names
-from counterplay.engine.tape import Records, Tape
+from counterplay.engine.tape import Route, Tape
 from counterplay.engine.timeline import Cursor, Setting
 from counterplay.model import Model
-from counterplay.rl.dataset.arrow import pa, pc
+from counterplay.rl.dataset.arrow import new_columns, pa, pc
 
 
 class SpriteNames:
@@ -39,38 +39,50 @@ def sprite_table(
     model: Model,
     fields: Mapping[str, list[str]],
     names: SpriteNames,
-    sprites: Records,
-    slices: Mapping[str, np.ndarray],
+    tape: Tape,
+    pairs: np.ndarray,
+    slices: Sequence[str],
     rows: np.ndarray | None = None,
 ) -> pa.Table:
-    """`slices` index `sprites`, with 0 for one that is not alive. Its values are null, as are those that
-    its type has no field for. What is no sprite, such as a timer, is left out."""
-    types = [kind.name for kind in model.machine.kinds]
-    either = np.maximum.reduce(list(slices.values()))
-    kinds = np.ascontiguousarray(sprites.kinds)[either]
-    if not (shown := np.array([name in fields for name in types])[kinds]).all():
-        either, kinds, rows = either[shown], kinds[shown], None if rows is None else rows[shown]
-        slices = {when: records[shown] for when, records in slices.items()}
+    """A value is null where the sprite is not alive, or its type has no such field. A timer has no row."""
+    types, either = [kind.name for kind in model.machine.kinds], np.maximum(*pairs.T)
+    kinds = tape.sprites.kinds[either]
+    if len(fields) < len(types):
+        shown = np.array([name in fields for name in types])[kinds]
+        pairs, either, kinds, rows = (
+            pairs[shown],
+            either[shown],
+            kinds[shown],
+            None if rows is None else rows[shown],
+        )
     arrays = {} if rows is None else {"row": pa.array(rows)}
-    arrays["sprite"] = names.of(np.ascontiguousarray(sprites.lineages)[either], kinds)
-    arrays["type"] = pa.array(types).take(kinds)
-    columns: dict[str, dict[str, pa.Array]] = {
-        when: {"alive": pa.array(each != 0)} for when, each in slices.items()
+    arrays |= {"sprite": names.of(tape.sprites.lineages[either], kinds), "type": pa.array(types).take(kinds)}
+    owners = {
+        name: tuple(kind for kind in fields if name in fields[kind])
+        for each in fields.values()
+        for name in each
     }
-    for name in dict.fromkeys(name for listed in fields.values() for name in listed):
-        has_it = pa.array(np.array([name in fields.get(each, ()) for each in types])[kinds])
-        for part, suffix in enumerate(part_names(model.machine.layout.sprite, name)):
-            numbers = sprites.numbers(name, part)
-            for when, records in slices.items():
-                is_valid = pc.and_(has_it, columns[when]["alive"])
-                buffers = [is_valid.buffers()[1], pa.py_buffer(numbers[records])]
-                columns[when][name + suffix] = pa.Array.from_buffers(pa.float64(), len(records), buffers)
-    return pa.table(arrays | {name + when: each for when in slices for name, each in columns[when].items()})
+    parts = [
+        (name, *each) for name in owners for each in enumerate(part_names(model.machine.layout.sprite, name))
+    ]
+    has_field = {
+        each: np.packbits(np.isin(types, each)[kinds], bitorder="little") for each in set(owners.values())
+    }
+    cells, routes = new_columns(len(slices) * len(parts), len(pairs)), []
+    for place, when in enumerate(slices):
+        is_alive = pairs[:, place] != 0
+        arrays["alive" + when], alive_bits = pa.array(is_alive), np.packbits(is_alive, bitorder="little")
+        for column, (name, part, suffix) in enumerate(parts, place * len(parts)):
+            routes += [Route(model.program.kinds[kind], name, part, place, column) for kind in owners[name]]
+            buffers = [pa.py_buffer(has_field[owners[name]] & alive_bits), pa.py_buffer(cells[column])]
+            arrays[name + suffix + when] = pa.Array.from_buffers(pa.float64(), len(pairs), buffers)
+    tape.scatter(pairs, np.arange(len(pairs)), routes, cells)
+    return pa.table(arrays)
 
 
 def first_state(model: Model, fields: Mapping[str, list[str]]) -> pa.Table:
     """Every sprite at the level's start, scenery included."""
     tape = Tape(model, fields, {})
     tape.capture(Cursor(model, Setting(0)), tape.start)
-    everyone = {"": np.arange(1, tape.sprite_count)}
-    return sprite_table(model, fields, SpriteNames(model, [model.level_names]), tape.sprites, everyone)
+    everyone = np.arange(1, tape.sprite_count).repeat(2).reshape(-1, 2)
+    return sprite_table(model, fields, SpriteNames(model, [model.level_names]), tape, everyone, [""])

@@ -35,7 +35,7 @@ from counterplay.rl.dataset.sampling import require_applied
 from counterplay.rl.dataset.shards import make_shards, widened
 from counterplay.rl.dataset.sprites import first_state
 from counterplay.rl.dataset.truth import column_edges
-from counterplay.scm.quick_masks import QuickMasks
+from counterplay.scm.quick_masks import quick_masks
 
 MAX_SHARDS, MAX_SHARD_ROWS = 1_000_000, 1_000_000
 _ALWAYS_SHOWN = ("position", "orientation", "speed", "health", "resource")
@@ -182,7 +182,7 @@ def _manifest(recipe: Recipe, policy: str, rows: int, shard_rows: int) -> dict[s
             "shard_rows": shard_rows,
         },
         "actions": [list(menu) for menu in model.actions],
-        "mask_names": [] if recipe.masks == "none" else list(QuickMasks(model.structure).names),
+        "mask_names": [] if recipe.masks == "none" else list(quick_masks(model.structure).names),
         "columns": _names(recipe.columns),
     }
 
