@@ -55,11 +55,11 @@ def births(episode):
     return sorted({each.name for state in episode.states for each in state.sprites if each.type == "egg"})
 
 
-def with_value(game, line, name, value):
-    """The text, with a parameter written at the end of a line, where it overrides any before."""
-    lines = game.text.splitlines()
+def with_value(text, line, name, value):
+    """The text, with a parameter written at the end of a line."""
+    lines = text.splitlines()
     kept = re.sub(rf"\s{name}=\S*", "", lines[line - 1].partition("#")[0])
-    lines[line - 1] = f"{kept} {name}={str(value).title() if isinstance(value, bool) else value}"
+    lines[line - 1] = f"{kept} {name}={value}"
     return "\n".join(lines)
 
 
@@ -100,14 +100,19 @@ def outcome_of(play):
 
 def assert_as_if_written(model, rng, share):
     """Many at once, since each set of them costs a compilation. At most one shapes the game."""
-    listed = list(candidates(model))
-    shaping = [each for each in listed if each[2].shapes_the_game]
-    chosen = [each for each in listed if not each[2].shapes_the_game and rng.random() < share]
     text, do = model.game.text, []
-    for target, line, found in [*chosen, *rng.sample(shaping, 1)]:
+
+    def choose(target, line, found):
         value = other_value(found.declared, next(iter(found.written.values())), rng)
-        text = with_value(type("Game", (), {"text": text}), line, found.declared.name, value)
         do.append(f"{target}={value}@0..")
+        # GVGAI drops a counter's list unless it has a comma.
+        comma = "," * found.declared.name.startswith("counter")
+        return with_value(text, line, found.declared.name, f"{value}{comma}")
+
+    text = choose(*rng.choice([each for each in candidates(model) if each[2].shapes_the_game]))
+    for each in list(candidates(under(model, do))):
+        if not each[2].shapes_the_game and rng.random() < share:
+            text = choose(*each)
     verify(under(model.plain, do).program)
     for seed, noise in enumerate(("keyed", "keyed", "gvgai")):
         actions = model.run(policy="random", seed=seed, ticks=60).actions

@@ -17,6 +17,7 @@ from counterplay.engine.targets import Selection, Target, cell_lineage
 from counterplay.engine.timeline import Setting
 from counterplay.errors import ActionError, InterventionError
 from counterplay.ir import nodes as ir
+from counterplay.ir import walk
 from counterplay.ir.edits import FOREVER, Edit, Forcing, Operation, Source
 from counterplay.ir.noise import child_lineage
 from counterplay.ir.roles import Role
@@ -218,7 +219,8 @@ def _set(simulator: Simulator, given: Intervention, target: Target, value: ir.Va
         )
     if given.is_held and target.axis is not None:
         raise InterventionError(f"one coordinate can be set, but only the whole of {name} can be held")
-    if given.is_held and name not in (layout.sprite if target.sprites else layout.world).locks:
+    has_lock = name in (layout.sprite if target.sprites else layout.world).locks
+    if given.is_held and not has_lock and _is_written(simulator.program, target):
         raise InterventionError("this game has too many variables to hold this one; it can be set once")
     edits: tuple[Edit, ...]
     if not target.sprites:
@@ -240,6 +242,15 @@ def _set(simulator: Simulator, given: Intervention, target: Target, value: ir.Va
         pair, scale = ((0, value), (1, 0)) if target.axis else ((value, 0), (0, 1))
         edits = tuple(replace(each, source=Source.SCALED, value=pair, scale=scale) for each in edits)
     return Change(given, "variable", target, value, edits=edits)
+
+
+def _is_written(program: ir.Program, target: Target) -> bool:
+    sprites, stores = (
+        target.sprites,
+        (each for each in walk.all_statements(program) if isinstance(each, ir.Store)),
+    )
+    writers = {ir.slot_of(each)[0] for each in stores if each.field == target.field}
+    return bool(writers & set(sprites.kinds) if sprites and sprites.lineage is None else writers)
 
 
 def _settable(simulator: Simulator, target: Target) -> Target:
