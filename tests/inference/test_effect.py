@@ -56,10 +56,10 @@ def test_an_estimate_and_its_interval_have_the_same_decimals(numbers, text):
 @pytest.mark.parametrize(
     ("do", "message"),
     [
-        ("nest#0/apple:13.alive=false@14", "no rule lets a nest create a apple"),
+        ("nest#0/apple:13.alive=false@14", "no rule lets any nest create any apple"),
         ("nest#0/wasp:5.alive=false@6", "applies in none of the 50 episodes: there is no nest#0/wasp:5 then"),
         ("wasp.speed=2@0", "there is no wasp in state 0"),
-        ("nest#0/wasp:0/wasp:1.speed=2@3", "no rule lets a wasp"),
+        ("nest#0/wasp:0/wasp:1.speed=2@3", "no rule lets any wasp"),
         ("avatar.speed=0@0..", "takes a speed of 0 for 1"),
     ],
 )

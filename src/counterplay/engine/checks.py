@@ -96,7 +96,7 @@ def require_possible(simulator: Simulator, changes: Sequence[Change]) -> None:
                 if parent and birth.kind not in descent.children(parent):
                     can = listed(descent.children(parent) or ["nothing"])
                     raise InterventionError(
-                        f"{given}: no such sprite is born, since no rule lets a {parent} create a "
+                        f"{given}: no such sprite is born, since no rule lets any {parent} create any "
                         f"{birth.kind}; it creates {can}"
                     )
         elif descent.reachable(present).isdisjoint(sprites.kinds):

@@ -93,7 +93,7 @@ def outside_domain(simulator: Simulator, target: Target, value: ir.Value) -> str
         info = simulator.program.kinds[kind]
         for field, misread, instead in info.misread:
             if (name, value) == (field, misread) and info.start_value(target.field) != value:
-                return f"a {kind} {instead}"
+                return f"each {kind} {instead}"
     if name in (Role.SPEED, Role.HEALTH) and value < 0:
         return f"{name} is 0 or more"
     if role_of(name) is Role.RESOURCE:

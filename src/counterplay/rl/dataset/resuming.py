@@ -62,7 +62,8 @@ def _holds(dataset: Dataset, index: int, parts: Mapping[str, bytes]) -> bool:
         file = dataset._file(part, index)
         if file.read_bytes() == data:
             continue
-        old, new = read_table(file), pq.read_table(pa.BufferReader(data))
+        # Arrow's threads could still hold these bytes as Python exits, and would then abort the process.
+        old, new = read_table(file), pq.ParquetFile(pa.BufferReader(data)).read(use_threads=False)
         names = [name for name in old.column_names if name != "crowded"]
         if not (set(names) <= set(new.column_names) and old.select(names).equals(new.select(names))):
             return False
