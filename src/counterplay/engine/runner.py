@@ -73,6 +73,7 @@ class Report:
             zeros_apart((size,), np.bool_) for _ in range(4)
         )
         self.outcomes[:] = -1
+        self.scores_of, self.outcomes_of = tuple(self.scores.T), tuple(self.outcomes.T)
         numbers = {
             t.SCORES: self.scores,
             t.OUTCOMES: self.outcomes,
@@ -191,7 +192,8 @@ class Runner:
     def _make_room_for(self, tick: int) -> None:
         ticks = self.scripts.shape[1] // self.players
         if 2 * tick >= ticks and ticks < self.limit:
-            ticks = min(max(4 * tick, _FIRST_SCRIPT_TICKS), self.limit)
+            # Rows that are an odd number of cache lines apart do not compete for the same cache sets.
+            ticks = (min(max(4 * tick, _FIRST_SCRIPT_TICKS), self.limit) // 64 + 1 | 1) * 64
             self.scripts = np.pad(self.scripts, ((0, 0), (0, ticks * self.players - self.scripts.shape[1])))
             self.block.update({t.SCRIPTS: self.scripts, t.SCRIPT_SIZE: self.scripts.shape[1]})
         self._steps_with_room = ticks - tick if ticks < self.limit else FOREVER

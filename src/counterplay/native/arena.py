@@ -17,12 +17,12 @@ from counterplay.native.blank import BlankWorld, Plan
 from counterplay.native.changes import edit_table, forcing_table, needs_holding
 from counterplay.native.lowlevel import Word
 from counterplay.native.machine import Machine
-from counterplay.native.runtime import edits, ground, memory, play, rosters
+from counterplay.native.runtime import edits, memory, play, rosters
 from counterplay.native.runtime import records as r
 from counterplay.native.text import signed
 from counterplay.native.worlds import Worlds, address_of
 
-_CACHE_LINE, _GROUND_FETCHED = 64, 1024
+_CACHE_LINE = 64
 _ENTRIES = {
     r.OPTIMISED_TICK: "optimised_tick",
     r.HOLDING_TICK: "holding_tick",
@@ -71,13 +71,6 @@ class Arena:
             if time.thread_time() > deadline:
                 break
         return context.runs.tolist()
-
-    def fetching(self) -> tuple[int, int]:
-        """HEADER_FETCHED and FETCH_STEP. The ground map is the world's own only if rules can change it."""
-        layout, cells = self.machine.layout, self.plan.columns * self.plan.rows
-        own_ground = ground.CELL_BYTES * cells if layout.ground_changes else 0
-        step = layout.sprite.size if layout.updates_reach <= _CACHE_LINE else _CACHE_LINE
-        return layout.world.size + min(own_ground, _GROUND_FETCHED), step
 
     def offer_actions(self, menus: Sequence[Sequence[int]]) -> None:
         """Give the codes of each player's actions. Call this before making a context."""
@@ -129,7 +122,10 @@ class Context:
             self[word] = offset
         self[r.TABLE_ACROSS], self[r.TABLE_DOWN] = (each.ctypes.data for each in arena.axis_tables)
         self[r.MARKS_ACROSS], self[r.MARKS_DOWN] = map(len, arena.axis_tables)
-        self[r.HEADER_FETCHED], self[r.FETCH_STEP] = arena.fetching()
+        self[r.HEADER_SIZE] = machine.layout.world.size
+        self[r.FETCH_STEP] = (
+            machine.layout.sprite.size if machine.layout.updates_reach <= _CACHE_LINE else _CACHE_LINE
+        )
         self[r.ROUTES] = 0 if arena.route_map is None else arena.route_map.ctypes.data
         for player, menu in enumerate(arena.menus):
             self._words[r.MENU_SIZES.offset // 8 + player] = len(menu)

@@ -87,7 +87,7 @@ class BlankWorld:
     def _reserve(self, counts: Counter[str]) -> int:
         """A world that outgrows it holds a copy of the scenery, which is small beside it by then."""
         scenery = sum(count for kind, count in counts.items() if kind not in self._layout.changing)
-        return _LEAST_RESERVE + scenery * self._layout.sprite.extent // 2 if self._layout.creates else 0
+        return _LEAST_RESERVE + scenery * self._layout.sprite.extent // 2 if self._layout.created else 0
 
     def _give_grids(self, kinds: Iterable[str]) -> None:
         for kind in sorted(kinds):

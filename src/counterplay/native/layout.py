@@ -123,8 +123,8 @@ class Layout:
     """The kinds that a rule can move or resize."""
     changing: frozenset[str]
     """The kinds that a rule can write, create or kill."""
-    creates: bool
-    """Whether play, or the start of a level, creates anything."""
+    created: frozenset[str]
+    """The kinds that play, or the start of a level, can create."""
     restless: frozenset[str]
     """Those of them that move, or have something to do in every tick."""
     indexed: frozenset[str]
@@ -182,7 +182,7 @@ class Layout:
             sprite,
             frozenset(mobile),
             changing,
-            any(isinstance(each, ir.Create) for each in (*in_tick, *at_start)),
+            frozenset(each.sprite.kind for each in (*in_tick, *at_start) if isinstance(each, ir.Create)),
             changing & (mobile | _updated_kinds(program)),
             frozenset(indexed),
             cell_sized,

@@ -130,9 +130,9 @@ class GameVectorEnv(Playable, VectorEnv):
         """For the chosen environments, by default all."""
         player, flags = self._seat.player, self._all if chosen is None else chosen
         infos: dict[str, Any] = {
-            "score": report.scores[:, player].copy(),
+            "score": report.scores_of[player].copy(),
             "_score": flags.copy(),
-            "outcome": report.outcomes[:, player].copy(),
+            "outcome": report.outcomes_of[player].copy(),
             "_outcome": flags.copy(),
             "tick": report.ticks.copy(),
             "_tick": flags.copy(),

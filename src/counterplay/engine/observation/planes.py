@@ -6,12 +6,13 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from counterplay.engine.observation.observers import Observer
-from counterplay.engine.observation.tables import Group, View
+from counterplay.engine.observation.tables import Group, View, only_dies
 from counterplay.engine.simulator import Simulator
 from counterplay.errors import LimitError
 from counterplay.native.lowering import Routine
 from counterplay.native.lowlevel import Word
-from counterplay.native.runtime import planes, views
+from counterplay.native.runtime import planes, records, views
+from counterplay.native.worlds import write_word
 
 
 class Grid(Observer):
@@ -43,7 +44,22 @@ class Grid(Observer):
     def _view(self, index: int, blank: np.ndarray) -> View:
         area, amounts = math.prod(self.shape[1:]), self._amounts()
         groups = [Group(kind, area * place, 0, amounts) for place, kind in enumerate(self._kinds)]
-        return View(self.levels[index], self._routine, blank, groups, self._words(index), player=self._player)
+        level = self.levels[index]
+        view = View(level, self._routine, blank, groups, self._words(index), player=self._player)
+        if self._routine is planes.grid:
+            first = np.empty_like(blank)
+            view.write(_as_if_touched(level), first)
+            lasting = [only_dies(level.machine.layout, kind) for kind in self._kinds]
+            view.background[lasting] = first[lasting]
+        return view
+
+
+def _as_if_touched(level: Simulator) -> bytes:
+    """The first state, of which `planes.grid` then takes nothing from the background."""
+    world = bytearray(level.arena.template)
+    for flag in (records.TOUCHED, records.EDITED):
+        write_word(world, flag, True)
+    return bytes(world)
 
 
 class Planes(Grid):

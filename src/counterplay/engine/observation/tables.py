@@ -9,7 +9,7 @@ from counterplay.engine.simulator import Simulator
 from counterplay.ir import nodes as ir
 from counterplay.ir.roles import Role
 from counterplay.native.block import Block
-from counterplay.native.layout import Record
+from counterplay.native.layout import Layout, Record
 from counterplay.native.library import library
 from counterplay.native.lowering import Routine
 from counterplay.native.lowlevel import Word
@@ -135,11 +135,24 @@ class View:
         who = (kind.index, record.offsets[life_field(kind)]) if kind else (0, 0)
         end = start + native.FIELD.size * len(parts)
         shape = (kind.is_sprite, kind.name in layout.cell_sized) if kind else (False, False)
-        return *who, group.target, group.target_end, start, end, *shape, 0
+        return (
+            *who,
+            group.target,
+            group.target_end,
+            start,
+            end,
+            *shape,
+            bool(kind and only_dies(layout, kind)),
+            0,
+        )
 
 
 def addresses_of(views: Sequence[View]) -> np.ndarray:
     return np.array([view.block.address for view in views], dtype=np.int64)
+
+
+def only_dies(layout: Layout, kind: ir.KindInfo) -> bool:
+    return kind.presence.name == Role.ALIVE and kind.name not in layout.mobile | layout.created
 
 
 def life_field(kind: ir.KindInfo) -> str:

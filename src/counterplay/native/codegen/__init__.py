@@ -22,8 +22,7 @@ from counterplay.native.layout import Layout, baseline_name
 from counterplay.native.lowering import lower
 
 _DECLARATIONS = """
-declare <4 x i32> @llvm.x86.sse2.cvttpd2dq(<2 x double>)
-declare <2 x double> @llvm.x86.sse2.min.pd(<2 x double>, <2 x double>)
+declare i32 @llvm.x86.sse2.cvttsd2si(<2 x double>)
 declare void @llvm.assume(i1)
 declare double @llvm.sqrt.f64(double)
 declare double @llvm.fabs.f64(double)

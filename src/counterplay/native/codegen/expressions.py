@@ -134,24 +134,20 @@ def _varies_by_sprite(trunc: ir.Op) -> bool:
     return False
 
 
-def _packed(frame: Frame, pair: Parts) -> str:
-    first = frame.text.value(f"insertelement <2 x double> poison, double {pair[0]}, i64 0")
-    return frame.text.value(f"insertelement <2 x double> {first}, double {pair[1]}, i64 1")
-
-
-def _unpacked(frame: Frame, vector: str) -> Parts:
-    return tuple(frame.text.value(f"extractelement {vector}, i64 {lane}") for lane in range(2))
-
-
 def _trunc_pair(frame: Frame, pair: Parts) -> Parts:
     """The processor's own conversion gives the least int for a NaN and for whatever is out of range."""
-    text, reals = frame.text, f"<2 x double> {_packed(frame, pair)}"
-    are_numbers = text.value(f"fcmp ord {reals}, zeroinitializer")
-    numbers = text.value(f"select <2 x i1> {are_numbers}, {reals}, <2 x double> zeroinitializer")
-    ceiling = f"<2 x double> splat (double {INT_MAX}.0)"
-    capped = text.value(f"call <2 x double> @llvm.x86.sse2.min.pd(<2 x double> {numbers}, {ceiling})")
-    ints = text.value(f"call <4 x i32> @llvm.x86.sse2.cvttpd2dq(<2 x double> {capped})")
-    return _unpacked(frame, f"<4 x i32> {ints}")
+    text, results = frame.text, [frame.text.variable("i32") for _ in pair]
+    wholes = []
+    for part, result in zip(pair, results, strict=True):
+        vector = text.value(f"insertelement <2 x double> poison, double {part}, i64 0")
+        wholes.append(text.value(f"call i32 @llvm.x86.sse2.cvttsd2si(<2 x double> {vector})"))
+        text.emit(f"store i32 {wholes[-1]}, ptr {result}")
+    is_odd = [_apply(frame, "eq", "i32", whole, str(INT_MIN)) for whole in wholes]
+    with text.when(_apply(frame, "or", "i1", *is_odd), is_rare=True):
+        text.emit("call void @llvm.sideeffect()")
+        for part, result in zip(pair, results, strict=True):
+            text.emit(f"store i32 {_apply(frame, 'trunc', 'double', part)}, ptr {result}")
+    return tuple(text.value(f"load i32, ptr {result}") for result in results)
 
 
 def overlap(frame: Frame, corner: Parts, size: Parts, other_corner: Parts, other_size: Parts) -> str:

@@ -75,10 +75,10 @@ def observe(report: int, index: int, level: int, world: int) -> None:
     U8[t.CROWDED[report] + index] = call_with_three(views.WRITE[view], view, world, out)
 
 
-@native
-def write_report(batch: int, report: int, index: int, world: int) -> None:
+@inline
+def _write_report(batch: int, report: int, index: int, world: int, players: int) -> None:
     """A world that has stopped where the reference would crash counts as terminated."""
-    is_stopped, players = has_stopped(batch, world) != 0, t.PLAYERS[batch]
+    is_stopped = has_stopped(batch, world) != 0
     is_terminated = r.FAULT[world] != 0 or r.ENDED[world] > r.TRUNCATED[world]
     U8[t.PLAYING[report] + index], U8[t.TERMINATED[report] + index] = not is_stopped, is_terminated
     U8[t.TRUNCATED[report] + index] = is_stopped > is_terminated
@@ -93,6 +93,11 @@ def write_report(batch: int, report: int, index: int, world: int) -> None:
 
 
 @native
+def write_report(batch: int, report: int, index: int, world: int) -> None:
+    _write_report(batch, report, index, world, t.PLAYERS[batch])
+
+
+@native
 def _conclude(batch: int, index: int, shard: int) -> None:
     write_report(batch, t.FINAL[batch], index, I64[t.WORLDS[batch] + 8 * index])
     if t.RESETS[batch] == t.SAME_STEP:
@@ -100,19 +105,22 @@ def _conclude(batch: int, index: int, shard: int) -> None:
 
 
 @inline
-def _fetch(context: int, slot: int, last_slot: int) -> None:
+def _turn_round(shard: int) -> int:
+    """1 and -1 in turn: the way through the shard. The worlds played last are still in the cache."""
+    shards.IS_BACKWARDS[shard] ^= 1
+    return -1 if shards.IS_BACKWARDS[shard] else 1
+
+
+@inline
+def _fetch(context: int, slot: int, way: int, left: int) -> None:
     """A batch outgrows the nearer caches, and following a list would wait for each sprite in turn."""
-    later, upcoming = I64[min(slot + 16, last_slot)], I64[min(slot + 8, last_slot)]
-    for line in range(later, later + r.HEADER_FETCHED[context], 128):
+    upcoming, later = I64[slot + 8 * way * min(left, 1)], I64[slot + 8 * way * min(left, 2)]
+    for line in range(later, later + r.HEADER_SIZE[context], 64):
         prefetch(line)
-        prefetch(line + 64)
     start, step = upcoming + r.RESTLESS_FROM[context], r.FETCH_STEP[context]
     prefetch(start + 64)
-    for line in range(start, min(upcoming + r.OWN_END[upcoming], start + _SPRITES_FETCHED), 4 * step):
+    for line in range(start, min(upcoming + r.OWN_END[upcoming], start + _SPRITES_FETCHED), step):
         prefetch(line)
-        prefetch(line + step)
-        prefetch(line + 2 * step)
-        prefetch(line + 3 * step)
 
 
 @inline
@@ -168,10 +176,10 @@ def _note_end(batch: int, index: int, shard: int, world: int) -> None:
 def _step_plainly(batch: int, shard: int, players: int) -> None:
     first, end, number = shards.FIRST[shard], shards.END[shard], shards.NUMBER[shard]
     context, worlds = context_of(batch, first, number), t.WORLDS[batch]
-    for line in range(t.CHOICES[batch] + players * first, t.CHOICES[batch] + players * end + 63, 64):
-        prefetch(line)
-    for index in range(first, end):
-        _fetch(context, worlds + 8 * index, worlds + 8 * end - 8)
+    way = _turn_round(shard)
+    for count in range(end - first):
+        index = first + count if way > 0 else end - 1 - count
+        _fetch(context, worlds + 8 * index, way, end - first - 1 - count)
         world = _play(batch, context, index, worlds + 8 * index, _choices_of(batch, index, players), players)
         _note_end(batch, index, number, world)
 
@@ -185,7 +193,7 @@ def step_plainly(batch: int, shard: int) -> None:
         _step_plainly(batch, shard, 2)
 
 
-@inline
+@native
 def _write_mask(batch: int, index: int, fired: int) -> None:
     key, size = I64[fired], t.MASK_SIZE[batch]
     for word in range(fired + 8, fired + t.FIRED_SIZE[batch], 8):
@@ -195,9 +203,9 @@ def _write_mask(batch: int, index: int, fired: int) -> None:
         copy(arrays.DATA[t.MASKS[batch]] + index * size, mask, size)
 
 
-@native
-def _play_in_detail(batch: int, context: int, index: int, slot: int, choices: int) -> int:
-    players, tick, elsewhere = t.PLAYERS[batch], r.TIME[I64[slot]], r.FIRED[context]
+@inline
+def _play_in_detail(batch: int, context: int, index: int, slot: int, choices: int, players: int) -> int:
+    tick, elsewhere = r.TIME[I64[slot]], r.FIRED[context]
     fired = t.FIRED[batch] + index * t.FIRED_SIZE[batch]
     if fired:
         r.FIRED[context] = fired
@@ -207,9 +215,11 @@ def _play_in_detail(batch: int, context: int, index: int, slot: int, choices: in
     is_recorded = is_played and 0 <= tick * players < t.SCRIPT_SIZE[batch]
     world = _play(batch, context, index, slot, choices, players)
     r.FIRED[context] = elsewhere
-    for player in range(players if is_recorded else 0):
-        place = index * t.SCRIPT_SIZE[batch] + tick * players + player
-        U8[t.SCRIPTS[batch] + place] = I32[world + r.ACTION.offset + 4 * player]
+    if is_recorded:
+        codes = t.SCRIPTS[batch] + index * t.SCRIPT_SIZE[batch] + tick * players
+        U8[codes] = r.ACTION[world]
+        if players > 1:
+            U8[codes + 1] = r.SECOND_ACTION[world]
     for player in range(players if r.ENDED[world] and is_played else 0):
         if I32[world + r.OUTCOME.offset + 4 * player] == _WON:
             reward = t.REWARDS[batch] + 8 * (index * players + player)
@@ -246,31 +256,39 @@ def _branch(batch: int, index: int, shard: int, choices: int) -> None:
         slot = copy_to(branches, place, shard, stage, I64[t.WORLDS[batch] + 8 * index])
         if slot:
             instead = (choices & (0xFF00 >> shift)) | (action << shift)
-            world = _play_in_detail(branches, context, place, slot, instead)
+            world = _play_in_detail(branches, context, place, slot, instead, t.PLAYERS[batch])
             write_report(branches, t.LATEST[branches], place, world)
+
+
+@inline
+def _step_in_detail(batch: int, shard: int, players: int) -> None:
+    first, end, number = shards.FIRST[shard], shards.END[shard], shards.NUMBER[shard]
+    way = _turn_round(shard)
+    for count in range(end - first):
+        index = first + count if way > 0 else end - 1 - count
+        context, slot = context_of(batch, index, number), t.WORLDS[batch] + 8 * index
+        choices = _choices_of(batch, index, players)
+        _fetch(context, slot, way, end - first - 1 - count)
+        if t.BRANCHES[batch]:
+            _branch(batch, index, number, choices)
+        is_due = t.RESETS[batch] == t.NEXT_STEP and has_stopped(batch, I64[slot])
+        _play_in_detail(batch, context, index, slot, choices, players)
+        if is_due:
+            next_episode(batch, index, number)
+        _note_end(batch, index, number, I64[slot])
+        _write_report(batch, t.LATEST[batch], index, I64[slot], players)
 
 
 @native
 def step_in_detail(batch: int, shard: int) -> None:
-    number, last_slot = shards.NUMBER[shard], t.WORLDS[batch] + 8 * shards.END[shard] - 8
-    for index in range(shards.FIRST[shard], shards.END[shard]):
-        context, slot = context_of(batch, index, number), t.WORLDS[batch] + 8 * index
-        choices = _choices_of(batch, index, t.PLAYERS[batch])
-        _fetch(context, slot, last_slot)
-        if t.BRANCHES[batch]:
-            _branch(batch, index, number, choices)
-        is_due = t.RESETS[batch] == t.NEXT_STEP and has_stopped(batch, I64[slot])
-        _play_in_detail(batch, context, index, slot, choices)
-        if is_due:
-            next_episode(batch, index, number)
-        _note_end(batch, index, number, I64[slot])
-        write_report(batch, t.LATEST[batch], index, I64[slot])
+    if t.PLAYERS[batch] == 1:
+        _step_in_detail(batch, shard, 1)
+    else:
+        _step_in_detail(batch, shard, 2)
 
 
 @native
 def observe_all(batch: int, shard: int) -> None:
-    last_slot = t.WORLDS[batch] + 8 * shards.END[shard] - 8
     for index in range(shards.FIRST[shard], shards.END[shard]):
         slot = t.WORLDS[batch] + 8 * index
-        _fetch(context_of(batch, index, 0), slot, last_slot)
         observe(t.LATEST[batch], index, t.LEVEL[I64[t.STAGES[batch] + 8 * index]], I64[slot])

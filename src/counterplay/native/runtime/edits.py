@@ -241,6 +241,7 @@ def intervene(context: int, world: int) -> int:
                 r.WORLD_LOCKS[world] |= LOCK[edit]
                 holding = True
             continue
+        r.TOUCHED[world] = True
         holding |= r.TIME[world] < LAST[edit]
         if OPERATION[edit] == PLACE:
             world = world if U8[r.CHANGING_KINDS[context] + KIND[edit]] else _own_scenery(world)

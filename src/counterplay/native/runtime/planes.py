@@ -7,6 +7,8 @@ from counterplay.native.runtime.memory import at, pool_of
 
 FACINGS = ("up", "left", "down", "right")
 _LANES, _CELLS_WORTH_A_SPRITE = 16, 32
+_EXACT_BELOW = 2**32
+"""While a pixel times the block is less, multiplying by PER_PIXEL gives its very cell."""
 _flag_nonzero = Intrinsic(
     "{r}.p = inttoptr i64 {0} to ptr\n{r}.s = inttoptr i64 {1} to ptr\n"
     "{r}.v = load <16 x i32>, ptr {r}.s, align 4\n{r}.b = icmp ne <16 x i32> {r}.v, zeroinitializer\n"
@@ -82,20 +84,53 @@ def _paint(view: int, world: int, group: int, out: int, left: int, top: int, has
                 _add_values(view, group, sprite, cell + v.VALUE_PLANES[view])
 
 
+@inline
+def _count_sprites(view: int, world: int, group: int, out: int) -> None:
+    """As `_paint` for a grid, with less to work out in a level that is not vast."""
+    block, per_pixel, width = r.BLOCK[world], r.PER_PIXEL[world], v.WIDTH[view]
+    right, bottom = r.SCREEN_WIDTH[world] - 1, r.SCREEN_HEIGHT[world] - 1
+    if not v.IS_CELL_SIZED[group] or (right | bottom) * block >= _EXACT_BELOW:
+        _paint_grid(view, world, group, out)
+        return
+    offset, channel = r.HEAD[pool_of(world, v.KIND[group])], out + v.TARGET[group]
+    while offset:
+        sprite = at(world, offset)
+        offset, x, y = r.NEXT[sprite], r.X[sprite] + (block >> 1), r.Y[sprite] + (block >> 1)
+        if (x | y | (right - x) | (bottom - y) | (r.ALIVE[sprite] - 1)) >= 0:
+            _add(channel + ((y * per_pixel) >> 32) * width + ((x * per_pixel) >> 32), 1)
+
+
+@native
+def _paint_grid(view: int, world: int, group: int, out: int) -> None:
+    _paint(view, world, group, out, 0, 0, False)
+
+
+@native
+def _paint_channel(view: int, world: int, group: int, out: int) -> None:
+    pool, cells = pool_of(world, v.KIND[group]), r.COLUMNS[world] * r.ROWS[world]
+    is_dense = r.COUNT[pool] * _CELLS_WORTH_A_SPRITE > cells and r.LAST_TILE[pool] > 0
+    if is_dense and v.WIDTH[view] == r.COLUMNS[world] and cells >= _LANES and not r.DOOMED[world]:
+        channel, index = out + v.TARGET[group], world + r.GRID[pool]
+        for cell in range(0, cells - _LANES, _LANES):
+            _flag_nonzero(channel + cell, index + 4 * cell)
+        _flag_nonzero(channel + cells - _LANES, index + 4 * (cells - _LANES))
+    else:
+        fill(out + v.TARGET[group], 0, v.AREA[view])
+        _count_sprites(view, world, group, out)
+
+
 @native
 def grid(view: int, world: int, out: int) -> None:
+    """Its background also has the first state of the kinds that only die. Most stay as they were."""
     v.lay_background(view, world, out)
-    cells = r.COLUMNS[world] * r.ROWS[world]
-    can_copy_index = v.WIDTH[view] == r.COLUMNS[world] and cells >= _LANES and not r.DOOMED[world]
+    is_in_doubt = r.TOUCHED[world] | r.DOOMED[world]
     for group in range(v.first_group(view, world), v.groups_end(view, world), v.GROUP.size):
-        pool = pool_of(world, v.KIND[group])
-        if r.LAST_TILE[pool] > 0 and r.COUNT[pool] * _CELLS_WORTH_A_SPRITE > cells and can_copy_index:
-            channel, index = out + v.TARGET[group], world + r.GRID[pool]
-            for cell in range(0, cells - _LANES, _LANES):
-                _flag_nonzero(channel + cell, index + 4 * cell)
-            _flag_nonzero(channel + cells - _LANES, index + 4 * (cells - _LANES))
-        elif r.HEAD[pool]:
-            _paint(view, world, group, out, 0, 0, False)
+        count = r.COUNT[pool_of(world, v.KIND[group])]
+        if v.ONLY_DIES[group]:
+            if is_in_doubt or count != r.COUNT[pool_of(v.TEMPLATE[view], v.KIND[group])]:
+                _paint_channel(view, world, group, out)
+        elif count:
+            _count_sprites(view, world, group, out)
 
 
 @native

@@ -20,15 +20,15 @@ def build_level(context: int, slot: int, placements: int, count: int) -> None:
     world = I64[slot]
     r.EDITED[world] = True  # There is no template yet.
     for entry in range(placements, placements + 40 * count, 40):
-        r.FREE[world] = I64[entry + 32]
+        r.FREE[world] = r.FREE_TRACKED[world] = I64[entry + 32]
         r.NEXT[at(world, r.FREE[world])] = 0
         world = place(context, world, I64[entry], I64[entry + 8], I64[entry + 16], I64[entry + 24])
-    r.FREE[world] = 0
+    r.FREE[world] = r.FREE_TRACKED[world] = 0
     I64[slot] = call(r.RUN_START[context], context, world)
     call(r.RUN_DERIVE[context], context, I64[slot])
     world = I64[slot]
     locate_all(context, world)
-    r.EDITED[world] = r.WOKEN[world] = r.FREE[world] = 0
+    r.EDITED[world] = r.WOKEN[world] = r.FREE[world] = r.FREE_TRACKED[world] = 0
 
 
 @native

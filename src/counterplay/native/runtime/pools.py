@@ -2,7 +2,7 @@
 
 from counterplay.ir import noise
 from counterplay.ir.journal import BIRTH
-from counterplay.native.lowlevel import I64, copy, inline, native
+from counterplay.native.lowlevel import I64, U32, copy, inline, native
 from counterplay.native.runtime import journal
 from counterplay.native.runtime import records as r
 from counterplay.native.runtime.chance import mix
@@ -18,6 +18,11 @@ def _sprites_in(context: int, world: int) -> int:
     for kind in range(r.KINDS[context]):
         total += r.COUNT[pool_of(world, kind)]
     return total
+
+
+@inline
+def _free_list(world: int, pool: int) -> int:
+    return world + (r.FREE_TRACKED.offset if r.IS_TRACKED[pool] else r.FREE.offset)
 
 
 @native
@@ -50,9 +55,10 @@ def birth(context: int, world: int, kind: int, parent: int, tag: int) -> int:
     if r.SPRITES[world] >= r.MAX_SPRITES and _sprites_in(context, world) >= r.MAX_SPRITES:
         r.FAULT[world] = r.FAULT[world] or r.TOO_MANY_SPRITES
         return world
-    offset, length = r.FREE[world], r.EXTENT[context]
+    free = _free_list(world, pool_of(world, kind))
+    offset, length = U32[free], r.EXTENT[context]
     if offset:
-        r.FREE[world] = r.NEXT[at(world, offset)]
+        U32[free] = r.NEXT[at(world, offset)]
     else:
         # Fresh memory is written whole, padding too, so that equal worlds have equal bytes.
         world, length = _grown(context, world, stride), stride
@@ -121,5 +127,5 @@ def drop_doomed(world: int) -> None:
         if not r.COUNT[pool]:
             r.POOL_OCCUPANCY[pool] = 0
         r.SPRITES[world] -= 1
-        r.NEXT[sprite] = r.FREE[world]
-        r.FREE[world] = offset
+        free = _free_list(world, pool)
+        r.NEXT[sprite], U32[free] = U32[free], offset

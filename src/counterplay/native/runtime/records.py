@@ -39,20 +39,22 @@ INTERVENED = WORLD.add(U8)
 PER_PIXEL = WORLD.add()
 """Cells in a pixel, times 2^32."""
 COLUMNS, ROWS, SCREEN_WIDTH, SCREEN_HEIGHT, OUTCOME, SECOND_OUTCOME = (WORLD.add(I32) for _ in range(6))
-USED, FREE, SPRITES, SPARE = (WORLD.add(U32) for _ in range(4))
-"""The block's extent; the first free record; the records in use; the record given out past the limit."""
+USED, SPRITES, SPARE = (WORLD.add(U32) for _ in range(3))
+"""The block's extent; the records in use; the record given out past the limit."""
+FREE, FREE_TRACKED = WORLD.add(U32), WORLD.add(U32)
+"""The first free records. Tracked kinds reuse their own, which lie among those that are fetched ahead."""
+OWN_END = WORLD.add(U32)
+"""Where the own part ends, and what is left of the reserve starts."""
 SEED, STREAM, STREAM_STEPS, WORLD_LOCKS = (WORLD.add() for _ in range(4))
 REQUEST_LINEAGE = WORLD.add()
 REQUEST_KIND, REQUEST_X, REQUEST_Y = (WORLD.add(I32) for _ in range(3))
 
-OWN_END = WORLD.add(U32)
-"""Where the own part ends, and what is left of the reserve starts."""
+WOKEN, TOUCHED = WORLD.add(U8), WORLD.add(U8)
+"""A dormant grid has come into use. An edit has been applied to sprites."""
 WORK = WORLD.add()
 """The sprites that loops within loops have visited in this episode."""
 GROUND, LOCKED_KINDS = WORLD.add(U32), WORLD.add(U32)
 """LOCKED_KINDS has a bit, modulo 32, for each kind of which a sprite may be held."""
-WOKEN = WORLD.add(U8)
-"""A dormant grid has come into use."""
 
 TOO_MANY_SPRITES, OUT_OF_BOUNDS, OUT_OF_MEMORY, TOO_MUCH_WORK, TOO_LARGE = -1, -2, -3, -4, -5
 
@@ -109,8 +111,8 @@ TEMPLATE, SCENERY_FROM, SCENERY_TO, RESTLESS_FROM = (CONTEXT.add() for _ in rang
 DORMANT_FROM, DORMANT_TO = CONTEXT.add(), CONTEXT.add()
 """The grids that the first state does not use. Each is cleared on first use."""
 TABLE_ACROSS, TABLE_DOWN, MARKS_ACROSS, MARKS_DOWN = (CONTEXT.add() for _ in range(4))
-HEADER_FETCHED, FETCH_STEP = CONTEXT.add(), CONTEXT.add()
-"""What a tick is likely to touch: so many bytes of the header, and a cache line in each step of sprites."""
+HEADER_SIZE, FETCH_STEP = CONTEXT.add(), CONTEXT.add()
+"""What a tick is likely to touch: the header, and a cache line in each step of sprites."""
 MENU, MENU_SIZES = CONTEXT.add(), CONTEXT.add(count=2)
 """The codes of each player's actions, MENU_ROW to a player."""
 MENU_ROW = 8

@@ -30,6 +30,7 @@ LAG = SHARD.add()
 SHARD.size = 256
 TURN, DONE_UP_TO, PLAYED = SHARD.add(), SHARD.add(), SHARD.add()
 """A job that pauses has done so many worlds, and so many ticks of the next."""
+IS_BACKWARDS = SHARD.add()
 SHARD.size = 384
 
 _STEADY_LAG, _SHARE_PASSED = 8, 128

@@ -26,11 +26,12 @@ SCALE, PIXELS_ACROSS, PIXELS_DOWN, STAMPS = (VIEW.add() for _ in range(4))
 
 # A group: the sprites of one kind.
 GROUP = Struct()
-KIND, ALIVE, TARGET, TARGET_END, FIELDS, FIELDS_END, HAS_PLACE, IS_CELL_SIZED, PEAK = (
-    GROUP.add() for _ in range(9)
+KIND, ALIVE, TARGET, TARGET_END, FIELDS, FIELDS_END, HAS_PLACE, IS_CELL_SIZED, ONLY_DIES, PEAK = (
+    GROUP.add() for _ in range(10)
 )
 """TARGET is a channel's place, an object's label, the place of the first slot for a spawned sprite, or
-whether a stamp turns. PEAK is written: the most bytes that spawned sprites have needed at once."""
+whether a stamp turns. A kind that ONLY_DIES is never born or moved, and leaves its list when it is dead.
+PEAK is written: the most bytes that spawned sprites have needed at once."""
 
 FIELD = Struct()
 OFFSET, FORM = FIELD.add(), FIELD.add()
