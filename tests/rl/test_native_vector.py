@@ -17,6 +17,7 @@ import counterplay as cp
 from counterplay import rl
 from counterplay.engine.observation.planes import Planes
 from counterplay.engine.rendering import draw_state
+from counterplay.scm.quick_masks import quick_masks
 
 
 @pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
@@ -122,3 +123,13 @@ def test_a_smaller_levels_picture_is_padded_with_black():
 def test_a_bad_option_is_named(options, message):
     with pytest.raises(cp.CounterplayError, match=message):
         gymnasium.make_vec("counterplay/Game-v0", 2, game="heist", **options)
+
+
+def test_a_step_that_an_inner_wrapper_turns_into_a_reset_has_no_contact_and_no_other_action():
+    env = gymnasium.wrappers.Autoreset(rl.GameEnv("heist", max_ticks=1))
+    env = rl.CounterfactualTransitions(rl.InteractionMasks(env))
+    env.reset(seed=0)
+    assert len(env.step(0)[4]["counterfactuals"]["reward"]) == env.action_space.n - 1
+    info = env.step(0)[4]
+    assert (len(info["counterfactuals"]["next_observation"]), len(info["rules"])) == (0, 0)
+    np.testing.assert_array_equal(info["mask"], quick_masks(env.unwrapped.levels[0].structure)(()))

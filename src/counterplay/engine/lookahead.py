@@ -64,18 +64,21 @@ class MaskWriter:
     """Has a detailed step write what `mask_of` gives for the lines of the rules that fired in each world."""
 
     def __init__(self, runner: Runner, mask_of: Callable[[Iterable[int]], np.ndarray]) -> None:
-        fired, lines, sample = runner.table.record_firings(), runner.machine.layout.rule_lines, mask_of(())
-        self._runner, self._shape, self._size = runner, (len(runner), *sample.shape), sample.nbytes
+        fired, lines = runner.table.record_firings(), runner.machine.layout.rule_lines
+        self._runner, self._idle, self._steps = runner, mask_of(()), 0
         self._memo = Memo(lambda _, index: mask_of(lines_fired(lines, fired[index])).tobytes())
 
     def attach(self) -> np.ndarray:
         """Gives the new array that the steps will write until `detach`."""
-        out, block = np.empty(self._shape, bool), self._runner.block
-        block[t.MASK_SIZE] = self._size
+        out, block = np.empty((len(self._runner), *self._idle.shape), bool), self._runner.block
+        block[t.MASK_SIZE], self._steps = self._idle.nbytes, self._runner.steps
         block.point(t.MASK_MEMO, self._memo.address, self._memo)
         block.refer(t.MASKS, out)
         return out
 
-    def detach(self) -> None:
+    def detach(self, out: np.ndarray) -> None:
+        """If there has been no step, as when a wrapper resets instead, no rule has fired."""
+        if self._runner.steps == self._steps:
+            out[:], self._runner.table.record_firings()[:] = self._idle, 0
         self._runner.block.refer(t.MASKS, None)
         self._memo.settle()

@@ -132,7 +132,7 @@ class Runner:
         self._episodes, self._generators = np.zeros(size, np.int64), np.zeros(size, np.int64)
         self.generators: list[np.random.Generator | None] = [None] * size
         self.scripts: np.ndarray = np.zeros((size, 0), np.uint8)
-        self._steps_with_room = FOREVER
+        self._steps_with_room, self.steps = FOREVER, 0
         self.team = table.team
         self.block.update(
             {
@@ -201,7 +201,7 @@ class Runner:
     def _prepare_step(self) -> None:
         if self._steps_with_room <= 0:
             self._make_room_for(int(self.latest.ticks.max()))
-        self._steps_with_room -= 1
+        self._steps_with_room, self.steps = self._steps_with_room - 1, self.steps + 1
         if self._steps_to_optimise:
             self._steps_to_optimise -= 1
             for each in () if self._steps_to_optimise else self._loaded.values():

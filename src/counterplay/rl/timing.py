@@ -20,7 +20,9 @@ from counterplay.rl.vector import GameVectorEnv
 from counterplay.rl.wrappers import VectorCounterfactualTransitions, VectorInteractionMasks
 
 WORLDS, PICTURES, MANY_WORLDS = 256, 64, 4096
-_FIRST_ROWS, _MOST_ROWS = 100, 50_000
+_LONGEST_WARM_UP = 0.2
+ROWS_A_SECOND_ASKED = 20_000
+"""A dataset is timed by its size: so many rows for each second that the other paths are given."""
 
 Timer = Callable[[float], float]
 """From how many seconds to take, to a rate."""
@@ -66,7 +68,7 @@ class Paths:
     def _timer(self, name: str, seconds: float) -> Timer:
         if name not in self._timers:
             self._timers[name] = self._new_timer(name)
-            self._timers[name](seconds * WARM_UP_SHARE)
+            self._timers[name](min(seconds, _LONGEST_WARM_UP) * WARM_UP_SHARE)
         return self._timers[name]
 
     def _new_timer(self, name: str) -> Timer:
@@ -90,7 +92,7 @@ class Paths:
                 return _timer_of(np.ndarray.copy, itertools.repeat(self._painter.reset(seed=0)[0]), PICTURES)
             case "model.step":
                 return self._step_timer()
-        return self._time_dataset
+        return lambda seconds: self._time_dataset(max(1, round(seconds * ROWS_A_SECOND_ASKED)))
 
     @cached_property
     def _painter(self) -> GameVectorEnv:
@@ -120,19 +122,14 @@ class Paths:
             step(action)
         return _timer_of(step, itertools.cycle(actions), 1)
 
-    def _time_dataset(self, seconds: float) -> float:
-        """A whole call with the default options, files and all, that takes about so long."""
+    def _time_dataset(self, rows: int) -> float:
+        """A whole call with the default options, files and all."""
         from counterplay.rl.dataset import write_dataset
 
-        rows = _FIRST_ROWS
-        while True:
-            with tempfile.TemporaryDirectory() as folder:
-                start = time.process_time()
-                write_dataset(self._model, folder, rows)
-                elapsed = time.process_time() - start
-            if elapsed >= seconds or rows >= _MOST_ROWS:
-                return rows / elapsed
-            rows = min(int(rows * max(2 * seconds / elapsed, 2)), _MOST_ROWS)
+        with tempfile.TemporaryDirectory() as folder:
+            start = time.process_time()
+            write_dataset(self._model, folder, rows)
+            return rows / (time.process_time() - start)
 
 
 def _timer_of(

@@ -120,7 +120,7 @@ class InteractionMasks(gymnasium.Wrapper, RecordConstructorArgs):
         ticks, masks = self._game._episodes.latest.ticks, self._masks.attach()
         tick = int(ticks[0])
         observation, reward, terminated, truncated, info = self.env.step(action)
-        self._masks.detach()
+        self._masks.detach(masks)
         is_traced = self._exact and ticks[0] == tick + 1 and "fault" not in info
         mask = self._game.episode().masks(tick, tick + 1)[tick] if is_traced else masks[0]
         more = {"mask": mask, "rules": np.array(self._masks.lines_fired(0), int)}
@@ -139,7 +139,7 @@ class VectorInteractionMasks(VectorWrapper):
     def step(self, actions: Any) -> Step:
         more = {"mask": self._masks.attach(), "_mask": self._game._episodes.latest.playing.copy()}
         observation, reward, terminated, truncated, info = self.env.step(actions)
-        self._masks.detach()
+        self._masks.detach(more["mask"])
         return observation, reward, terminated, truncated, info | more
 
 
@@ -164,7 +164,8 @@ class _Branching:
             raise gymnasium.error.ResetNeeded("call reset before step")
         others, observer = self._others, self._seen_by.observer
         report = others.branches.latest
-        seen = observer.aim(report)
+        runner = self._game._episodes.runner
+        seen, steps = observer.aim(report), runner.steps
         others.attach(self._rng)
         result = self.env.step(actions)
         others.detach()
@@ -177,7 +178,12 @@ class _Branching:
             "terminated": report.terminated.copy(),
             "truncated": report.truncated.copy(),
         }
-        rows = len(self._game._episodes), others.width
+        if runner.steps == steps:  # A wrapper inside has reset instead, so nothing else could have happened.
+            return result, {
+                name: np.zeros_like(each, shape=(len(runner), 0, *each.shape[1:]))
+                for name, each in columns.items()
+            }
+        rows = len(runner), others.width
         return result, {name: each.reshape(rows + each.shape[1:]) for name, each in columns.items()}
 
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import warnings
 from enum import StrEnum
 from typing import Annotated
 
@@ -15,6 +16,7 @@ from counterplay.cli.options import (
     parse_settings,
 )
 from counterplay.cli.output import JsonFlag, print_json, print_table, progress
+from counterplay.errors import LimitError, PlayError
 
 
 class Observation(StrEnum):
@@ -71,6 +73,7 @@ def bench(
     cases = list(dict.fromkeys(cases))
     speeds: list[timing.Speed] = []
     shares: list[Share] = []
+    left_out: list[str] = []
     paths, wanted = Paths(model), [] if worlds or threads or scale or observe or sweep else Paths.usual()
     with progress("timing") as report:
         compiling = timing.time_compile(model)
@@ -84,7 +87,12 @@ def bench(
             )
         for path in wanted:
             report(len(speeds) + len(shares), len(cases) + len(wanted))
-            shares.append(paths.share(path, seconds))
+            try:
+                shares.append(paths.share(path, seconds / 2))
+            except (LimitError, PlayError) as error:
+                left_out.append(f"{path} is not timed: {error}")
+    for reason in left_out:
+        warnings.warn(reason, stacklevel=1)
     if as_json:
         print_json(
             {
