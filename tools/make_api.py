@@ -43,6 +43,10 @@ MODULES = {
         "inference.abduction.posterior:Distribution",
         "explain.answers:Step",
         "explain.answers:Cause",
+        "explain.answers:Tally",
+        "explain.answers:TurningPoint last_winnable is_proved action events remedy plan parts_at wins_at",
+        "explain.blame_answer:Blame",
+        "explain.blame_answer:Mistake",
         "explain.answers:Divergence",
         "explain.answers:Link",
         "explain.masks:Masks",
@@ -97,7 +101,7 @@ _MADE_BY_THE_LIBRARY = {"Batch", "Episode", "Explanation", "Model", "Sprite", "S
 _ONLY_MEMBERS = {
     "Batch": "model reset step load fork rollout observe observer truncated faults outcomes seeds state",
     "Episode": "model seed states actions interventions noise "
-    "counterfactual save why why_not divergence graph masks",
+    "counterfactual save why why_not blame divergence graph masks",
     "Model": "game level players actions with_level with_level_text "
     "run step batch effect sweep abduct graph equations table verify",
     "State": "tick scores outcomes counters ended truncated reached_limit draws sprites avatars rng",

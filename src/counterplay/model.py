@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     import networkx
 
     from counterplay.explain.answers import Divergence, Explanation
+    from counterplay.explain.blame_answer import Blame
     from counterplay.explain.history import History
     from counterplay.explain.masks import Masks
     from counterplay.inference.abduction.posterior import Distribution, NoisePosterior
@@ -273,13 +274,30 @@ class Episode:
         """How a variable came by its value in a state, by default the last, and what made a difference."""
         from counterplay.explain.why import why
 
-        return why(self._history(), question, tick)
+        return why(self._history(short_names=True), question, tick)
 
     def why_not(self, question: str = "win", tick: int | None = None) -> "Explanation":
         """What kept a variable from a value, as in `goal#0.alive=false`, and what would have brought it."""
         from counterplay.explain.why import why_not
 
-        return why_not(self._history(), question, tick)
+        return why_not(self._history(short_names=True), question, tick)
+
+    def blame(
+        self,
+        policy: AnyPolicy | None = None,
+        *,
+        steps: int | None = None,
+        seed: int = 0,
+        progress: Progress | None = None,
+    ) -> "Blame":
+        """The chance of a win from each state, what each action and luck did to it, and moves that win.
+
+        The chance is that of `policy`, or else of the best play that search finds. Where it has to be
+        estimated, playouts take about `steps` ticks, by default 15 million, with luck drawn from `seed`.
+        """
+        from counterplay.explain.blame import blame
+
+        return blame(self._history(short_names=True), policy, steps, seed, progress)
 
     def divergence(self, other: "Episode", variable: str | None = None) -> "Divergence":
         """The first state in which `other` differs, and the variables that carried the difference.
@@ -325,10 +343,10 @@ class Episode:
         history = self._history()
         return masks(history, history.span(start, stop), by, exact, progress)
 
-    def _history(self) -> "History":
+    def _history(self, *, short_names: bool = False) -> "History":
         from counterplay.explain.history import History
 
-        return History(self.timeline)
+        return History(self.timeline, short_names=short_names)
 
     def _repr_html_(self) -> str:
         from counterplay.report.notebook import episode_html

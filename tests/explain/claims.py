@@ -1,9 +1,11 @@
 """Reads every sentence of an explanation, and checks it against a replay that knows nothing of explaining."""
 
+import dataclasses
 import functools
 import re
 from collections import defaultdict
 
+from counterplay.engine.names import short_name
 from counterplay.ir import journal
 from counterplay.ir import nodes as ir
 from counterplay.ir.arithmetic import OPERATIONS
@@ -362,11 +364,14 @@ PATTERNS = [name for name, each in vars(Claims).items() if callable(each) and ea
 
 def check(replay, answer):
     """Every claim of an answer, or an AssertionError that names the one that fails."""
+    printed, answer = answer, _spelled_out(replay, answer)
     _check_headline(replay, answer)
+    check_turning_point(replay, printed.turning_point)
+    _check_tallies(replay, answer)
     for step in answer.chain:
         Claims(replay, step, answer.tick).check()
-    for cause in answer.causes:
-        other = Replay(replay.episode.counterfactual([*cause.do, *cause.given]))
+    for cause, shown in zip(answer.causes, printed.causes, strict=True):
+        other = Replay(replay.episode.counterfactual([*shown.do, *shown.given]))
         tick = int(str(cause).rpartition(" at tick ")[2])
         assert other.holds(cause.result, tick), cause
         if cause.ends is not None or cause.result.endswith(("won", "lost")):
@@ -374,6 +379,59 @@ def check(replay, answer):
         _check_cause_text(replay, other, cause.text)
     for text in answer.idle:
         _check_cause_text(replay, None, text)
+
+
+def _spelled_out(replay, answer):
+    """With each short name replaced by the one that states have."""
+    full = {short_name(name, lineage): name for lineage, name in replay.names.items()}
+
+    def spelled(part):
+        if isinstance(part, str):
+            return re.sub(r"[^\s.,;(=]+~[0-9a-f]{16}", lambda found: full.get(found[0], found[0]), part)
+        if isinstance(part, tuple):
+            return tuple(map(spelled, part))
+        if dataclasses.is_dataclass(part):
+            return dataclasses.replace(part, **{name: spelled(each) for name, each in vars(part).items()})
+        return part
+
+    return spelled(answer)
+
+
+def check_turning_point(replay, point):
+    if point is None:
+        return
+    episode = replay.episode
+    for step in _spelled_out(replay, point).events:
+        Claims(replay, step, step.tick).check()
+    if point.action:
+        assert episode.actions[point.last_winnable] == point.action
+    if point.remedy:
+        other = episode.counterfactual(point.remedy)
+        assert all(each.startswith("action=") for each in point.remedy)
+        assert other.actions == episode.actions[: point.parts_at] + point.plan
+        assert (other.states[-1].outcomes, other.states[-1].tick) == ((1,), point.wins_at)
+        assert point.parts_at <= point.last_winnable
+
+
+def _check_tallies(replay, answer):
+    """A variable's tallies add up to all its change, and each speaks of a rule that fired then."""
+    firings = [(tick, line) for tick, line, _ in replay.firings(answer.tick)] if answer.tallies else []
+    for label in {each.variable for each in answer.tallies}:
+        tallies = [each for each in answer.tallies if each.variable == label]
+        ends = min(each.first for each in tallies) - 1, max(each.last for each in tallies)
+        first, last = (float(replay.value(label, tick)) for tick in ends)
+        assert abs(first + sum(each.change for each in tallies) - last) < 0.01, tallies
+        assert replay.value(label, 0) in ("absent", replay.value(label, ends[0]))
+        assert label != answer.variable or last == round(answer.value, 3)
+    for tally in answer.tallies:
+        assert tally.change
+        if tally.line and not tally.text.endswith(" acted"):
+            assert {(tally.first, tally.line), (tally.last, tally.line)} <= set(firings), tally
+            fired = sum(line == tally.line for _, line in firings)
+            assert tally.times <= fired or tally.variable.endswith(".count"), tally
+        if found := re.fullmatch(r"(.+) touched (\S+)", tally.text):
+            names = [found[2], *re.split(", | or ", found[1])]
+            assert names == replay.line(tally.line).partition(">")[0].split()
 
 
 def _check_headline(replay, answer):

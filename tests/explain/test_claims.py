@@ -75,7 +75,7 @@ def test_generated_games(make, seed):
 
 def test_a_remedy_names_the_tick_at_which_it_wins():
     answer = cp.compile("heist").run(policy="random", seed=1).why_not("win")
-    assert str(answer.causes[0]).endswith("won at tick 21")
+    assert str(answer.causes[1]).endswith("won at tick 21")
 
 
 def test_a_sprite_is_written_as_what_it_has_become(shared):

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -146,3 +147,64 @@ def test_the_commands_give_the_librarys_answers(cli, heist, tmp_path):
     assert document["causes"][0]["do"] == ["avatar#0.resource.gem=3@20"]
     refused = cli("why", *played, "--about", "nothing")
     assert (refused.status, refused.out) == (1, "")
+
+
+def test_a_score_is_explained_whole_and_a_win_by_all_that_it_needed():
+    episode = cp.compile("heist").with_level_text("A****V").run(["RIGHT"] * 5)
+    gems = next(each for each in episode.why("win").tallies if each.variable == "avatar#0.resource.gem")
+    assert (gems.text, gems.times, gems.change) == ("avatar touched gem", 3, 3)
+    tallies = [each for each in episode.why("score").tallies if each.variable == "score"]
+    assert sum(each.change for each in tallies) == episode.states[-1].scores[0]
+    given = episode.counterfactual(["score=50@2"]).why("score").tallies
+    assert (given[0].text, given[0].line) == ("an intervention set it", 0)
+
+
+def test_what_happened_is_ranked_above_what_stood_there(heist):
+    assert [each.subject for each in heist.why().causes] == ["pacer#0", "action", "wall#22"]
+
+
+def test_a_remedy_that_a_player_could_carry_out_comes_first(heist):
+    moves, other = heist.why_not("win").causes
+    assert all(each.startswith("action=") for each in moves.do)
+    assert other.do == ("avatar#0.resource.gem=3@20",)
+
+
+BREEDING = """\
+BasicGame
+    SpriteSet
+        avatar > MovingAvatar
+        first  > SpawnPoint stype=second total=1
+        second > SpawnPoint stype=third total=1
+        third  > SpawnPoint stype=fourth total=1
+        fourth > Missile orientation=DOWN
+    InteractionSet
+        avatar fourth > killSprite
+    LevelMapping
+        f > first
+    TerminationSet
+        SpriteCounter stype=avatar win=False
+"""
+
+
+def test_a_deeply_spawned_sprite_has_a_short_name_that_interventions_take():
+    model = cp.compile_text(BREEDING, "f  \n   \nA  ")
+    episode = model.run(ticks=9)
+    cause = episode.why().causes[0]
+    (full,) = (each.name for each in episode.states[-1].sprites if each.type == "fourth")
+    assert full.count("/") == 3
+    assert re.fullmatch("fourth~[0-9a-f]{16}", cause.subject)
+    assert full not in str(episode.why())
+    for do in (cause.do[0], cause.do[0].replace(cause.subject, full)):
+        assert episode.counterfactual(do).states[-1].outcomes == (-1,)
+        assert model.run(ticks=9, do=do).states[-1].outcomes == (-1,)
+    assert episode.why(f"{cause.subject}.position") == episode.why(f"{full}.position")
+
+
+@pytest.mark.parametrize("game", ["aliens", "butterflies", "missilecommand"])
+def test_an_answer_fits_one_screen(shared, game):
+    episode = cp.compile(shared / f"gvgai/games/gridphysics/{game}.txt", 0).run(policy="random")
+    for answer in (episode.why(), episode.why("score")):
+        lines = str(answer).splitlines()
+        assert len(lines) <= 25
+        assert max(map(len, lines)) <= 140
+        assert all(str(each) in answer.in_full() for each in (*answer.chain, *answer.causes))

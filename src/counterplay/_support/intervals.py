@@ -35,6 +35,11 @@ class Estimate:
 _UNDEFINED = Estimate(math.nan, math.nan, math.nan, 0)
 
 
+def margin_of_error(standard_error: float) -> float:
+    """The half-width of a normal interval."""
+    return _Z * standard_error
+
+
 def share(flags: np.ndarray) -> Estimate:
     """With Wilson's interval."""
     if not (count := len(flags)):

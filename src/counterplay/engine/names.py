@@ -2,7 +2,8 @@
 
 `alien#2` is the third alien of the level. `alien#2/bomb:40` is the bomb that it drops in tick 40, and
 a suffix such as `~3fa2c1` tells apart the births of one parent and tick. A state that comes from a
-batch has no history, so there a spawned sprite is `bomb~` and its lineage in hexadecimal.
+batch has no history, so there a spawned sprite is `bomb~` and its lineage in hexadecimal. That form names
+any sprite anywhere, and explanations use it for one that has many ancestors.
 """
 
 import re
@@ -23,6 +24,7 @@ Names = Mapping[int, str]
 # A type's name may hold a slash, so a birth is known by the tick that ends it.
 _BIRTH = re.compile(r"/([^#]+?):([0-9]{1,9})(?:~([0-9a-f]{1,6}))?(?=[/.]|$)")
 _ROOT = re.compile(r"cell\.[0-9]+,[0-9]+(?=/)|[^#~]*~[0-9a-f]{16}|[^#]+#[0-9]+")
+_MOST_BIRTHS_SPELLED, _LONGEST_SPELLED = 2, 36
 
 
 class Birth(NamedTuple):
@@ -65,6 +67,13 @@ def level_names(placements: Iterable[Placement]) -> dict[int, str]:
 
 def name_of(names: Names, lineage: int, kind: str) -> str:
     return names.get(lineage) or f"{kind}~{lineage:016x}"
+
+
+def short_name(name: str, lineage: int) -> str:
+    """Another name of the same sprite, if this one has grown too long to read."""
+    births = parts.births if (parts := leading_name(name)) else ()
+    is_long = len(births) > _MOST_BIRTHS_SPELLED or (len(births) > 1 and len(name) > _LONGEST_SPELLED)
+    return name_of({}, lineage, births[-1].kind) if is_long else name
 
 
 def with_births(names: Names, rows: np.ndarray, kinds: Sequence[ir.KindInfo]) -> Names:

@@ -118,7 +118,7 @@ def other_world(
 ) -> Timeline:
     script = factual.script if actions is None else encode_actions(actions, simulator.players)
     plays_on = policy is not None and factual[-1].ended
-    ticks = horizon(ticks, LAST_STATE if plays_on else len(script) // simulator.players)
+    ticks = horizon(ticks, LAST_STATE if plays_on else _scripted(len(script) // simulator.players, changes))
     checks.require_in_range(changes, ticks)
     checks.require_in_domain(simulator, changes, _state_finder(lambda: factual.alike_in(simulator)))
     setting = with_changes(factual.keyed_setting, changes)
@@ -136,6 +136,16 @@ def other_world(
         timeline = play(simulator, setting, script[: kept * simulator.players], policy, ticks)
     checks.require_in_range(changes, max(len(factual), len(timeline)) - 1)
     return timeline
+
+
+def _scripted(recorded: int, changes: Sequence[Change]) -> int:
+    """The recorded ticks, and those over which `action=` interventions go on from the last with no gap."""
+    given = (each.intervention for each in changes if each.sort == "action")
+    spans = sorted((each.first, each.last) for each in given if each.last is not None)
+    end = max(recorded - 1, 0)
+    for first, last in spans if spans and spans[-1][0] >= recorded else ():
+        end = max(end, last + 1) if first <= end else end
+    return max(end, recorded)
 
 
 def first_difference(one: Timeline, other: Timeline, start: int = 0) -> int | None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations, islice
 
 from counterplay._support.words import listed
+from counterplay.engine import sites
 from counterplay.explain import wording
 from counterplay.explain.answers import Cause
 from counterplay.explain.counterfactuals import Counterfactuals
@@ -21,7 +22,7 @@ _MAX_PREVENTERS = 2
 class Inquiry:
     def __init__(self, trials: Counterfactuals, story: Story) -> None:
         self._trials, self._history, self._story = trials, trials.history, story
-        self.causes: list[Cause] = []
+        found: list[tuple[Suspect, Cause]] = []
         self.idle: list[str] = []
         self._searches_left = MAX_SEARCHES
         self._contingencies: list[list[Suspect]] = []
@@ -30,14 +31,30 @@ class Inquiry:
         for suspect in suspects:
             cause = self._judge(suspect)
             if cause:
-                self.causes.append(cause)
+                found.append((suspect, cause))
             elif suspect.took_part:
                 self.idle.append(suspect.text)
             if cause and cause.role == "joint" and suspect.sprite is not None:
                 known = {each.sprite for each in suspects}
                 peers = (each for each in self._contingencies[-1] if each.tick == suspect.tick)
                 suspects.extend(each for each in peers if each.sprite not in known)
-        self.causes.extend(islice(self._preventers(), _MAX_PREVENTERS))
+        found.sort(key=lambda each: self._rank(each[0]))
+        self.causes = [*(cause for _, cause in found), *islice(self._preventers(), _MAX_PREVENTERS)]
+
+    def _rank(self, suspect: Suspect) -> tuple[bool, int, int]:
+        """What happened comes before what merely stood there, and the later before the earlier.
+
+        Within a tick, a sprite comes before the player's action, and that before a draw.
+        """
+        if suspect.sprite is None:
+            return False, -suspect.tick, 2 if sites.MARK in suspect.subject else 1
+        is_struck = self._story.since <= suspect.tick + 1
+        return not (is_struck or self._is_active(suspect.sprite)), -suspect.tick, 0
+
+    def _is_active(self, sprite: int) -> bool:
+        history = self._history
+        is_gone = not history.value(Variable(sprite, "alive"), self._story.since)
+        return is_gone or history.can_move(sprite) or sprite in history.parents.values()
 
     def _judge(self, suspect: Suspect) -> Cause | None:
         for trial in suspect.trials:

@@ -28,7 +28,9 @@ class Counterfactuals:
     def world(self, do: Sequence[str]) -> History | None:
         """None if the interventions are refused, or lead to a fault."""
         try:
-            return History(counterfactual(self.history.timeline, do, ticks=self.question.tick))
+            return History(
+                counterfactual(self.history.timeline, do, ticks=self.question.tick), short_names=True
+            )
         except (InterventionError, PlayError):
             return None
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from counterplay.engine.names import name_of
+from counterplay.engine.names import name_of, short_name
 from counterplay.engine.state import State
 from counterplay.engine.timeline import Cursor, Timeline
 from counterplay.errors import InterventionError
@@ -29,7 +29,8 @@ _TRACES_KEPT = 32
 class History:
     """State `t` is `episode.states[t]`, and tick `t` leads from it to state `t + 1`."""
 
-    def __init__(self, timeline: Timeline) -> None:
+    def __init__(self, timeline: Timeline, *, short_names: bool = False) -> None:
+        self._has_short_names = short_names
         self.timeline, self.simulator = timeline, timeline.simulator
         self.program, self._machine = self.simulator.program, self.simulator.machine
         self.last = len(self.timeline) - 1
@@ -108,6 +109,10 @@ class History:
         return {child: parent for child, parent in births if parent not in (child, WORLD)}
 
     def name(self, sprite: int) -> str:
+        return short_name(self.full_name(sprite), sprite) if self._has_short_names else self.full_name(sprite)
+
+    def full_name(self, sprite: int) -> str:
+        """As states and the instance graph have it."""
         return self.timeline.names.get(sprite) or name_of({}, sprite, self.kinds.get(sprite, [""])[0])
 
     def called(self, sprite: int, kind: str | None) -> str:
@@ -147,6 +152,15 @@ class History:
         if variable.owner == WORLD:
             return variable_of(("", variable.field), self.simulator.players).name
         return f"{self.name(variable.owner)}.{variable.field}"
+
+    def node(self, variable: Variable, tick: int) -> str:
+        """As the instance graph has it."""
+        is_own = variable.owner != WORLD
+        return (
+            f"{self.full_name(variable.owner)}.{variable.field}@{tick}"
+            if is_own
+            else f"{self.label(variable)}@{tick}"
+        )
 
     def is_observed(self, variable: Variable) -> bool:
         layout = self._machine.layout

@@ -68,6 +68,9 @@ class Story:
         self.cast: set[int] = {variable.owner} - {WORLD}
         """The sprites of the story."""
         self.events: set[tuple[int, Firing]] = set()
+        self.totals: dict[Variable, int] = {}
+        """The counts and stocks that it read, each with the last state in which it did."""
+        self.is_timeout = False
         self._victims = {variable.owner}
         self._seen: set[object] = set()
         self._pending: deque[Callable[[], object]] = deque()
@@ -88,6 +91,7 @@ class Story:
     def _follow(self, variable: Variable, tick: int, *, deciding: bool = False) -> int:
         history = self._history
         since = history.last_change(variable, tick)
+        self._note_total(variable, tick)
         if (variable, since) in self._seen:
             return since
         self._seen.add((variable, since))
@@ -109,6 +113,10 @@ class Story:
             self._pending.extend(partial(self._visit, each, since - 1, deciding) for each in writes)
         return since
 
+    def _note_total(self, variable: Variable, tick: int) -> None:
+        if variable.role in (Role.SCORE, Role.COUNT, *_ACCUMULATING):
+            self.totals[variable] = max(tick, self.totals.get(variable, 0))
+
     def _visit(self, write: Version, tick: int, deciding: bool) -> None:
         if (key := (write.variable, write.firing, write.line, repr(write.value), tick)) in self._seen:
             return
@@ -117,9 +125,10 @@ class Story:
             self._visit_verdict(write, tick)
             return
         history, means = self._history, []
+        self._note_total(write.variable, tick + 1)
         if deciding:
             inputs = (each.variable for each in write.inputs() if each.variable.role is not Role.SWITCH)
-            self.fed.update(dict.fromkeys(sorted(f"{history.label(each)}@{tick}" for each in inputs)))
+            self.fed.update(dict.fromkeys(sorted(history.node(each, tick) for each in inputs)))
         if write.firing:
             self._accuse_those_in(write.firing, tick, deciding)
         elif write.origin is Origin.BORN and write.variable.owner in history.parents:
@@ -143,11 +152,14 @@ class Story:
                 tick + 1, f"{wording.source_line(history, write.line)} {holds}", (write.line,)
             )
             counts = [each.variable for each in sources if each.variable.role is Role.COUNT]
+            self.totals.update(dict.fromkeys(counts, tick + 1))
+            self.is_timeout |= bool(write.value) and any(each.variable.role is Role.TIME for each in sources)
             changes = {each: history.last_change(each, tick + 1) for each in counts}
             for count in (each for each in counts if changes[each] == max(changes.values())):
                 self._follow(count, tick + 1, deciding=True)
             self.fed.update({f"time@{tick}": None for each in sources if each.variable.role is Role.TIME})
         elif not write.line:
+            self.is_timeout = True
             self._steps[write] = Step(
                 tick + 1, f"the game reached the built-in limit of {history.last_tick:,} ticks"
             )
@@ -286,4 +298,4 @@ class Story:
         return Step(tick + 1, ", ".join([text, *means]), (write.line,) if write.line else (), sprites)
 
     def _names(self, *owners: int) -> tuple[str, ...]:
-        return tuple(self._history.name(each) for each in owners if each != WORLD)
+        return tuple(self._history.full_name(each) for each in owners if each != WORLD)

@@ -6,21 +6,23 @@ from itertools import islice
 
 from counterplay.errors import InterventionError
 from counterplay.explain import wording
-from counterplay.explain.answers import Cause, Explanation
+from counterplay.explain.answers import Cause, Explanation, TurningPoint
 from counterplay.explain.causes import Inquiry
 from counterplay.explain.counterfactuals import Counterfactuals
 from counterplay.explain.history import History
 from counterplay.explain.questions import Question, read_question
 from counterplay.explain.story import Story
+from counterplay.explain.tallies import Ledger
+from counterplay.explain.turning_points import Hindsight
 from counterplay.explain.versions import WORLD, Variable
 from counterplay.explain.why_not import WhyNot
 from counterplay.ir import nodes as ir
-from counterplay.ir.roles import Role
-from counterplay.mechanisms.terminations import WON
+from counterplay.ir.roles import Role, role_of
+from counterplay.mechanisms.terminations import LOST, WON
 
 MAX_REPAIRS = 3
 """The most interventions in one remedy."""
-_REMEDIES_SHOWN = 2
+_REMEDIES_SHOWN, _REMEDIES_SOUGHT = 2, 4
 _REMEDIES_EXTENDED = 2
 _LASTING = (Role.OUTCOME, Role.TERMINAL, Role.COUNT, Role.ALIVE, Role.TYPE)
 """To put one of these off is not to prevent it. Any other variable is judged where it changed."""
@@ -48,6 +50,7 @@ def why(history: History, text: str, tick: int | None) -> Explanation:
         headline = f"{fact} {'at' if story.since == question.tick else 'since'} tick {story.since}"
     else:
         headline = f"{fact} at tick {question.tick}, as it has been from the start"
+    ledger, is_timeout = Ledger(history), variable.role is Role.OUTCOME and value == LOST and story.is_timeout
     return Explanation(
         headline,
         history.label(variable),
@@ -57,6 +60,8 @@ def why(history: History, text: str, tick: int | None) -> Explanation:
         tuple(story.fed),
         tuple(inquiry.causes),
         tuple(inquiry.idle),
+        tuple(each for total in story.totals.items() for each in ledger.tallies(*total)),
+        _turning_point(history, question) if is_timeout else None,
         history.timeline,
     )
 
@@ -76,15 +81,35 @@ def why_not(history: History, text: str, tick: int | None) -> Explanation:
         raise InterventionError(f"{text}: {_so(history, question, value)}, so ask why")
     obstacles, trials = _obstacles(history, question), Counterfactuals(history, question)
     wanted = wording.fact(history, variable, question.value).replace(" = ", f" {question.relation} ")
+    is_win = variable.role is Role.OUTCOME and question.accepts(WON) and not question.accepts(LOST)
+    point = _turning_point(history, question) if is_win else None
+    found = islice(_remedies(trials, obstacles, (), ()), _REMEDIES_SOUGHT)
+    remedies = sorted(found, key=lambda each: not _is_playable(each))
+    if point and point.wins_at is not None and not any(map(_is_playable, remedies)):
+        ends = point.wins_at if point.wins_at < question.tick else None
+        remedies.insert(
+            0, Cause(point.moves, "action", "remedy", point.remedy, (), point.wins_at, "won", ends)
+        )
     return Explanation(
         f"why not {wanted}: {_so(history, question, value)}",
         history.label(variable),
         question.tick,
         history.shown(variable, value),
         obstacles.steps,
-        causes=tuple(islice(_remedies(trials, obstacles, (), ()), _REMEDIES_SHOWN)),
+        causes=tuple(remedies[:_REMEDIES_SHOWN]),
+        turning_point=point,
         _timeline=history.timeline,
     )
+
+
+def _turning_point(history: History, question: Question) -> TurningPoint | None:
+    """For a question about the whole of one player's episode."""
+    is_whole = history.simulator.players == 1 and question.tick == history.last
+    return Hindsight(history).turning_point() if is_whole else None
+
+
+def _is_playable(remedy: Cause) -> bool:
+    return all(role_of(each.partition("=")[0]) is Role.ACTION for each in remedy.do)
 
 
 def _obstacles(history: History, question: Question) -> WhyNot:

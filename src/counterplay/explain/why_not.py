@@ -44,7 +44,7 @@ class WhyNot:
         return list(guarded_writes(self._history.program))
 
     def _say(self, tick: int, text: str, line: int = 0, sprites: Sequence[int] = ()) -> None:
-        names = tuple(self._history.name(each) for each in sprites if each != WORLD)
+        names = tuple(self._history.full_name(each) for each in sprites if each != WORLD)
         self._steps[Step(tick, text, (line,) if line else (), names)] = None
 
     def _wish(self, variable: Variable, wanted: ir.Value) -> None:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from counterplay._support.words import OUTCOMES
+from counterplay._support.words import OUTCOMES, listed
+from counterplay.explain.answers import Step
 from counterplay.explain.history import History
 from counterplay.explain.versions import WORLD, Firing, Origin, Variable, Version
 from counterplay.ir import nodes as ir
@@ -51,6 +52,17 @@ def meeting(history: History, firing: Firing, tick: int) -> str:
     if firing.phase is Phase.EDGE:
         return f"{names[0]} reached the edge"
     return " on ".join(["a timer fired", *names])
+
+
+def event(history: History, firing: Firing, versions: Sequence[Version], tick: int) -> Step | None:
+    """A firing and its writes, if they change what a player can see."""
+    if not (phrases := changes(history, versions, tick)):
+        return None
+    text, names = (
+        f"{meeting(history, firing, tick)}: {listed(phrases)}",
+        map(history.full_name, firing.sprites),
+    )
+    return Step(tick + 1, text, (firing.line,), tuple(names))
 
 
 def changes(history: History, versions: Sequence[Version], tick: int) -> list[str]:

@@ -23,7 +23,7 @@ from counterplay.native.machine import Machine
 from counterplay.native.runtime import chance
 from counterplay.native.toolchain import LoadedObject
 from counterplay.planning import kernel as kernel_package
-from counterplay.planning.kernel import exhaust, fingerprint, guided, tree
+from counterplay.planning.kernel import exhaust, fingerprint, follow, guided, tree
 from counterplay.planning.kernel import tables as t
 from counterplay.planning.static import goals
 from counterplay.planning.static.relevance import Relevance
@@ -39,8 +39,8 @@ _LOCK = threading.Lock()
 def kernel() -> Library:
     files = sorted(resources.files(kernel_package).iterdir(), key=str)
     source = b"".join(each.read_bytes() for each in files if each.name.endswith(".py"))
-    routines = exhaust.run, exhaust.draw, exhaust.pick, guided.run, tree.save, tree.trace, fingerprint.take
-    return Library(routines, checked=False, source=source)
+    searches = exhaust.run, exhaust.draw, exhaust.pick, guided.run, tree.save, tree.trace
+    return Library((*searches, fingerprint.take, follow.run), checked=False, source=source)
 
 
 def guide_for(arena: Arena) -> "Guide":

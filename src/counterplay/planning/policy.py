@@ -30,7 +30,7 @@ class Planner:
     def __init__(self, board: Board, steps: int) -> None:
         self._board, self._steps = board, steps
         self._openings: dict[int, bytes] = {}
-        self._resignation = bytes(2 * EVERY_TICK * board.players)
+        self.resignation = bytes(2 * EVERY_TICK * board.players)
         """NIL for good: a plan that stays longer than any game."""
 
     def opening(self, state: bytes) -> bytes:
@@ -38,11 +38,11 @@ class Planner:
         board, key = self._board, fingerprint_of(self._board, state)
         if key not in self._openings:
             meter = Meter(Budget(steps=self._steps))
-            match Solver(board, meter, _luck(state), state).run():
+            match Solver(board, meter, imagined_luck(state), state).run():
                 case Win(seed, script, _, is_shortest):
                     plan = script if is_shortest else trimmed(board, board.reseeded(state, seed), script)
                 case Exhaustion():
-                    plan = self._resignation
+                    plan = self.resignation
                 case _:
                     plan = b""
             board.steps += meter.steps
@@ -55,7 +55,7 @@ class Planner:
         if len(plan) > EVERY_TICK * board.players:
             return plan
         futures = [
-            board.reseeded(state, _luck(state) + each)
+            board.reseeded(state, imagined_luck(state) + each)
             for each in range(_FUTURES if board.guide.has_chance else 1)
         ]
         risk = self._risk(futures, plan) if plan else len(futures)
@@ -63,7 +63,7 @@ class Planner:
             return plan
         if not risk and (board.play(futures[0], plan), board.is_won)[1]:
             return plan
-        fresh = self._searched(futures[0], _luck(state))
+        fresh = self.searched(futures[0], imagined_luck(state))
         moves = [int(move).to_bytes(2, "little")[: board.players] for move in board.moves]
         if fresh and not self._risk(futures, fresh):
             return fresh
@@ -84,18 +84,19 @@ class Planner:
                 risk += (_LOOKAHEAD + 1 - len(played) // board.players) ** 2
         return risk
 
-    def _searched(self, future: bytes, luck: int) -> bytes:
+    def searched(self, future: bytes, luck: int) -> bytes:
+        """A plan from a few thousand steps: one that wins in this future, or else the most promising."""
         for method, steps in _REPLANNING:
             search = Search(self._board, future, method, _REPLANNING_NODES, luck)
             self._board.steps += search.advance(steps)
             if method is Method.EXHAUSTIVE and search.status == t.EXHAUSTED:
-                return self._resignation
+                return self.resignation
             if method is not Method.EXHAUSTIVE and search.status == t.WON:
                 return trimmed(self._board, future, search.script(), steps)
         return search.script()
 
 
-def _luck(state: bytes) -> int:
+def imagined_luck(state: bytes) -> int:
     return mix(_IMAGINATION + read_word(state, records.TIME)) >> 2
 
 
@@ -117,7 +118,7 @@ class SearchPolicy:
 
     def __call__(self, state: State) -> Action:
         own, simulator, data = self._own, state.simulator, state.data
-        if getattr(own, "model", None) is not simulator:
+        if getattr(own, "simulator", None) is not simulator:
             own.simulator, own.planner, own.plans = simulator, Planner(Board(simulator), self._steps), {}
         episode = read_word(data, records.SEED_KEY)
         plan = own.plans.pop((episode, state.tick), None)

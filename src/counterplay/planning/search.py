@@ -1,19 +1,21 @@
 """One run of the kernel, from one state, in memory of a fixed size."""
 
 import itertools
+from collections.abc import Sequence
 from enum import Enum
 
 import numpy as np
 
 from counterplay._support.interruption import stop_if_abandoned
 from counterplay.engine.simulator import Simulator
+from counterplay.ir.edits import FOREVER, Edit, Forcing
 from counterplay.ir.roles import Role
 from counterplay.native.arena import Context
 from counterplay.native.lowlevel import Word
 from counterplay.native.runtime import chance
 from counterplay.native.runtime import records as r
 from counterplay.native.text import signed
-from counterplay.native.worlds import Worlds, address_of
+from counterplay.native.worlds import Worlds, address_of, read_word
 from counterplay.planning.guide import Guide, guide_for, kernel
 from counterplay.planning.kernel import exhaust, fingerprint, guided, tree
 from counterplay.planning.kernel import tables as t
@@ -33,10 +35,20 @@ class Method(Enum):
 class Board:
     """A level with one world to try things on. It belongs to one thread."""
 
-    def __init__(self, simulator: Simulator) -> None:
+    def __init__(
+        self, simulator: Simulator, edits: Sequence[Edit] = (), forcings: Sequence[Forcing] = ()
+    ) -> None:
+        """The edits and forced draws are in force in all that it plays."""
         self.simulator, self.players = simulator, simulator.players
+        self.edits, self.forcings = edits, forcings
+        self.steady_from = max(
+            (each.first if each.last == FOREVER else each.last for each in edits), default=0
+        )
+        """From this state on, no edit starts or stops."""
         self.guide: Guide = guide_for(simulator.arena)
+        self.has_chance = self.guide.has_chance or any(each.is_drawn and each.last for each in edits)
         self.context, self.worlds = Context(simulator.arena), Worlds(simulator.machine, 1)
+        self.context.change(edits, forcings)
         self.steps = 0
         """The ticks that `play` has taken."""
         # NIL comes first, so that among equal plans the one that does least is found.
@@ -48,9 +60,10 @@ class Board:
         return self.worlds.save(0)
 
     def reseeded(self, state: bytes, seed: int) -> bytes:
-        """The same state with other luck to come, and nothing held."""
+        """The same state with other luck to come, and nothing held but by the board's own edits."""
         self.worlds.load(0, state)
-        self.context.apply_edits(self.worlds, 0)
+        if not self.edits:
+            self.context.apply_edits(self.worlds, 0)
         self.simulator.machine.runtime[chance.set_seed](int(self.worlds.table[0]), signed(seed), False)
         return self.worlds.save(0)
 
@@ -81,7 +94,9 @@ class Board:
 
 
 class Search:
-    def __init__(self, board: Board, root: bytes, method: Method, nodes: int, luck: int = 0) -> None:
+    def __init__(
+        self, board: Board, root: bytes, method: Method, nodes: int, luck: int = 0, passes_wins: bool = False
+    ) -> None:
         self.method, self.status = method, t.RUNNING
         self._root, self._players, guide = root, board.players, board.guide
         self._words = np.zeros(t.SEARCH.size // 8, np.int64)
@@ -94,6 +109,9 @@ class Search:
         context = self._exhaustive_context(board) if is_exhaustive else board.context
         stored = min(_MOST_STORED_BYTES, nodes * 1024) + 8 * len(root)
         slots = 1 << (2 * nodes - 1).bit_length()
+        is_steady = read_word(root, r.TIME) >= board.steady_from
+        # Under one seed, luck differs from tick to tick.
+        is_timed = (guide.has_chance and not is_exhaustive) or not (is_steady or passes_wins)
         first, store = self._allocate(nodes * t.NODE.size), self._allocate(stored)
         self._set(
             guide.words
@@ -113,8 +131,10 @@ class Search:
                 t.STORE_END: store + stored,
                 t.SEEN: self._allocate(16 * slots),
                 t.SEEN_MASK: slots - 1,
-                # Under one seed, luck differs from tick to tick.
-                t.PERIOD: EVERY_TICK if guide.has_chance and not is_exhaustive else guide.relevance.period,
+                t.PERIOD: EVERY_TICK if is_timed else guide.relevance.period,
+                # An edit that is still to come may write the scenery.
+                t.KEPT_FROM: board.simulator.arena.ranges[r.SCENERY_TO] if is_steady else 0,
+                t.PASSES_WINS: passes_wins,
             }
         )
         if not is_exhaustive:
@@ -124,6 +144,7 @@ class Search:
 
     def _exhaustive_context(self, board: Board) -> Context:
         context, tape = Context(board.simulator.arena), np.zeros(t.TAPE.size // 8, np.int64)
+        context.change(board.edits)
         tape[t.RELEVANT.offset // 8] = board.guide.relevant_sites.ctypes.data
         context[r.FORCED] = tape.ctypes.data
         if board.guide.has_chance:
@@ -190,9 +211,9 @@ class Search:
         return moves.view(np.uint8).reshape(-1, 2)[:, : self._players].tobytes()
 
 
-def fingerprint_of(board: Board, state: bytes) -> int:
-    """Equal for states of one tick that differ in nothing that can matter, their luck aside."""
+def fingerprint_of(board: Board, state: bytes, period: int = EVERY_TICK) -> int:
+    """Equal for states that differ in nothing that can matter, but for their luck and whole periods."""
     words = np.zeros(t.SEARCH.size // 8, np.int64)
-    for word, value in (board.guide.words | {t.CONTEXT: board.context.address, t.PERIOD: EVERY_TICK}).items():
+    for word, value in (board.guide.words | {t.CONTEXT: board.context.address, t.PERIOD: period}).items():
         words[word.offset // 8] = value
     return kernel()[fingerprint.take](words.ctypes.data, address_of(state))

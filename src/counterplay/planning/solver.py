@@ -35,8 +35,12 @@ _Turns = Iterator[Win | Exhaustion | None]
 class Solver:
     """The turns are counted in steps, so more time only ever continues the same search."""
 
-    def __init__(self, board: Board, meter: Meter, seed: int, root: bytes | None = None) -> None:
+    def __init__(
+        self, board: Board, meter: Meter, seed: int, root: bytes | None = None, *, keeps_luck: bool = False
+    ) -> None:
+        """With `keeps_luck` it foresees the root's own luck, and an exhaustion speaks of that luck alone."""
         self._board, self._meter, self._seed, self._root = board, meter, seed, root
+        self._keeps_luck = keeps_luck and board.has_chance
         self.fault = 0
         """The code of a fault that some line of play has met."""
         self.obstacle = ""
@@ -52,8 +56,8 @@ class Solver:
 
     def _take_turns(self) -> _Turns:
         guide = self._board.guide
-        exhaustive, best_first = self._exhaust(), self._guided(Method.BEST_FIRST)
-        rollouts = self._guided(Method.ROLLOUTS)
+        exhaustive: _Turns = iter(()) if self._keeps_luck else self._exhaust()
+        best_first, rollouts = self._guided(Method.BEST_FIRST), self._guided(Method.ROLLOUTS)
         for _ in range(_HEAD_START):
             yield next(exhaustive, None)
         while True:
@@ -70,7 +74,9 @@ class Solver:
 
     def _start(self, seed: int) -> bytes:
         self._meter.steps += _COST_OF_A_START
-        return self._board.start(seed) if self._root is None else self._board.reseeded(self._root, seed)
+        if self._root is None:
+            return self._board.start(seed)
+        return self._root if self._keeps_luck else self._board.reseeded(self._root, seed)
 
     def _finish(self, search: Search) -> Iterator[None]:
         while True:
@@ -113,9 +119,11 @@ class Solver:
     def _guided(self, method: Method) -> _Turns:
         nodes, attempt = _FIRST_NODES * 2, 0
         while True:
-            seed = self._seed + attempt * self._board.guide.has_chance
+            seed = self._seed + attempt * self._board.has_chance
             search = Search(self._board, self._start(seed), method, nodes, self._seed + attempt)
             yield from self._finish(search)
+            if self._keeps_luck and search.status == t.EXHAUSTED:
+                yield Exhaustion(search.states)
             yield Win(seed, search.script(), method) if search.status == t.WON else None
             if search.status == t.FULL:
                 nodes = min(nodes * _GROWTH, MOST_NODES)

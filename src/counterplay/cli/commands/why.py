@@ -42,6 +42,7 @@ def _command(*, is_absence: bool) -> Callable[..., None]:
             int | None,
             typer.Option("--at", min=0, metavar="TICK", help="The state in question. [default: the last]"),
         ] = None,
+        full: Annotated[bool, typer.Option("--all", help="Leave nothing out to fit one screen.")] = False,
         do: DoOption = None,
         json: JsonFlag = False,
     ) -> None:
@@ -54,6 +55,6 @@ def _command(*, is_absence: bool) -> Callable[..., None]:
         if json:
             print_json(answer.to_json())
         else:
-            print(answer)
+            print(answer.in_full() if full else answer)
 
     return ask

@@ -7,6 +7,8 @@ RUNNING, WON, EXHAUSTED, FULL, TOO_RANDOM, PAUSED = range(6)
 
 SEARCH = Struct()
 CONTEXT, WORLD, ROOT, STEPS, LUCK, ROLLS_OUT = (SEARCH.add() for _ in range(6))
+KEPT_FROM, PASSES_WINS = SEARCH.add(), SEARCH.add()
+"""Where a saved state goes on after the world's own part, and whether a win is just one more ending."""
 MOVES, MOVE_COUNT = SEARCH.add(), SEARCH.add()
 """A move is 16 bits: an action's code for each player."""
 NODES, NODES_END, NEXT_NODE, CURSOR, TRAIL = (SEARCH.add() for _ in range(5))

@@ -32,12 +32,12 @@ def _save_lines(world: int, root: int, start: int, end: int, known: int, store: 
 @native
 def save(search: int, node: int) -> int:
     """Keep the present world as the node's state. False if there is no room."""
-    world, root, context, store = t.WORLD[search], t.ROOT[search], t.CONTEXT[search], t.STORE[search]
-    if store + 2 * r.USED[world] > t.STORE_END[search]:
+    world, root, kept, store = t.WORLD[search], t.ROOT[search], t.KEPT_FROM[search], t.STORE[search]
+    if store + 3 * r.USED[world] > t.STORE_END[search]:
         return False
     t.SAVED[node] = store
     store = _save_lines(world, root, 0, r.OWN_END[world], r.OWN_END[root], store)
-    store = _save_lines(world, root, r.SCENERY_TO[context], r.USED[world], r.USED[root], store)
+    store = _save_lines(world, root, kept, r.USED[world], r.USED[root], store)
     U32[store] = 0
     t.STORE[search] = store + 4
     return True
@@ -46,9 +46,9 @@ def save(search: int, node: int) -> int:
 @native
 def load(search: int, node: int) -> None:
     """The world's block never shrinks, so it has room for any state that was saved from it."""
-    world, root, context, store = t.WORLD[search], t.ROOT[search], t.CONTEXT[search], t.SAVED[node]
+    world, root, kept, store = t.WORLD[search], t.ROOT[search], t.KEPT_FROM[search], t.SAVED[node]
     copy(world, root, r.OWN_END[root])
-    copy(world + r.SCENERY_TO[context], root + r.SCENERY_TO[context], r.USED[root] - r.SCENERY_TO[context])
+    copy(world + kept, root + kept, r.USED[root] - kept)
     while U32[store]:
         line, words = world + (U32[store] >> 8) * _LINE, U32[store] & 255
         store += 4

@@ -38,6 +38,8 @@ class Relevance:
         self.slots = self._slice.slots - refreshed - {_TIME}
         self.sites = self._slice.sites
         self.caps = {slot: cap for slot in self.slots if (cap := self._cap(slot)) is not None}
+        self.deadline = GVGAI.limits.last_tick
+        """No later tick is played. It may be too late, if the period is EVERY_TICK."""
         self.period = self._period()
         """The tick matters only by its remainder, and in that sooner is never worse."""
 
@@ -60,8 +62,8 @@ class Relevance:
         losing, period = losing_terminals(self._program), 1
         for procedure, statement, path in self._uses[_TIME]:
             match statement, path:
-                case _, (ir.Op("ge", (ir.Load(), ir.Const())), _) if procedure.name in losing:
-                    pass
+                case _, (ir.Op("ge", (ir.Load(), ir.Const(limit))), _) if procedure.name in losing:
+                    self.deadline = min(self.deadline, limit)
                 case _ if procedure.phase is Phase.CLOCK or self._is_phase(statement, path):
                     pass
                 case _ if cycle := _cycle(path):

@@ -1,0 +1,144 @@
+"""Playing a game out from a state, to see whether a policy wins."""
+
+from typing import Protocol
+
+import numpy as np
+
+from counterplay._support.interruption import stop_if_abandoned
+from counterplay.engine.actions import encode_actions
+from counterplay.engine.names import Names
+from counterplay.engine.policies import AnyPolicy, is_random, plain_form
+from counterplay.engine.state import State
+from counterplay.ir.edits import RANDOM
+from counterplay.native.lowlevel import Word
+from counterplay.native.runtime import records
+from counterplay.native.worlds import Worlds, address_of, read_word
+from counterplay.planning.guide import kernel
+from counterplay.planning.kernel import follow
+from counterplay.planning.policy import Planner, imagined_luck
+from counterplay.planning.search import Board
+from counterplay.planning.solver import trimmed
+from counterplay.planning.static.relevance import EVERY_TICK
+
+_OPENING_STEPS, _TRIMMING_STEPS = 30_000, 10_000
+_FUTURES_FOR_MENDING = 2
+_COST_OF_A_SEARCH, _COST_OF_A_PLAYOUT, _COST_OF_A_DECISION, _COST_OF_A_TRIAL = 4_000, 200, 200, 30
+"""What the Python around each takes, in ticks."""
+
+
+class Player(Protocol):
+    """Its work adds to `board.steps`."""
+
+    def opening(self, state: bytes) -> bytes:
+        """What it has in mind in a state, whatever the luck. It may serve for states much like that one."""
+
+    def wins(self, state: bytes, opening: bytes) -> bool:
+        """Whether it wins from there, under the state's own luck."""
+
+
+def player_for(board: Board, policy: AnyPolicy | None, names: Names) -> Player:
+    """None stands for the player that searches."""
+    return _Searcher(board) if policy is None else _PolicyPlayer(board, policy, names)
+
+
+class _PolicyPlayer:
+    def __init__(self, board: Board, policy: AnyPolicy, names: Names) -> None:
+        self._board, self._names = board, names
+        self._decide = None if is_random(policy) else plain_form(policy, board.simulator)
+
+    def opening(self, state: bytes) -> bytes:
+        return b""
+
+    def wins(self, state: bytes, opening: bytes) -> bool:
+        board = self._board
+        board.steps += _COST_OF_A_PLAYOUT
+        board.play(state, b"" if self._decide else bytes([RANDOM]) * EVERY_TICK)
+        while self._decide and not board.is_over:
+            state = board.worlds.save(0)
+            board.play(state, encode_actions([self._decide(State(board.simulator, state, self._names))], 1))
+            board.steps += _COST_OF_A_DECISION
+        return board.is_won
+
+
+class _Searcher:
+    """It plans as `SearchPolicy` does, but would rather wait, or mend its plan, than search again."""
+
+    def __init__(self, board: Board) -> None:
+        self._board, self._planner = board, Planner(board, _OPENING_STEPS)
+        self._worlds, self._latest = Worlds(board.simulator.machine, 2), b""
+        self._words = np.zeros(follow.FOLLOWER.size // 8, np.int64)
+        self._set(
+            {
+                follow.CONTEXT: board.context.address,
+                follow.SLOT: self._worlds.slot(0),
+                follow.SPARE_SLOT: self._worlds.slot(1),
+                follow.MOVES: board.moves.ctypes.data,
+                follow.MOVE_COUNT: len(board.moves),
+            }
+        )
+
+    def _set(self, values: dict[Word, int]) -> None:
+        for word, value in values.items():
+            self._words[word.offset // 8] = value
+
+    def opening(self, state: bytes) -> bytes:
+        board, old = self._board, self._latest
+        if old == self._planner.resignation or not (plan := self._mended(state, old)):
+            future, plan = board.reseeded(state, imagined_luck(state)), self._searched(state)
+            plan = plan if self._wins_in(future, plan) else self._planner.opening(state) or plan
+        if len(plan) > len(old) and self._wins_in(
+            future := board.reseeded(state, imagined_luck(state)), plan
+        ):
+            plan = trimmed(board, future, plan, _TRIMMING_STEPS)
+        self._latest = plan
+        return plan
+
+    def _wins_in(self, future: bytes, plan: bytes) -> bool:
+        self._board.play(future, plan)
+        self._board.steps += _COST_OF_A_TRIAL
+        return self._board.is_won
+
+    def _mended(self, state: bytes, plan: bytes) -> bytes:
+        """The plan, a move or two shorter or longer, if that wins in some imagined future."""
+        moves = [bytes([each]) for each in self._board.moves.tolist()[1:]]
+        options = [plan[1:], plan, *(move * times + plan for times in (1, 2) for move in moves)]
+        for luck in range(_FUTURES_FOR_MENDING if plan else 0):
+            future = self._board.reseeded(state, imagined_luck(state) + luck)
+            if mended := next((each for each in options if self._wins_in(future, each)), None):
+                return mended
+        return b""
+
+    def _searched(self, state: bytes) -> bytes:
+        board, luck = self._board, imagined_luck(state)
+        board.steps += _COST_OF_A_SEARCH
+        return self._planner.searched(board.reseeded(state, luck), luck) or bytes([board.moves[0]])
+
+    def wins(self, state: bytes, opening: bytes) -> bool:
+        plan = opening
+        self._board.steps += _COST_OF_A_PLAYOUT
+        while plan != self._planner.resignation:
+            status, state = self._follow(state, plan)
+            if status == follow.OVER:
+                return self._wins_in(state, b"")
+            rest = plan[int(self._words[follow.NEXT.offset // 8]) - address_of(plan) :]
+            plan = self._mended(state, rest) or self._searched(state)
+        return False
+
+    def _follow(self, state: bytes, plan: bytes) -> tuple[int, bytes]:
+        self._board.context.copy(self._worlds, 0, state)
+        self._set(
+            {
+                follow.NEXT: address_of(plan),
+                follow.PLAN_END: address_of(plan) + len(plan),
+                follow.PLANNED_AT: read_word(state, records.TIME),
+                follow.IMAGINATION: imagined_luck(state),
+                follow.WAITED: 0,
+                follow.STEPS: 0,
+            }
+        )
+        while (status := kernel()[follow.run](self._words.ctypes.data)) == follow.PAUSED:
+            stop_if_abandoned()
+        if status == follow.FULL:
+            raise MemoryError("there is no room for a world to grow")
+        self._board.steps += int(self._words[follow.STEPS.offset // 8])
+        return status, self._worlds.save(0)
