@@ -185,7 +185,7 @@ class Model(Simulator):
         """
         from counterplay.scm.equations import equations_of
 
-        return equations_of(under(self, do).structure)
+        return equations_of((under(self, do) if do else self).structure)
 
     def table(self) -> "Table":
         """Each element of the game with its nodes, edges and equations."""
@@ -204,7 +204,7 @@ class Model(Simulator):
         """Test the two-slice graph, or another over its nodes, by changing one variable in each trial."""
         from counterplay.inference.verification.search import verify
 
-        return verify(self, graph, trials, seed, progress)
+        return verify(self.plain, graph, trials, seed, progress)
 
     def __repr__(self) -> str:
         return f"Model({self.game.file!r}, {self.level.file if self.level else None!r})"

@@ -6,6 +6,7 @@ import re
 
 import numpy as np
 import pytest
+from generated import wild_game, wild_level
 from recordings import GVGAI, recorded_games
 
 import counterplay as cp
@@ -87,7 +88,9 @@ def candidates(model):
     for owner, line in lines.items():
         for name in settable_on(line):
             found = parameter_of(model, f"{owner}.{name}")
-            if found and (game.counters or not name.startswith("counter")):
+            # A variable that is held differs from one that only starts there, if the rules write it.
+            is_parameter = found and (not found.is_variable or name == "gravity")
+            if is_parameter and (game.counters or not name.startswith("counter")):
                 yield f"{owner}.{name}", line.location.line, found
 
 
@@ -98,7 +101,7 @@ def outcome_of(play):
         return re.search(r"error: (.*)", str(error))[1]
 
 
-def assert_as_if_written(model, rng, share):
+def assert_as_if_written(model, rng, share, ticks=60):
     """Many at once, since each set of them costs a compilation. At most one shapes the game."""
     text, do = model.game.text, []
 
@@ -115,8 +118,8 @@ def assert_as_if_written(model, rng, share):
             text = choose(*each)
     verify(under(model.plain, do).program)
     for seed, noise in enumerate(("keyed", "keyed", "gvgai")):
-        actions = model.run(policy="random", seed=seed, ticks=60).actions
-        options = {"seed": seed, "noise": noise, "ticks": 60}
+        actions = [tuple(map(rng.choice, model.actions)) for _ in range(ticks)]
+        options = {"seed": seed, "noise": noise}
         written = outcome_of(
             lambda: cp.compile_text(text, model.level.text, lenient=True).run(actions, **options)  # noqa: B023
         )
@@ -128,6 +131,23 @@ def assert_as_if_written(model, rng, share):
 def test_setting_from_the_start_is_editing_the_text(shared, name):
     model = cp.compile(GVGAI / "games" / f"{name}.txt", 0, lenient=True)
     assert_as_if_written(model, random.Random(name), 0.2)
+
+
+def check_wild_game(seed):
+    """Whether the level could be built, and so was compared."""
+    rng = random.Random(seed)
+    rules = cp.compile_text(wild_game(rng), lenient=True)
+    try:
+        model = rules.with_level_text(wild_level(rng, rules.players))
+        assert_as_if_written(model, rng, 0.8, ticks=10)
+    except (cp.VgdlError, cp.PlayError):
+        return False
+    return True
+
+
+@pytest.mark.filterwarnings("ignore::counterplay.VgdlWarning")
+def test_so_it_is_for_every_class_effect_and_termination():
+    assert sum(map(check_wild_game, range(12))) >= 6
 
 
 @pytest.mark.parametrize(
@@ -213,6 +233,20 @@ def test_a_divergence_starts_at_the_parameter(model):
     plain = model.run(RIGHT, seed=3)
     chain = plain.divergence(plain.counterfactual("rule.13.scoreChange=4@1.."), "score").chain
     assert [link.variable for link in chain] == ["rule.13.scoreChange", "score"]
+    plain = model.run(seed=3, ticks=4)
+    chain = plain.divergence(plain.counterfactual("nest.prob=1@0..")).chain
+    assert chain[0].variable == "nest#0.prob"
+
+
+def test_a_datasets_truth_has_the_parameter(model, tmp_path):
+    pytest.importorskip("pyarrow")
+    from counterplay.rl.dataset import write_dataset
+
+    dataset = write_dataset(model, tmp_path / "data", 100, do="nest.prob~uniform(0,1)@0..")
+    drawn = dataset.table()["nest#0.prob@t"]
+    assert drawn.between(0, 1).all()
+    assert drawn.nunique() > 1
+    assert "nest#0.prob@t" in dataset.graph()
 
 
 def test_it_is_saved_explained_and_inferred(model, tmp_path):

@@ -117,7 +117,8 @@ class CompiledLevel:
         book, machine = compiled.book, compiled.machine
         self.placements = [Placement(*each[:3], level_lineage(*each)) for each in occupants(book, level)]
         for name in {each.kind for each in self.placements}:
-            if problem := book.kind(name).problem:
+            unmapped = f"give `{name}` a character in the game's LevelMapping, or the rules leave it out"
+            if problem := book.kind(name).problem or (not book.kind(name).can_exist and unmapped):
                 raise PlayError(f"{level.file}: error: cannot build the level: {problem}")
         plan = Plan(
             level.width, level.height, level.block_size, self.placements, compiled.game.logged + level.logged

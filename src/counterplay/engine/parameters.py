@@ -70,7 +70,7 @@ def parameter_of(simulator: Simulator, target: str) -> Parameter | None:
     plain, name = simulator.plain, target.rpartition(".")[2]
     if role_of(target) is Role.PARAMETER and key_of(target).partition(".")[0].isdecimal():
         owner = target.rpartition(".")[0]
-        return _among({owner: _line(plain.game, owner)}, name, None)
+        return _among(plain.game, {owner: _line(plain.game, owner)}, name, None)
     if name not in plain.compiled.parameter_names or target in plain.targets.world:
         return None
     sprites, name = plain.targets.split(target)
@@ -80,7 +80,7 @@ def parameter_of(simulator: Simulator, target: str) -> Parameter | None:
     takers = (each.signature for kind, each in lines.items() if kind in lacking and each.signature)
     if not any(name in signature.parameters for signature in takers):
         return None
-    found = _among(lines, name, sprites)
+    found = _among(plain.game, lines, name, sprites)
     return None if found.shapes_the_game and len(lacking) < len(lines) else found
 
 
@@ -101,7 +101,7 @@ def settable_on(line: _Line) -> dict[str, Declared]:
     return {name: each for name, each in declared.items() if name not in idle and parameters.holds(each)}
 
 
-def _among(lines: dict[str, Any], name: str, sprites: Selection | None) -> Parameter:
+def _among(game: vgdl.Game, lines: dict[str, Any], name: str, sprites: Selection | None) -> Parameter:
     takers = {owner: line for owner, line in lines.items() if name in settable_on(line)}
     if not takers:
         valid = dict.fromkeys(each for line in lines.values() for each in settable_on(line))
@@ -115,7 +115,11 @@ def _among(lines: dict[str, Any], name: str, sprites: Selection | None) -> Param
     }
     starts_a_variable = bool(sprites) and name in STARTS_AS.values() and name not in STARTS_AS
     starts_a_timer = name == "timer" and any(getattr(line, "timed", False) for line in takers.values())
-    shapes = starts_a_variable or starts_a_timer or any(map(parameters.shapes_the_game, declared))
+    # A field cannot start from a list that is faulty.
+    is_faulty = any(None in parameters.entries(declared[0], each, game) for each in written.values())
+    shapes = (
+        starts_a_variable or starts_a_timer or is_faulty or any(map(parameters.shapes_the_game, declared))
+    )
     return Parameter(declared[0], written, sprites, shapes)
 
 
@@ -154,7 +158,7 @@ def values_to_write(
     if given.relation == "=":
         return dict.fromkeys(places, found.checked(given.value, game))
     scale, added = affine(given)
-    if parameters.holds(found.declared) is bool or isinstance(added, tuple):
+    if any(isinstance(each, bool | str) for each in places.values()) or isinstance(added, tuple):
         raise InterventionError(f"{found.declared.name} is set with =, or changed by one number")
     exact = {place: (places | earlier)[place] * scale + added for place in places}
     is_whole = parameters.holds(found.declared) is int

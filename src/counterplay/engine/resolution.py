@@ -186,7 +186,7 @@ def _cell(
         raise InterventionError(f"{character!r} {reason}: choose from {' '.join(allowed)}, or give none")
     corner, names = (column * plan.block, row * plan.block), {}
     edits = [_edit(Operation.CLEAR_CELL, given, value=corner)]
-    for each in occupants_of(book, character, column, row):
+    for each in occupants_of(simulator.game.mappings.get(character), column, row):
         lineage = child_lineage(cell_lineage(column, row), each.kind, given.first, each.occurrence)
         suffix = f"~{each.occurrence:x}" if each.occurrence else ""
         names[lineage] = f"cell.{column},{row}/{each.kind}:{given.first}{suffix}"

@@ -16,7 +16,7 @@ from counterplay.scm.variables import NOISE
 
 
 def graph_under(simulator: Simulator, view: str = "two-slice", do: Do | None = None) -> nx.DiGraph:
-    simulator, changes = bind(simulator, do)
+    simulator, changes = bind(simulator, do) if do else (simulator, ())
     return graph_of(_operated(simulator, changes) if changes else simulator.structure, view)
 
 

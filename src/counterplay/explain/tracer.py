@@ -294,6 +294,8 @@ class Tracer(Evaluator):
             self._offered = _NOTHING
             if not offers:
                 return -1
+        if draw.chance:
+            self.value(draw.chance)  # It is read, though the outcome is replayed.
         value = self._replay.drawn(site, owner, partner)
         noise = Variable(owner, "noise")
         version = Version(noise, site.kind, Origin.DRAWN, value, line=site.line, draw=(site, partner))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from counterplay.mechanisms.kinds import Kind
 from counterplay.mechanisms.rulebook import Rulebook
 from counterplay.mechanisms.rules import is_true
-from counterplay.vgdl.game import Level
+from counterplay.vgdl.game import CharacterMapping, Level
 
 
 class Occupant(NamedTuple):
@@ -18,9 +18,8 @@ class Occupant(NamedTuple):
     """How many of the same type the cell's character lists before it."""
 
 
-def occupants_of(book: Rulebook, character: str, column: int, row: int) -> Iterator[Occupant]:
+def occupants_of(mapping: CharacterMapping | None, column: int, row: int) -> Iterator[Occupant]:
     seen: Counter[str] = Counter()
-    mapping = book.game.mappings.get(character)
     for name in mapping.types if mapping else ():
         yield Occupant(name, column, row, seen[name])
         seen[name] += 1
@@ -28,9 +27,10 @@ def occupants_of(book: Rulebook, character: str, column: int, row: int) -> Itera
 
 def occupants(book: Rulebook, level: Level) -> Iterator[Occupant]:
     """In order of creation."""
+    mappings = {**book.game.mappings, **level.mappings}
     for row, characters in enumerate(level.rows):
         for column, character in enumerate(characters):
-            yield from occupants_of(book, character, column, row)
+            yield from occupants_of(mappings.get(character), column, row)
 
 
 def obstacle_kinds(book: Rulebook) -> list[Kind]:

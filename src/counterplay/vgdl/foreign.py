@@ -18,6 +18,13 @@ def warn_of_py_vgdl(lines: list[Line], report: Reporter) -> None:
     """One warning, at the first parameter that only py-vgdl and its forks have."""
     for word in (word for line in lines for word in line.words):
         key, equals, value = word.text.partition("=")
+        if key == "img" and value.startswith("colors/"):
+            message = (
+                f"{quote(word.text)} is a sign of infer-vgdl, a fork of py-vgdl; "
+                "the game is played by GVGAI's rules, and the two dialects play differently"
+            )
+            report.warn(Code.PY_VGDL, word, message)
+            return
         if equals and (key in _OWN_KEYS or value in _OWN_PHYSICS or _EXPRESSION.fullmatch(value)):
             message = (
                 f"{quote(word.text)} is py-vgdl's and is ignored; "

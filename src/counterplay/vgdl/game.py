@@ -108,6 +108,8 @@ class Level:
     block_size: int
     logged: int
     """Messages that the reference logs for unmapped characters."""
+    mappings: Mapping[str, CharacterMapping] = field(default_factory=dict, hash=False)
+    """A level with a mapping of its own has its `rows` in the game's characters, and these for the rest."""
 
     @property
     def width(self) -> int:

@@ -7,6 +7,7 @@ from counterplay.vgdl.codes import Code
 from counterplay.vgdl.creation import created_types
 from counterplay.vgdl.diagnostics import Reading
 from counterplay.vgdl.game import Game, Level
+from counterplay.vgdl.generated_level import in_the_games_characters, split_off_mapping
 from counterplay.vgdl.level_margins import without_margins
 from counterplay.vgdl.limits import MAX_LEVEL_CELLS, MAX_LEVEL_SIDE, MAX_LEVEL_SIZE, MAX_LEVEL_SPRITES
 from counterplay.vgdl.lines import starts_game
@@ -26,7 +27,9 @@ def read_level(text: str, game: Game, *, file: str = "<level>", lenient: bool = 
     """Read a level of `game`. A fault of the game that this level would meet is an error here."""
     report = Reporter(file, lenient=lenient)
     try:
-        lines = _lines(text, game, report)
+        own, lines = split_off_mapping(read_lines(text, MAX_LEVEL_SIZE, report), report)
+        written, game = game, game if own is None else replace(game, mappings=own)
+        lines = _cleaned(lines, game, report)
         rows = _rows(lines, report)
     except UnusableError:
         return report.reading(None)
@@ -41,7 +44,8 @@ def read_level(text: str, game: Game, *, file: str = "<level>", lenient: bool = 
         _check_created_types(placed, game, report)
     _check_population(placed, unmapped, lines[0], game, report)
     block_size = game.square_size or max(2, _SCREEN_PIXELS // max(len(rows), len(rows[0])))
-    return report.reading(Level(file, text, rows, block_size, unmapped))
+    rows, added = (rows, {}) if own is None else in_the_games_characters(rows, own, written)
+    return report.reading(Level(file, text, rows, block_size, unmapped, added))
 
 
 class _Cells:
@@ -58,8 +62,7 @@ class _Cells:
         return self._lines[row].part(column, column + 1)
 
 
-def _lines(text: str, game: Game, report: Reporter) -> list[Word]:
-    lines = read_lines(text, MAX_LEVEL_SIZE, report)
+def _cleaned(lines: list[Word], game: Game, report: Reporter) -> list[Word]:
     if heading := next((line for line in lines if starts_game(line.text)), None):
         report.give_up(
             Code.WRONG_FILE, heading, "this is a game, not a level", "give the game first, then the level"
