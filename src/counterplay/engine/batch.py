@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike
 from counterplay.engine.actions import action_array
 from counterplay.engine.lookahead import roll_out
 from counterplay.engine.names import Names
-from counterplay.engine.observation.kinds import Observation
 from counterplay.engine.observation.observers import Observer
 from counterplay.engine.observation.room import Room
 from counterplay.engine.runner import SAME_STEP, Runner, Stage, Table
@@ -172,6 +171,8 @@ class Batch:
         options = {"room": room, "cell": cell, "radius": radius, "player": player}
         given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
         if given or kind not in self._observers:
+            from counterplay.engine.observation.kinds import Observation  # A run has no need to load them.
+
             self._observers[kind] = Observation(kind, **given).observer([self.model])
         return self._observers[kind]
 

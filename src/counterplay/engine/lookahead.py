@@ -50,7 +50,7 @@ def roll_out(runner: Runner, ends: Table, plan: np.ndarray, ticks: int, fresh_no
         team[shards.DONE_UP_TO][:], team[shards.PLAYED][:] = team[shards.FIRST], 0
         while (team[shards.DONE_UP_TO] < team[shards.END]).any():
             stop_if_abandoned()
-            team.run(lookahead.roll_out)
+            team.run(runner.job(lookahead.roll_out))
         _require_memory_in(ends)
 
 

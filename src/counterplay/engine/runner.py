@@ -15,7 +15,7 @@ from counterplay.errors import LimitError
 from counterplay.ir.edits import FOREVER, RANDOM
 from counterplay.native.arena import CONTEXT_BYTES, Context
 from counterplay.native.block import Block, bits_of, zeros_apart
-from counterplay.native.library import library
+from counterplay.native.lowering import Routine
 from counterplay.native.runtime import batch, entry, lookahead, records, shards
 from counterplay.native.runtime import tables as t
 from counterplay.native.shards import Team
@@ -29,10 +29,7 @@ NEVER, SAME_STEP, NEXT_STEP = t.NEVER, t.SAME_STEP, t.NEXT_STEP
 STEPS_BEFORE_OPTIMISING = 32
 """Compiling optimised code takes about a second, which a few steps of one world do not repay."""
 
-_ROUTINES = (
-    *(shards.serve, shards.run, entry.step, batch.step_plainly, batch.step_in_detail, batch.observe_all),
-    *(batch.next_episode, batch.write_report, lookahead.copy_all, lookahead.roll_out),
-)
+_ROUTINES = (shards.serve, shards.run, entry.step, batch.step_plainly, batch.next_episode, batch.write_report)
 _BYTES_A_WORLD, _BYTES_A_PLAYER = 74, 57
 _FIRST_SCRIPT_TICKS = 256
 _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
@@ -117,7 +114,7 @@ class Runner:
         _require_room(size, room + _BYTES_A_WORLD + _BYTES_A_PLAYER * self.players, threads, what)
         if max_ticks is not None and max_ticks < 1:
             raise LimitError(f"max_ticks is at least 1, not {max_ticks}")
-        self.threads, self.library = min(threads, size), library(*_ROUTINES, checked=first.machine.checked)
+        self.threads, self.library = min(threads, size), first.machine.library(*_ROUTINES)
         self.stages, self.lock = tuple(stages), threading.RLock()
         self._steps_to_optimise = 0 if is_optimised else STEPS_BEFORE_OPTIMISING
         self._given = [_LoadedStage(each, self.threads, is_optimised) for each in stages]
@@ -167,11 +164,13 @@ class Runner:
     def __len__(self) -> int:
         return len(self.worlds)
 
+    def job(self, routine: Routine) -> int:
+        """For `team` to run. It is compiled when it is first wanted."""
+        return self.machine.library(routine).address(routine)
+
     def report_in_detail(self, win_reward: float = 0.0) -> None:
         """From now on each world may have a stage of its own, and each step writes `latest`."""
-        self.block.update(
-            {t.STEP: self.library.address(batch.step_in_detail), t.WIN_COST: bits_of(0.0 - win_reward)}
-        )
+        self.block.update({t.STEP: self.job(batch.step_in_detail), t.WIN_COST: bits_of(0.0 - win_reward)})
 
     def stop_resetting(self) -> None:
         self.block[t.RESETS] = NEVER
@@ -219,7 +218,7 @@ class Runner:
         with self.lock:
             self._prepare_step()
             np.bitwise_or(codes, t.AS_CODE, out=self._choices)
-            self.team.run(batch.step_in_detail)
+            self.team.run(self.block[t.STEP])
 
     def start_over(self) -> None:
         """Put every world at the start of its first episode."""
@@ -258,7 +257,7 @@ class Runner:
         self, target: Worlds, sources: np.ndarray, fresh_noise: int, is_loading: bool = False
     ) -> None:
         """From the worlds at these addresses. Unless `fresh_noise` is 0, it seeds new luck for each."""
-        copy = self.library[lookahead.copy_all]
+        copy = self.machine.library(lookahead.copy_all)[lookahead.copy_all]
         require_memory(
             copy(self.block.address, target.address, sources.ctypes.data, signed(fresh_noise), is_loading)
         )
@@ -290,7 +289,8 @@ class Table:
     """Worlds with all that playing them needs: a runner's own, or the copies that it branches into."""
 
     def __init__(self, runner: Runner, size: int, threads: int = 1) -> None:
-        players, self._library, self._threads = runner.players, runner.library, threads
+        players, self._machine = runner.players, runner.machine
+        self._library, self._threads = runner.library, threads
         self.worlds, self.latest = Worlds(runner.machine, size, runner.lock), Report(size, players)
         for stage in runner.stages:
             self.worlds.keep(stage.simulator.arena.template)
@@ -330,7 +330,7 @@ class Table:
 
     def observe(self) -> None:
         """Write the observations at which `latest` is aimed. Hold the lock of the worlds."""
-        self.team.run(batch.observe_all)
+        self.team.run(self._machine.library(batch.observe_all).address(batch.observe_all))
 
     def record_firings(self) -> np.ndarray:
         """From now on, `fired` has a bit for each world and rule that fired in the last detailed step."""

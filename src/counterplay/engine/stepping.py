@@ -24,7 +24,6 @@ from counterplay.ir import nodes as ir
 from counterplay.ir.edits import Edit, Operation
 from counterplay.ir.roles import Role
 from counterplay.native.block import Block
-from counterplay.native.library import library
 from counterplay.native.runtime import records, single
 from counterplay.native.worlds import read_word, write_word
 
@@ -42,9 +41,7 @@ class Stepper:
         self._block = Block(
             single.SINGLE, {single.CONTEXT: cursor.context.address, single.SLOT: cursor.worlds.address}
         )
-        self._step = library(single.step, checked=simulator.machine.checked).method(
-            single.step, self._block.words
-        )
+        self._step = simulator.machine.library(single.step).method(single.step, self._block.words)
         self._codes: dict[Action, int] = {}
 
     def step(

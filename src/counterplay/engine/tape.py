@@ -16,7 +16,6 @@ from counterplay.ir import journal
 from counterplay.ir import nodes as ir
 from counterplay.native.block import Block
 from counterplay.native.layout import Record
-from counterplay.native.library import library
 from counterplay.native.lowlevel import Word
 from counterplay.native.runtime import columns, memory, records
 from counterplay.native.runtime import tape as t
@@ -95,7 +94,7 @@ class Tape:
     ) -> None:
         machine, layout = simulator.machine, simulator.machine.layout
         self._layout, self._block_size, self._players = layout, simulator.arena.plan.block, simulator.players
-        self._code = library(t.append, t.capture, t.record, columns.scatter, checked=machine.checked)
+        self._code = machine.library(t.append, t.capture, t.record, columns.scatter)
         self._kind_count = len(machine.kinds)
         infos = [simulator.program.kinds[name] for name in kinds]
         rows = [

@@ -39,14 +39,19 @@ class Library:
     Functions from outside this package come with their `source`, which the cache would not otherwise watch.
     """
 
-    def __init__(self, routines: tuple[Routine, ...], checked: bool, source: bytes = b"") -> None:
-        names = [symbol(each) for each in routines]
+    def __init__(
+        self, routines: tuple[Routine, ...], checked: bool, source: bytes = b"", base: "Library | None" = None
+    ) -> None:
+        """What `base` exports is called there, and not compiled again."""
+        names, imports = [symbol(each) for each in routines], base.addresses if base else {}
         code = cached(
-            (names, checked, source),
-            lambda: compile_object(lower(routines, checked=checked, as_library=True), effort=1),
+            (names, checked, source, list(imports)),
+            lambda: compile_object(
+                lower(routines, checked=checked, as_library=True, imported=imports), effort=1
+            ),
         )
-        self._object = LoadedObject(code, {})
-        self.addresses = {name: self._object.address(name) for name in names}
+        self._object = LoadedObject(code, imports)
+        self.addresses: dict[str, int] = {name: self._object.address(name) for name in names}
         self._callables = {
             each: ctypes.CFUNCTYPE(*[ctypes.c_int64] * (each.__code__.co_argcount + 1))(self.addresses[name])
             for each, name in zip(routines, names, strict=True)
@@ -67,7 +72,7 @@ class Library:
 _LIBRARIES: dict[tuple[tuple[Routine, ...], bool], Library] = {}
 
 
-def library(*routines: Routine, checked: bool = False) -> Library:
+def library(*routines: Routine, checked: bool = False, base: Library | None = None) -> Library:
     """Threads that load it at once all get the copy that is kept, since any other is unloaded."""
     key = routines, checked
-    return _LIBRARIES.get(key) or _LIBRARIES.setdefault(key, Library(routines, checked))
+    return _LIBRARIES.get(key) or _LIBRARIES.setdefault(key, Library(routines, checked, base=base))

@@ -1,7 +1,7 @@
 """Compiling the runtime's language to LLVM."""
 
 import ast
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from types import ModuleType
 from typing import Any
 
@@ -30,8 +30,13 @@ def symbol(routine: Routine) -> str:
     return f"{routine.__module__.rpartition('.')[2]}.{routine.__name__}"
 
 
-def lower(routines: Iterable[Routine], *, checked: bool, as_library: bool) -> str:
-    """The routines and all that they call. Outside a library, those that are not inlined are imported."""
+def lower(
+    routines: Iterable[Routine], *, checked: bool, as_library: bool, imported: Container[str] = ()
+) -> str:
+    """The routines and all that they call. Outside a library, those that are not inlined are imported.
+
+    In one, only those whose symbols are `imported` are.
+    """
     exported = list(routines)
     pending, texts, declarations = list(exported), {}, {DECLARATIONS}
     while pending:
@@ -41,7 +46,7 @@ def lower(routines: Iterable[Routine], *, checked: bool, as_library: bool) -> st
         names = [each.arg for each in definition_of(routine).args.args]
         heading = f"i64 @{symbol(routine)}({', '.join(f'i64 %{name}' for name in names)}) nounwind"
         linkage = routine.__dict__["linkage"]
-        if linkage == "noinline" and not as_library:
+        if linkage == "noinline" and (not as_library or symbol(routine) in imported):
             texts[routine] = f"declare {heading}"
             continue
         lowering = _Lowering(routine, checked)

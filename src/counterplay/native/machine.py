@@ -12,6 +12,7 @@ from counterplay.ir.noise import text_key
 from counterplay.native.cache import cached
 from counterplay.native.layout import Layout, baseline_name
 from counterplay.native.library import Library, library
+from counterplay.native.lowering import Routine
 from counterplay.native.runtime import (
     chance,
     edits,
@@ -39,6 +40,7 @@ _RUNTIME = (
     *(chance.birth_tag, chance.taped),
     *(pools.birth, pools.welcome, pools.doom, pools.drop_doomed, journal.note_firing, routing.first_step),
     *(play.build_level, play.restart, play.apply_edits, play.play, edits.unlock),
+    *(edits.intervene, edits.replace_actions),
 )
 _LAWS = {ir.Law.FLIP: chance.FLIP, ir.Law.UNIFORM: chance.UNIFORM, ir.Law.OFFERED: chance.OFFERED}
 
@@ -122,6 +124,10 @@ class Machine:
             for field in kind.fields:
                 record.write(row.data, 0, field.name, kind.start_value(field))
         return records
+
+    def library(self, *routines: Routine) -> Library:
+        """More of the runtime, which is compiled when it is first wanted."""
+        return library(*routines, checked=self.checked, base=self.runtime)
 
     def relinked(self, routines: dict[str, int]) -> LoadedObject:
         """A copy of the baseline code that calls other addresses for some of the runtime's routines."""

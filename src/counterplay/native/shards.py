@@ -10,7 +10,6 @@ import numpy as np
 
 from counterplay.native.block import Block, zeros_apart
 from counterplay.native.library import Library
-from counterplay.native.lowering import Routine
 from counterplay.native.lowlevel import Word
 from counterplay.native.runtime import shards
 
@@ -42,7 +41,7 @@ def _wake(sleepers: list[threading.Event]) -> None:
 
 
 class Team:
-    """The caller, and a worker for each further shard. `library` has their jobs, `serve` and `run`."""
+    """The caller, and a worker for each further shard. `library` has `serve` and `run`."""
 
     def __init__(self, library: Library, subject: int, worlds: int, threads: int) -> None:
         self._library, self._sleepers = library, list[threading.Event]()
@@ -68,7 +67,8 @@ class Team:
         """That word of each shard."""
         return self._rows[:, word.offset // 8]
 
-    def run(self, job: Routine) -> None:
+    def run(self, job: int) -> None:
+        """Given the address of a job."""
         if self._sleepers:
             _wake(self._sleepers)
-        self._library[shards.run](self.address, self._library.address(job))
+        self._library[shards.run](self.address, job)

@@ -10,7 +10,6 @@ from counterplay.ir import nodes as ir
 from counterplay.ir.roles import Role
 from counterplay.native.block import Block
 from counterplay.native.layout import Layout, Record
-from counterplay.native.library import library
 from counterplay.native.lowering import Routine
 from counterplay.native.lowlevel import Word
 from counterplay.native.runtime import views as native
@@ -75,7 +74,7 @@ class View:
         avatars = np.array(
             [level.program.kinds[each.name].index for each in level.compiled.book.avatars], np.int64
         )
-        code = library(routine, checked=machine.checked)
+        code = machine.library(routine)
         self.block = Block(
             native.VIEW,
             {
