@@ -293,7 +293,7 @@ class Episode:
         """The chance of a win from each state, what each action and luck did to it, and moves that win.
 
         The chance is that of `policy`, or else of the best play that search finds. Where it has to be
-        estimated, playouts take about `steps` ticks, by default 15 million, with luck drawn from `seed`.
+        estimated, playouts take about `steps` ticks, by default up to 15 million, on luck from `seed`.
         """
         from counterplay.explain.blame import blame
 

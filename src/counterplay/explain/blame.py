@@ -20,6 +20,7 @@ from counterplay.planning.playouts import player_for
 from counterplay.planning.sampling import Arrival, Sampler
 
 DEFAULT_STEPS = 15_000_000
+_BYTES_OF_A_LIGHT_WORLD = 16_384
 _ROUNDING = 1e-12
 
 
@@ -50,12 +51,19 @@ def blame(
     if chances is None and policy is None and not has_chance:
         chances = _searched(hindsight)
     elif chances is None:
-        chances = _sampled(hindsight, policy, steps or DEFAULT_STEPS, operator.index(seed), progress)
+        chances = _sampled(
+            hindsight, policy, steps or _default_steps(history), operator.index(seed), progress
+        )
     if policy is None:
         judge = "a player that searches" if chances.method == "playouts" else "the best play"
     else:
         judge = "random play" if at_random else "the given policy"
     return _answer(hindsight, chances, judge)
+
+
+def _default_steps(history: History) -> int:
+    """A tick of a large world takes longer. Counting time itself would not give the same answer twice."""
+    return DEFAULT_STEPS * _BYTES_OF_A_LIGHT_WORLD // max(len(history.state(0).own), _BYTES_OF_A_LIGHT_WORLD)
 
 
 def _exactly(value: float) -> Estimate:

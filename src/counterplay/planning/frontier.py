@@ -37,6 +37,7 @@ def frontier_of(
     """Among states 0 to `last_open`, after `known`, from which a win is known.
 
     A win from one state is a win from all before it, so this steps back from the end and then bisects.
+    Under any luck it steps on from `known`, since luck seldom saves much.
     The state beyond the frontier gets `steps`, and the others a short probe.
     """
     results: dict[int, Win | Exhaustion | None] = {}
@@ -51,7 +52,7 @@ def frontier_of(
         return tick == last_open or isinstance(results.get(tick + 1), Exhaustion)
 
     probe = partial(is_winnable, _PROBING_STEPS)
-    low = _last_true(probe, -1 if known is None else known, last_open + 1, is_late=True)
+    low = _last_true(probe, -1 if known is None else known, last_open + 1, is_late=keeps_luck)
     probes = len(meters)
     # A probe that gave up may have been too short.
     while not is_closed(low) and sum(each.steps for each in meters[probes:]) < _SLACK * steps:

@@ -21,6 +21,8 @@ from counterplay.planning.solver import trimmed
 from counterplay.planning.static.relevance import EVERY_TICK
 
 _OPENING_STEPS, _TRIMMING_STEPS = 30_000, 10_000
+_THINKING_STEPS, _IDLE_TICKS = 400_000, 10
+"""After so many steps in one playout, the player only waits and dodges."""
 _FUTURES_FOR_MENDING = 2
 _COST_OF_A_SEARCH, _COST_OF_A_PLAYOUT, _COST_OF_A_DECISION, _COST_OF_A_TRIAL = 4_000, 200, 200, 30
 """What the Python around each takes, in ticks."""
@@ -114,14 +116,17 @@ class _Searcher:
         return self._planner.searched(board.reseeded(state, luck), luck) or bytes([board.moves[0]])
 
     def wins(self, state: bytes, opening: bytes) -> bool:
-        plan = opening
+        plan, patience = opening, self._board.steps + _THINKING_STEPS
         self._board.steps += _COST_OF_A_PLAYOUT
         while plan != self._planner.resignation:
             status, state = self._follow(state, plan)
             if status == follow.OVER:
                 return self._wins_in(state, b"")
             rest = plan[int(self._words[follow.NEXT.offset // 8]) - address_of(plan) :]
-            plan = self._mended(state, rest) or self._searched(state)
+            if self._board.steps < patience:
+                plan = self._mended(state, rest) or self._searched(state)
+            else:
+                plan = bytes([self._board.moves[0]]) * _IDLE_TICKS
         return False
 
     def _follow(self, state: bytes, plan: bytes) -> tuple[int, bytes]:

@@ -14,7 +14,7 @@ from counterplay.ir.noise import mix, text_key
 from counterplay.planning.playouts import Player
 from counterplay.planning.search import Board, fingerprint_of
 
-FIRST_SAMPLES, MOST_SAMPLES = 4, 1024
+FEWEST_SAMPLES, FIRST_SAMPLES, MOST_SAMPLES = 2, 4, 1024
 _FRESH_LUCK = text_key("fresh luck")
 _SHARE_FOR_COVERING = 0.8
 _LUCKS_FOR_A_DANGER = 24
@@ -60,10 +60,13 @@ class Sampler:
         self._board, self._player, self._state_at = board, player, state_at
         self._script, self._last, self._result, self._seed = script, last, result, seed
         self.arrivals: dict[int, Arrival] = {}
+        self._end = 0
+        """What `board.steps` may reach."""
 
     def run(self, steps: int, progress: Progress | None) -> dict[int, Arrival]:
         """By state. It may go over `steps` to give the first state and the last two their first playouts."""
         board, start = self._board, self._board.steps
+        self._end = start + steps
 
         def has_left(part: float) -> bool:
             if progress:
@@ -143,6 +146,8 @@ class Sampler:
             self.arrivals[tick] = Arrival(player.opening(source)[result is not None :])
         arrival, fingerprint = self.arrivals[tick], fingerprint_of(board, state)
         for luck in range(len(arrival.wins), count):
+            if luck >= FEWEST_SAMPLES and board.steps > self._end:
+                break
             won = player.wins(self._with_luck(tick, luck), arrival.opening) if result is None else result
             arrival.wins.append(won)
             if tick:

@@ -15,7 +15,7 @@ _JUDGE_HELP = (
     "Whose chance of a win is measured: search, random, a saved policy's file, or MODULE:FUNCTION. "
     "For an episode file, --policy says the same."
 )
-_STEPS_HELP = "The ticks that playouts may take, where the values are estimates. [default: 15,000,000]"
+_STEPS_HELP = "The ticks that playouts may take, where the values are estimates. [default: up to 15,000,000]"
 
 
 def register(app: typer.Typer) -> None:
