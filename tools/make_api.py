@@ -100,6 +100,7 @@ MODULES = {
 _MADE_BY_THE_LIBRARY = {"Batch", "Episode", "Explanation", "Model", "Sprite", "State"}
 _ONLY_MEMBERS = {
     "Batch": "model reset step load fork rollout observe observer truncated faults outcomes seeds state",
+    "SB3VecEnv": "env",
     "Episode": "model seed states actions interventions noise "
     "counterfactual save why why_not blame divergence graph masks",
     "Model": "game level players actions with_level with_level_text "
@@ -123,7 +124,7 @@ SHORTHANDS = {
     "Winnable": "`yes`, `no` or `unknown`.",
     "Levels": "A level's path, number or `Model`; or several, to draw from.",
     "Room": "Slots for spawned sprites: a number for every type, numbers by type, or None for the default.",
-    "Observations": "An observation for each player, by its name.",
+    "ByAgent": "An observation for each player, by its name.",
     "Infos": "An `info` for each player, by its name.",
     "Learned": "A graph's file, a networkx graph, or pairs of names.",
     "Vectors": "A float32 array with a row for each text.",
