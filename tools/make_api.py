@@ -100,7 +100,7 @@ MODULES = {
 _MADE_BY_THE_LIBRARY = {"Batch", "Episode", "Explanation", "Model", "Sprite", "State"}
 _ONLY_MEMBERS = {
     "Batch": "model reset step load fork rollout observe observer truncated faults outcomes seeds state",
-    "SB3VecEnv": "env",
+    "SB3VecEnv": "reset",
     "Episode": "model seed states actions interventions noise "
     "counterfactual save why why_not blame divergence graph masks",
     "Model": "game level players actions with_level with_level_text "

@@ -38,6 +38,7 @@ class SB3VecEnv(VecEnv):
         super().__init__(env.num_envs, space, env.single_action_space)
 
     def reset(self) -> np.ndarray:
+        """With the seeds and options that `seed` and `set_options` have given."""
         seeds: Any = self._seeds
         seen, info = self.env.reset(seed=seeds)
         self.reset_infos = _by_environment(info, self.num_envs)
