@@ -41,11 +41,14 @@ def frontier_of(
     The state beyond the frontier gets `steps`, and the others a short probe.
     """
     results: dict[int, Win | Exhaustion | None] = {}
+    allowed: dict[int, int] = {}
     meters: list[Meter] = []
 
     def is_winnable(allowance: int, tick: int) -> bool:
-        meters.append(Meter(Budget(min(allowance * _SECONDS_FOR_A_STEP, _MOST_SECONDS), allowance)))
-        results[tick] = Solver(board, meters[-1], 0, state_at(tick), keeps_luck=keeps_luck).run()
+        if allowance > allowed.get(tick, 0) and not results.get(tick):
+            allowed[tick] = allowance
+            meters.append(Meter(Budget(min(allowance * _SECONDS_FOR_A_STEP, _MOST_SECONDS), allowance)))
+            results[tick] = Solver(board, meters[-1], 0, state_at(tick), keeps_luck=keeps_luck).run()
         return isinstance(results[tick], Win)
 
     def is_closed(tick: int) -> bool:
