@@ -5,6 +5,7 @@ import random
 
 from counterplay.inference.verification.scenes import Director
 from counterplay.inference.verification.search import reached_scenes
+from counterplay.inference.verification.trials import ScenePlayer
 from counterplay.inference.verification.values import Values
 from counterplay.ir import nodes as ir
 from counterplay.ir import noise
@@ -140,6 +141,8 @@ class Reader:
                 return detail
             case "read":
                 return (bound[detail.sprite] if detail.sprite else self.state.world).values[detail.field.name]
+            case "parameter":
+                return detail.values[detail.sprite.kinds.index(bound[detail.sprite].kind)]
             case "running":
                 return self.running[term]
             case "population":
@@ -178,14 +181,19 @@ def scenes_of(model, count, seed=0):
     chance = random.Random(seed)
     reached = list(reached_scenes(model, chance, plays=1))
     values = Values(model.structure, [each.state for each in reached], chance)
-    director = Director(model.structure, reached[0].state, values, chance)
+    director = Director(
+        model.structure, ScenePlayer(model.structure, model.arena.routes), reached[0].state, values, chance
+    )
     kinds = list(model.program.kinds)
     avatars = [each.name for each in model.compiled.book.avatars]
     for index in range(count):
         if index % 4:
             yield director.arranged([*chance.choices(kinds, k=8), *chance.choices(avatars, k=model.players)])
         else:
-            yield director.mutated(director.cropped(chance.choice(reached)), "")
+            scene = director.cropped(chance.choice(reached))
+            director.improvise(scene)
+            director.disturb(scene)
+            yield scene
 
 
 def _variables(structure, state):

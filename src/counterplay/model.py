@@ -169,29 +169,34 @@ class Model(Simulator):
             seen = read_trace(observed, episode)
         return Posterior(self, NoisePosterior(self, *seen, do, progress))
 
-    def graph(self, view: str = "two-slice", *, do: Do | None = None) -> "networkx.DiGraph":
+    def graph(
+        self, view: str = "two-slice", *, do: Do | None = None, this_level: bool = False
+    ) -> "networkx.DiGraph":
         """The causal graph: `two-slice`, `phased` or `types`. Each edge has the VGDL `lines` behind it.
 
-        With `do`, it is the graph of a tick in which those interventions are in force.
+        With `do`, it is the graph of a tick in which those interventions are in force. With `this_level`,
+        it leaves out the types that the level cannot have.
         """
         from counterplay.engine.surgery import graph_under
 
-        return graph_under(self, view, do)
+        return graph_under(self, view, do, this_level=this_level)
 
-    def equations(self, *, do: Do | None = None) -> "Equations":
+    def equations(self, *, do: Do | None = None, this_level: bool = False) -> "Equations":
         """The structural equations of one tick, in order. Print them, or ask for their `latex()`.
 
         A parameter that `do` sets stands in them as a symbol.
         """
+        from counterplay.engine.surgery import structure_under
         from counterplay.scm.equations import equations_of
 
-        return equations_of((under(self, do) if do else self).structure)
+        return equations_of(structure_under(self, do, this_level=this_level))
 
-    def table(self) -> "Table":
+    def table(self, *, this_level: bool = False) -> "Table":
         """Each element of the game with its nodes, edges and equations."""
+        from counterplay.engine.surgery import structure_under
         from counterplay.scm.table import table_of
 
-        return table_of(self.structure, self.level)
+        return table_of(structure_under(self, this_level=this_level), self.level)
 
     def verify(
         self,

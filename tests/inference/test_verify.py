@@ -19,11 +19,11 @@ def test_a_bundled_game_has_no_missing_edge(game):
 
 
 @pytest.mark.filterwarnings("ignore::counterplay.VgdlWarning")
-def test_four_fifths_of_the_benchmark_games_edges_are_witnessed(shared):
+def test_nine_tenths_of_the_benchmark_games_edges_are_witnessed_in_a_short_search(shared):
     models = (cp.compile(shared / f"gvgai/games/gridphysics/{name}.txt", 0) for name in BENCHMARK_GAMES)
-    found = [model.verify(14 * model.graph().number_of_edges()) for model in models]
+    found = [model.verify(10 * model.graph().number_of_edges()) for model in models]
     assert [each.missing_edges for each in found] == [()] * 10
-    assert sum(each.witnessed for each in found) >= 0.8 * sum(len(each.edges) for each in found)
+    assert sum(each.witnessed for each in found) >= 0.9 * sum(len(each.edges) for each in found)
 
 
 @pytest.mark.parametrize(

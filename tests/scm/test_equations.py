@@ -8,7 +8,7 @@ from mutation import mutate_game
 from recordings import BENCHMARK_GAMES
 
 import counterplay as cp
-from counterplay.scm.table import INERT, LIVE
+from counterplay.scm.table_rows import INERT, LIVE
 
 pytestmark = pytest.mark.filterwarnings("ignore::counterplay.VgdlWarning")
 

@@ -1,4 +1,4 @@
-"""Which edges some interventions cut."""
+"""Which edges some interventions cut, and which types a level cannot have."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import networkx as nx
 
 from counterplay.engine.interventions import Do
+from counterplay.engine.parameters import under
 from counterplay.engine.resolution import Change, bind
 from counterplay.engine.simulator import Simulator
 from counterplay.ir import nodes as ir
@@ -15,14 +16,29 @@ from counterplay.scm.graphs import graph_of
 from counterplay.scm.variables import NOISE
 
 
-def graph_under(simulator: Simulator, view: str = "two-slice", do: Do | None = None) -> nx.DiGraph:
+def graph_under(
+    simulator: Simulator, view: str = "two-slice", do: Do | None = None, *, this_level: bool = False
+) -> nx.DiGraph:
     simulator, changes = bind(simulator, do) if do else (simulator, ())
-    return graph_of(_operated(simulator, changes) if changes else simulator.structure, view)
+    intact = _of_level(simulator, changes) if this_level else simulator.structure
+    return graph_of(_operated(simulator, intact, changes) if changes else intact, view)
 
 
-def _operated(simulator: Simulator, changes: Sequence[Change]) -> Structure:
+def structure_under(simulator: Simulator, do: Do | None = None, *, this_level: bool = False) -> Structure:
+    """The model with the parameters that `do` sets, before any of its edges is cut."""
+    if this_level:
+        return _of_level(*bind(simulator, do)) if do else _of_level(simulator, ())
+    return (under(simulator, do) if do else simulator).structure
+
+
+def _of_level(simulator: Simulator, changes: Sequence[Change]) -> Structure:
+    """A cell that is set can bring a type that the level lacks."""
+    added = (edit.kind for change in changes if change.sort == "cell" for edit in change.edits if edit.kind)
+    return simulator.structure.starting_with([*(each.kind for each in simulator.placements), *added])
+
+
+def _operated(simulator: Simulator, intact: Structure, changes: Sequence[Change]) -> Structure:
     """A node stands for all of a type's sprites, so its edges go only if all of them are set."""
-    intact = simulator.structure
     born = set(intact.lines_creating)
     switches: dict[int, bool] = {}
     touched: set[ir.Slot] = set()

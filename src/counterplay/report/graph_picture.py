@@ -23,7 +23,7 @@ _FONT_FOLDERS = ("/usr/share/fonts", "/usr/local/share/fonts", "~/.local/share/f
 _INKS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#b8860b", "#56a0d3", "#7b4fa3", "#8c564b")
 _GREY, _SPRITE, _EXOGENOUS, _OF_THE_GAME = "#707070", "#eef3f8", "#fff3d6", "#eeeeee"
 _EFFECTS = {"moves": "#0072b2", "kills": "#d55e00", "creates": "#009e73", "other": _GREY}
-_Place = tuple[float, float]
+Place = tuple[float, float]
 _ROW, _COLUMN = 30, 230
 _MOST_EDGES_TO_ROUTE = 400
 """Beyond this, `dot` takes minutes to route curves."""
@@ -36,19 +36,37 @@ def draw(graph: nx.DiGraph, game: Game, extension: str) -> bytes:
     picture.node_attr.update(fontname=_FONT, fontsize=11, shape="box", style="rounded,filled", height=0.3)
     picture.edge_attr.update(fontname=_FONT, fontsize=9, arrowsize=0.7)
     if graph.graph["view"] == "types":
-        _draw_types(picture, with_families_merged(graph, game), game)
+        graph = with_families_merged(graph, game)
+        _draw_types(picture, graph, game)
     else:
         _draw_variables(picture, graph)
-    if graph.graph["view"] == "two-slice" and "focus" not in graph.graph:
-        _set_in_columns(picture, graph)
-    elif picture.number_of_edges() > _MOST_EDGES_TO_ROUTE:
-        _pin(picture, _circle(picture.nodes()) if graph.graph["view"] == "types" else _grid(graph))
+    if places := fixed_places(graph):
+        _pin(picture, places)
+    if _is_in_columns(graph):
+        picture.node_attr.update(width=2.4)
     if extension == "dot":
         return picture.to_string().encode()
     if extension == "png":
         _warn_without_fonts()
         picture.graph_attr.update(size="60,60", dpi=110)
     return render(picture, extension, picture.graph_attr.get("layout") or "dot")
+
+
+def fixed_places(graph: nx.DiGraph) -> dict[str, Place]:
+    """Where each node goes, with y downwards. It is empty for a graph that `dot` should lay out."""
+    if _is_in_columns(graph):
+        return _columns(graph)
+    if graph.number_of_edges() <= _MOST_EDGES_TO_ROUTE:
+        return {}
+    return (
+        _circle([node for node in graph if graph.degree(node)])
+        if graph.graph["view"] == "types"
+        else _grid(graph)
+    )
+
+
+def _is_in_columns(graph: nx.DiGraph) -> bool:
+    return graph.graph["view"] == "two-slice" and "focus" not in graph.graph
 
 
 def _warn_without_fonts() -> None:
@@ -100,7 +118,7 @@ def _draw_types(picture: pygraphviz.AGraph, graph: nx.DiGraph, game: Game) -> No
         picture.add_node(_id(node), label=_label(rows), **_node_style(data))
     for source, target, data in graph.edges(data=True):
         is_of_sprite = bool(graph.nodes[target]["type"])
-        colour = _EFFECTS[_effect_of(data) if is_of_sprite else "other"]
+        colour = _EFFECTS[effect_of(data) if is_of_sprite else "other"]
         named: dict[str, list[int]] = defaultdict(list)
         for line in data["lines"]:
             named[effects.get(line, "line")].append(line)
@@ -125,7 +143,7 @@ def _draw_types(picture: pygraphviz.AGraph, graph: nx.DiGraph, game: Game) -> No
     )
 
 
-def _effect_of(edge: dict[str, Any]) -> str:
+def effect_of(edge: dict[str, Any]) -> str:
     fields = edge["fields"]
     if edge["creates"] or "alive" in fields:
         return "creates" if edge["creates"] else "kills"
@@ -153,7 +171,7 @@ def _draw_variables(picture: pygraphviz.AGraph, graph: nx.DiGraph) -> None:
     picture.graph_attr.update(nodesep=0.08, ranksep=1.6 if focus else 0.6)
 
 
-def _set_in_columns(picture: pygraphviz.AGraph, graph: nx.DiGraph) -> None:
+def _columns(graph: nx.DiGraph) -> dict[str, Place]:
     """Slice t on the left, slice t+1 on the right, and then the counts, the terminals and the outcome."""
     rows: dict[str, float] = {}
     height, last_type = 0.0, None
@@ -163,7 +181,7 @@ def _set_in_columns(picture: pygraphviz.AGraph, graph: nx.DiGraph) -> None:
             rows[data["variable"]], last_type = height, data["type"]
     gap = max(2 * _COLUMN, height * _ROW / 2)
     depths: dict[str, int] = {}
-    places: dict[str, _Place] = {}
+    places: dict[str, Place] = {}
     taken: set[tuple[int, int]] = set()
     for node in nx.topological_sort(graph):
         data = graph.nodes[node]
@@ -177,28 +195,27 @@ def _set_in_columns(picture: pygraphviz.AGraph, graph: nx.DiGraph) -> None:
             taken.add((depth, round(row)))
             rows[data["variable"]] = row
         x = 0 if data["slice"] == "t" else gap + depth * _COLUMN
-        places[_id(node)] = x, rows[data["variable"]] * _ROW
-    picture.node_attr.update(width=2.4)
-    _pin(picture, places)
+        places[node] = x, rows[data["variable"]] * _ROW
+    return places
 
 
-def _circle(nodes: Sequence[str]) -> dict[str, _Place]:
+def _circle(nodes: Sequence[str]) -> dict[str, Place]:
     radius = len(nodes) * _COLUMN / math.tau
     angles = {node: math.tau * index / len(nodes) for index, node in enumerate(nodes)}
     return {node: (radius * math.cos(angle), radius * math.sin(angle)) for node, angle in angles.items()}
 
 
-def _grid(graph: nx.DiGraph) -> dict[str, _Place]:
+def _grid(graph: nx.DiGraph) -> dict[str, Place]:
     """A row for each variable, and a column for each step."""
     names = dict.fromkeys(name for _, name in graph.nodes(data="variable"))
     rows = {name: index * 1.5 * _ROW for index, name in enumerate(names)}
     return {
-        _id(node): (data.get("step", node.endswith("@t+1")) * _COLUMN, rows[data["variable"]])
+        node: (data.get("step", node.endswith("@t+1")) * _COLUMN, rows[data["variable"]])
         for node, data in graph.nodes(data=True)
     }
 
 
-def _pin(picture: pygraphviz.AGraph, places: Mapping[str, _Place]) -> None:
+def _pin(picture: pygraphviz.AGraph, places: Mapping[str, Place]) -> None:
     for node, (x, y) in places.items():
-        picture.get_node(node).attr["pos"] = f"{x:.0f},{-y:.0f}"
+        picture.get_node(_id(node)).attr["pos"] = f"{x:.0f},{-y:.0f}"
     picture.graph_attr.update(layout="nop", splines="false")

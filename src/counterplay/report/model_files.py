@@ -9,25 +9,26 @@ from pathlib import Path
 import networkx as nx
 
 from counterplay._support.files import StrPath, replacing
-from counterplay.engine.parameters import under
 from counterplay.engine.simulator import Simulator
-from counterplay.engine.surgery import graph_under
+from counterplay.engine.surgery import graph_under, structure_under
 from counterplay.errors import FileError
 from counterplay.report.graph_data import graph_json, graphml
 from counterplay.report.table_formats import LEGEND, escape_markdown, latex_table, markdown_table
+from counterplay.scm.dependence import Structure
 from counterplay.scm.equations import Equations, equations_of
 from counterplay.scm.graphs import causes_of
 from counterplay.scm.spelling import escape_latex
 from counterplay.scm.table import Table, table_of
 
 PICTURES = ("svg", "png", "dot")
-FORMATS = (*PICTURES, "graphml", "json", "md", "tex")
+FORMATS = (*PICTURES, "graphml", "json", "md", "tex", "tikz")
 _ALIASES = {"gv": "dot", "markdown": "md", "latex": "tex"}
 _PREAMBLE = r"""\documentclass{article}
-\usepackage[landscape,margin=15mm]{geometry}
-\usepackage{amsmath,array,graphicx,longtable}
-\allowdisplaybreaks
-\begin{document}"""
+\usepackage[margin=18mm]{geometry}
+\usepackage{amsmath,array,longtable}
+\setlength{\parindent}{0pt}
+\begin{document}
+\small"""
 
 
 def format_of(path: StrPath) -> str:
@@ -46,16 +47,20 @@ class ModelReport:
     """Left out, a picture of a whole game shows `types`, and all else is `two-slice`."""
     focus: str | None = None
     do: Sequence[str] = ()
+    this_level: bool = False
 
     def graph(self, *, to_be_read: bool = False) -> nx.DiGraph:
         is_a_type = self.focus in self.simulator.program.kinds
         view = self.view or ("types" if is_a_type or (to_be_read and not self.focus) else "two-slice")
-        graph = graph_under(self.simulator, view, self.do)
+        graph = graph_under(self.simulator, view, self.do, this_level=self.this_level)
         return causes_of(graph, self.focus) if self.focus else graph
+
+    def _structure(self, do: Sequence[str] = ()) -> Structure:
+        return structure_under(self.simulator, do, this_level=self.this_level)
 
     @cached_property
     def equations(self) -> Equations:
-        equations = equations_of(under(self.simulator, self.do).structure)
+        equations = equations_of(self._structure(self.do))
         if not self.focus:
             return equations
         graph = self.graph()
@@ -67,12 +72,12 @@ class ModelReport:
     @property
     def changed_equations(self) -> Equations:
         """Those in which a parameter that `do` sets has become a symbol."""
-        as_written = {each.text for each in equations_of(self.simulator.structure)}
+        as_written = {each.text for each in equations_of(self._structure())}
         return self.equations.where(lambda each: bool(each.step) and each.text not in as_written)
 
     @property
     def table(self) -> Table:
-        return table_of(self.simulator.structure, self.simulator.level)
+        return table_of(self._structure(), self.simulator.level)
 
     def to_json(self) -> dict[str, object]:
         simulator = self.simulator
@@ -95,10 +100,10 @@ class ModelReport:
         return "\n\n".join([*parts, f"{fence}text\n{equations}\n{fence}\n"])
 
     def latex(self) -> str:
-        table = [] if self.focus else [escape_latex(LEGEND), "{\\small\n" + latex_table(self.table) + "}"]
-        parts = [_PREAMBLE, rf"\section*{{{escape_latex(self._title)}}}", *table]
+        table = [] if self.focus else [escape_latex(LEGEND), latex_table(self.table)]
+        parts = [_PREAMBLE, rf"\subsection*{{{escape_latex(self._title)}}}", *table]
         return "\n\n".join(
-            [*parts, r"\section*{Structural equations}", self.equations.latex(), "\\end{document}\n"]
+            [*parts, r"\subsection*{Structural equations}", self.equations.latex(), "\\end{document}\n"]
         )
 
     @property
@@ -116,6 +121,10 @@ class ModelReport:
             from counterplay.report.graph_picture import draw
 
             return draw(self.graph(to_be_read=True), self.simulator.game, extension)
+        if extension == "tikz":
+            from counterplay.report.graph_tikz import tikz
+
+            return tikz(self.graph(to_be_read=True), self.simulator.game).encode()
         writers = {
             "graphml": lambda: graphml(self.graph()),
             "json": lambda: json.dumps(self.to_json(), indent=2, ensure_ascii=False) + "\n",

@@ -1,20 +1,21 @@
 """The four-column table in Markdown and LaTeX."""
 
 import re
+from itertools import groupby
 
-from counterplay._support.words import numbered
-from counterplay.scm.equations import rows_of
 from counterplay.scm.spelling import LATEX, escape_latex
-from counterplay.scm.table import COLUMNS, Row, Table
+from counterplay.scm.table import COLUMNS, Table
+from counterplay.scm.table_cells import Cells
 
 LEGEND = (
     "P position, O orientation, Vel speed, A alive, R resource, H health, T time, U noise; a prime means "
-    "t+1. An edge is live if both the paper's template and the exact graph have it, inert if only the "
-    "template does, and added if only the exact graph does."
+    "t+1, and (0) the start. In a type's own row its name is left out, and a family's name stands for its "
+    "members. An edge is live if both the paper's template and the exact graph have it, inert if only the "
+    "template does, and added if only the exact graph does. Where the causes are many, only their types are "
+    "named, and each has an edge to some of the variables after the arrow."
 )
-_MOST_ROWS_IN_A_CELL = 12
-"""A table's row cannot break across pages."""
-_MOST_SOURCES = 24
+_SHARES = (0.27, 0.22, 0.4, 0.11)
+_STARTS = r"\noindent A level's character at column $c$ and row $r$ gives each of its types a sprite:\par"
 
 
 def escape_markdown(text: str) -> str:
@@ -33,38 +34,31 @@ def markdown_table(table: Table) -> str:
         )
         return "<br>".join(rows)
 
-    rows = [COLUMNS, ("---",) * len(COLUMNS), *(tuple(map(cell, table.cells(row))) for row in table)]
+    rows = [COLUMNS, ("---",) * len(COLUMNS), *(tuple(map(cell, row)) for row in table.texts())]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
 def latex_table(table: Table) -> str:
-    """It needs the packages amsmath, array, graphicx and longtable."""
-    widths = "".join(
-        rf">{{\raggedright\arraybackslash}}p{{{share}\linewidth}}" for share in (0.13, 0.13, 0.25, 0.41)
-    )
-    rows = [" & ".join(_latex_cells(table, row)) + r" \\ \hline" for row in table]
+    """It needs the packages amsmath, array and longtable."""
+    column = r">{{\raggedright\arraybackslash}}p{{\dimexpr{}\linewidth-2\tabcolsep}}"
+    shown = list(table.cells(LATEX))
+    rows = [" & ".join(_latex_cells(row)) + r" \\ \hline" for row in shown]
     head = rf"\hline {' & '.join(COLUMNS)} \\ \hline \endhead"
-    return "\n".join([rf"\begin{{longtable}}{{{widths}}}", head, *rows, r"\end{longtable}"])
+    opening = rf"\begin{{longtable}}{{{''.join(map(column.format, _SHARES))}}}"
+    starts = [(0, text) for row in shown if not row.steps for depth, text in row.equations if depth]
+    below = [_STARTS, r"{\raggedright", LATEX.paragraphs(starts), "}"] if starts else []
+    return "\n".join([opening, head, *rows, r"\end{longtable}", *below])
 
 
-def _latex_cells(table: Table, row: Row) -> list[str]:
+def _latex_cells(row: Cells) -> list[str]:
     def listed(names: list[str]) -> str:
-        more = f" and {len(names) - _MOST_SOURCES} more" if len(names) > _MOST_SOURCES else ""
-        return ", ".join(f"${name}$" for name in names[:_MOST_SOURCES]) + more
+        return ", ".join(f"${name}$" for name in names)
 
-    edges = [
-        rf"\emph{{{status}}}: {listed(left)} $\to$ {listed(right)}"
-        for status, left, right in table.bundles(row, LATEX)
-    ]
-    rows = rows_of(row.equations, LATEX)
-    equations = [LATEX.fitted(r"\quad " * depth + text) for depth, text in rows]
-    if len(rows) > _MOST_ROWS_IN_A_CELL:
-        steps = dict.fromkeys(str(each.step) for each in row.equations if each.step)
-        equations = [f"See {numbered('step', list(steps))} below."]
-    nodes = listed([table.spell(node, LATEX) for node in row.nodes])
-    return [
-        "{}" + escape_latex(table.cells(row)[0]),
-        nodes,
-        r" \newline ".join(edges),
-        r" \newline ".join(equations),
-    ]
+    edges = (
+        rf"\emph{{{status}}}: "
+        + "; ".join(rf"{listed(left)} $\to$ {listed(right)}" for _, left, right in bundles)
+        for status, bundles in groupby(row.edges, key=lambda bundle: bundle.status)
+    )
+    # The column is too narrow for the equations, which follow the table.
+    equations = row.steps or ("see below" if row.equations else "")
+    return ["{}" + escape_latex(row.element), listed(row.nodes), r" \newline ".join(edges), equations]

@@ -1,6 +1,6 @@
 """Building terms in their simplest form. Every rewrite keeps the value, so none can hide an edge."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from counterplay.ir.arithmetic import OPERATIONS
 from counterplay.scm.terms import (
@@ -25,6 +25,7 @@ _WHOLE = frozenset({"trunc", "quotient", "route", "tag", "stride", "glide", "sig
 _REAL = frozenset({"div", "single", "sqrt", "sin", "cos", "atan2", "length", "unit"})
 _OPPOSITE = {"eq": "ne", "ne": "eq", "lt": "ge", "ge": "lt", "gt": "le", "le": "gt"}
 _MINUS_ONE = const(-1)
+_AXES = frozenset({(0, 0), (0, 1), (1, 0), (0, -1), (-1, 0)})
 _NOTHING = (ZERO, ORIGIN, NO_OPTIONS)
 
 
@@ -69,6 +70,8 @@ def _shortcut(op: str, arguments: tuple[Term, ...]) -> Term | None:
             return first.arguments[1]
         case "mul" if ONE in arguments:
             return last if first is ONE else first
+        case "mul" if first in (ZERO, ORIGIN) and last.sort is Sort.WHOLE:
+            return first
         case "trunc" if first.sort is Sort.WHOLE:
             return first
         case "neg" if first.op == "neg":
@@ -85,14 +88,18 @@ def _shortcut(op: str, arguments: tuple[Term, ...]) -> Term | None:
             return const(op == "eq")
         case "eq" | "ne" if last.op == "const" and _never_equals(first, last):
             return const(op == "ne")
-        case "eq" | "ne" if last.op == "const" and first.op == "select" and _has_constant_cases(first):
+        case "eq" | "ne" if last.op == "const" and first.op == "select" and _decides_a_case(first, last):
             condition, then, otherwise = first.arguments
             return choose(condition, apply(op, then, last), apply(op, otherwise, last))
     return None
 
 
-def _has_constant_cases(term: Term) -> bool:
-    return any(each.op == "const" for each in term.arguments[1:]) and term.sort is Sort.WHOLE
+def _decides_a_case(choice: Term, constant: Term) -> bool:
+    """Whether comparing a choice with a constant has a known answer in one of its cases."""
+    cases = choice.arguments[1:]
+    if choice.sort is Sort.WHOLE and any(each.op == "const" for each in cases):
+        return True
+    return any(each.op == "lookup" and _never_equals(each, constant) for each in cases)
 
 
 def _never_equals(term: Term, constant: Term) -> bool:
@@ -183,6 +190,10 @@ def choose(condition: Term, then: Term, otherwise: Term) -> Term:
         return then
     if then.sort is Sort.TRUTH:
         return _choose_truth(condition, then, otherwise)
+    if (needed := _unless_equal(condition, then, otherwise)) is not condition:
+        return choose(needed, then, otherwise)
+    if otherwise.op == "select" and _agrees(condition, then, otherwise):
+        return otherwise
     if then.sort is Sort.OPTIONS and then.op == "add" and then.arguments[0] is otherwise:
         return apply("add", otherwise, choose(condition, then.arguments[1], NO_OPTIONS))
     if condition.op == "or" and then.op == "read" and otherwise.op not in ("read", "select"):
@@ -193,6 +204,27 @@ def choose(condition: Term, then: Term, otherwise: Term) -> Term:
         return choose(needed, then, otherwise)
     arguments = (condition, then, otherwise)
     return _named_function(*arguments) or make("select", arguments, None, _sort("", arguments[1:]))
+
+
+def _are_equal(condition: Term, first: Term, second: Term) -> bool:
+    """Whether a condition says so."""
+    pairs = (first, second), (second, first)
+    return any(test.op == "eq" and test.arguments in pairs for test in conjuncts(condition))
+
+
+def _agrees(condition: Term, value: Term, choice: Term) -> bool:
+    """Whether both cases of a choice have a value, where a condition holds."""
+    return all(each is value or _are_equal(condition, value, each) for each in choice.arguments[1:])
+
+
+def _unless_equal(condition: Term, then: Term, otherwise: Term) -> Term:
+    """No test is needed of whether the two cases are equal."""
+    if _are_equal(condition, then, otherwise):
+        return FALSE
+    pairs = (then, otherwise), (otherwise, then)
+    tests = conjuncts(condition)
+    needed = [test for test in tests if not (test.op == "ne" and test.arguments in pairs)]
+    return condition if len(needed) == len(tests) else all_of(needed)
 
 
 def given(condition: Term, term: Term) -> Term:
@@ -246,10 +278,12 @@ def _without_idle_tests(condition: Term, then: Term, otherwise: Term) -> Term:
     product = move.arguments[0] if move.op == "trunc" else move
     if product.op != "mul" or move.sort is not Sort.WHOLE:
         return condition
+    has_direction = apply("ne", product.arguments[0], ORIGIN)
     return all_of(
         test
         for test in conjuncts(condition)
-        if not (test.op == "ne" and test.arguments[0] in product.arguments and test.arguments[1] in _NOTHING)
+        if test is not has_direction
+        and not (test.op == "ne" and test.arguments[0] in product.arguments and test.arguments[1] in _NOTHING)
     )
 
 
@@ -271,6 +305,17 @@ def _named_function(condition: Term, then: Term, otherwise: Term) -> Term | None
             if cases == (apply("lt", number, ZERO), _MINUS_ONE, ZERO):
                 return apply("sign", number)
     return None
+
+
+def without_cancelling(term: Term, is_never_negative: Callable[[Term], bool]) -> Term:
+    """The direction of a move along an axis is that axis, however long the stride."""
+    if term.op != "unit" or term.arguments[0].op != "mul":
+        return term
+    direction, pixels = term.arguments[0].arguments
+    is_an_axis = direction.op == "lookup" and _AXES.issuperset(direction.detail.entries)
+    if is_an_axis and pixels.op == "stride" and is_never_negative(pixels.arguments[0]):
+        return choose(apply("ne", pixels, ZERO), direction, ORIGIN)
+    return term
 
 
 def as_update(after: Term, before: Term) -> tuple[Term, Term]:
@@ -324,17 +369,22 @@ def substitute(term: Term, values: Mapping[Term, Term]) -> Term:
         if node not in done:
             if node.atoms.isdisjoint(values):
                 return node
-            done[node] = _rebuild(node, tuple(map(visit, node.arguments)))
+            done[node] = rebuild(node, tuple(map(visit, node.arguments)))
         return done[node]
 
     return visit(term)
 
 
-def _rebuild(term: Term, arguments: tuple[Term, ...]) -> Term:
+def rebuild(term: Term, arguments: tuple[Term, ...]) -> Term:
+    """The term's operation on other arguments."""
     if term.op == "lookup":
         return lookup(term.detail, arguments[0])
     if term.op == "exists":
         return exists(term.detail, arguments[0])
+    if term.op == "least" and arguments[0] is FALSE:
+        return arguments[2]
+    if term.op in ("count", "sum") and (arguments[0] is FALSE or arguments[-1] in (ZERO, NO_OPTIONS)):
+        return NO_OPTIONS if term.sort is Sort.OPTIONS else ZERO
     if term.op in QUANTIFIERS or term.op in ("draw", "option"):
         return make(term.op, arguments, term.detail, term.sort)
     return apply(term.op, *arguments)

@@ -1,7 +1,7 @@
 """A tick as numbered steps of equations."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from counterplay.ir import nodes as ir
 from counterplay.ir.roles import Phase
@@ -88,6 +88,14 @@ class EquationStep:
     """What the mechanisms call some of the terms."""
     kind: str = ""
     """Whose turn it is, if anyone's."""
+    absent: Collection[str] = frozenset()
+    """Kinds that have no sprite in this step, although its binders may list them."""
+    is_steered: bool = False
+    """Whether there is no avatar in this step but the one player's."""
+    span: int = 1
+    """How many steps it stands for, up to its own number."""
+    odds: Mapping[ir.Site, Term] = field(default_factory=dict)
+    """The probabilities that differ among those steps."""
 
     @property
     def is_ordered(self) -> bool:

@@ -1,15 +1,19 @@
 """The causal model's variables and edges, read off the steps of a tick."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from counterplay.ir import nodes as ir
+from counterplay.ir import walk
 from counterplay.ir.roles import Role, family_of, role_of
+from counterplay.scm.cases import CaseSplitter
 from counterplay.scm.clauses import Birth, descend
 from counterplay.scm.derivation import derive_steps
+from counterplay.scm.lineups import avatars_only_replace
 from counterplay.scm.paths import Parent, PathFinder
+from counterplay.scm.type_families import TypeFamilies
 from counterplay.scm.variables import (
     BIRTHS,
     EXISTENCE,
@@ -48,10 +52,18 @@ class Surgery(NamedTuple):
 class Structure:
     """A game's structural causal model: its steps of equations, its variables and their edges."""
 
-    def __init__(self, program: ir.Program, game: Game, surgery: Surgery | None = None) -> None:
+    def __init__(
+        self, program: ir.Program, game: Game, surgery: Surgery | None = None, absent: Collection[str] = ()
+    ) -> None:
+        """The model leaves out the `absent` kinds, so it holds only for as long as none of them is born."""
         self.program, self.game, self.surgery = program, game, surgery
+        self.absent: frozenset[str] = frozenset(surgery.intact.absent if surgery else absent)
+        self.kinds = tuple(kind for kind in program.kinds if kind not in self.absent)
+        self.families = TypeFamilies(game, self.kinds)
         self.players = players_of(program)
-        self.steps = derive_steps(program, *((surgery.rules_off, surgery.held) if surgery else ()))
+        self.steps = derive_steps(
+            program, self.absent, *((surgery.rules_off, surgery.held) if surgery else ())
+        )
         self.versions = Versions(program, self.steps)
         self._cut = surgery.cut if surgery else ()
         self.slots: dict[ir.Slot, Variable] = (
@@ -62,12 +74,22 @@ class Structure:
         """Every field that could be a variable, used or not."""
         self.unused: set[ir.Slot] = surgery.intact.unused if surgery else unused_slots(program, self.steps)
 
+    def starting_with(self, kinds: Iterable[str]) -> "Structure":
+        """The model of the worlds that start with these kinds: it has only them, and what can arise."""
+        started = walk.statements(self.program.services["start"].body)
+        present = {*kinds, *(each.sprite.kind for each in started if isinstance(each, ir.Create))}
+        while True:
+            structure = Structure(self.program, self.game, absent=self.program.kinds.keys() - present)
+            if present.issuperset(structure.lines_creating):
+                return structure
+            present.update(structure.lines_creating)
+
     def _state_slots(self) -> Iterator[ir.Slot]:
         world = [each.name for each in self.program.globals if is_state(each)]
         yield from (("", name) for name in world if role_of(name) is Role.ACTION)
-        for kind, info in self.program.kinds.items():
+        for kind in self.kinds:
             yield from [(kind, NOISE)] if (kind, NOISE) in self.versions.first else []
-            names = [each.name for each in info.fields if is_state(each)]
+            names = [each.name for each in self.program.kinds[kind].fields if is_state(each)]
             yield from ((kind, name) for name in sorted([*names, EXISTENCE, BIRTHS], key=_rank))
             yield from [("", Role.COUNT.of(kind))] if Role.COUNT.of(kind) in world else []
         rest = [name for name in world if role_of(name) not in (Role.ACTION, Role.COUNT)]
@@ -82,14 +104,25 @@ class Structure:
     def edges(self) -> tuple[Edge, ...]:
         """The two-slice edges."""
         order = {name: index for index, name in enumerate(self.variables)}
+        slots = {slot: each for slot, each in self.slots.items() if slot not in self.unused}
+        intact = self.surgery.intact if self.surgery else self
+        splitter = CaseSplitter(self.program, self.steps, slots, self.source)
+        possible = splitter.possible(intact.avatars_are_bounded)
         return tuple(
             Edge(source.name + (NEXT if is_next else NOW), target.name + NEXT, tuple(sorted(lines)))
             for target, parents in self._parents.items()
             for (source, is_next), lines in sorted(parents.items(), key=lambda item: order[item[0][0].name])
+            if target.is_verdict or (source, target) in possible
         )
 
     @cached_property
+    def avatars_are_bounded(self) -> bool:
+        """Whether no state has more avatars than players, and a lone player steers the only one."""
+        return avatars_only_replace(self.program, self.steps)
+
+    @cached_property
     def _parents(self) -> dict[Variable, dict[Parent, set[int]]]:
+        """What each variable's equations read, whether or not their guards can hold together."""
         finals: dict[Variable, list[Version]] = defaultdict(list)
         for slot, variable in self.slots.items():
             if slot not in self.unused:

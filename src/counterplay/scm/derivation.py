@@ -39,14 +39,17 @@ _Unit = ir.Statement | Visit
 
 
 def derive_steps(
-    program: ir.Program, rules_off: Collection[int] = (), held: Collection[ir.Slot] = ()
+    program: ir.Program,
+    absent: Collection[str] = (),
+    rules_off: Collection[int] = (),
+    held: Collection[ir.Slot] = (),
 ) -> tuple[EquationStep, ...]:
-    """The steps of a tick, without the rules that are switched off or the writes to what is held."""
+    """The steps of a tick, without absent kinds, rules that are switched off or writes to what is held."""
     stores = [
         {ir.slot_of(each) for each in walk.statements(procedure.body) if isinstance(each, ir.Store)}
         for procedure in program.tick
     ]
-    setting = _Setting(program, rules_off, held, set().union(*stores))
+    setting = _Setting(program, absent, rules_off, held, set().union(*stores))
     # The equations always read who controls which avatar, if the program keeps track of it.
     setting.bookkeeping = {slot for slot in setting.stored if role_of(slot[1]) in (Role.AVATAR, Role.PLAYER)}
     steps = [_Deriver(setting).step(procedure) for procedure in program.tick]
@@ -58,7 +61,7 @@ def derive_steps(
             births = (each.sprite.kinds[0] for each in descend(steps[index].body) if isinstance(each, Birth))
             if not wanted.isdisjoint(stores[index]) or not kinds.isdisjoint(births):
                 steps[index] = _Deriver(setting).step(procedure)
-    working = (step for step in steps if step.body)
+    working = (step for step in steps if step.body and step.kind not in absent)
     return tuple(replace(step, number=number) for number, step in enumerate(working, 1))
 
 
@@ -74,6 +77,7 @@ def _bookkeeping_read(steps: Iterable[EquationStep]) -> set[ir.Slot]:
 @dataclass
 class _Setting:
     program: ir.Program
+    absent: Collection[str]
     rules_off: Collection[int]
     held: Collection[ir.Slot]
     stored: set[ir.Slot]
@@ -111,22 +115,35 @@ class _Deriver:
                 term = self._load(self._sprites.get(sprite), loaded, frame)
             case ir.Lookup(name, table, index):
                 term = algebra.lookup(Table(name, table, expression.labels), self._term(index, frame))
+            case ir.Population(kind) if kind in self._setting.absent:
+                return terms.ZERO
             case ir.Population(kind):
                 if kind in frame.born:
                     raise OrderMattersError
                 return terms.make("population", (), kind, Sort.WHOLE)
             case ir.Op(name, arguments):
                 term = algebra.apply(name, *(self._term(each, frame) for each in arguments))
+        term = algebra.without_cancelling(term, self._is_a_forward_speed)
         while term.op == "select" and term.arguments[0] in frame.facts:
             term = term.arguments[1 if frame.facts[term.arguments[0]] is TRUE else 2]
         if term.op == "and" and any(test in frame.facts for test in term.arguments):
             term = algebra.all_of(frame.facts.get(test, test) for test in term.arguments)
         return frame.facts.get(term, term)
 
+    def _is_a_forward_speed(self, term: Term) -> bool:
+        """Interventions set no speed below 0, so only the game's text or one of its rules could."""
+        if term.op != "read" or term.detail.field.role is not Role.SPEED:
+            return False
+        slots = term.detail.slots
+        starts = (self._kinds[kind].start_value(term.detail.field) for kind, _ in slots)
+        return min(starts) >= 0 and self._setting.stored.isdisjoint(slots)
+
     def _load(self, sprite: Binder | None, loaded: ir.Field, frame: SymbolicState) -> Term:
         place = terms.read(sprite, loaded)
         if sprite is None and loaded.role is Role.SWITCH:
             return terms.const(int(loaded.key) not in self._setting.rules_off)
+        if sprite is None and loaded.role is Role.COUNT and loaded.key in self._setting.absent:
+            return terms.ZERO
         if sprite is None and loaded.at_rest:
             return terms.const(loaded.default)
         # An avatar that no rule removes is always present.
@@ -148,7 +165,11 @@ class _Deriver:
             self._run(unit, frame)
 
     def _units(self, block: ir.Block, frame: SymbolicState) -> Iterable[_Unit]:
-        return joined(block, self._kinds, lambda local: local in frame.locals, self._setting.held)
+        for unit in joined(block, self._kinds, lambda local: local in frame.locals, self._setting.held):
+            if not isinstance(unit, Visit):
+                yield unit
+            elif kinds := tuple(kind for kind in unit.kinds if kind not in self._setting.absent):
+                yield replace(unit, kinds=kinds)
 
     def _run(self, unit: _Unit, frame: SymbolicState) -> None:
         match unit:

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 
+from counterplay._support.words import OUTCOMES
+from counterplay.mechanisms.kinds import ACTIONS
 from counterplay.scm.notation import Notation
 
 CONVENTIONS = (
     "The steps run in order. A plain variable is its value at t, a primed one its value at t+1, and a "
     "raised (k) marks its value after step k.",
-    "An equation about a type holds for each of its sprites. What no equation sets keeps its value.",
+    "An equation about a type holds for each of its sprites. What no equation sets keeps its value. "
+    "A second sprite of a type is other_TYPE, and one that is being born is new_TYPE.",
     "A sprite that is killed still collides, and is still counted, until the step in which sprites leave. "
     "A killed avatar stays, but does not act. A newborn takes part from the next step on.",
     "Positions are top left corners in pixels, with x to the right and y downwards.",
@@ -38,6 +41,21 @@ _WORDS = {
     "pick": ("pick(list, noise)", "an entry of the list, each as likely as another; -1 if it is empty."),
     "gather": ("Lists", "are in brackets, and a plus inside a cup joins them."),
     "count": ("#{...}", "the number of such sprites."),
+    "abs": ("|x|", "the absolute value, by components."),
+    "length": ("||v||", "the Euclidean length of v."),
+    "remainder": ("a mod b", "the remainder of a / b, which has the sign of a."),
+    "single": ("single(x)", "x rounded to a 32-bit float."),
+    "atan2": ("atan2(y, x)", "the angle of (x, y), in radians."),
+    ".action": ("action", f"what a player does in the tick: one of {', '.join(ACTIONS)}."),
+    ".noise": ("noise", "a sprite's draws, each independent of all others; the word after it says which."),
+    ".avatar": ("players_avatar", "the sprite that the player steers; with several, avatar_of_player."),
+    ".size": ("size", "the width and height of a sprite in pixels."),
+    ".score": ("score", "a player's points."),
+    ".counter": ("counter", "a number that rules raise or lower; the number after it says which."),
+    ".count": ("count", "how many sprites of a type are alive."),
+    ".terminal": ("terminal", "whether a termination holds; they are numbered from 0."),
+    ".outcome": ("outcome", f"how the game stands for a player: {', '.join(OUTCOMES.values())}."),
+    ".id": ("id", "a number that rises with the order of creation."),
 }
 
 

@@ -37,13 +37,6 @@ class Notation:
                     for slot in part.target.detail.slots:
                         self._writers[slot].append(step.number)
         self.departure = next(step.number for step in structure.steps if step.name == "sweep")
-        types, kinds = structure.game.types, structure.program.kinds
-        self._families = {
-            frozenset(
-                each for each in kinds if each in types and name in (each, *types[each].ancestors)
-            ): name
-            for name in types
-        }
 
     def mark(self, slots: Iterable[ir.Slot], step: int) -> Mark:
         """The mark for the value that some fields have once a step is over."""
@@ -51,11 +44,17 @@ class Notation:
         latest = max((number for number in numbers if number <= step), default=0)
         return None if latest and max(numbers) <= step else latest
 
+    def note(self, field: ir.Field) -> None:
+        """Keep a field for the glossary."""
+        self.used.add(f".{field.family}")
+        if field.description:
+            self.described[field.family] = field.description
+
     def writes(self, step: EquationStep, slots: Iterable[ir.Slot]) -> bool:
         return any(step.number in self._writers.get(slot, ()) for slot in slots)
 
     def family_of(self, binder: Binder) -> str | None:
-        return binder.kinds[0] if len(binder.kinds) == 1 else self._families.get(frozenset(binder.kinds))
+        return self.structure.families.name(binder.kinds)
 
     def table(self, table: Table) -> str:
         if table not in self.tables:
@@ -125,7 +124,7 @@ class Speller:
 
     def field(self, field: ir.Field) -> str:
         """A field of the sprite under discussion."""
-        self._notation.used.add(f".{field.name.partition('.')[0]}")
+        self._notation.note(field)
         return self._dialect.variable(Variable("", "", field.name), "", 0)
 
     def target(self, place: Term) -> str:
@@ -147,10 +146,13 @@ class Speller:
             case "const":
                 return self._constant(term.detail, like), _ATOM
             case "read":
-                return self._read(term, self._step.number - 1), _ATOM
+                return self._read(term, self._step.number - self._step.span), _ATOM
             case "running":
                 self.named[term] = self.coin(term, [term.detail.name])
                 return self.named[term], _ATOM
+            case "parameter":
+                name, owner, _ = term.detail
+                return dialect.variable(Variable("", "", name), self._sprite(owner), 0), _ATOM
             case "population":
                 return self._population(term.detail), _ATOM
             case "draw" if not arguments:
@@ -158,7 +160,10 @@ class Speller:
             case "draw":
                 return self._call("pick", [self.spell(arguments[0]), self.noise(term)]), _ATOM
             case "lookup":
-                return f"{self._notation.table(term.detail)}({self.spell(arguments[0])})", _ATOM
+                table, index = term.detail, arguments[0]
+                if index.op == "read" and index.detail.field.role is Role.ACTION:
+                    table = table._replace(labels=tuple(ACTIONS))
+                return f"{self._notation.table(table)}({self.spell(index)})", _ATOM
             case "exists" | "count" | "sum" | "least":
                 return self._quantified(term)
             case "select":
@@ -175,6 +180,7 @@ class Speller:
             case "pair":
                 return f"({', '.join(map(self.spell, arguments))})", _ATOM
             case "abs" | "length":
+                self._notation.used.add(term.op)
                 return dialect.forms[term.op].format(body=self.spell(arguments[0])), _ATOM
             case op if op in _LEVELS:
                 return self._infix(term)
@@ -201,8 +207,7 @@ class Speller:
         if field == ir.ID and self._notation.structure.program.kinds[binder.kinds[0]].is_sprite:
             return self._sprites[binder]
         variable = variable_of(("", field.name), self._notation.structure.players)
-        if field.description:
-            self._notation.described[field.family] = field.description
+        self._notation.note(field)
         if binder:
             variable, owner = Variable("", "", field.name), self._sprites[binder]
         else:
@@ -218,6 +223,7 @@ class Speller:
 
     def noise(self, draw: Term) -> str:
         site, owner, partner = draw.detail
+        self._notation.used.add(f".{NOISE}")
         name = self._dialect.variable(Variable("", "", f"{NOISE}.{site.label}"), self._sprite(owner), 0)
         return f"{name}({self._sprite(partner)})" if partner else name
 
@@ -283,6 +289,7 @@ class Speller:
     def _infix(self, term: Term) -> tuple[str, int]:
         op, (first, *rest) = term.op, term.arguments
         level = _LEVELS[op]
+        self._notation.used.add(op)
         if op == "add" and (amount := _negated(rest[0])) and rest[0] not in self.named:
             factor = [self.spell(each, 7) for each in rest[0].arguments[1:]]
             scale = [] if amount == 1 and factor else [self._notation.number(amount)]

@@ -82,6 +82,13 @@ class PathFinder:
                 if found != before:
                     sources[state], has_grown = found, True
 
+    def reaching(self, variable: Variable) -> list[Variable]:
+        """A variable's parents alone, for a finder with no stops."""
+        bits = 0
+        for state in self.roots(variable):
+            bits |= self.sources[state]
+        return [self.found[index][0] for index in _indices(bits)]
+
     def parents(self, variable: Variable) -> dict[Parent, set[int]]:
         """A variable's parents, each with the lines on its paths."""
         found = 0

@@ -14,6 +14,7 @@ RUNNING = -1
 """The mark of a value that a fold is changing in place."""
 
 _WIDEST, _USUAL_INDENT = 140, 10
+_WIDEST_BRACE = 110
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _LATEX_ESCAPES = str.maketrans(
@@ -176,25 +177,36 @@ class Latex(Text):
         return f"{{{whole}}}_{axis}" if whole.endswith(")") else f"({whole})_{axis}"
 
     def cases(self, lead: str, cases: Sequence[tuple[str, str]]) -> list[str]:
-        rows = (f"{{{value}}} & {self.words('if ' if test else 'otherwise')}{test}" for value, test in cases)
+        """What is too wide for a brace, which cannot break, has a row for each case."""
+        tests = [self.words("if ") + test if test else self.words("otherwise") for _, test in cases]
+        values = [value for value, _ in cases]
+        if _width(lead) + max(map(_width, values)) + max(map(_width, tests)) > _WIDEST_BRACE:
+            pairs = zip(values, tests, strict=True)
+            return [lead, *(rf"\quad {value} \quad\allowbreak {test}" for value, test in pairs)]
+        rows = (f"{{{value}}} & {test}" for value, test in zip(values, tests, strict=True))
         return [lead + r" \begin{cases} " + r" \\ ".join(rows) + r" \end{cases}"]
 
     def block(self, rows: Sequence[tuple[int, str]]) -> str:
         if len(rows) == 1:
             return rows[0][1]
-        return "\\begin{aligned}\n" + self.aligned(rows) + "\n\\end{aligned}"
+        aligned = " \\\\\n".join("&" + r"\quad " * depth + row for depth, row in rows)
+        return "\\begin{aligned}\n" + aligned + "\n\\end{aligned}"
 
-    def aligned(self, rows: Sequence[tuple[int, str]]) -> str:
-        indented = (r"\quad " * depth + row for depth, row in rows)
-        return " \\\\\n".join("&" + (self.fitted(row) if _is_wide(row) else row) for row in indented)
+    def breakable(self, row: str) -> str:
+        """A row for running text, which can break after a comma or a word as well as after a sign."""
+        return "$" + re.sub(r"(, (?![-\d])| \})", r"\1\\allowbreak ", row) + "$"
 
-    def fitted(self, row: str) -> str:
-        """The row, shrunk if it is wider than the line. It needs graphicx."""
-        return r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{$" + row + "$}"
+    def paragraphs(self, rows: Sequence[tuple[int, str]]) -> str:
+        """A row that is wider than the line goes on in the next, so that none has to be shrunk."""
+        return "\n".join(
+            rf"\noindent\hangindent={depth + 4}em\hspace*{{{depth + 1}em}}{self.breakable(row)}\par"
+            for depth, row in rows
+        )
 
 
-def _is_wide(row: str) -> bool:
-    return any(len(re.sub(r"\\[a-zA-Z]+|[{}_^ ]", "", part)) > _WIDEST for part in row.split(r"\\"))
+def _width(latex: str) -> int:
+    """Roughly in letters."""
+    return len(re.sub(r"\\[a-zA-Z]+", "xx", re.sub(r"\\text|[{}_^ ]", "", latex.replace(r"\_", "x"))))
 
 
 TEXT, BRIEF, LATEX = Text(), Brief(), Latex()

@@ -48,6 +48,14 @@ class Table(NamedTuple):
     labels: tuple[str, ...] = ()
 
 
+class Parameter(NamedTuple):
+    """A constant that differs among the kinds of a binder."""
+
+    name: str
+    sprite: Binder
+    values: tuple[ir.Value, ...]
+
+
 class Sort(StrEnum):
     TRUTH = "truth"
     WHOLE = "whole"  # a whole number, or a pair of them
@@ -59,8 +67,8 @@ class Term:
     """An operation of the IR or of `algebra`, or one of these, with its `detail`:
 
     `const` a value; `read` an Access; `running` a named intermediate value; `sprite` and `members`
-    a Binder; `population` a kind; `draw` a Chance; `lookup` a Table; `exists`, `count`, `sum` and
-    `least` the Binder that they range over.
+    a Binder; `population` a kind; `draw` a Chance; `lookup` a Table; `parameter` a Parameter; `exists`,
+    `count`, `sum` and `least` the Binder that they range over.
     """
 
     __slots__ = ("__weakref__", "arguments", "atoms", "detail", "op", "size", "sort")

@@ -26,7 +26,7 @@ from counterplay.scm.clauses import (
     terms_of,
 )
 from counterplay.scm.notation import Notation, Speller
-from counterplay.scm.terms import FALSE, QUANTIFIERS, TRUE, Sort, Term, read, sprite
+from counterplay.scm.terms import FALSE, QUANTIFIERS, TRUE, Sort, Term, const, read, sprite
 
 Row = tuple[int, str]
 """A depth of indentation, and what is written there."""
@@ -287,7 +287,8 @@ class _Layout:
             if site.is_open:
                 law = f"{function('Uniform')}[0, 1)"
             elif site.law is ir.Law.FLIP:
-                law = f"{function('Bernoulli')}({self._notation.number(site.probability)})"
+                odds = self._step.odds.get(site) or const(site.probability)
+                law = f"{function('Bernoulli')}({self._speller.spell(odds)})"
             else:
                 law = f"{function('Uniform')}(0, {self._words('...')}, {site.options - 1})"
             laws.add(f"{self._speller.noise(draw)} {self._dialect.signs['drawn']} {law}")

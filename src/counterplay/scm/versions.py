@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from counterplay.ir import nodes as ir
+from counterplay.ir.roles import Role
 from counterplay.scm.clauses import (
     Assignment,
     Birth,
@@ -42,6 +43,8 @@ class Version:
     other: set["Version"] = field(default_factory=set)
     kept: set["Version"] = field(default_factory=set)
     """Earlier versions of the same field, whose value may pass through unread."""
+    steered: tuple[ir.Field, "Version"] | None = None
+    """If it is written in one player's avatar alone: whose, and the version that other sprites still have."""
 
 
 class _Read(NamedTuple):
@@ -59,7 +62,11 @@ class _Scope:
 
 
 class Versions:
-    def __init__(self, program: ir.Program, steps: Sequence[EquationStep]) -> None:
+    def __init__(
+        self, program: ir.Program, steps: Sequence[EquationStep], *, players_apart: bool = False
+    ) -> None:
+        """With `players_apart`, it uses the fact that no avatar belongs to two players."""
+        self._players_apart = players_apart
         self._kinds = program.kinds
         self.all: list[Version] = []
         self.first: dict[_Key, Version] = {}
@@ -81,7 +88,12 @@ class Versions:
         return self.all[-1]
 
     def _field(self, sprite: Binder | None, kind: str, name: str) -> Iterator[_Read]:
-        yield _Read(sprite, kind, self.current((kind, name)))
+        if kind in self._step.absent:
+            return
+        version, control = self.current((kind, name)), self._players_apart and sprite and sprite.control
+        while control and version.steered and version.steered[0] != control:
+            version = version.steered[1]
+        yield _Read(sprite, kind, version)
         if (rival := self._rivals.get((kind, name))) and rival[0] is not sprite:
             yield _Read(None, kind, rival[1])
 
@@ -99,8 +111,8 @@ class Versions:
                 case "running":
                     yield _Read(self._homes.get(atom), "", self.current(atom))
                 case "draw":
-                    owner = atom.detail.owner
-                    yield from (_Read(owner, kind, self.current((kind, NOISE))) for kind in owner.kinds)
+                    for kind in atom.detail.owner.kinds:
+                        yield from self._field(atom.detail.owner, kind, NOISE)
                 case "members":
                     yield from self._members(None, atom.detail.kinds)
                 case "population":
@@ -110,7 +122,8 @@ class Versions:
         reads = scope.reads.union(
             self._reads(condition), self._members(binder, binder.kinds) if binder else ()
         )
-        is_whole = condition is TRUE and not (binder and (binder.control or binder.old_only))
+        skips_some = binder and (binder.old_only or (binder.control and not self._step.is_steered))
+        is_whole = condition is TRUE and not skips_some
         return _Scope(
             (*scope.binders, binder) if binder else scope.binders, reads, scope.is_certain and is_whole
         )
@@ -136,6 +149,7 @@ class Versions:
         for version in list(self._items(group.body, scope)):
             if version.key in written:
                 version.kept.add(written[version.key])
+                version.steered = None
             written[version.key] = version
         self.last |= written
 
@@ -169,9 +183,13 @@ class Versions:
     def _assignment(self, item: Assignment, scope: _Scope) -> Iterator[Version]:
         sprite = item.target.detail.sprite
         reads = scope.reads.union(self._reads(item.value))
-        for slot in item.target.detail.slots:
+        for slot in (each for each in item.target.detail.slots if each[0] not in self._step.absent):
             version = self._new(slot, item.lines)
             self._link(version, reads, sprite, slot[0])
+            if sprite and sprite.control:
+                version.steered = sprite.control, self.current(slot)
+            # Once an avatar has changed hands, an earlier write may have been to another player's.
+            self._players_apart &= item.target.detail.field.role is not Role.AVATAR
             if not scope.is_certain or scope.binders != ((sprite,) if sprite else ()):
                 version.kept.add(self.current(slot))
             elif sprite:

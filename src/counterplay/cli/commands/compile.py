@@ -41,7 +41,7 @@ class _Part(StrEnum):
     IR = "ir"
 
 
-_OUTPUT_HELP = "Write a .svg, .png, .dot, .graphml, .json, .md or .tex file. May be repeated."
+_OUTPUT_HELP = "Write a .svg, .png, .dot, .graphml, .json, .md, .tex or .tikz file. May be repeated."
 _VIEW_HELP = "Which graph. By default a whole game is shown as types, and data is two-slice."
 _DO_HELP = "Show the graph under this intervention, and the equations that it changes. May be repeated."
 
@@ -62,6 +62,9 @@ def compile_game(
         typer.Option(metavar="NODE", help="Only the causes of one variable, such as avatar.alive."),
     ] = None,
     do: Annotated[list[str] | None, typer.Option(metavar="TARGET=VALUE@WHEN", help=_DO_HELP)] = None,
+    this_level: Annotated[
+        bool, typer.Option("--this-level", help="Leave out the types that the level cannot have.")
+    ] = False,
     show: Annotated[
         list[_Part] | None,
         typer.Option(metavar="table|equations|graph|ir", help="Print only this part. May be repeated."),
@@ -83,7 +86,7 @@ def compile_game(
     for path in outputs or ():
         format_of(path)
     model = counterplay.compile(game, level, lenient=lenient, settings=parse_settings(settings), seed=seed)
-    report = ModelReport(model, view and view.value, focus, do or ())
+    report = ModelReport(model, view and view.value, focus, do or (), this_level)
     graph = report.graph(to_be_read=True)
     for path in outputs or ():
         report.write(path)
@@ -114,8 +117,8 @@ def _print_table(report: ModelReport) -> None:
         rows = (fill(row, width, subsequent_indent="  ", break_long_words=False) for row in cell.split("\n"))
         return "\n".join(rows)
 
-    table = report.table
-    print_table(COLUMNS, (list(map(narrowed, table.cells(row), _COLUMN_WIDTHS)) for row in table), ruled=True)
+    rows = (list(map(narrowed, row, _COLUMN_WIDTHS)) for row in report.table.texts())
+    print_table(COLUMNS, rows, ruled=True)
     print(fill(LEGEND, _WIDTH))
 
 

@@ -103,7 +103,7 @@ def describe(variable: Variable, difference: Difference, sprite: Record | None =
     if variable.field == NOISE:
         return f"the draws of {variable.type}"
     place = sprite.values.get("position") if sprite and variable.role is not Role.POSITION else None
-    before, after = (_spelt(variable.field, value) for value in difference)
+    before, after = (_spelt(variable.field, value) for value in difference[:2])
     return f"{variable.name}{f' at {place}' if place else ''} from {before} to {after}"
 
 

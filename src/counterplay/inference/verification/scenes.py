@@ -2,24 +2,34 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
-from counterplay.inference.verification.trials import Difference, Scene, differ
+from counterplay.inference.verification.trials import Change, Difference, Place, Scene, ScenePlayer, differ
 from counterplay.inference.verification.values import Values
 from counterplay.ir import nodes as ir
+from counterplay.ir.arithmetic import OPERATIONS
 from counterplay.ir.evaluator import Evaluator, Record, Snapshot
-from counterplay.ir.roles import Role
+from counterplay.ir.roles import Role, role_of
 from counterplay.scm.dependence import Structure
+from counterplay.scm.lineups import avatar_kinds
 from counterplay.scm.variables import NOISE, Variable
 
 _MOST_SPRITES = 12
 _ATTEMPTS = 8
+_PLACES = (Role.POSITION, Role.LAST_POSITION)
 
 
 class Director:
-    def __init__(self, structure: Structure, start: Snapshot, values: Values, chance: random.Random) -> None:
-        self._structure, self._values, self._chance = structure, values, chance
+    def __init__(
+        self,
+        structure: Structure,
+        player: ScenePlayer,
+        start: Snapshot,
+        values: Values,
+        chance: random.Random,
+    ) -> None:
+        self._structure, self._player, self._values, self._chance = structure, player, values, chance
         self._empty = Snapshot(start.world.copy(), {kind: [] for kind in start.groups})
         self._slots: dict[Variable, ir.Slot] = {}
         self._varied: dict[str, list[str]] = defaultdict(list)
@@ -29,7 +39,7 @@ class Director:
                 if variable.name in structure.variables and name not in (Role.ALIVE, Role.POSITION, NOISE):
                     self._varied[kind].append(name)
         kinds = structure.program.kinds
-        self._avatars = [name for name, kind in kinds.items() if kind.presence.role is not Role.ALIVE]
+        self._avatars = avatar_kinds(structure.program)
         self._models = {name: self._newborn(index, kind) for index, (name, kind) in enumerate(kinds.items())}
 
     def _newborn(self, index: int, kind: ir.KindInfo) -> Record:
@@ -49,13 +59,23 @@ class Director:
         column, row = chance.randrange(columns), chance.randrange(rows)
         if chance.random() < 0.3:
             column, row = chance.choice([(0, row), (columns - 1, row), (column, 0), (column, rows - 1)])
-        place = column * block, row * block
-        for kind in cast:
-            self.add(scene, kind, place)
-            place = self._anchor(scene) or place
         self._vary(world, 0.4)
         self.improvise(scene)
+        self.bring(scene, cast, [(column * block, row * block)])
         return scene
+
+    def bring(self, scene: Scene, cast: Iterable[str], places: Sequence[Place]) -> None:
+        """Add sprites, each at or near one of these places or the path of one that came before it."""
+        chance, places = self._chance, list(places or [self._anchor(scene)])
+        for kind in cast:
+            place = chance.choice(places[-2:] if chance.random() < 0.5 else places)
+            sprite = self._add(scene, kind, place)
+            if Role.POSITION in sprite.values:
+                if chance.random() < 0.6:
+                    self._aim(scene, sprite, place)
+                else:
+                    place = self._player.landing(scene, sprite)
+                places += [sprite.values[Role.POSITION], place]
 
     def cropped(self, scene: Scene) -> Scene:
         """What is left of a scene when all is removed but the avatars and the sprites around one spot."""
@@ -72,70 +92,134 @@ class Director:
         fewer = {kind: [each for each in group if each in kept] for kind, group in state.groups.items()}
         return Scene(replace(state, groups=fewer).copy(), dict(scene.luck))
 
-    def mutated(self, scene: Scene, wanted: str) -> Scene:
-        """A scene much like another, with a sprite of the wanted kind in it."""
-        chance, scene = self._chance, replace(scene.copy(), reached=None)
-        groups = scene.state.groups
-        if wanted and (not groups[wanted] or chance.random() < 0.15):
-            present = [sprite for group in groups.values() for sprite in group]
-            # A stand-in often behaves like the sprite that it replaces.
-            double = chance.choice(present) if present and chance.random() < 0.5 else None
-            new = self.add(scene, wanted, self._anchor(scene) or (0, 0))
-            if double and double in groups[double.kind]:
-                groups[double.kind].remove(double)
-                new.values |= {
-                    name: double.values[name] for name in (Role.POSITION,) if name in double.values
-                }
-        for _ in range(chance.randrange(3)):
-            kinds = [kind for kind, group in groups.items() if group]
-            if not kinds or chance.random() < 0.2:
-                self.improvise(scene)
-                continue
-            sprite = chance.choice(
-                groups[wanted if wanted in kinds and chance.random() < 0.6 else chance.choice(kinds)]
-            )
-            self._vary(sprite, 0.4)
-            if "position" in sprite.values and chance.random() < 0.5:
-                sprite.values["position"] = self._values.near(self._anchor(scene) or (0, 0))
-        return scene
+    def disturb(self, scene: Scene) -> None:
+        """Change a little: one sprite's values, its place, whether it is there, or the world."""
+        chance, sprites = self._chance, scene.sprites
+        sprite, roll = chance.choice(sprites) if sprites else None, chance.random()
+        if not sprite or roll < 0.5:
+            self.vary(scene, sprite if roll < 0.35 else None, keeps_place=chance.random() < 0.7)
+        elif roll < 0.7 and Role.POSITION in sprite.values:
+            self._aim(scene, sprite, self._values.near(self._anchor(scene)))
+        elif roll < 0.8:
+            # The youngest has its turn last.
+            scene.remove(sprite)
+            self._admit(scene, sprite)
+        elif roll < 0.9:
+            self.bring(scene, [sprite.kind], ())
+        else:
+            scene.remove(sprite)
+
+    def vary(self, scene: Scene, sprite: Record | None, *, keeps_place: bool) -> None:
+        """New values for a sprite, or for the world. With `keeps_place`, its turn ends where it did."""
+        chance = self._chance
+        movers = [sprite] if sprite else [each for each in scene.sprites if each.kind in self._avatars]
+        movers = [each for each in movers if keeps_place and Role.POSITION in each.values]
+        places = [self._player.landing(scene, each) for each in movers]
+        self._vary(sprite or scene.state.world, 0.4)
+        if not sprite or sprite.kind in self._avatars:
+            self._choose_actions(scene, 0.5)
+        if sprite:
+            scene.luck[sprite.kind] = chance.getrandbits(32)
+            if sprite.kind in self._avatars and chance.random() < 0.15:
+                sprite.values[Role.ALIVE] = not sprite.values[Role.ALIVE]
+        for mover, place in zip(movers, places, strict=True):
+            self._aim(scene, mover, place)
+
+    def recast(self, scene: Scene, sprite: Record, kind: str) -> None:
+        """Put a sprite of another kind in the place of one."""
+        has_place = Role.POSITION in sprite.values
+        place = self._player.landing(scene, sprite) if has_place else self._anchor(scene)
+        double = self._models[kind].copy()
+        self._vary(double, 0.6)
+        for name in (Role.LINEAGE, Role.PLAYER, Role.ALIVE, Role.POSITION, *self._varied[kind]):
+            is_copied = name not in self._varied[kind] or self._chance.random() < 0.8
+            if name in sprite.values and name in double.values and is_copied:
+                double.values[name] = sprite.values[name]
+        double.values[Role.ALIVE] |= kind not in self._avatars
+        scene.remove(sprite)
+        self._admit(scene, double)
+        if Role.POSITION in double.values:
+            self._aim(scene, double, place)
+
+    def inherit(self, heir: Record, sprite: Record, apart_from: Collection[str]) -> None:
+        """Give a sprite the values of another of its kind."""
+        heir.values |= {
+            name: sprite.values[name] for name in self._varied[heir.kind] if name not in apart_from
+        }
+
+    def merge(self, scene: Scene, other: Scene) -> None:
+        """Take over another scene's sprites, with their luck, their actions and some of its world."""
+        world, theirs = scene.state.world.values, other.state.world.values
+        has_avatar = any(each.kind in self._avatars for each in other.sprites)
+        for name in self._varied[""]:
+            if has_avatar if role_of(name) is Role.ACTION else self._chance.random() < 0.7:
+                world[name] = theirs[name]
+        for sprite in other.sprites:
+            if twin := scene.find(sprite.values["lineage"]):
+                scene.remove(twin)
+            scene.luck[sprite.kind] = other.luck.get(sprite.kind, 0)
+            self._admit(scene, sprite)
+
+    def shift(self, sprites: Iterable[Record], start: Place, end: Place) -> None:
+        for values in (each.values for each in sprites):
+            for name in (each for each in _PLACES if each in values):
+                values[name] = OPERATIONS["add"](values[name], OPERATIONS["sub"](end, start))
+
+    def _aim(self, scene: Scene, sprite: Record, place: Place) -> None:
+        """Move a sprite so that its turn ends at a place."""
+        self.shift([sprite], self._player.landing(scene, sprite), place)
 
     def improvise(self, scene: Scene) -> None:
         """New actions and new luck."""
-        world = scene.state.world
-        for player in range(self._structure.players):
-            world.values[Role.ACTION.of(player)] = self._values.pick(world, Role.ACTION.of(player))
+        self._choose_actions(scene, 1)
         scene.luck.update({kind: self._chance.getrandbits(32) for kind in scene.state.groups})
 
-    def _anchor(self, scene: Scene) -> tuple[int, int] | None:
-        groups = scene.state.groups.values()
-        places = [each.values["position"] for group in groups for each in group if "position" in each.values]
-        return self._chance.choice(places) if places else None
+    def _choose_actions(self, scene: Scene, share: float) -> None:
+        world = scene.state.world
+        for name in map(Role.ACTION.of, range(self._structure.players)):
+            if self._chance.random() < share:
+                world.values[name] = self._values.pick(world, name)
 
-    def add(self, scene: Scene, kind: str, place: tuple[int, int]) -> Record:
-        sprite, world = self._models[kind].copy(), scene.state.world.values
-        counter = "next_id" if self._structure.program.kinds[kind].is_sprite else "next_timer"
-        sprite.values |= {"id": world.get(counter, 0), "lineage": self._chance.getrandbits(64)}
-        world[counter] = sprite.values["id"] + 1
-        if "position" in sprite.values:
-            sprite.values["position"] = self._values.near(place)
-        if "last_position" in sprite.values:
-            sprite.values["last_position"] = sprite.values["position"]
+    def _anchor(self, scene: Scene) -> Place:
+        places = [each.values["position"] for each in scene.sprites if "position" in each.values]
+        return self._chance.choice(places or [(0, 0)])
+
+    def _add(self, scene: Scene, kind: str, place: Place) -> Record:
+        sprite = self._models[kind].copy()
+        sprite.values["lineage"] = self._chance.getrandbits(64)
+        sprite.values |= dict.fromkeys(sprite.values.keys() & _PLACES, self._values.near(place))
         self._vary(sprite, 0.6)
         if kind in self._avatars:
-            self._enlist(scene.state, sprite)
-        scene.state.groups[kind].append(sprite)
+            sprite.values |= {"player": self._free_player(scene), "alive": self._chance.random() < 0.85}
+        self._admit(scene, sprite)
         return sprite
 
-    def _enlist(self, state: Snapshot, avatar: Record) -> None:
-        """Each player has one avatar at most, as in play."""
-        others = {each.values["id"]: each for kind in self._avatars for each in state.groups[kind]}
+    def _admit(self, scene: Scene, sprite: Record) -> None:
+        """Make a sprite the scene's youngest."""
+        world = scene.state.world.values
+        counter = "next_id" if self._structure.program.kinds[sprite.kind].is_sprite else "next_timer"
+        sprite.values["id"] = world.get(counter, 0)
+        world[counter] = sprite.values["id"] + 1
+        if sprite.kind in self._avatars:
+            self._enlist(scene, sprite)
+        scene.state.groups[sprite.kind].append(sprite)
+
+    def _avatar_of(self, scene: Scene, player: int) -> Record | None:
+        wanted = scene.state.world.values[Role.AVATAR.of(player)]
+        avatars = (each for kind in self._avatars for each in scene.state.groups[kind])
+        return next((each for each in avatars if each.values["id"] == wanted), None)
+
+    def _free_player(self, scene: Scene) -> int:
         players = range(self._structure.players)
-        free = [player for player in players if state.world.values[Role.AVATAR.of(player)] not in others]
-        player = self._chance.choice(free or players)
-        if former := others.get(state.world.values[Role.AVATAR.of(player)]):
-            state.groups[former.kind].remove(former)
-        state.world.values[Role.AVATAR.of(player)] = avatar.values["id"]
-        avatar.values |= {"player": player, "alive": self._chance.random() < 0.85}
+        return self._chance.choice([each for each in players if not self._avatar_of(scene, each)] or players)
+
+    def _enlist(self, scene: Scene, avatar: Record) -> None:
+        """A player's former avatar goes, unless the rules may give the game more avatars than players."""
+        player = avatar.values["player"] = max(avatar.values.get("player", 0), 0)
+        former = self._avatar_of(scene, player)
+        if former and (self._structure.avatars_are_bounded or self._chance.random() < 0.7):
+            scene.remove(former)
+        scene.state.world.values[Role.AVATAR.of(player)] = avatar.values["id"]
 
     def _vary(self, record: Record, share: float) -> None:
         for name in self._varied[record.kind]:
@@ -143,32 +227,46 @@ class Director:
             if self._chance.random() < (share / 2 if name in (Role.SPEED, Role.SIZE) else share):
                 record.values[name] = self._values.pick(record, name)
 
-    def perturbed(self, scene: Scene, variable: Variable) -> tuple[Scene, Record | None, Difference] | None:
-        """The scene with one variable changed, the sprite concerned, and the change. None if it lacks one."""
-        kind, name = self._slots[variable]
+    def change(self, scene: Scene, variable: Variable, hint: Change | None = None) -> Change | None:
+        """Another value for a variable, as the hint has it if that fits. None if the scene lacks one."""
+        chance, (kind, name) = self._chance, self._slots[variable]
+        hinted = hint.value if hint and hint.variable.field == variable.field else None
         if name == NOISE:
-            luck = self._chance.getrandbits(32)
-            return (
-                replace(scene, luck=scene.luck | {kind: luck}),
-                None,
-                Difference(scene.luck.get(kind), luck),
+            return Change(
+                variable, None, hinted if hinted and chance.random() < 0.5 else chance.getrandbits(32)
             )
-        if kind and not scene.state.groups[kind]:
+        if not (records := scene.state.groups[kind] if kind else [scene.state.world]):
             return None
-        index = self._chance.randrange(len(scene.state.groups[kind])) if kind else 0
-        original = scene.state.groups[kind][index] if kind else scene.state.world
-        record, before = original.copy(), original.values[name]
-        if name == Role.ALIVE:
-            after: ir.Value = not before
-        else:
-            tries = (self._values.pick(record, name) for _ in range(_ATTEMPTS))
-            if (after := next((each for each in tries if differ(each, before)), None)) is None:
-                return None
-        record.values[name] = after
+        favoured = [each for each in records if hint and each.values.get("lineage") == hint.lineage]
+        record = chance.choice(favoured if favoured and chance.random() < 0.85 else records)
+        before = record.values[name]
+        for _ in range(_ATTEMPTS):
+            if name == Role.ALIVE:
+                after: ir.Value = not before
+            elif name in _PLACES:
+                after = self._anchor(scene) if chance.random() < 0.25 else self._values.pick(record, name)
+            else:
+                is_hinted = hint and hint.variable == variable and chance.random() < 0.6
+                after = hinted if is_hinted else self._values.pick(record, name)
+            if differ(after, before):
+                return Change(variable, record.values.get("lineage"), after)
+        return None
+
+    def changed(self, scene: Scene, change: Change) -> tuple[Scene, Record | None, Difference]:
+        """The scene after a change, the sprite concerned, and its values before and after."""
+        kind, name = self._slots[change.variable]
+        if name == NOISE:
+            lucky = replace(scene, luck=scene.luck | {kind: change.value})
+            return lucky, None, Difference(scene.luck.get(kind), change.value)
+        group = scene.state.groups[kind] if kind else [scene.state.world]
+        original = next(each for each in group if each.values.get("lineage") == change.lineage)
+        record = original.copy()
+        record.values[name] = change.value
         if kind:
-            group = list(scene.state.groups[kind])
-            group[index : index + 1] = [record] if record.values["alive"] or kind in self._avatars else []
+            stays = record.values["alive"] or kind in self._avatars
+            group = [record if each is original else each for each in group if stays or each is not original]
             state = replace(scene.state, groups=scene.state.groups | {kind: group})
         else:
             state = replace(scene.state, world=record)
-        return replace(scene, state=state), original if kind else None, Difference(before, after)
+        difference = Difference(original.values[name], change.value)
+        return replace(scene, state=state), original if kind else None, difference

@@ -1,7 +1,6 @@
 """The search for effects: first in states of random play, then in scenes made for the edges still unseen."""
 
 import random
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
@@ -12,9 +11,11 @@ from counterplay.engine.playing import run
 from counterplay.engine.simulator import Simulator
 from counterplay.engine.timeline import Setting
 from counterplay.errors import InterventionError, PlayError
+from counterplay.inference.verification.corpus import Corpus, Example
 from counterplay.inference.verification.findings import Verification, Witness, describe
+from counterplay.inference.verification.proposals import Proposer
 from counterplay.inference.verification.scenes import Director
-from counterplay.inference.verification.trials import Result, Scene, ScenePlayer
+from counterplay.inference.verification.trials import Change, Place, Result, Scene, ScenePlayer
 from counterplay.inference.verification.values import Values
 from counterplay.scm.dependence import NEXT, NOW
 from counterplay.scm.graphs import graph_of
@@ -24,6 +25,10 @@ _Pair = tuple[str, str]
 _PLAYS, _TICKS, _STATES_PER_PLAY = 6, 200, 6
 _SPRITES_PER_TRIAL = 5
 """A whole state is slow to play: on average, a trial may spend this many sprites on them."""
+_SHARE_OF_FREE_SCENES = 0.02
+"""These aim at no edge, so they find what the derived graph may lack."""
+_SMALL = 3
+"""A scene with so few sprites is not worth shrinking."""
 
 
 def verify(
@@ -64,19 +69,19 @@ class _Search:
     ) -> None:
         structure = self._structure = simulator.structure
         self._own, self._tested, self._chance = own, tested, chance
-        self._phased = graph_of(structure, "phased")
         self._reached = list(reached_scenes(simulator, chance))
         values = Values(structure, (scene.state for scene in self._reached), chance)
-        self._director = Director(structure, self._reached[0].state, values, chance)
         self._player = ScenePlayer(structure, simulator.arena.routes)
+        self._director = Director(structure, self._player, self._reached[0].state, values, chance)
+        self._corpus = Corpus(chance)
+        self._proposer = Proposer(structure, self._director, self._corpus, chance)
         # Fields that the graph leaves out are perturbed too: they must change nothing in it.
         self._sources = list(dict.fromkeys(structure.slots.values()))
         # The search is guided by the derived graph, so it finds what a graph under test has left out.
         self._unseen: dict[_Pair, None] = dict.fromkeys([*own.edges, *tested.edges])
+        """The edges that no arranged scene has shown yet, those that have waited longest first."""
         self._witnesses: dict[_Pair, Witness] = {}
         self._missing: dict[_Pair, Witness] = {}
-        self._fruitful: dict[str, list[tuple[str, Scene]]] = defaultdict(list)
-        """By target, the scenes in which it has changed, each with the type of the source."""
         self._trials = self._budget = 0
 
     def run(self, trials: int, progress: Progress | None) -> Verification:
@@ -94,7 +99,7 @@ class _Search:
                 report()
         self._budget = trials
         # A game in which every tick faults would never use its trials up.
-        for _ in range(trials):
+        for _ in range(2 * trials):
             if self._trials < trials:
                 self._attempt()
                 report()
@@ -103,19 +108,22 @@ class _Search:
 
     def _attempt(self) -> None:
         chance = self._chance
-        if not self._unseen or chance.random() < 0.04:
+        if not self._unseen or chance.random() < _SHARE_OF_FREE_SCENES:
             self._explore(self._free_scene(), chance.sample(self._sources, min(len(self._sources), 10)))
             return
         source, target = edge = next(iter(self._unseen))
         self._unseen[edge] = self._unseen.pop(edge)
-        if source.endswith(NEXT):
-            source = chance.choice(sorted(nx.ancestors(self._own, source)) or [source])
+        while source.endswith(NEXT) and (parents := sorted(self._own.pred[source])):
+            # What lies in slice t+1 can be changed only through its causes.
+            direct = source.removesuffix(NEXT) + NOW
+            source = direct if direct in parents and chance.random() < 0.7 else chance.choice(parents)
         cause = self._variable(source)
-        scene = self._scene_for(cause, target)
-        kin = [each for each in self._sources if each.type == cause.type and each.name + NOW in self._own]
-        if self._explore(scene, [cause, cause, *chance.sample(kin, min(len(kin), 1))]) and self._unseen:
-            wanting = dict.fromkeys(self._variable(node) for node, _ in self._unseen if node.endswith(NOW))
-            self._explore(scene, [*wanting, *wanting])
+        scene, hint = self._proposer.propose(cause, self._variable(target))
+        if not (result := self._player.play(scene)):
+            return
+        change = self._director.change(scene, cause, hint)
+        if change and (shown := self._try(scene, result, change)):
+            self._follow_up(self._shrunk(scene, change, shown), shown, change)
 
     def _variable(self, node: str) -> Variable:
         return self._structure.variables[self._own.nodes[node]["variable"]]
@@ -123,63 +131,69 @@ class _Search:
     def _free_scene(self) -> Scene:
         if self._chance.random() < 0.5:
             scene = self._director.cropped(self._chance.choice(self._reached))
-            return self._director.mutated(scene, "")
+            self._director.improvise(scene)
+            self._director.disturb(scene)
+            return scene
         return self._director.arranged(self._chance.choices(list(self._structure.program.kinds), k=6))
 
-    def _scene_for(self, cause: Variable, target: str) -> Scene:
-        chance = self._chance
-        if self._fruitful[target] and chance.random() < 0.6:
-            alike = [scene for kind, scene in self._fruitful[target] if kind == cause.type]
-            scenes = (
-                alike if alike and chance.random() < 0.8 else [scene for _, scene in self._fruitful[target]]
-            )
-            return self._director.mutated(chance.choice(scenes), cause.type)
-        cast = self._cast(cause, target)
-        cast += chance.choices(cast, k=chance.choice((0, 0, 1, 2))) if cast else []
-        return self._director.arranged(cast)
+    def _shrunk(self, scene: Scene, change: Change, targets: set[str]) -> Scene:
+        """The scene without the sprites that the change does not need to reach its targets."""
+        lineages = [each.values["lineage"] for each in scene.sprites]
+        for lineage in (each for each in lineages if each != change.lineage and scene.size > _SMALL):
+            smaller = scene.copy()
+            smaller.remove(next(each for each in smaller.sprites if each.values["lineage"] == lineage))
+            reached: set[str] = set()
+            if result := self._player.play(smaller):
+                self._try(smaller, result, change, reached)
+            if targets <= reached:
+                scene = smaller
+        return scene
 
-    def _cast(self, cause: Variable, target: str) -> list[str]:
-        """The types along a random path of the phased graph, with some of those that they meet on it."""
-        phased, chance, node = self._phased, self._chance, cause.name + NOW
-        cast = [cause.type]
-        distances = nx.shortest_path_length(phased, target=target) if target in phased else {}
-        while node in distances and node != target:
-            onward = [each for each in phased.succ[node] if each in distances]
-            node = chance.choices(onward, [3.0 ** -min(distances[each], 20) for each in onward])[0]
-            partners = sorted({phased.nodes[each]["type"] for each in phased.pred[node]} - {*cast, ""})
-            cast += [phased.nodes[node]["type"]]
-            cast += [chance.choice(partners)] if partners and chance.random() < 0.5 else []
-        return [kind for kind in dict.fromkeys(cast) if kind]
+    def _follow_up(self, scene: Scene, targets: set[str], hint: Change) -> None:
+        """A scene in which one cause matters is a good one for the others."""
+        sources = (source for source, target in self._unseen if target in targets and source.endswith(NOW))
+        self._explore(scene, map(self._variable, dict.fromkeys(sources)), hint)
 
-    def _explore(self, scene: Scene, causes: Iterable[Variable]) -> bool:
-        """Try changing each cause in a scene. True if that shows an edge for the first time."""
-        before, result = len(self._unseen), self._player.play(scene)
-        for cause in causes if result else ():
-            if result and self._trials < self._budget:
-                self._try(scene, result, cause)
-        return len(self._unseen) < before
+    def _explore(self, scene: Scene, causes: Iterable[Variable], hint: Change | None = None) -> None:
+        if result := self._player.play(scene):
+            for cause in causes:
+                if change := self._director.change(scene, cause, hint):
+                    self._try(scene, result, change)
 
-    def _try(self, scene: Scene, result: Result, cause: Variable) -> None:
-        if not (perturbed := self._director.perturbed(scene, cause)):
-            return
-        other, sprite, change = perturbed
-        if not (other_result := self._player.play(other)):
-            return
+    def _try(self, scene: Scene, result: Result, change: Change, reached: set[str] | None = None) -> set[str]:
+        """One trial. It gives the targets of the edges that it shows first, and adds all to `reached`."""
+        other, sprite, start = self._director.changed(scene, change)
+        if self._trials >= self._budget or not (other_result := self._player.play(other)):
+            return set()
         self._trials += 1
-        differences = self._player.differences(result, other_result)
+        cause, differences = change.variable, self._player.differences(result, other_result)
         changed = [cause.name + NOW, *(variable.name + NEXT for variable in differences)]
+
+        def places(lineage: int | None) -> tuple[Place, ...]:
+            return tuple(
+                place for each in (result, other_result) for place in each.places.get(lineage or 0, ())
+            )
+
+        shown = set()
         for variable, difference in differences.items():
             target = variable.name + NEXT
+            if reached is not None:
+                reached.add(target)
+            if not scene.reached:
+                lineage = difference.lineage
+                self._corpus.add(
+                    Example(scene, change, places(change.lineage), variable, lineage, places(lineage))
+                )
             parents = [node for node in changed if self._tested.has_edge(node, target)]
-            suspects = parents or [node for node in changed if self._own.has_edge(node, target)]
             # With several changed parents, it is not known which one carried the effect.
-            if len(parents) > 1 or (parents and (parents[0], target) not in self._unseen):
+            if len(parents) > 1:
                 continue
+            suspects = parents or [node for node in changed if self._own.has_edge(node, target)]
             edge = suspects[0] if len(suspects) == 1 else changed[0], target
-            texts = describe(cause, change, sprite), describe(variable, difference)
-            (self._witnesses if parents else self._missing).setdefault(
-                edge, Witness(*edge, *texts, (scene, other))
-            )
+            if edge not in (found := self._witnesses if parents else self._missing):
+                texts = describe(cause, start, sprite), describe(variable, difference)
+                found[edge] = Witness(*edge, *texts, (scene, other))
             if edge in self._unseen and not scene.reached:
-                self._fruitful[target].append((cause.type, scene))
-            self._unseen.pop(edge, None)
+                del self._unseen[edge]
+                shown.add(target)
+        return shown

@@ -3,17 +3,21 @@
 The tick is played by the evaluator of the IR, which shares nothing with the analysis behind the graph.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from counterplay.ir import nodes as ir
 from counterplay.ir import noise, walk
-from counterplay.ir.evaluator import Evaluator, Record, Snapshot
-from counterplay.ir.roles import Role
+from counterplay.ir.evaluator import Evaluator, Offered, Record, Snapshot
+from counterplay.ir.roles import INTERACTIONS, OWN_TURNS, Role
 from counterplay.ir.routes import Routes
 from counterplay.scm.dependence import Structure
 from counterplay.scm.variables import Variable
+
+Place = tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -29,18 +33,44 @@ class Scene:
     def copy(self) -> "Scene":
         return replace(self, state=self.state.copy(), luck=dict(self.luck))
 
+    @property
+    def sprites(self) -> list[Record]:
+        return [sprite for group in self.state.groups.values() for sprite in group]
+
+    @cached_property
+    def size(self) -> int:
+        """For a scene that is complete."""
+        return len(self.sprites)
+
+    def find(self, lineage: int | None) -> Record | None:
+        return next((each for each in self.sprites if each.values["lineage"] == lineage), None)
+
+    def remove(self, sprite: Record) -> None:
+        self.state.groups[sprite.kind].remove(sprite)
+
+
+class Change(NamedTuple):
+    """What a trial alters: a variable of the game or of one sprite, or the luck of a type."""
+
+    variable: Variable
+    lineage: int | None
+    value: ir.Value
+
 
 class Result(NamedTuple):
     world: dict[str, ir.Value]
     sprites: dict[str, dict[int, dict[str, ir.Value]]]
     """By kind and lineage."""
     born: set[int]
+    places: dict[int, list[Place]]
+    """By lineage, where each sprite was after its turn and after the collisions. Only for arranged scenes."""
 
 
 class Difference(NamedTuple):
     before: ir.Value
     after: ir.Value
     """None where the sprite does not exist."""
+    lineage: int | None = None
 
 
 class ScenePlayer:
@@ -48,6 +78,12 @@ class ScenePlayer:
         self._program, self._routes = structure.program, routes
         statements = walk.all_statements(self._program)
         self._sites = {id(each): n for n, each in enumerate(statements) if isinstance(each, ir.Create)}
+        tick = self._program.tick
+        ends = [
+            max((index for index, each in enumerate(tick, 1) if each.phase in phases), default=0)
+            for phases in (OWN_TURNS, OWN_TURNS + INTERACTIONS)
+        ]
+        self._stages = [list(tick[: ends[0]]), list(tick[ends[0] : ends[1]]), list(tick[ends[1] :])]
         self._watched: dict[str, list[tuple[str, Variable]]] = {
             kind: [] for kind in ("", *self._program.kinds)
         }
@@ -60,15 +96,30 @@ class ScenePlayer:
         """None if the reference would crash in this tick, or one of its limits acts."""
         state = scene.state.copy()
         tick = _Tick(self._program, state, self._routes, scene.luck, self._sites)
-        for procedure in self._program.tick:
-            tick.run(procedure)
+        places: dict[int, list[Place]] = defaultdict(list)
+        for stage in self._stages:
+            for procedure in stage:
+                tick.run(procedure)
+            for group in state.groups.values() if stage is not self._stages[-1] and not scene.reached else ():
+                for values in (each.values for each in group if Role.POSITION in each.values):
+                    places[values["lineage"]].append(values[Role.POSITION])
         if state.fault or state.world.values["crowded"]:
             return None
         sprites = {
             kind: {each.values["lineage"]: each.values for each in group}
             for kind, group in state.groups.items()
         }
-        return Result(state.world.values, sprites, tick.born)
+        return Result(state.world.values, sprites, tick.born, places)
+
+    def landing(self, scene: Scene, sprite: Record) -> Place:
+        """Where a sprite's own turn takes it."""
+        state = scene.state.copy()
+        double = state.groups[sprite.kind][scene.state.groups[sprite.kind].index(sprite)]
+        tick = _Tick(self._program, state, self._routes, scene.luck, self._sites)
+        for procedure in (each for each in self._stages[0] if each.kind == sprite.kind):
+            tick.run(procedure)
+        place: Place = double.values[Role.POSITION]
+        return place
 
     def differences(self, first: Result, second: Result) -> dict[Variable, Difference]:
         found = {
@@ -85,7 +136,7 @@ class ScenePlayer:
                 for name, variable in self._watched[kind] if one != other else ():
                     values = one and one[name], other and other[name]
                     if ((one and other) or is_birth or name == Role.ALIVE) and differ(*values):
-                        found.setdefault(variable, Difference(*values))
+                        found.setdefault(variable, Difference(*values, lineage))
         return found
 
 
@@ -113,6 +164,12 @@ class _Tick(Evaluator):
     def address(self, draw: ir.Draw) -> int:
         luck = self._luck.get(draw.site.kind, 0)
         return noise.address(draw.site.key, self.lineage(draw.owner), self.lineage(draw.partner), luck)
+
+    def draw(self, draw: ir.Draw, offers: Sequence[Offered]) -> ir.Value:
+        # What can happen at all happens half of the time.
+        if draw.site.law is ir.Law.FLIP and not draw.chance and 0 < draw.site.probability < 1:
+            return noise.keyed_flip(noise.mix(self.address(draw)), 0.5)
+        return super().draw(draw, offers)
 
     def create(self, statement: ir.Create) -> Record:
         sprite = super().create(statement)
