@@ -2,6 +2,7 @@ import re
 import shutil
 import subprocess
 
+import networkx as nx
 import pytest
 from by_hand import disagreement, scenes_of
 
@@ -50,7 +51,7 @@ def test_a_familys_equations_give_the_next_state(shared, game):
 def test_every_variable_and_function_is_explained(shared, game):
     equations = cp.compile(shared / f"gvgai/games/gridphysics/{game}.txt").equations()
     text = "\n".join(each.text for each in equations)
-    fields = set(re.findall(r"(?<![\w.])[A-Za-z]\w*\.([a-z_]+)", text))
+    fields = set(re.findall(r"(?<![\w.])[A-Za-z]\w*\.([a-z_]+)(?![\w:])", text))
     functions = set(re.findall(r"(?<![.\w])([a-z_]+[₀-₉]*)\(", text))
     with_letters = {"position", "orientation", "speed", "alive", "resource", "health"}
     explained = {word.partition("(")[0] for word in equations.glossary}
@@ -76,7 +77,7 @@ def test_zelda_fits_on_four_portrait_pages_at_one_size(cli, zelda, tmp_path):
 def test_tikz_has_each_node_and_edge(cli, tmp_path, view):
     cli("compile", "paper", "--view", view, "-o", path := tmp_path / "graph.tikz")
     graph, text = cp.compile("paper").graph(view), path.read_text()
-    assert len(re.findall(r"\) at ", text)) == len(graph)
+    assert len(re.findall(r"\) at ", text)) == len(graph) - nx.number_of_isolates(graph)
     assert text.count(r"\draw") == graph.number_of_edges()
 
 

@@ -123,4 +123,5 @@ def test_a_cell_that_is_set_brings_its_type_and_what_follows():
 
 def test_a_levels_graph_needs_a_level(cli):
     assert "enemy" in cli("compile", "paper", 1, "--this-level", "--show", "graph").out
-    assert "needs a level" in cli("compile", "paper", "--this-level").err
+    with pytest.raises(cp.CounterplayError, match="needs a level"):
+        cp.compile_text(quest().game.text).graph(this_level=True)

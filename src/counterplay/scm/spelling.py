@@ -206,7 +206,8 @@ class Latex(Text):
 
 def _width(latex: str) -> int:
     """Roughly in letters."""
-    return len(re.sub(r"\\[a-zA-Z]+", "xx", re.sub(r"\\text|[{}_^ ]", "", latex.replace(r"\_", "x"))))
+    signs = re.sub(r"\\[a-zA-Z]+", "xx", latex.replace(r"\text", ""))
+    return len(re.sub(r"[{}_^ ]", "", signs))
 
 
 TEXT, BRIEF, LATEX = Text(), Brief(), Latex()
