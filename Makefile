@@ -1,8 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
-EXTRAS := dev,data,cluster,rl,study,llm,memory,mcp,textworld
+EXTRAS := dev,docs,data,cluster,rl,study,llm,memory,mcp,textworld
 
-.PHONY: install install-torch demo test lint
+.PHONY: install install-torch demo docs test lint
 
 install: .venv/installed
 
@@ -25,6 +25,10 @@ demo: install
 	$(BIN)/counterplay explore out/episode.json -o out/explorer.html
 	$(BIN)/counterplay bench heist 0
 	@echo "The graph, the animations and the explorer are in out/."
+
+docs: install
+	$(BIN)/mkdocs build --strict --quiet
+	@echo "The manual is in out/site/."
 
 test: install
 	$(BIN)/pytest --numprocesses auto --dist worksteal

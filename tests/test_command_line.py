@@ -3,12 +3,12 @@ import os
 import re
 import subprocess
 import sys
-import tomllib
 from pathlib import Path
 
 import pytest
 import typer
 
+import counterplay
 from counterplay.cli import build_app
 
 
@@ -18,9 +18,8 @@ def commands(group, path=()):
 
 
 def test_the_version_is_the_projects(cli):
-    project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text(encoding="utf-8"))
     finished = cli("--version")
-    assert (finished.status, finished.out) == (0, f"counterplay {project['project']['version']}\n")
+    assert (finished.status, finished.out) == (0, f"counterplay {counterplay.__version__}\n")
 
 
 @pytest.mark.parametrize("path", list(commands(typer.main.get_command(build_app()))), ids=" ".join)

@@ -5,23 +5,28 @@ import importlib.util
 import re
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[1]
-_spec = importlib.util.spec_from_file_location("make_api", ROOT / "tools" / "make_api.py")
+_spec = importlib.util.spec_from_file_location("pin_api", ROOT / "tools" / "pin_api.py")
 api = importlib.util.module_from_spec(_spec)
 _spec.loader.exec_module(api)
 
 
 def entries():
-    return [each for module in api.MODULES for each in (*api.exported(module), *api.unexported(module))]
+    pytest.importorskip("stable_baselines3")
+    return [each for module in api.MODULES for _, each in api.entries(module)]
 
 
 def test_the_public_names_and_signatures_are_those_pinned():
-    """A release may add to the pinned lines, and never take one away: `python tools/make_api.py --pin`."""
+    """A release may add to the pinned lines, and never take one away: `python tools/pin_api.py`."""
+    assert entries()
     assert api.pin().splitlines() == api.PIN.read_text(encoding="utf-8").splitlines()
 
 
-def test_the_page_is_up_to_date():
-    assert api.PAGE.read_text(encoding="utf-8") == api.page(), "run python tools/make_api.py"
+def test_the_page_has_every_exported_name():
+    for module, listed in api.MODULES.items():
+        assert {f"{module}.{name}" for name in importlib.import_module(module).__all__} <= listed.keys()
 
 
 def test_every_public_name_has_a_docstring():
@@ -31,6 +36,7 @@ def test_every_public_name_has_a_docstring():
 
 
 def test_every_type_of_ours_in_a_signature_is_described():
+    described = {each.name for each in entries()}
     ours = {
         node.name if isinstance(node, ast.ClassDef) else ast.unparse(node.targets[0])
         for file in (ROOT / "src").rglob("*.py")
@@ -39,7 +45,7 @@ def test_every_type_of_ours_in_a_signature_is_described():
     }
     used = set(re.findall(r"(?<![\w'])(?<!Image\.)(_?[A-Z]\w*[a-z]\w*)", api.pin()))
     ours -= set(dir(collections.abc))
-    assert (used & ours) - {each.name for each in entries()} - set(api.SHORTHANDS) == set()
+    assert (used & ours) - described - set(api.SHORTHANDS) == set()
 
 
 def test_the_manual_imports_only_what_is_public():

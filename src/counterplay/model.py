@@ -367,7 +367,8 @@ class Posterior:
     """Made by `model.abduct`."""
 
     def __init__(self, model: Model, noise: "NoisePosterior") -> None:
-        self.model, self._noise = model, noise
+        self.model = model
+        self._noise = noise
         self.log_likelihood = noise.log_likelihood
         """The natural logarithm of the chance of these states, given the actions."""
 

@@ -71,3 +71,12 @@ def test_a_type_a_length_and_a_comparison_are_measures_and_questions(shared):
     assert episode.why_not("score>2").headline.startswith("why not score > 2: score is 2")
     with pytest.raises(cp.InterventionError, match="only a rule can change"):
         episode.counterfactual("avatar#0.type=withkey@0")
+
+
+@pytest.mark.parametrize(
+    ("text", "target", "value"),
+    [("<b!~#0.position=2,1@0", "<b!~#0.position", (2, 1)), ("cell.3,1==@0", "cell.3,1", "=")],
+)
+def test_a_name_or_a_character_may_be_a_sign(text, target, value):
+    found = cp.Intervention.parse(text)
+    assert (found.target, found.relation, found.value) == (target, "=", value)

@@ -53,7 +53,8 @@ class Batch:
         threads: int = 1,
         max_ticks: int | None = None,
     ) -> None:
-        self.model, self._setting = simulator, setting
+        self.model = simulator
+        self._setting = setting
         self._observers: dict[str, Observer] = {}
         self._loaded: Sequence[State] = ()
         stages = [Stage(0, simulator, setting)]

@@ -25,8 +25,9 @@ _RESULTS = {"win": "won", "won": "won", "lose": "lost", "loss": "lost", "lost": 
 _TRUTHS = {"true": True, "on": True, "1": True, "false": False, "off": False, "0": False}
 
 SETTERS = ("=", "+=", "-=", "*=", "~")
-# A name can hold a tilde too, before hexadecimal digits.
-_RELATION = re.compile(r"(==|!=|>=|<=|\+=|-=|\*=|=|>|<|~(?![0-9a-f]+(?:[./]|\s*(?:[-+*=<>!~]|$))))")
+_EQUATING = re.compile(r"(==(?=\s*\S)|[-+*!<>]?=)")
+# A name can hold any of these signs too, so they count only before a number or a law.
+_OTHER_RELATION = re.compile(r"([<>](?=[^#<>]*$)(?=\s*[-+.(0-9])|~(?=\s*[A-Za-z]+\s*(?:\(.*\)\s*)?$))")
 _WHEN = re.compile(r"(?P<first>[0-9]{1,18})?\s*(?:(?P<range>\.\.)\s*(?P<last>[0-9]{1,18})?)?")
 _WHOLE = re.compile(r"[+-]?[0-9]{1,18}")
 _REAL = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
@@ -50,7 +51,8 @@ def parse(text: str, player: int = 0) -> Phrase:
     if not span or (at and not when.strip()):
         raise InterventionError(f"{text}: after @ comes one tick, as in @3, or a range, as in @3..9 or @3..")
     first, last = (int(span[part]) if span[part] else None for part in ("first", "last"))
-    name, *stated = _RELATION.split(rest if at else when, maxsplit=1)
+    rest = rest if at else when
+    name, *stated = (_EQUATING if "=" in rest else _OTHER_RELATION).split(rest, maxsplit=1)
     name = "".join(name.split())
     if not stated and name in _RESULTS:
         name, stated = f"outcome.{player}" if player else "outcome", ["=", _RESULTS[name]]

@@ -183,7 +183,7 @@ def _cell(
         reason = "is not in the LevelMapping"
         if character in simulator.game.mappings:
             reason = "would add an avatar or a faulty type; to move an avatar, set its position"
-        raise InterventionError(f"{character!r} {reason}: choose from {' '.join(allowed)}, or give none")
+        raise InterventionError(f"{character!r} {reason}: choose from {' '.join(allowed)}, or nothing at all")
     corner, names = (column * plan.block, row * plan.block), {}
     edits = [_edit(Operation.CLEAR_CELL, given, value=corner)]
     for each in occupants_of(simulator.game.mappings.get(character), column, row):

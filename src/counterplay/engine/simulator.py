@@ -34,7 +34,9 @@ class Simulator:
     """Without a level it has a structure, but cannot play."""
 
     def __init__(self, compiled: CompiledGame, level: vgdl.Level | None) -> None:
-        self.game, self.level, self.players = compiled.game, level, compiled.game.players
+        self.game = compiled.game
+        self.level = level
+        self.players = compiled.game.players
         self.compiled, self.machine, self.program = compiled, compiled.machine, compiled.machine.program
         self._built = level and CompiledLevel(compiled, level)
         self._plain: Self | None = None

@@ -85,8 +85,10 @@ class Playable:
         )
         self._observations = Observations(self._task, Observation(observation, room, cell, radius, player))
         self.render_mode = render_mode
-        self.levels, self.observation_kind = self._task.levels, observation
-        self.observation_names, self.sprite_types = self._observations.names, self._observations.types
+        self.levels = self._task.levels
+        self.observation_kind = observation
+        self.observation_names = self._observations.names
+        self.sprite_types = self._observations.types
 
 
 class OneWorld(Playable):

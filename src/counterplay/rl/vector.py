@@ -53,7 +53,8 @@ class GameVectorEnv(Playable, VectorEnv):
         self._episodes = Episodes(self._task, num_envs, threads, _RESETS[self._mode])
         self._all = np.ones(num_envs, bool)
         self.metadata = {**GameEnv.metadata, "autoreset_mode": self._mode}
-        self.num_envs, self.action_names = num_envs, self._seat.names
+        self.num_envs = num_envs
+        self.action_names = self._seat.names
         self.single_action_space = spaces.Discrete(len(self.action_names))
         self.single_observation_space = self._observations.space
         self.action_space = batch_space(self.single_action_space, num_envs)

@@ -30,7 +30,8 @@ class Folder:
     """A dataset's files, and what they hold."""
 
     def __init__(self, path: Path, manifest: dict[str, Any]) -> None:
-        self.path, self._manifest = path, manifest
+        self.path = path
+        self._manifest = manifest
 
     @property
     def kind(self) -> str:
