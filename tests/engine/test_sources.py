@@ -154,3 +154,10 @@ def test_abduction_follows_a_relative_value(model):
 def test_what_makes_no_sense_is_refused(model, do, message):
     with pytest.raises(cp.InterventionError, match=message):
         model.run(ticks=3, do=do)
+
+
+@pytest.mark.parametrize("amount", [1, 3])
+def test_a_batch_refuses_a_relative_speed_that_leaves_the_domain(model, amount):
+    with pytest.raises(cp.InterventionError, match="speed"):
+        model.batch(2, do=f"enemy.speed-={amount}@2")
+    assert len(model.batch(2, do=["enemy.speed=4@0", f"enemy.speed-={amount}@2"])) == 2

@@ -1,6 +1,7 @@
 """Refusing an intervention that is well formed, but misses the episode that it is aimed at."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from counterplay._support.words import choices, listed
 from counterplay.engine.domains import outside_domain
@@ -80,6 +81,23 @@ def _require_result_in_domain(simulator: Simulator, change: Change, world: Timel
         for value in values_of(world[given.first], target.sprites, target.field.name):
             if reason := outside_domain(simulator, whole, value):
                 raise InterventionError(f"{given}: {reason}")
+
+
+def require_speeds_in_domain(simulator: Simulator, changes: Sequence[Change]) -> None:
+    """For episodes yet to be played, a relative speed is tried on the one that each type starts with."""
+    speeds: dict[str, ir.Value] = {}
+    for change in sorted(changes, key=lambda each: each.intervention.first):
+        target = change.target
+        if not (target and target.sprites and target.field.role is Role.SPEED):
+            continue
+        for kind in target.sprites.kinds:
+            old = speeds.get(kind, simulator.program.kinds[kind].start_value(target.field))
+            speeds[kind] = change.edits[0].result(target.field, old)
+            own = Target(target.field, replace(target.sprites, kinds=(kind,)))
+            if change.edits[0].source is Source.SCALED and (
+                reason := outside_domain(simulator, own, speeds[kind])
+            ):
+                raise InterventionError(f"{change.intervention}: {reason}")
 
 
 def require_possible(simulator: Simulator, changes: Sequence[Change]) -> None:

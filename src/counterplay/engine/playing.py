@@ -82,6 +82,7 @@ def for_every_episode(simulator: Simulator, plain: Setting, do: Do | None, ticks
     checks.require_in_range(changes, LAST_STATE if ticks is None else max(ticks, 1))
     checks.require_possible(simulator, changes)
     checks.require_in_domain(simulator, changes)
+    checks.require_speeds_in_domain(simulator, changes)
     return with_changes(plain, changes)
 
 
