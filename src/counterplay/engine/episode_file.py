@@ -48,6 +48,10 @@ def save_episode(episode: Timeline, path: StrPath) -> None:
             f"cannot write {path}: an episode file is JSON. Save it as .json, and `counterplay run` or "
             "`counterplay explore` turns that into other formats"
         )
+    write_text(path, episode_text(episode))
+
+
+def episode_text(episode: Timeline) -> str:
     simulator, setting = episode.simulator, episode.setting
     if set(with_changes(Setting(0), resolve(simulator, setting.interventions)).edits) != set(setting.edits):
         raise CounterplayError(
@@ -75,7 +79,7 @@ def save_episode(episode: Timeline, path: StrPath) -> None:
     lines = (
         f"  {json.dumps(key)}: {json.dumps(value, ensure_ascii=False)}" for key, value in document.items()
     )
-    write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
+    return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
 def read_episode(path: StrPath, sort: type[Simulator]) -> Timeline:

@@ -55,6 +55,8 @@ def cached(key: object, build: Callable[[], T]) -> T:
         if hashlib.sha256(stored[_DIGEST_SIZE:]).digest() == stored[:_DIGEST_SIZE]:
             return pickle.loads(stored[_DIGEST_SIZE:])
     built = build()
+    if os.environ.get("COUNTERPLAY_CACHE_READ_ONLY") == "1":
+        return built
     payload = pickle.dumps(built)
     # A cache that cannot be written only costs time.
     with contextlib.suppress(FileError, OSError):
