@@ -10,6 +10,7 @@ from generated import wild_game, wild_level
 from recordings import GVGAI, recorded_games
 
 import counterplay as cp
+from counterplay.engine.checks import values_of
 from counterplay.engine.parameters import parameter_of, settable_on, under
 from counterplay.ir.verifier import verify
 from counterplay.mechanisms import parameters
@@ -37,6 +38,8 @@ GAME = """BasicGame
 """
 LEVEL = "wwwwwwwww\nwAggg..nw\nw.s...q.w\nw..q....w\nwwwwwwwww".replace(".", " ")
 RIGHT = ["RIGHT"] * 3
+FATAL = ("singleton", "is_resource", "repeating")
+"""These often end a game in an error, which would hide what the others do."""
 
 
 @pytest.fixture(scope="module")
@@ -70,6 +73,8 @@ def other_value(declared, start, rng):
         return str(start).lower().partition(",")[0] != "true"
     if declared.name == "physicstype":
         return 1 - start
+    if declared.name == "hMult":
+        return 1.5 if start != 1.5 else 2.0
     if sort is int or declared.kind.name == "WHOLE_REAL":
         return rng.choice([each for each in (0, 1, 2, 3, 7) if str(each) != str(start)])
     return rng.choice([each for each in (0.3, 0.7, 1.0, 1.5) if each != start])
@@ -101,8 +106,8 @@ def outcome_of(play):
         return re.search(r"error: (.*)", str(error))[1]
 
 
-def assert_as_if_written(model, rng, share, ticks=60):
-    """Many at once, since each set of them costs a compilation. At most one shapes the game."""
+def assert_as_if_written(model, rng, count, ticks=60):
+    """Many at once, since each set of them costs a compilation."""
     text, do = model.game.text, []
 
     def choose(target, line, found):
@@ -112,9 +117,13 @@ def assert_as_if_written(model, rng, share, ticks=60):
         comma = "," * found.declared.name.startswith("counter")
         return with_value(text, line, found.declared.name, f"{value}{comma}")
 
-    text = choose(*rng.choice([each for each in candidates(model) if each[2].shapes_the_game]))
-    for each in list(candidates(under(model, do))):
-        if not each[2].shapes_the_game and rng.random() < share:
+    # A value that is compiled in can leave a type that nothing creates, so it comes first.
+    compiled = [each for each in candidates(model) if each[2].shapes_the_start]
+    if compiled and rng.random() < 0.25:
+        text = choose(*rng.choice(compiled))
+    others = [each for each in candidates(under(model, do)) if not each[2].shapes_the_start]
+    for each in rng.sample(others, min(count, len(others))):
+        if each[2].declared.name not in FATAL or rng.random() < 0.2:
             text = choose(*each)
     verify(under(model.plain, do).program)
     for seed, noise in enumerate(("keyed", "keyed", "gvgai")):
@@ -130,7 +139,7 @@ def assert_as_if_written(model, rng, share, ticks=60):
 @pytest.mark.parametrize("name", recorded_games())
 def test_setting_from_the_start_is_editing_the_text(shared, name):
     model = cp.compile(GVGAI / "games" / f"{name}.txt", 0, lenient=True)
-    assert_as_if_written(model, random.Random(name), 0.2)
+    assert_as_if_written(model, random.Random(name), 16)
 
 
 def check_wild_game(seed):
@@ -139,7 +148,7 @@ def check_wild_game(seed):
     rules = cp.compile_text(wild_game(rng), lenient=True)
     try:
         model = rules.with_level_text(wild_level(rng, rules.players))
-        assert_as_if_written(model, rng, 0.8, ticks=10)
+        assert_as_if_written(model, rng, 150, ticks=10)
     except (cp.VgdlError, cp.PlayError):
         return False
     return True
@@ -172,6 +181,61 @@ def test_each_sort_of_parameter(model, do, old, new):
     other = plain.counterfactual(do)
     assert seen(other) == seen(written)
     assert plain.divergence(other).tick is not None
+
+
+def health(episode):
+    return {
+        each.name: each.health for state in episode.states for each in state.sprites if each.type == "egg"
+    }
+
+
+def test_a_parameter_that_is_read_at_birth_reaches_those_born_in_its_range(model):
+    episode = model.run(seed=4, ticks=39, do="egg.healthPoints=7@10..25")
+    born = {name: int(name.rpartition(":")[2]) for name in health(episode)}
+    assert health(episode) == {name: 7 * (10 <= tick < 25) for name, tick in born.items()}
+    assert set(health(episode).values()) == {0, 7}
+
+
+def test_starting_values_combine_for_a_type_and_for_one_sprite(model):
+    do = ["quick#1.healthPoints=9@0..", "quick#0.healthPoints=2@0..", "enemy.maxHealthPoints=5@0.."]
+    first = model.run(ticks=1, do=do).states[0]
+    found = {each.name: each.health for each in first.sprites if each.type in ("slow", "quick")}
+    assert found == {"slow#0": 0, "quick#0": 2, "quick#1": 5}
+
+
+def test_a_drawn_starting_value_is_the_parameter_of_each_sprite(model):
+    drawn = set()
+    for seed in range(8):
+        episode = model.run(seed=seed, ticks=1, do="enemy.healthPoints~uniform(1,9)@0..")
+        first = episode.states[0]
+        for each in (each for each in first.sprites if each.type == "quick"):
+            sprite, _ = episode.model.targets.split(f"{each.name}.health")
+            assert values_of(first, sprite, "healthPoints") == [each.health]
+            drawn.add(each.health)
+    assert len(drawn) > 4
+
+
+def test_a_limit_a_singleton_and_a_rule_change_in_mid_episode(model):
+    assert model.run(RIGHT, ticks=5, do="gem.limit=1@1..").states[-1].scores == (1,)
+    assert model.run(RIGHT, ticks=5, do="rule.13.enabled=false@2..").states[-1].scores == (2,)
+    eggs = [
+        [sum(each.type == "egg" for each in state.sprites) for state in episode.states[15:]]
+        for episode in (
+            model.run(ticks=39, do=["nest.prob=1@0..", *more]) for more in ([], ["egg.singleton=true@9.."])
+        )
+    ]
+    assert (min(eggs[0]) > 1, max(eggs[1])) == (True, 1)
+
+
+def test_starting_values_and_limits_differ_between_the_worlds_of_a_batch(model):
+    do = ["gem.limit~uniform(1,3)@0..", "avatar.healthPoints~uniform(5,6)@0.."]
+    batch = model.batch(40, do=do)
+    for _ in RIGHT:
+        batch.step(np.full(40, model.actions[0].index("RIGHT")))
+    states = [batch.state(index) for index in range(40)]
+    assert {each.scores[0] for each in states} == {1, 2, 3}
+    assert {each.avatars[0].health for each in states} == {5, 6}
+    assert states[7] == model.run(RIGHT, batch.seeds[7], do=do).states[-1]
 
 
 def test_no_bystander_drifts(model):
@@ -273,10 +337,14 @@ def test_effects_take_parameters(model):
         ("nest.stype=1@0..", "no number or truth value"),
         ("nest.shrinkfactor=1@0..", "no number or truth value"),
         ("enemy.cooldown=1.5@0..", "a whole number"),
-        ("avatar.healthPoints=3@5..", "`health` can be set freely"),
+        ("avatar.healthPoints=3@5..", "read only as each avatar is born"),
         ("slow#0.singleton=true@0..", "whole type"),
         ("rule.13.scoreChange=1,2@0..", "give one value"),
         ("avatar.mass=0@0..", "so extreme"),
+        ("slow.hMult=0@0..", "less than a pixel high"),
+        ("rule.13.repeat=9@0..", "up to 8"),
+        ("slow.singleton=true@0..5", "from tick 1 on it can be set freely"),
+        ("slow.wMult~uniform(0.5,2)@0..", "cannot be drawn in state 0"),
     ],
 )
 def test_what_cannot_be_set_is_refused(model, do, message):

@@ -13,7 +13,7 @@ from counterplay.engine.state import State
 from counterplay.engine.targets import Selection, Target
 from counterplay.engine.timeline import Timeline
 from counterplay.errors import InterventionError
-from counterplay.ir import journal
+from counterplay.ir import journal, walk
 from counterplay.ir import nodes as ir
 from counterplay.ir.edits import Operation, Source
 from counterplay.ir.noise import address
@@ -107,6 +107,8 @@ def require_possible(simulator: Simulator, changes: Sequence[Change]) -> None:
     descent = simulator.compiled.descent
     for change in changes:
         given, sprites = change.intervention, change.target and change.target.sprites
+        if change.is_read_at_birth and given.first > 0:
+            _require_later_birth(simulator, change, placed)
         if not sprites:
             continue
         if sprites.lineage is not None:
@@ -123,6 +125,18 @@ def require_possible(simulator: Simulator, changes: Sequence[Change]) -> None:
             raise InterventionError(
                 f"{given}: there is no {sprites.name} in state 0; @0.. reaches those born later"
             )
+
+
+def _require_later_birth(simulator: Simulator, change: Change, placed: set[str | None]) -> None:
+    given, sprites = change.intervention, change.target and change.target.sprites
+    statements = (each for procedure in simulator.program.tick for each in walk.statements(procedure.body))
+    born = {each.sprite.kind for each in statements if isinstance(each, ir.Create)} | placed
+    if not sprites or born.isdisjoint(sprites.kinds) or not given.is_held:
+        what = f"each {sprites.name} is born" if sprites else "the game starts"
+        raise InterventionError(
+            f"{given}: this is read only as {what}, which cannot happen then: set it @0.., or set the "
+            "variable that starts from it, such as health or size"
+        )
 
 
 def was_applied(simulator: Simulator, change: Change, world: Timeline) -> bool:

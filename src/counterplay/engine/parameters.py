@@ -1,10 +1,10 @@
 """The parameters that interventions name, and the variant of a game in which they can be set.
 
-Most become data: the variant is compiled once, whatever values they take. One that shapes the game, such as
-`singleton`, is written into it.
+They become data: the variant is compiled once, whatever values they take. A value is written into the variant
+only where no edit of a state could give the game that its text would.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar, cast
 
 from counterplay._support.words import choices
@@ -19,7 +19,7 @@ from counterplay.mechanisms import parameters
 from counterplay.mechanisms.declarations import Declared, declared_by
 from counterplay.mechanisms.kinds import Looks
 from counterplay.mechanisms.parameters import Place
-from counterplay.mechanisms.state import STARTS_AS
+from counterplay.mechanisms.state import ARE_VARIABLES, STARTS_AS
 from counterplay.vgdl import game as vgdl
 
 _Simulator = TypeVar("_Simulator", bound=Simulator)
@@ -33,12 +33,21 @@ class Parameter:
     written: dict[Place, Any]
     """Each place that the name covers, with the value that the text gives it there."""
     sprites: Selection | None
-    shapes_the_game: bool
+    of_types: frozenset[Place] = frozenset()
+    """The places whose value all the sprites of a type share."""
+    shapes: str = ""
+    """Why each value must be compiled, if it must."""
+    shapes_the_start: str = ""
+    """The same, for a value that holds from tick 0."""
 
     @property
     def is_variable(self) -> bool:
         """Such as `gravity`, which is a constant only where no rule writes it."""
-        return bool(self.sprites) and self.declared.name in STARTS_AS and not self.shapes_the_game
+        return bool(self.sprites) and self.declared.name in ARE_VARIABLES and not self.shapes
+
+    def compiled_because(self, given: Intervention) -> str:
+        """Why this value is written into the variant, or '' if it is data."""
+        return self.shapes or (self.shapes_the_start if given.first == 0 else "")
 
     def checked(self, value: Value, game: vgdl.Game) -> vgdl.Value:
         """As the text would have it."""
@@ -70,7 +79,11 @@ def parameter_of(simulator: Simulator, target: str) -> Parameter | None:
     plain, name = simulator.plain, target.rpartition(".")[2]
     if role_of(target) is Role.PARAMETER and key_of(target).partition(".")[0].isdecimal():
         owner = target.rpartition(".")[0]
-        return _among(plain.game, {owner: _line(plain.game, owner)}, name, None)
+        line = _line(plain.game, owner)
+        found = _among(plain.game, {owner: line}, name, None)
+        if parameters.renumbers_sites(plain.game, line.location.line, name):
+            return replace(found, shapes_the_start="renumbers the draws of a line like this one")
+        return found
     if name not in plain.compiled.parameter_names or target in plain.targets.world:
         return None
     sprites, name = plain.targets.split(target)
@@ -81,7 +94,28 @@ def parameter_of(simulator: Simulator, target: str) -> Parameter | None:
     if not any(name in signature.parameters for signature in takers):
         return None
     found = _among(plain.game, lines, name, sprites)
-    return None if found.shapes_the_game and len(lacking) < len(lines) else found
+    if found.of_types and sprites.lineage is not None:
+        raise InterventionError(f"{name} belongs to a whole type: set {kinds[0]}.{name}")
+    if name == "singleton":
+        return _singleton(plain, found, sprites)
+    return (
+        None
+        if (found.shapes or name in STARTS_AS) and not found.is_variable and len(lacking) < len(lines)
+        else found
+    )
+
+
+def _singleton(plain: Simulator, found: Parameter, sprites: Selection) -> Parameter:
+    """The mark is on one line, and counts a whole family."""
+    place = Place(sprites.name, "singleton")
+    mappings = {**plain.game.mappings, **(plain.level.mappings if plain.level else {})}
+    is_placed = any(name in sprites.kinds for each in mappings.values() for name in each.types)
+    return replace(
+        found,
+        written={place: plain.game.types[sprites.name].singleton},
+        of_types=frozenset({place}),
+        shapes_the_start="decides which sprites a level starts with" * is_placed,
+    )
 
 
 def _line(game: vgdl.Game, owner: str) -> _Line:
@@ -113,14 +147,11 @@ def _among(game: vgdl.Game, lines: dict[str, Any], name: str, sprites: Selection
         Place(owner, name): line.parameters.get(name, each.default)
         for (owner, line), each in zip(takers.items(), declared, strict=True)
     }
-    starts_a_variable = bool(sprites) and name in STARTS_AS.values() and name not in STARTS_AS
-    starts_a_timer = name == "timer" and any(getattr(line, "timed", False) for line in takers.values())
-    # A field cannot start from a list that is faulty.
-    is_faulty = any(None in parameters.entries(declared[0], each, game) for each in written.values())
-    shapes = (
-        starts_a_variable or starts_a_timer or is_faulty or any(map(parameters.shapes_the_game, declared))
-    )
-    return Parameter(declared[0], written, sprites, shapes)
+    shared = (place for place, each in zip(written, declared, strict=True) if parameters.is_of_the_type(each))
+    shapes = "shapes the game" * any(map(parameters.shapes_the_game, declared))
+    if any(None in parameters.entries(declared[0], each, game) for each in written.values()):
+        shapes = "is faulty in the game's text"
+    return Parameter(declared[0], written, sprites, frozenset(shared), shapes)
 
 
 def under(simulator: _Simulator, do: Do | None) -> _Simulator:
@@ -130,7 +161,7 @@ def under(simulator: _Simulator, do: Do | None) -> _Simulator:
     for given in as_interventions(do):
         try:
             found = parameter_of(simulator, given.target)
-            if found and found.shapes_the_game:
+            if found and found.compiled_because(given):
                 written |= values_to_write(found, given, simulator.plain.game, written)
             elif found:
                 opened |= found.written.keys()
@@ -144,17 +175,12 @@ def values_to_write(
 ) -> dict[Place, vgdl.Value]:
     is_whole = (given.first, given.last) == (0, None) and not (found.sprites and found.sprites.lineage)
     if not is_whole or given.relation == "~" or given.keeps:
-        advice = next(
-            (f"; `{v}` can be set freely" for v, p in STARTS_AS.items() if p == found.declared.name), ""
-        )
+        is_free_later = not found.compiled_because(replace(given, first=1, last=None))
         raise InterventionError(
-            f"{found.declared.name} shapes the game or its sprites as they are made, so it takes one value "
-            f"for a whole type or line, @0..{advice}"
+            f"{found.declared.name} {found.compiled_because(given)}, so it takes one value for a whole type "
+            f"or line, @0..{'; from tick 1 on it can be set freely' * is_free_later}"
         )
-    places = dict(found.written)
-    if found.declared.name == "singleton" and found.sprites:
-        # The mark is on one line, and counts a whole family.
-        places = {Place(found.sprites.name, "singleton"): False}
+    places = found.written
     if given.relation == "=":
         return dict.fromkeys(places, found.checked(given.value, game))
     scale, added = affine(given)

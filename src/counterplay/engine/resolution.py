@@ -1,12 +1,13 @@
 """Binding interventions to a model, as the edits and forced draws that native code applies."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeVar
 
 from counterplay.engine import sites
 from counterplay.engine.domains import target_value
+from counterplay.engine.first_state import Assignment, starting_edits
 from counterplay.engine.grammar import spell
 from counterplay.engine.interventions import LAST_STATE, Do, Intervention, as_interventions
 from counterplay.engine.names import Names
@@ -21,9 +22,11 @@ from counterplay.ir import walk
 from counterplay.ir.edits import FOREVER, Edit, Forcing, Operation, Source
 from counterplay.ir.noise import child_lineage
 from counterplay.ir.roles import Role
+from counterplay.mechanisms.declarations import AT_BIRTH
 from counterplay.mechanisms.extremes import is_extreme, may_overflow_in
 from counterplay.mechanisms.level import occupants_of
-from counterplay.mechanisms.parameters import entries, world_fields
+from counterplay.mechanisms.parameters import Place, ceiling, entries, type_field, world_fields
+from counterplay.mechanisms.starts import as_read
 from counterplay.mechanisms.state import field_of
 from counterplay.vgdl import Game
 
@@ -47,6 +50,9 @@ class Change:
     """They put back the text's value, before any other edit, which may still be holding another."""
     forcings: tuple[Forcing, ...] = ()
     names: Names = field(default_factory=dict)
+    assignments: tuple[Assignment, ...] = ()
+    is_read_at_birth: bool = False
+    """Whether it is a parameter that does nothing to what is there already."""
 
 
 def bind(
@@ -98,16 +104,16 @@ def _resolve(simulator: Simulator, given: Intervention, earlier: Sequence[Change
         return Change(given, "draw", site=site, forcings=tuple(forcings))
     if parameter := parameter_of(simulator, given.target):
         _require_settable(simulator, parameter, given)
-        if parameter.shapes_the_game:
+        if parameter.compiled_because(given):
             return Change(given, "parameter")
         if not parameter.is_variable:
-            return _parameter(simulator, given, parameter)
+            return _parameter(simulator, given, parameter, earlier)
     return _variable(simulator, given)
 
 
 def _require_settable(simulator: Simulator, parameter: Parameter, given: Intervention) -> None:
     variant = simulator.compiled.variant
-    if parameter.shapes_the_game:
+    if parameter.compiled_because(given):
         wanted = values_to_write(parameter, given, simulator.plain.game, {})
         is_ready = wanted.keys() <= dict(variant.written).keys()
     else:
@@ -119,27 +125,57 @@ def _require_settable(simulator: Simulator, parameter: Parameter, given: Interve
         )
 
 
-def _parameter(simulator: Simulator, given: Intervention, parameter: Parameter) -> Change:
-    declared, sprites, game = parameter.declared, parameter.sprites, simulator.game
-    edits: list[Edit] = []
-    resets: list[Edit] = []
-    for place, written in parameter.written.items():
-        starts = entries(declared, written, game)
-        values = entries(declared, parameter.checked(given.value, game), game) if given.is_plain else starts
-        fields = [field_of(declared)] if sprites else world_fields(place, starts)
-        for stored, start, value in zip(fields, starts, values, strict=True):
-            edit = _edit(Operation.SET_SPRITES if sprites else Operation.SET_WORLD, given, stored.name, start)
-            reset = edit = replace(edit, kind=place.owner, lineage=sprites.lineage) if sprites else edit
-            edit = replace(edit, value=value)
-            if not given.is_plain:
-                edit = sourced(simulator, given, Target(stored), edit)
-            _require_moderate(game, declared.name, extremes(edit, stored, start))
-            edits.append(edit)
-            resets += _put_back(reset, throughout=edit.source is Source.SCALED)
-    if not edits:
+def _parameter(
+    simulator: Simulator, given: Intervention, parameter: Parameter, earlier: Sequence[Change]
+) -> Change:
+    assignments = [
+        each for place in parameter.written for each in _assign(simulator, given, parameter, place)
+    ]
+    if not assignments:
         raise InterventionError("this game has no counters")
-    target = Target(fields[0], sprites and replace(sprites, kinds=tuple(p.owner for p in parameter.written)))
-    return Change(given, "parameter", target, edits=tuple(edits), resets=tuple(resets))
+    edits, resets = [each.edit for each in assignments], list[Edit]()
+    for each in assignments:
+        reset = replace(each.edit, value=each.start, source=Source.GIVEN, scale=(1, 1), key=0)
+        resets += _put_back(reset, throughout=each.edit.source is Source.SCALED)
+    if given.first == 0 and simulator.level:
+        older = [each for change in earlier for each in change.assignments]
+        edits += starting_edits(simulator, assignments, older)
+    owners = tuple(each.edit.kind for each in assignments if each.edit.kind)
+    sprites = replace(parameter.sprites, kinds=owners) if parameter.sprites and owners else None
+    stored = next(each.field for each in assignments if each.edit.kind or not sprites)
+    return Change(
+        given,
+        "parameter",
+        Target(stored, sprites),
+        edits=tuple(edits),
+        resets=tuple(resets),
+        assignments=tuple(assignments),
+        is_read_at_birth=AT_BIRTH in parameter.declared.marks,
+    )
+
+
+def _assign(
+    simulator: Simulator, given: Intervention, parameter: Parameter, place: Place
+) -> Iterator[Assignment]:
+    declared, game = parameter.declared, simulator.game
+    sprites = None if place in parameter.of_types else parameter.sprites
+    starts = entries(declared, parameter.written[place], game)
+    values = entries(declared, parameter.checked(given.value, game), game) if given.is_plain else starts
+    if sprites:
+        fields = [field_of(declared)]
+        starts, values = ([as_read(simulator.compiled.book, place, each[0])] for each in (starts, values))
+    else:
+        fields = [type_field(place, *starts)] if parameter.sprites else world_fields(place, starts)
+    for stored, start, value in zip(fields, starts, values, strict=True):
+        edit = _edit(Operation.SET_SPRITES if sprites else Operation.SET_WORLD, given, stored.name, value)
+        if sprites:
+            edit = replace(edit, kind=place.owner, lineage=sprites.lineage)
+        if not given.is_plain:
+            edit = sourced(simulator, given, Target(stored), edit)
+        _require_moderate(game, declared.name, extremes(edit, stored, start))
+        if any(each > (most := ceiling(place, start)) for each in extremes(edit, stored, start)):
+            raise InterventionError(f"{place.name} can be set up to {most}: write more in the game's text")
+        yield Assignment(place, stored, start, edit)
 
 
 def _put_back(edit: Edit, throughout: bool = False) -> tuple[Edit, ...]:

@@ -14,7 +14,9 @@ from counterplay.vgdl.vocabulary import Parameter, Quirks
 
 CREATED = "created"
 CREATED_WITH_FAMILY = "created with its family"
-SHAPING = "read as the rules are laid out or a sprite is made, and not in play"
+SHAPING = "read as the rules are laid out, so that each value is compiled"
+AT_BIRTH = "read only as a sprite or a timer is made"
+OF_THE_TYPE = "one value for all the sprites of a type"
 PER_PLAYER, PER_COUNTER = "a list of whole numbers by player", "a list of whole numbers by counter"
 WON_BY = "a list of truth values by player"
 

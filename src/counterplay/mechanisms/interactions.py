@@ -108,7 +108,7 @@ def _requeue(world: World, rule: Rule, timer: Sprite) -> None:
         world.next_timer += 1
     else:
         timer.alive = False
-        if rule.traits.repeating:
+        if rule.traits.repeating and rule.traits.enabled:
             world.fault("a repeating timer needs timer=1 or more, or the tick never ends")
 
 
@@ -150,7 +150,7 @@ def serve_timers(world: World) -> None:
             with world.within(line=rule.line, rule=rule, site=rule.site):
                 for timer in world.sprites(rule.queue or ()):
                     if timer.id == chosen if rule.timed else _is_in_run(timer, earliest, rival, chosen):
-                        if world.rule[rule.line]:
+                        if world.rule[rule.line] and rule.traits.enabled:
                             _fire_timer(world, rule)
                         _requeue(world, rule, timer)
 
@@ -182,8 +182,8 @@ def edge_pass(world: World, sweep: Pass) -> None:
             warn(world)
 
 
-def _solid(kinds: tuple[Kind, ...]) -> tuple[Kind, ...]:
-    return tuple(kind for kind in kinds if kind.traits.solid)
+def _may_be_solid(kinds: tuple[Kind, ...]) -> tuple[Kind, ...]:
+    return tuple(kind for kind in kinds if kind.traits.solid or "solid" in kind.open)
 
 
 @staged
@@ -227,8 +227,10 @@ def collision_pass(world: World, sweep: Pass, seconds: Kind) -> None:
     for first in world.sprites(sweep.first.family, before=before):
         if first.kind.walks:
             probe = first.position + _GROUND_PROBE
-            for ground in world.touching(first, probe, first.size, _solid(seconds.family), before=before):
-                _feel_ground(first, ground)
+            grounds = _may_be_solid(seconds.family)
+            for ground in world.touching(first, probe, first.size, grounds, before=before):
+                if ground.traits.solid:
+                    _feel_ground(first, ground)
         if not rule.traits.inBatch:
             _collide_in_pairs(world, rule, first, seconds, before)
         elif rule.effect.batch:
@@ -238,8 +240,8 @@ def collision_pass(world: World, sweep: Pass, seconds: Kind) -> None:
 @staged
 def run_pass(world: World, sweep: Pass) -> None:
     with world.within(rule=sweep.rule, site=sweep.site):
-        if world.rule[sweep.rule.line]:
+        if world.rule[sweep.rule.line] and sweep.rule.traits.enabled:
             if sweep.second is None:
                 edge_pass(world, sweep)
-            else:
+            elif sweep.repetition < sweep.rule.traits.repeat:
                 collision_pass(world, sweep, sweep.second)

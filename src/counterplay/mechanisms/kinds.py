@@ -6,7 +6,14 @@ from typing import Annotated, Any
 
 from counterplay.ir import nodes as ir
 from counterplay.ir.language import Vector
-from counterplay.mechanisms.declarations import CREATED, CREATED_WITH_FAMILY, SHAPING, Mechanism
+from counterplay.mechanisms.declarations import (
+    AT_BIRTH,
+    CREATED,
+    CREATED_WITH_FAMILY,
+    OF_THE_TYPE,
+    SHAPING,
+    Mechanism,
+)
 from counterplay.vgdl.vocabulary import Kind as Holds
 
 UP, LEFT, DOWN, RIGHT = Vector(0.0, -1.0), Vector(-1.0, 0.0), Vector(0.0, 1.0), Vector(1.0, 0.0)
@@ -24,6 +31,11 @@ WholeReal = Annotated[float, Holds.WHOLE_REAL]
 ShapingInt = Annotated[int, Holds.INT, SHAPING]
 ShapingReal = Annotated[float, Holds.REAL, SHAPING]
 ShapingFlag = Annotated[bool, Holds.BOOL, SHAPING]
+BirthInt = Annotated[int, Holds.INT, AT_BIRTH]
+BirthReal = Annotated[float, Holds.REAL, AT_BIRTH]
+BirthFlag = Annotated[bool, Holds.BOOL, AT_BIRTH]
+TypeInt = Annotated[int, Holds.INT, OF_THE_TYPE]
+TypeFlag = Annotated[bool, Holds.BOOL, OF_THE_TYPE]
 EffectName = Annotated[str, Holds.EFFECT]
 Resource = Annotated[str, Holds.RESOURCE]
 Resources = Annotated[tuple[str, ...], Holds.RESOURCES]
@@ -57,30 +69,30 @@ class Traits(Looks):
     speed: float = 0.0
     cooldown: int = 1
     orientation: Vector = NONE
-    is_oriented: ShapingFlag = False
+    is_oriented: bool = False
     is_static: bool = False
     only_active: bool = False
     stationary: bool = False
     rotateInPlace: bool = False
-    physicstype: ShapingInt = GRID
+    physicstype: int = GRID
     mass: float = 1.0
     gravity: float = 0.0
     friction: float = 0.0
     max_speed: float = -1.0
     jump_strength: float = 0.0
     rotation: float = 0.0
-    solid: ShapingFlag = False
+    solid: bool = False
     on_ground: bool = False
-    wMult: ShapingReal = 1.0
-    hMult: ShapingReal = 1.0
-    healthPoints: ShapingInt = 0
-    maxHealthPoints: ShapingInt = 0
+    wMult: BirthReal = 1.0
+    hMult: BirthReal = 1.0
+    healthPoints: BirthInt = 0
+    maxHealthPoints: BirthInt = 0
     limitHealthPoints: int = 1000
-    timeToLive: ShapingInt = -1
-    lastmove: ShapingInt = 0
-    isFirstTick: ShapingFlag = True
-    singleton: ShapingFlag = False
-    is_resource: ShapingFlag = False
+    timeToLive: int = -1
+    lastmove: int = 0
+    isFirstTick: BirthFlag = True
+    singleton: TypeFlag = False
+    is_resource: bool = False
 
 
 @dataclass(eq=False)
@@ -128,7 +140,8 @@ class Kind:
 
     @property
     def on_grid(self) -> bool:
-        return self.traits.physicstype != CONT
+        """Whether all its sprites are, whatever is set."""
+        return self.traits.physicstype != CONT and "physicstype" not in self.open
 
     def __str__(self) -> str:
         return self.name

@@ -1,7 +1,8 @@
 """How sprites come and go."""
 
-from counterplay.ir.language import Point, Vector, as_vector, staged, trunc
-from counterplay.mechanisms.kinds import Kind
+from counterplay.ir.language import Point, staged
+from counterplay.mechanisms.kinds import Kind, Traits
+from counterplay.mechanisms.starts import size_of, start_from_open_parameters
 from counterplay.mechanisms.state import NEVER, Sprite
 from counterplay.mechanisms.world import World
 
@@ -82,8 +83,8 @@ def may_create(world: World, kind: Kind, forced: bool = False) -> bool:
         world.crowded = True
         warn(world)
     rivals = 0
-    for marked in () if forced else kind.singletons:
-        rivals += world.population(marked.family)
+    for marked, is_singleton in () if forced else world.book.singleton_marks(kind):
+        rivals += world.population(marked.family) if is_singleton else 0
     return has_room and rivals == 0
 
 
@@ -101,17 +102,26 @@ def try_create(world: World, kind: Kind, position: Point, occurrence: int = 0) -
 
 
 @staged
+def _sizes(world: World, kind: Kind, traits: Traits) -> tuple[Point, Point]:
+    """A new sprite's size and last size.
+
+    Quirk of Game.addSprite: only the first instance is built from the description; the rest are copies of it.
+    """
+    size = size_of(world.cell, traits.wMult, traits.hMult)
+    last_size = size if world.made[kind] else world.cell
+    if world.made[kind] and size.y == 0:
+        world.fault(f"hMult leaves '{kind}' with no height, so there cannot be a second")
+    return size, last_size
+
+
+@staged
 def add_sprite(
     world: World, kind: Kind, position: Point, parent: int | None, tag: int, succeeds: Sprite | None = None
 ) -> Sprite:
     size = last_size = world.cell
-    if kind.traits.wMult != 1 or kind.traits.hMult != 1:
-        size = trunc(as_vector(world.cell) * Vector(kind.traits.wMult, kind.traits.hMult))
-        # Quirk of Game.addSprite: only the first instance is built from the description; the rest are copies
-        # of it.
-        last_size = size if world.made[kind] else world.cell
-        if world.made[kind] and size.y == 0:
-            world.fault(f"hMult leaves '{kind}' with no height, so there cannot be a second")
+    has_open_size = "wMult" in kind.open or "hMult" in kind.open
+    if (kind.traits.wMult != 1 or kind.traits.hMult != 1) and not has_open_size:
+        size, last_size = _sizes(world, kind, kind.traits)
     new = world.allocate(
         kind,
         parent,
@@ -124,6 +134,9 @@ def add_sprite(
         last_size=last_size,
         is_copy=world.made[kind],
     )
+    if has_open_size:
+        new.size, new.last_size = _sizes(world, kind, new.traits)
+    start_from_open_parameters(world, new)
     if kind.logged and not world.made[kind]:
         warn(world, kind.logged)
     world.made[kind] = True

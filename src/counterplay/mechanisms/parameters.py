@@ -1,19 +1,30 @@
 """Parameters that interventions set. An *open* one is a field that the rules read, and no constant."""
 
+import math
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from counterplay.ir import nodes as ir
 from counterplay.ir.language import field, operate
-from counterplay.ir.roles import Role
-from counterplay.mechanisms.declarations import PER_COUNTER, PER_PLAYER, SHAPING, WON_BY, Declared
+from counterplay.ir.roles import Role, role_of
+from counterplay.mechanisms.declarations import (
+    OF_THE_TYPE,
+    PER_COUNTER,
+    PER_PLAYER,
+    SHAPING,
+    WON_BY,
+    Declared,
+)
 from counterplay.mechanisms.rules import entry, is_true
 from counterplay.vgdl import game as vgdl
 from counterplay.vgdl.vocabulary import Kind as Holds
 
 _TYPES = {Holds.BOOL: bool, Holds.INT: int, Holds.REAL: float, Holds.WHOLE_REAL: float}
 _OF_A_LINE = "a parameter of that line."
+MOST_REPEATS = 8
+"""A rule whose `repeat` is open is laid out this many times."""
 
 
 class Place(NamedTuple):
@@ -41,6 +52,10 @@ def shapes_the_game(declared: Declared) -> bool:
     return SHAPING in declared.marks
 
 
+def is_of_the_type(declared: Declared) -> bool:
+    return OF_THE_TYPE in declared.marks
+
+
 def entries(declared: Declared, value: Any, game: vgdl.Game) -> list[Any]:
     """One for each player or counter if it is a list, and else one. None stands for a bad entry."""
     if not is_listed(declared):
@@ -56,6 +71,34 @@ def world_fields(place: Place, starts: list[Any]) -> list[ir.Field]:
         field(name, start, observed=True, role=Role.PARAMETER, is_parameter=True, description=_OF_A_LINE)
         for name, start in zip(names, starts, strict=False)
     ]
+
+
+def type_field(place: Place, start: Any) -> ir.Field:
+    """The world's field for a parameter that the sprites of a type share."""
+    return world_fields(Place(Role.PARAMETER.of(place.owner), place.name), [start])[0]
+
+
+def sharing_sites(game: vgdl.Game) -> set[int]:
+    """The lines that have the types and the effect of another, or name one partner twice."""
+    lines = defaultdict(list)
+    for rule in game.rules:
+        partners = (*rule.seconds, *["EOS"] * bool(rule.edges), *["TIME"] * rule.timed)
+        for second in partners:
+            lines[rule.first, second, rule.effect].append(rule.location.line)
+        if "ftype" in rule.parameters:
+            lines[None, "delay", str(rule.parameters["ftype"])].append(rule.location.line)
+    return {line for each in lines.values() if len(each) > 1 for line in each}
+
+
+def renumbers_sites(game: vgdl.Game, line: int, name: str) -> bool:
+    """Whether writing this parameter in the text would give another line other luck."""
+    return name in ("enabled", "repeat") and line in sharing_sites(game)
+
+
+def ceiling(place: Place, written: Any) -> float:
+    """The greatest value that an open parameter can have."""
+    is_repeat = place.name == "repeat" and role_of(str(place)) is Role.PARAMETER
+    return max(written, MOST_REPEATS) if is_repeat else math.inf
 
 
 def sprite_field(declared: Declared) -> ir.Field:

@@ -62,7 +62,7 @@ def has_vacated(sprite: Sprite) -> bool:
 
 @staged
 def distance(measurer: Sprite, start: Point, end: Point) -> float:
-    if not measurer.kind.on_grid:
+    if not measurer.on_grid:
         return length(as_vector(measured(measurer, start) - measured(measurer, end)))
     gap = abs(measured(measurer, start) - measured(measurer, end))
     return gap.x + gap.y
@@ -90,6 +90,7 @@ def begin_update(world: World, me: Sprite) -> None:
             world.fault(f"'{me.kind}' has an orientedImg but faces none of the four directions")
 
 
+@staged
 def _head_start(sprite: Sprite) -> int:
     """`since_move` is never negative, so a negative `lastmove` is added to the first wait."""
     return min(max(-sprite.traits.lastmove, 0), _FOR_EVER)
@@ -146,7 +147,7 @@ def push(sprite: Sprite, force: Vector, speed: float | None = None) -> None:
 @staged
 def active_move(world: World, sprite: Sprite, direction: Vector, speed: float | None = None) -> bool:
     """Move by choice, at the sprite's own speed unless one is given. True if it moved on the grid."""
-    if not sprite.kind.on_grid:
+    if not sprite.on_grid:
         push(sprite, direction, speed)
         return False
     if sprite.traits.stationary or direction == NONE:
@@ -170,7 +171,7 @@ def passive_move(world: World, me: Sprite) -> None:
         return
     if me.is_new:
         me.is_new = False
-    elif me.kind.on_grid:
+    elif me.on_grid:
         if me.is_oriented and me.speed != 0:
             cells = 1.0 if me.speed == -1 else me.speed
             shift(me, me.orientation, trunc(cells * world.block))

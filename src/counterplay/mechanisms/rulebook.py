@@ -11,7 +11,16 @@ from counterplay.ir.roles import Role
 from counterplay.mechanisms.declarations import CREATED, CREATED_WITH_FAMILY, Declared, Mechanisms
 from counterplay.mechanisms.extremes import may_overflow_in
 from counterplay.mechanisms.kinds import NONE, Kind, Traits
-from counterplay.mechanisms.parameters import Place, entries, is_listed, world_fields
+from counterplay.mechanisms.parameters import (
+    MOST_REPEATS,
+    Place,
+    entries,
+    is_listed,
+    is_of_the_type,
+    sharing_sites,
+    type_field,
+    world_fields,
+)
 from counterplay.mechanisms.rules import Ending, EndingTraits, Rule, RuleTraits
 from counterplay.mechanisms.state import field_of
 from counterplay.vgdl import game as vgdl
@@ -28,6 +37,7 @@ class Pass:
     first: Kind
     second: Kind | None
     site: str
+    repetition: int = 0
 
 
 @dataclass(frozen=True)
@@ -53,7 +63,9 @@ class Rulebook:
     ) -> None:
         self.game, self.mechanisms, self.limits, self.opened = game, mechanisms, limits, opened
         self.open_fields: dict[ir.Field, None] = {}
-        """Those of the rules and the terminations."""
+        """Those of the rules, the terminations and whole types."""
+        self._of_types: dict[Place, ir.Load] = {}
+        self._sharing_sites = sharing_sites(game)
         self.players = range(game.players)
         self.counters = range(game.counters)
         self.kinds = {name: Kind(name, each.id, each.location.line) for name, each in game.types.items()}
@@ -68,10 +80,15 @@ class Rulebook:
         self.rules = tuple(rule for rule in rules if rule.traits.enabled)
         self.endings = tuple(self._ending(*each) for each in enumerate(game.terminations))
         self.resources = tuple(self._resources)
-        self.resource_limits = {
-            kind.own["resource_name"]: kind.own["limit"]
+        self._limiting = {
+            kind.own["resource_name"]: kind
             for kind in self.kinds.values()
             if kind.mechanism and kind.mechanism.name == "Resource"
+        }
+        self.resource_limits = {
+            name: kind.own["limit"]
+            for name, kind in self._limiting.items()
+            if (kind.name, "limit") not in self.opened
         }
         self._find_products()
         self._find_possible()
@@ -88,6 +105,22 @@ class Rulebook:
 
     def kind(self, name: str) -> Kind:
         return self.kinds.get(name) or Kind(name, problem=f"the type '{name}' is not defined")
+
+    def limit_of(self, resource: str) -> Any:
+        """How much of it a sprite can hold."""
+        kind = self._limiting.get(resource)
+        return self._of_types.get(Place(kind.name, "limit"), kind.own["limit"]) if kind else 0
+
+    def singleton_marks(self, kind: Kind) -> list[tuple[Kind, Any]]:
+        """Those among a type and its ancestors that may be singletons, each with whether it is."""
+        lineage = (self.kinds[name] for name in (*self.game.types[kind.name].ancestors, kind.name))
+        marks = {each: self._of_types.get(Place(each.name, "singleton")) for each in lineage}
+        return [(each, mark or True) for each, mark in marks.items() if mark or each in kind.singletons]
+
+    def _open_for_type(self, place: Place, start: Any) -> None:
+        if place in self.opened:
+            self._of_types[place] = ir.Load(None, type_field(place, start))
+            self.open_fields[self._of_types[place].field] = None
 
     def _values(
         self, declared: Mapping[str, Declared], written: vgdl.Parameters, owner: Kind | None = None
@@ -134,6 +167,7 @@ class Rulebook:
         lineage = (*source.ancestors, source.name)
         kind.singletons = tuple(self.kinds[name] for name in lineage if self.game.types[name].singleton)
         kind.logged = source.logged
+        self._open_for_type(Place(source.name, "singleton"), source.singleton)
 
     def _bind(self, source: vgdl.SpriteType) -> None:
         kind = self.kinds[source.name]
@@ -151,12 +185,14 @@ class Rulebook:
         kind.mechanism, kind.actions, kind.walks = mechanism, mechanism.actions, mechanism.walks
         kind.is_avatar = bool(mechanism.actions)
         kind.own = {name: value for name, value in values.items() if not hasattr(traits, name)}
-        kind.open = {name: field_of(declared[name]) for name in declared if (kind.name, name) in self.opened}
+        opened = {name: each for name, each in declared.items() if (kind.name, name) in self.opened}
+        kind.open = {name: field_of(each) for name, each in opened.items() if not is_of_the_type(each)}
+        for name in kind.own.keys() & (opened.keys() - kind.open.keys()):
+            self._open_for_type(Place(kind.name, name), values[name])
         kind.traits = replace(
             traits,
             cooldown=max(traits.cooldown, 1),
             is_oriented=traits.is_oriented or traits.orientation != NONE,
-            healthPoints=min(traits.healthPoints, traits.maxHealthPoints or traits.healthPoints),
         )
         if missing := [name for name, each in declared.items() if each.required and name not in written]:
             kind.problem = f"the {mechanism.name} '{kind}' has no {missing[0]}"
@@ -164,8 +200,10 @@ class Rulebook:
     def _rule(self, source: vgdl.Rule, effect: str, *, is_delayed: bool = False) -> Rule:
         mechanism = self.mechanisms.effects[effect]
         owner = Role.SWITCH.of(source.location.line)
-        values = self._line_values(mechanism.parameters(RuleTraits), source.parameters, owner)
+        declared = mechanism.parameters(RuleTraits)
+        values = self._line_values(declared, source.parameters, owner)
         rule = Rule(source.location.line, mechanism, _common(RuleTraits, values), values, first=None)
+        rule.written = {name: source.parameters.get(name, each.default) for name, each in declared.items()}
         if not is_delayed:
             rule.first = self.kind(source.first) if source.first else None
             rule.seconds = tuple(map(self.kind, source.seconds))
@@ -202,8 +240,12 @@ class Rulebook:
                 kind.can_exist = True
                 pending.extend(self._offspring.get(kind, []))
 
-    def _site(self, first: object, second: object, rule: Rule) -> str:
+    def _site(self, first: object, second: object, rule: Rule, repetition: int | None = None) -> str:
         name = f"{first} {second} {rule.effect.name}"
+        is_in_text = rule.written["enabled"] and (repetition is None or repetition < rule.written["repeat"])
+        if not is_in_text and rule.line in self._sharing_sites:
+            # A pass that only an intervention adds must not renumber those of the text.
+            name += " added"
         self._sites[name] += 1
         return f"{name} {self._sites[name]}"
 
@@ -226,12 +268,15 @@ class Rulebook:
     def _collision_passes(self) -> Iterator[Pass]:
         # Quirk of VGDLParser.parseInteractionSet: all the effects of a pair run where the pair is first
         # mentioned.
-        pairs: dict[tuple[str | None, str], list[Rule]] = {
+        pairs: dict[tuple[str | None, str], list[tuple[Rule, int]]] = {
             (source.first, second): [] for source in self.game.rules for second in source.seconds
         }
         for rule in self.rules:
+            is_open = (Role.SWITCH.of(rule.line), "repeat") in self.opened
+            repeats = max(rule.written["repeat"], MOST_REPEATS * is_open)
             for second in rule.seconds:
-                pairs[str(rule.first), second.name] += [rule] * rule.traits.repeat
+                pairs[str(rule.first), second.name] += [(rule, repetition) for repetition in range(repeats)]
         for (first, name), rules in pairs.items():
-            for rule in rules:
-                yield Pass(rule, self.kind(str(first)), self.kind(name), self._site(first, name, rule))
+            for rule, repetition in rules:
+                site = self._site(first, name, rule, repetition)
+                yield Pass(rule, self.kind(str(first)), self.kind(name), site, repetition)

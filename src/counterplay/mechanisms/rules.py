@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, NamedTuple
 
 from counterplay.mechanisms.declarations import PER_COUNTER, PER_PLAYER, WON_BY, Mechanism
-from counterplay.mechanisms.kinds import Kind, ShapingFlag, ShapingInt
+from counterplay.mechanisms.kinds import BirthInt, Kind
 from counterplay.vgdl.vocabulary import Kind as Holds
 
 Scores = Annotated[str, Holds.TEXT, PER_PLAYER]
@@ -24,12 +24,12 @@ class RuleTraits:
     applyScore: bool = True
     count: bool = True
     countElse: bool = True
-    repeat: ShapingInt = 1
-    enabled: ShapingFlag = True
+    repeat: int = 1
+    enabled: bool = True
     prob: float = 1.0
-    inBatch: ShapingFlag = False
+    inBatch: bool = False
     timer: int = -1
-    nextExecution: ShapingInt = -1
+    nextExecution: BirthInt = -1
     repeating: bool = False
     sequential: bool = False
     is_kill_effect: bool = False
@@ -71,6 +71,8 @@ class Rule:
     """The kind of this rule's entries in the timer queue."""
     site: str = ""
     """Keys its draws and births. It is made of names, never of a line number."""
+    written: Mapping[str, Any] = field(default_factory=dict)
+    """Its values by the text, of which `values` has the open ones as expressions."""
 
 
 @dataclass(frozen=True)

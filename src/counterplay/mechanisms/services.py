@@ -9,6 +9,7 @@ from counterplay.mechanisms.kinds import Kind
 from counterplay.mechanisms.life import add_sprite, kill, may_create, warn
 from counterplay.mechanisms.rulebook import Rulebook
 from counterplay.mechanisms.rules import Ending
+from counterplay.mechanisms.starts import first_due
 from counterplay.mechanisms.tick import Stage, count, sweep_away, try_ending
 from counterplay.mechanisms.world import World
 
@@ -56,10 +57,8 @@ def start(world: World) -> None:
         world.fault("the level has no avatar for some player")
     for rule in world.book.timers:
         if rule.timed and rule.queue:
-            # Quirk of TimeEffect.TimeEffect: nextExecution only says whether to wait; `timer` says for how
-            # long.
             with world.within(line=rule.line, site=rule.site):
-                enqueue(world, rule.queue, -1 if rule.traits.nextExecution == -1 else rule.traits.timer)
+                enqueue(world, rule.queue, first_due(rule.traits.timer, rule.traits.nextExecution))
 
 
 @staged

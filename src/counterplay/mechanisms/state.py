@@ -1,12 +1,13 @@
 """Every variable that a sprite or the world can have. A game keeps only those that its rules use."""
 
-from typing import TYPE_CHECKING, cast
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, cast
 
 from counterplay.ir import nodes as ir
-from counterplay.ir.language import Entity, Place, Point, Table, Variable
+from counterplay.ir.language import Entity, Place, Point, Table, Variable, operate
 from counterplay.ir.roles import Role
 from counterplay.mechanisms.declarations import Declared
-from counterplay.mechanisms.kinds import NONE, RIGHT, Kind, Traits
+from counterplay.mechanisms.kinds import CONT, NONE, RIGHT, Kind, Traits
 from counterplay.mechanisms.parameters import Opened, sprite_field
 
 ORIGIN = Point(0, 0)
@@ -91,6 +92,10 @@ class Sprite(Entity):
             self.traits = cast(Traits, Opened(kind.traits, loads))
             self.own = {name: loads.get(name, value) for name, value in kind.own.items()}
 
+    @property
+    def on_grid(self) -> bool:
+        return operate("ne", self.traits.physicstype, CONT)
+
     if not TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> Place:
@@ -101,9 +106,10 @@ class Sprite(Entity):
             return Place(self.local, self.kind.kept[name])
 
 
+ARE_VARIABLES = ("orientation", "speed", "gravity", "rotation", "on_ground", "age", "facing")
+"""The parameters that are set as any variable is."""
 STARTS_AS = {
-    **{name: name for name in ("orientation", "speed", "is_oriented", "gravity", "rotation", "on_ground")},
-    **{name: name for name in ("age", "facing")},
+    **{name: name for name in (*ARE_VARIABLES, "is_oriented")},
     "health": "healthPoints",
     "is_new": "isFirstTick",
     "time_to_live": "timeToLive",
@@ -119,13 +125,22 @@ def field_of(parameter: Declared) -> ir.Field:
     return variable.field if variable else sprite_field(parameter)
 
 
-def initial_values(kind: Kind) -> dict[str, object]:
-    """The variables that start from a parameter."""
-    parameters = {**vars(kind.traits), **kind.own}
+def starting_values(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """The variables that start from a sprite's parameters, which are numbers or, if open, expressions."""
+    points, most = parameters["healthPoints"], parameters["maxHealthPoints"]
     return {
         **{variable: parameters[name] for variable, name in STARTS_AS.items() if name in parameters},
+        "health": operate("select", operate("eq", most, 0), points, operate("min", points, most)),
+        "since_move": operate("max", parameters["lastmove"], 0),
+    }
+
+
+def initial_values(kind: Kind) -> dict[str, object]:
+    """What a new sprite's fields hold, by the text."""
+    parameters = {**vars(kind.traits), **kind.own}
+    return {
+        **starting_values(parameters),
         **{name: type(field.default)(parameters[name]) for name, field in kind.open.items()},
-        "since_move": max(kind.traits.lastmove, 0),
         "product": kind.stype.id if kind.stype else -1,
         **{f"missile.{slot}": each.id for slot, each in enumerate(kind.own.get("stypeMissile") or ())},
     }

@@ -9,7 +9,7 @@ from typing import Any, cast
 from counterplay.ir import nodes as ir
 from counterplay.ir.builder import Builder, SpriteLoop
 from counterplay.ir.expressions import widen
-from counterplay.ir.language import Point, lift, operate
+from counterplay.ir.language import Place, Point, lift, operate
 from counterplay.ir.noise import text_key
 from counterplay.mechanisms.kinds import COMPASS, Kind
 from counterplay.mechanisms.rulebook import Rulebook
@@ -107,6 +107,10 @@ class World(Globals):
             return occurrence
         partner = self.scene.partner.lineage if self.scene.partner else _NO_LINEAGE
         return operate("tag", ir.Const(text_key(self.scene.site), ir.Type.KEY), partner, occurrence)
+
+    def store(self, variable: Place, value: object) -> None:
+        """Assign to a variable that is chosen at compile time."""
+        self._builder.store(variable, value)
 
     def sweep(self) -> None:
         self._builder.emit(ir.Sweep())

@@ -72,6 +72,8 @@ def variable_of(slot: ir.Slot, players: int) -> Variable:
         name = "alive" if name in _PART_OF_ALIVE else name
     elif role is Role.COUNT:
         kind, name = key_of(name), family_of(name)
+    elif family_of(name) == Role.PARAMETER:
+        return Variable(key_of(name), kind, name)
     elif role in _PER_PLAYER and players == 1:
         name = family_of(name)
     return Variable(f"{kind}.{name}" if kind else name, kind, name)

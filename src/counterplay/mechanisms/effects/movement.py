@@ -93,9 +93,9 @@ def pull_with_it(world: World, first: Sprite, second: Sprite, *, pixelPerfect: b
     if first.pulled[world.line]:
         return
     first.pulled[world.line] = True
-    scale = world.block if first.kind.on_grid else _PIXELS_PER_PULL_IN_CONTINUOUS_SPACE
+    scale = world.block if first.on_grid else _PIXELS_PER_PULL_IN_CONTINUOUS_SPACE
     shift(first, heading(second), trunc(second.speed * scale))
-    if not first.kind.on_grid:
+    if not first.on_grid:
         first.position = Point(first.position.x, second.position.y - second.size.y)
         first.orientation = Vector(first.orientation.x, 0.0)
     if pixelPerfect:

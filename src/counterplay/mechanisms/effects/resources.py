@@ -24,7 +24,7 @@ def collect_resource(world: World, first: Sprite, second: Sprite, *, killResourc
     if not _is_collectable(world, first):
         return Gates()
     name = first.kind.own["resource_name"]
-    limit = world.book.resource_limits.get(name, 0)
+    limit = world.book.limit_of(name)
     has_room = second.resource[name] < limit
     if has_room:
         second.resource[name] = max(min(second.resource[name] + first.own["value"], limit), 0)
@@ -49,7 +49,7 @@ def collect_resource_if_held(
     name = first.kind.own["resource_name"]
     is_held = second.resource[heldResource] >= value
     amount = second.resource[name] + first.own["value"]
-    gains = is_held and amount <= world.book.resource_limits.get(name, 0)
+    gains = is_held and amount <= world.book.limit_of(name)
     if gains:
         second.resource[name] = max(amount, 0)
     if is_held and killResource:
@@ -71,7 +71,7 @@ def change_resource(
     if resource not in world.book.kinds:
         world.fault(f"the resource '{resource}' is not defined")
     amount = first.resource[resource] + value
-    fits = amount <= world.book.resource_limits.get(resource, 0)
+    fits = amount <= world.book.limit_of(resource)
     if fits:
         first.resource[resource] = max(amount, 0)
         if killResource:

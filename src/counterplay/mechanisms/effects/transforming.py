@@ -48,7 +48,7 @@ def _replace(
     if may_create(world, kind, forced):
         new = _succeed(world, old, kind)
         if force_orientation or (
-            kind.traits.is_oriented and kind.traits.orientation == NONE and old.is_oriented
+            new.traits.is_oriented and kind.traits.orientation == NONE and old.is_oriented
         ):
             new.orientation = old.orientation
         new.health = old.health
@@ -141,7 +141,7 @@ def transform_if_count(
 @staged
 def _swap(world: World, old: Sprite, kind: Kind) -> Sprite:
     new = _succeed(world, old, kind)
-    if kind.traits.is_oriented and old.is_oriented:
+    if new.traits.is_oriented and old.is_oriented:
         new.orientation = old.orientation
     return new
 

@@ -40,7 +40,7 @@ class Keys:
 
 @staged
 def drift(world: World, me: Sprite) -> None:
-    if not me.kind.on_grid:
+    if not me.on_grid:
         passive_move(world, me)
 
 
@@ -73,7 +73,7 @@ def shoot(
 ) -> None:
     if may_create(world, stype[weapon]):
         bullet = create(world, stype[weapon], trunc(as_vector(me.position) + aim * me.last_size), shot)
-        if stype[weapon].traits.is_oriented:
+        if bullet.traits.is_oriented:
             bullet.orientation = aim
         if weapon < len(ammo):
             me.resource[ammo[weapon]] = max(me.resource[ammo[weapon]] - 1, 0)

@@ -2,7 +2,7 @@
 
 from counterplay.ir.language import as_vector, staged, trunc
 from counterplay.mechanisms.declarations import sprite_class
-from counterplay.mechanisms.kinds import DIRECTIONS, NIL, Offspring, Resource, ShapingInt, Target
+from counterplay.mechanisms.kinds import DIRECTIONS, NIL, Offspring, Resource, Target, TypeInt
 from counterplay.mechanisms.life import kill, try_create
 from counterplay.mechanisms.physics import passive_move, random_direction
 from counterplay.mechanisms.state import Sprite
@@ -42,7 +42,7 @@ def portal(world: World, me: Sprite, *, stype: Target) -> None:
     resource_name="",
 )
 def resource(
-    world: World, me: Sprite, *, resource_name: Resource, value: int = 1, limit: ShapingInt = 2
+    world: World, me: Sprite, *, resource_name: Resource, value: int = 1, limit: TypeInt = 2
 ) -> None:
     """Gives `value` of `resource_name`, by default its own name. No sprite can hold more than `limit`."""
     base_update(world, me)
