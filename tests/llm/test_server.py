@@ -64,6 +64,23 @@ def test_a_reply_says_which_options_the_server_refused():
     assert '"additionalProperties": false' in server.requests[-1]["messages"][0]["content"]
 
 
+def test_the_server_of_llama_cpp_python_gets_a_schema_in_its_own_form():
+    def respond(request, number):
+        if request["response_format"]["type"] == "json_object":
+            return completion("{}")
+        detail = {
+            "loc": ("body", "response_format", "type"),
+            "msg": "Input should be 'text' or 'json_object'",
+        }
+        return refusal(500, f"1 validation error:\n  {detail}")
+
+    with ChatServer(respond) as server:
+        model = model_of(server)
+        replies = [model.complete(Request("hello", schema=SCHEMA)) for _ in range(2)]
+    assert [each.sent.schema for each in replies] == ["enforced"] * 2
+    assert [each["response_format"].get("schema") for each in server.requests] == [None, SCHEMA, SCHEMA]
+
+
 def test_no_refusal_drops_an_option_for_good():
     refused = {**SCHEMA, "title": "refused"}
     refusing = True

@@ -26,6 +26,8 @@ _OPTIONS = {
     "logprobs": re.compile(r"logprobs|log.probabilit", re.IGNORECASE),
     "temperature": re.compile(r"temperature", re.IGNORECASE),
 }
+_WANTS_BARE_SCHEMA = re.compile(r"should be .{1,3}text.{1,3} or .{1,3}json_object")
+"""llama-cpp-python's server enforces a schema too, but takes it in a form of its own."""
 _MOST_ALTERNATIVES = 20
 _REFUSALS_BEFORE_SKIPPING = 3
 _CALLS_BETWEEN_OFFERS = 20
@@ -40,6 +42,7 @@ class OpenAIModel:
         self._refusals = _Refusals()
         # Compatible servers know the old name; OpenAI's reasoning models only the new one.
         self._limit_name = "max_tokens"
+        self._sends_bare_schema = False
 
     def complete(self, request: Request) -> Reply:
         wanted = self._body(request, ())
@@ -73,10 +76,15 @@ class OpenAIModel:
         if request.schema is not None and "response_format" not in left_out:
             schema = {"name": "reply", "schema": request.schema, "strict": True}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
+            if self._sends_bare_schema:
+                body["response_format"] = {"type": "json_object", "schema": request.schema}
         return body
 
     def _give_way(self, refusal: RefusalError, request: Request, body: Mapping[str, Any]) -> set[str]:
         """What else to leave out of the next attempt. Raises the refusal if nothing can help."""
+        if "json_schema" in body.get("response_format", ()) and _WANTS_BARE_SCHEMA.search(refusal.said):
+            self._sends_bare_schema = True
+            return set()
         for name, words in _OPTIONS.items():
             if name in body and words.search(refusal.said):
                 return {name}

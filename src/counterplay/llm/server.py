@@ -81,7 +81,8 @@ class Server:
             return CreditError(message)
         if status == 429:
             return QuotaError(message, reset_in_headers(headers) or reset_in_words(said))
-        if status in (400, 403, 413, 422):
+        # llama-cpp-python's server gives a request that it cannot parse the status 500.
+        if status in (400, 403, 413, 422) or (status == 500 and "validation error" in said):
             return RefusalError(message, said)
         if status in (408, 409) or status >= 500:
             return OutageError(message)
