@@ -3,6 +3,7 @@
 It shares nothing with the solver: no native code, no analysis of the IR and no fingerprints.
 """
 
+from itertools import combinations, product
 from typing import NamedTuple
 
 from counterplay.ir import nodes as ir
@@ -110,8 +111,8 @@ TINY = {
 }
 
 
-def tiny_level(game, random):
-    width, height = random.choice([(3, 2), (4, 2), (2, 3), (3, 3), (6, 1)])
+def tiny_level(game, random, sizes=((3, 2), (4, 2), (2, 3), (3, 3), (6, 1))):
+    width, height = random.choice(sizes)
     cells = [random.choice(game.filling) for _ in range(width * height)]
     for place, character in zip(
         random.sample(range(len(cells)), 1 + len(game.once)), "A" + game.once, strict=True
@@ -172,6 +173,25 @@ def _successors(model, state):
             evaluator = _Branching(model.program, state.copy(), model.arena.routes, pending.pop(), pending)
             evaluator.tick([ACTIONS.index(action)])
             yield evaluator.state
+
+
+def fewest_edits(rules, game, level, counted, most):
+    """The least number of cells to change for a level that is won, but not by doing nothing; or None.
+
+    The character `counted` stays where it is, and there is one avatar.
+    """
+    places = [place for place, each in enumerate(level) if each not in ("\n", counted)]
+    for size in range(most + 1):
+        for chosen in combinations(places, size):
+            for characters in product([*rules.game.mappings, " "], repeat=size):
+                new = dict(zip(chosen, characters, strict=True))
+                text = "".join(new.get(place, each) for place, each in enumerate(level))
+                if text.count("A") == 1 and all(level[place] != each for place, each in new.items()):
+                    model = rules.with_level_text(text)
+                    is_idle = model.run([], ticks=2001).states[-1].outcomes == (1,)
+                    if not is_idle and shortest_win(model, game.is_timed):
+                        return size
+    return None
 
 
 def contradiction(model, verdict, shortest):

@@ -7,8 +7,9 @@ import pytest
 from explain.claims import Replay, check_turning_point
 
 import counterplay as cp
+from counterplay.planning.board import Board
 from counterplay.planning.kernel import tables
-from counterplay.planning.search import Board, Method, Search
+from counterplay.planning.search import Method, Search
 from counterplay.planning.static.focus import is_lost_by
 
 PUSHING = """\

@@ -10,8 +10,9 @@ from scenes import scene
 from counterplay import validate
 from counterplay.engine.timeline import Cursor, Setting
 from counterplay.native.runtime import records
+from counterplay.planning.board import Board
 from counterplay.planning.kernel import tables
-from counterplay.planning.search import Board, Method, Search
+from counterplay.planning.search import Method, Search
 
 HOPELESS = "wwwwwwwwwwwwww;wAb b b b bwaw;w b b b b bwww;wwwwwwwwwwwwww"
 

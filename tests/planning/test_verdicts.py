@@ -4,8 +4,8 @@ import pytest
 from brute_force import TINY, contradiction, game_text, shortest_win, tiny_level
 
 import counterplay as cp
+from counterplay.planning.proofs import obstacles
 from counterplay.validate import Budget, SearchPolicy, check_level
-from counterplay.validate.level import obstacles
 
 pytestmark = pytest.mark.filterwarnings("ignore::counterplay.VgdlWarning")
 
@@ -128,3 +128,28 @@ def test_zelda_needs_its_key_and_a_way_to_the_door(shared, row, winnable, words)
     verdict = check_level(model, STEPS, measure=False)
     assert verdict.winnable == winnable
     assert words in verdict.reason
+
+
+def test_each_of_two_players_gets_a_verdict():
+    text = game_text(
+        "goal > Immovable",
+        "goal avatar > killSprite",
+        "SpriteCounter stype=goal win=True,False; Timeout limit=2 win=False,True",
+    ).replace("BasicGame", "BasicGame no_players=2")
+    near, far = (verdict_on(text, level, measure=False) for level in ("AA g", "AA    g"))
+    assert [each.winnable for each in near.players] == ["yes", "yes"]
+    assert (far.winnable, [each.winnable for each in far.players]) == ("yes", ["no", "yes"])
+    for player, own in enumerate(near.players):
+        assert cp.compile_text(text, "AA g").run(own.witness.actions).states[-1].outcomes[player] == 1
+
+
+def test_a_check_can_start_from_any_state(cli):
+    model = cp.compile_text(TINY["push"].text, "wwwwww\nwA   w\nwh b w\nw    w\nwwwwww")
+    states = model.run(["RIGHT", "RIGHT", "DOWN"]).states
+    witness, state = check_level(model, STEPS, state=states[2]).witness, states[2]
+    for action in witness.actions:
+        state = model.step(state, action, witness.seed)
+    assert (state.outcomes, len(witness.actions)) == ((1,), 4)
+    assert check_level(model, STEPS, state=state).reason == "it is already won"
+    assert check_level(model, STEPS, state=states[3]).winnable == "no"
+    assert "from state 1: winnable: yes" in cli("check", "heist", 0, "--actions", "UP*2", "--tick", 1).out

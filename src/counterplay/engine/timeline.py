@@ -75,15 +75,23 @@ class Cursor:
     def restart(self, setting: Setting, start: State | None = None) -> None:
         self.context.expect(setting.edits)
         self.context.use_tables(edit_table(self._simulator.machine, setting.edits), setting.forcing_rows)
-        if start is None:
-            self.context.restart(self.worlds, 0, setting.seed, uses_stream=setting.uses_stream)
+        self.go_to(setting.seed if start is None else start.own, uses_stream=setting.uses_stream)
+
+    def go_to(self, start: bytes | int, *, uses_stream: bool = False) -> None:
+        """To a saved world, or to the level's start under a seed. The interventions stay as they are."""
+        if isinstance(start, bytes):
+            self.context.copy(self.worlds, 0, start)
         else:
-            self.context.copy(self.worlds, 0, start.own)
+            self.context.restart(self.worlds, 0, start, uses_stream=uses_stream)
+
+    def advance(self, script: bytes) -> bytes:
+        """As `play`, but a fault only stops the world."""
+        return self.context.play(self.worlds, 0, script)
 
     def play(self, script: bytes) -> bytes:
         """Play action codes until the game ends, and give those played. A fault is raised."""
         with self.worlds.lock:
-            played = self.context.play(self.worlds, 0, script)
+            played = self.advance(script)
             if self.worlds.read(0, records.FAULT):
                 self._simulator.compiled.raise_fault(self.worlds.view(0))
         return played

@@ -18,8 +18,8 @@ from counterplay.ir.evaluator import Record
 from counterplay.ir.roles import Role
 from counterplay.mechanisms.kinds import ACTIONS
 from counterplay.mechanisms.terminations import WON
+from counterplay.planning.board import Board
 from counterplay.planning.frontier import Frontier, frontier_of
-from counterplay.planning.search import Board
 from counterplay.planning.solver import trimmed
 from counterplay.planning.static.focus import is_lost_by
 

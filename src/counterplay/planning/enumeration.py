@@ -12,8 +12,9 @@ from counterplay.ir.edits import Forcing
 from counterplay.native.changes import edit_table, forcing_table
 from counterplay.native.runtime import records
 from counterplay.native.worlds import read_word, write_word
+from counterplay.planning.board import Board
 from counterplay.planning.kernel import tables as t
-from counterplay.planning.search import Board, Method, Search, fingerprint_of
+from counterplay.planning.search import Method, Search, fingerprint_of
 
 MOST_TRANSITIONS = 40_000
 _MOST_BYTES = 2**28
@@ -108,7 +109,7 @@ class _Graph:
                 yield (
                     node * len(board.moves) + index,
                     chance,
-                    self._node(board.worlds.save(0)) if target is None else target,
+                    self._node(board.state) if target is None else target,
                 )
 
     def _outcomes(self, state: bytes, move: bytes, fixed: dict[int, Forcing]) -> Iterator[float]:

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from counterplay.planning.board import Board
 from counterplay.planning.budget import Budget, Meter
-from counterplay.planning.search import Board
 from counterplay.planning.solver import Exhaustion, Solver, Win
 
 _PROBING_STEPS = 100_000

@@ -31,7 +31,7 @@ from counterplay.planning.static.slicing import EXISTENCE, tick_statements
 
 _Row = tuple[int, int]
 _SIGN_AND_SIZE = -1 << 52
-_GUIDES: "weakref.WeakKeyDictionary[Machine, Guide]" = weakref.WeakKeyDictionary()
+_GUIDES: "weakref.WeakKeyDictionary[Machine, dict[int | None, Guide]]" = weakref.WeakKeyDictionary()
 _LOCK = threading.Lock()
 
 
@@ -43,29 +43,31 @@ def kernel() -> Library:
     return Library((*searches, fingerprint.take, follow.run), checked=False, source=source)
 
 
-def guide_for(arena: Arena) -> "Guide":
+def guide_for(arena: Arena, player: int | None = None) -> "Guide":
+    """Towards a win of one player, or of any."""
     machine = arena.machine
     with _LOCK:
-        if machine not in _GUIDES:
+        guides = _GUIDES.setdefault(machine, {})
+        if player not in guides:
             # Under the lock, so that threads do not each compile these.
             kernel()
             arena.optimise()
-            _GUIDES[machine] = Guide(machine, len(arena.menus))
-        return _GUIDES[machine]
+            guides[player] = Guide(machine, len(arena.menus), player)
+        return guides[player]
 
 
 class Guide:
     """One serves every level of a game, and every thread."""
 
-    def __init__(self, machine: Machine, players: int) -> None:
+    def __init__(self, machine: Machine, players: int, player: int | None) -> None:
         self._program, self._layout = program, layout = machine.program, machine.layout
         self._machine = weakref.ref(machine)
         self.relevance = Relevance(program, players)
-        self.terminals = goals.terminals(program)
+        self.terminals = goals.terminals(program, player)
         self.has_chance = bool(self.relevance.sites)
         self.relevant_sites = np.array([site in self.relevance.sites for site in layout.sites], np.uint8)
         self._arrays: list[np.ndarray] = []
-        self._leads = goals.leads(program)
+        self._leads = goals.leads(program, self.terminals)
         self._created, self._moved = self._by_phase()
         self.avatars = {name for name, kind in program.kinds.items() if kind.presence.role is not Role.ALIVE}
         self._varying = {ir.slot_of(each) for each in tick_statements(program) if isinstance(each, ir.Store)}
@@ -79,11 +81,12 @@ class Guide:
             endures or self.relevance.period > 1 or self._moved[Phase.UPDATE] or self._created[Phase.UPDATE]
         )
         """Whether waiting can change anything."""
-        avatar_ids = [[layout.world.offsets[Role.AVATAR.of(player)]] for player in range(players)]
+        avatar_ids = [[layout.world.offsets[Role.AVATAR.of(each)]] for each in range(players)]
         self.words: dict[Word, int] = {
             t.HEADER: self._span([self._header()])[0],
             t.AVATAR_IDS: self._span(avatar_ids)[0],
             t.ENDURES: endures,
+            t.WINNERS: 2**players - 1 if player is None else 1 << player,
         }
         self.words[t.GROUPS], self.words[t.GROUPS_END] = self._span(list(map(self._group, kinds)))
         self.words[t.GOALS], self.words[t.GOALS_END] = self._span(list(self._goal_rows()))

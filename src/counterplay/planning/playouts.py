@@ -13,10 +13,10 @@ from counterplay.ir.edits import RANDOM
 from counterplay.native.lowlevel import Word
 from counterplay.native.runtime import records
 from counterplay.native.worlds import Worlds, address_of, read_word
+from counterplay.planning.board import Board
 from counterplay.planning.guide import kernel
 from counterplay.planning.kernel import follow
 from counterplay.planning.policy import Planner, imagined_luck
-from counterplay.planning.search import Board
 from counterplay.planning.solver import trimmed
 from counterplay.planning.static.relevance import EVERY_TICK
 
@@ -56,7 +56,7 @@ class _PolicyPlayer:
         board.steps += _COST_OF_A_PLAYOUT
         board.play(state, b"" if self._decide else bytes([RANDOM]) * EVERY_TICK)
         while self._decide and not board.is_over:
-            state = board.worlds.save(0)
+            state = board.state
             board.play(state, encode_actions([self._decide(State(board.simulator, state, self._names))], 1))
             board.steps += _COST_OF_A_DECISION
         return board.is_won

@@ -9,9 +9,10 @@ from counterplay.ir.noise import mix, text_key
 from counterplay.mechanisms.kinds import ACTIONS
 from counterplay.native.runtime import records
 from counterplay.native.worlds import read_word
+from counterplay.planning.board import Board
 from counterplay.planning.budget import Budget, Meter
 from counterplay.planning.kernel import tables as t
-from counterplay.planning.search import Board, Method, Search, fingerprint_of
+from counterplay.planning.search import Method, Search, fingerprint_of
 from counterplay.planning.solver import Exhaustion, Solver, Win, trimmed
 from counterplay.planning.static.relevance import EVERY_TICK
 

@@ -11,8 +11,9 @@ import numpy as np
 from counterplay._support.intervals import Estimate, share
 from counterplay._support.progress import Progress
 from counterplay.ir.noise import mix, text_key
+from counterplay.planning.board import Board
 from counterplay.planning.playouts import Player
-from counterplay.planning.search import Board, fingerprint_of
+from counterplay.planning.search import fingerprint_of
 
 FEWEST_SAMPLES, FIRST_SAMPLES, MOST_SAMPLES = 2, 4, 1024
 _FRESH_LUCK = text_key("fresh luck")
@@ -154,6 +155,6 @@ class Sampler:
                 self._act(tick, luck)
                 if board.is_over:
                     won = board.is_won
-                elif fingerprint_of(board, reached := board.worlds.save(0)) != fingerprint:
+                elif fingerprint_of(board, reached := board.state) != fingerprint:
                     won = player.wins(reached, arrival.opening)
             arrival.wins_by_action.append(won)

@@ -1,22 +1,17 @@
 """One run of the kernel, from one state, in memory of a fixed size."""
 
-import itertools
-from collections.abc import Sequence
 from enum import Enum
 
 import numpy as np
 
 from counterplay._support.interruption import stop_if_abandoned
-from counterplay.engine.simulator import Simulator
-from counterplay.ir.edits import FOREVER, Edit, Forcing
-from counterplay.ir.roles import Role
 from counterplay.native.arena import Context
 from counterplay.native.lowlevel import Word
-from counterplay.native.runtime import chance
 from counterplay.native.runtime import records as r
 from counterplay.native.text import signed
 from counterplay.native.worlds import Worlds, address_of, read_word
-from counterplay.planning.guide import Guide, guide_for, kernel
+from counterplay.planning.board import Board
+from counterplay.planning.guide import Guide, kernel
 from counterplay.planning.kernel import exhaust, fingerprint, guided, tree
 from counterplay.planning.kernel import tables as t
 from counterplay.planning.static.relevance import EVERY_TICK
@@ -30,67 +25,6 @@ class Method(Enum):
     EXHAUSTIVE = "breadth-first search"
     BEST_FIRST = "best-first search"
     ROLLOUTS = "rollouts"
-
-
-class Board:
-    """A level with one world to try things on. It belongs to one thread."""
-
-    def __init__(
-        self, simulator: Simulator, edits: Sequence[Edit] = (), forcings: Sequence[Forcing] = ()
-    ) -> None:
-        """The edits and forced draws are in force in all that it plays."""
-        self.simulator, self.players = simulator, simulator.players
-        self.edits, self.forcings = edits, forcings
-        self.steady_from = max(
-            (each.first if each.last == FOREVER else each.last for each in edits), default=0
-        )
-        """From this state on, no edit starts or stops."""
-        self.guide: Guide = guide_for(simulator.arena)
-        self.has_chance = self.guide.has_chance or any(each.is_drawn and each.last for each in edits)
-        self.context, self.worlds = Context(simulator.arena), Worlds(simulator.machine, 1)
-        self.context.change(edits, forcings)
-        self.steps = 0
-        """The ticks that `play` has taken."""
-        # NIL comes first, so that among equal plans the one that does least is found.
-        joint = itertools.product(*([menu[-1], *menu[:-1]] for menu in simulator.arena.menus))
-        self.moves = np.array([int.from_bytes(bytes(move), "little") for move in joint], np.uint16)
-
-    def start(self, seed: int) -> bytes:
-        self.context.restart(self.worlds, 0, seed)
-        return self.worlds.save(0)
-
-    def reseeded(self, state: bytes, seed: int) -> bytes:
-        """The same state with other luck to come, and nothing held but by the board's own edits."""
-        self.worlds.load(0, state)
-        if not self.edits:
-            self.context.apply_edits(self.worlds, 0)
-        self.simulator.machine.runtime[chance.set_seed](int(self.worlds.table[0]), signed(seed), False)
-        return self.worlds.save(0)
-
-    def play(self, start: bytes | int, script: bytes) -> bytes:
-        """Play from a state, or from the level's start under a seed. Gives the part that was played."""
-        if isinstance(start, int):
-            self.context.restart(self.worlds, 0, start)
-        else:
-            self.worlds.load(0, start)
-        played = self.context.play(self.worlds, 0, script)
-        self.steps += len(played) // self.players
-        return played
-
-    def read(self, name: str) -> int:
-        return self.simulator.machine.layout.world.read(self.worlds.view(0), 0, name)
-
-    @property
-    def fault(self) -> int:
-        return self.worlds.view(0).cast("i")[r.FAULT.offset // 4]
-
-    @property
-    def is_over(self) -> bool:
-        return bool(self.fault or self.read("ended"))
-
-    @property
-    def is_won(self) -> bool:
-        return not self.fault and any(self.read(Role.OUTCOME.of(each)) == 1 for each in range(self.players))
 
 
 class Search:

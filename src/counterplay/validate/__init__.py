@@ -8,6 +8,7 @@ from counterplay.validate.grader import grade
 from counterplay.validate.grader.candidates import Candidate, read_candidates
 from counterplay.validate.grader.result import write_grades
 from counterplay.validate.level import check_level
+from counterplay.validate.repairs.repairing import repair
 from counterplay.validate.screening import screen
 
 __all__ = [
@@ -19,6 +20,7 @@ __all__ = [
     "diff",
     "grade",
     "read_candidates",
+    "repair",
     "screen",
     "write_grades",
 ]

@@ -5,20 +5,22 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from counterplay._support.words import counted
+from counterplay.engine.actions import encode_actions
 from counterplay.engine.simulator import Simulator
+from counterplay.engine.state import State
 from counterplay.errors import LimitError
 from counterplay.ir.edits import RANDOM
 from counterplay.mechanisms.kinds import ACTIONS
 from counterplay.model import Model
+from counterplay.planning.board import Board
 from counterplay.planning.budget import Budget, Meter
-from counterplay.planning.search import Board
+from counterplay.planning.proofs import obstacles
 from counterplay.planning.solver import Exhaustion, Solver, Win, trimmed
-from counterplay.planning.static.abstract_interpreter import AbstractRun
-from counterplay.planning.static.arguments import Argument, Obstacle
-from counterplay.planning.static.regions import confine
+from counterplay.planning.static.arguments import Obstacle
 from counterplay.validate import measures
 from counterplay.validate.findings import finding
-from counterplay.validate.verdict import Verdict, Witness
+from counterplay.validate.verdict import PlayerVerdict, Verdict
+from counterplay.validate.witness import Witness
 from counterplay.vgdl import Code, Diagnostic
 
 _STEPS_BEFORE_ARGUING = 60_000
@@ -27,30 +29,59 @@ _NIL = ACTIONS.index("NIL")
 
 
 def check_level(
-    model: Model, budget: Budget | None = None, *, seed: int = 0, measure: bool = True
+    model: Model,
+    budget: Budget | None = None,
+    *,
+    seed: int = 0,
+    measure: bool = True,
+    state: State | None = None,
 ) -> Verdict:
     """Whether the model's level can be won: by some player, with some actions, under some seed.
 
-    Without `measure`, the verdict leaves out the win rates and the rules that fired and were needed.
+    With a `state`, play starts there, and whatever its episode was holding is let go. Without `measure`, the
+    verdict leaves out the win rates and the rules that fired and were needed.
     """
     require_seed(seed)
-    board = Board(model)
-    return _Trial(board, Meter(budget or Budget()), seed).verdict(measure)
+    simulator: Simulator = model
+    if state is not None:
+        model.require_same_level(state.simulator)
+        simulator = state.simulator
+    root, budget = state and state.data, budget or Budget()
+    verdict = _Trial(Board(simulator, root=root), Meter(budget), seed).verdict(measure)
+    return verdict if simulator.players == 1 else _for_each_player(verdict, simulator, root, budget, seed)
+
+
+def _for_each_player(
+    verdict: Verdict, simulator: Simulator, root: bytes | None, budget: Budget, seed: int
+) -> Verdict:
+    """Each player whom the verdict does not settle gets a search of its own."""
+    players, steps, seconds = [], verdict.steps, verdict.seconds
+    for player in range(simulator.players):
+        board, own = Board(simulator, root=root, player=player), verdict
+        if verdict.witness:
+            board.play(verdict.witness.seed, encode_actions(verdict.witness.actions, board.players))
+        if verdict.winnable != "no" and not (verdict.witness and board.is_won):
+            own = _Trial(board, Meter(budget), seed).verdict(measure=False)
+            steps, seconds = steps + own.steps, seconds + own.seconds
+        players.append(PlayerVerdict(own.winnable, own.reason, own.witness))
+    if verdict.winnable == "unknown" and (won := next((each for each in players if each.witness), None)):
+        witness = won.witness and replace(won.witness, shortest=False)
+        verdict = replace(verdict, winnable="yes", reason=won.reason, witness=witness)
+    elif all(each.winnable == "no" for each in players) and verdict.winnable == "unknown":
+        reason = "; and ".join(f"for player {number}, {each.reason}" for number, each in enumerate(players))
+        verdict = replace(verdict, winnable="no", reason=reason)
+    warnings = [
+        finding(simulator.game, Code.NO_WIN, (), f"in {verdict.level}, player {number} can never win")
+        for number, each in enumerate(players)
+        if each.winnable == "no" and verdict.winnable != "no"
+    ]
+    diagnostics = (*verdict.diagnostics, *warnings)
+    return replace(verdict, players=tuple(players), diagnostics=diagnostics, steps=steps, seconds=seconds)
 
 
 def require_seed(seed: int) -> None:
     if not -(2**63) <= operator.index(seed) < 2**63:
         raise LimitError(f"a seed has at most 64 bits with its sign, and {seed} has more")
-
-
-def obstacles(model: Simulator) -> list[Obstacle]:
-    """A static proof that the level cannot be won, or nothing."""
-    start = model.first_snapshot()
-    actions = {code for menu in model.arena.menus for code in menu}
-    possible = AbstractRun.of_level(model.program, start, actions)
-    avatars = {kind.name for kind in model.compiled.book.avatars}
-    apart = confine(possible, start, avatars)
-    return [] if possible.can_be_won else Argument(model.game, possible, apart).obstacles()
 
 
 class _Trial:
@@ -65,6 +96,13 @@ class _Trial:
 
     def verdict(self, measure: bool) -> Verdict:
         board, seed = self._board, self._seed
+        board.start(seed)
+        if board.is_over:
+            if board.is_won:
+                return replace(
+                    self._blank, winnable="yes", reason="it is already won", witness=Witness(seed, ())
+                )
+            return replace(self._blank, winnable="no", reason="the game is already over")
         verdict = self._decide()
         if measure or verdict.winnable == "unknown":
             rate, lucky = measures.win_rate(
@@ -75,7 +113,11 @@ class _Trial:
             verdict = replace(verdict, random=rate) if measure else verdict
         if measure:
             verdict = self._measured(verdict)
-        diagnostics = (*verdict.diagnostics, *self._findings(verdict))
+        diagnostics = (
+            *verdict.diagnostics,
+            *(() if board.root else self._findings(verdict)),
+            *self._faults(),
+        )
         return replace(verdict, diagnostics=diagnostics, steps=self._meter.steps, seconds=self._meter.seconds)
 
     def _decide(self) -> Verdict:
@@ -100,9 +142,9 @@ class _Trial:
         return replace(self._blank, reason="; ".join(filter(None, (reason, self._solver.obstacle))))
 
     def _argue(self) -> list[Obstacle]:
-        before, found = self._meter.seconds, obstacles(self._model)
-        self._meter.excused = self._meter.seconds - before
-        return found
+        board = self._board
+        with self._meter.excusing():
+            return obstacles(self._model, board.snapshot(board.start(self._seed)), board.player)
 
     def _won(self, seed: int, script: bytes, method: str, is_shortest: bool = False) -> Verdict:
         board = self._board
@@ -110,13 +152,10 @@ class _Trial:
         if board.play(seed, script) != script or not board.is_won:
             raise AssertionError(f"the win that {method} found does not replay")
         self._win = seed, script
-        names = [ACTIONS[code] for code in script]
-        actions = tuple(names) if board.players == 1 else tuple(zip(names[::2], names[1::2], strict=True))
-        ticks = counted(len(actions), "tick")
+        witness = Witness.of(seed, script, board.players, is_shortest)
+        ticks = counted(len(witness.actions), "tick")
         reason = f"{method} found a win in {ticks}{', and none is shorter' if is_shortest else ''}"
-        return replace(
-            self._blank, winnable="yes", reason=reason, witness=Witness(seed, actions, is_shortest)
-        )
+        return replace(self._blank, winnable="yes", reason=reason, witness=witness)
 
     def _measured(self, verdict: Verdict) -> Verdict:
         board = self._board
@@ -140,9 +179,11 @@ class _Trial:
             if all(each.code is not Code.ENDS_AT_ONCE for each in verdict.diagnostics):
                 message = "the game ends in its first tick, whatever is played"
                 yield self._finding(Code.ENDS_AT_ONCE, self._ending_lines(), message)
-        elif self._win and all(self._is_won_by_waiting(seed) for seed in seeds):
+        elif self._win and all(measures.is_won_by_waiting(board, seed) for seed in seeds):
             message = f"doing nothing wins, after {board.read('time'):,} ticks"
             yield self._finding(Code.NIL_WINS, self._ending_lines(), message)
+
+    def _faults(self) -> Iterator[Diagnostic]:
         if self._solver.fault > 0:
             message, line = self._model.machine.fault(self._solver.fault)
             yield self._finding(
@@ -158,10 +199,6 @@ class _Trial:
             if not self._board.read("ended"):
                 return False
         return True
-
-    def _is_won_by_waiting(self, seed: int) -> bool:
-        self._board.play(seed, measures.held(self._board, _NIL))
-        return self._board.is_won
 
     def _ending_lines(self) -> list[int]:
         """The line that ended the board's last play, if one did."""

@@ -6,9 +6,10 @@ from counterplay.ir import journal
 from counterplay.ir.edits import FOREVER, RANDOM, Edit, Operation
 from counterplay.ir.noise import mix, text_key
 from counterplay.ir.roles import Role
+from counterplay.mechanisms.kinds import ACTIONS
+from counterplay.planning.board import Board
 from counterplay.planning.budget import Budget, Meter
 from counterplay.planning.policy import Planner
-from counterplay.planning.search import Board
 from counterplay.planning.static.relevance import EVERY_TICK
 from counterplay.validate.verdict import WinRate
 
@@ -24,6 +25,11 @@ def fresh_seeds(seed: int, count: int) -> list[int]:
 
 def held(board: Board, code: int) -> bytes:
     return bytes([code]) * (EVERY_TICK * board.players)
+
+
+def is_won_by_waiting(board: Board, seed: int) -> bool:
+    board.play(seed, held(board, ACTIONS.index("NIL")))
+    return board.is_won
 
 
 def win_rate(
@@ -49,7 +55,7 @@ def replanning_rate(board: Board, opening: bytes, seed: int, budget: Budget) -> 
         while not board.is_over:
             plan = planner.revised(state, plan)
             board.play(state, plan[: board.players])
-            state, plan = board.worlds.save(0), plan[board.players :]
+            state, plan = board.state, plan[board.players :]
         wins, episodes, meter.steps = wins + board.is_won, episodes + 1, board.steps - before
         if meter.spent or meter.steps >= _STEPS_FOR_REPLANNING:
             break

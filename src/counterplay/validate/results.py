@@ -36,6 +36,8 @@ _COLUMNS = (
     "format",
     "key",
 )
+_EXTRAS = ("players", "cells", "repair")
+"""Further columns, as JSON. A file has them once one of its rows does."""
 _LONGEST_CELL = 2**30
 _ROW_START = '{"level": '
 
@@ -76,6 +78,9 @@ class ResultsFile:
 
     def add(self, key: str, verdict: Verdict) -> None:
         row = self._rows[key] = _Row(key + self._build, self._game, verdict)
+        if self._is_csv and self._columns == _COLUMNS and _has_extras(row):
+            self._rewrite()
+            return
         try:
             with self._path.open("a", encoding="utf-8", newline="") as file:
                 file.write(self._line(row))
@@ -92,7 +97,8 @@ class ResultsFile:
         self._rewrite()
 
     def _rewrite(self) -> None:
-        header = csv_text([_COLUMNS], "\r\n") if self._is_csv else ""
+        self._columns = _COLUMNS + _EXTRAS * any(map(_has_extras, self._rows.values()))
+        header = csv_text([self._columns], "\r\n") if self._is_csv else ""
         write_text(self._path, header + "".join(map(self._line, self._rows.values())))
 
     def _line(self, row: _Row) -> str:
@@ -103,7 +109,8 @@ class ResultsFile:
         moves = (each if isinstance(each, str) else ",".join(each) for each in witness.get("actions", ()))
         entry |= witness | {name: " ".join(map(str, entry[name])) for name in _LISTS}
         entry |= {"actions": " ".join(moves), "diagnostics": json.dumps(entry["diagnostics"])}
-        return csv_text([map(entry.get, _COLUMNS)], "\r\n")
+        entry |= {name: json.dumps(entry[name]) for name in _EXTRAS if name in entry}
+        return csv_text([map(entry.get, self._columns)], "\r\n")
 
     def _read(self) -> Iterator[_Row]:
         text = self._text()
@@ -112,13 +119,14 @@ class ResultsFile:
             if ",".join(_COLUMNS).startswith(text.strip()):
                 return
             records = [each for each in csv.reader(io.StringIO(text)) if "".join(each).strip()]
-            if records and tuple(records.pop(0)) != _COLUMNS:
+            columns = tuple(records.pop(0)) if records else _COLUMNS
+            if columns not in (_COLUMNS, _COLUMNS + _EXTRAS):
                 raise self._refusal("its columns are not those of a screening")
         else:
             records = [[line] for line in text.split("\n") if line.strip()]
         for number, record in enumerate(records, 1):
             try:
-                entry = _from_cells(record) if self._is_csv else json.loads(record[0])
+                entry = _from_cells(columns, record) if self._is_csv else json.loads(record[0])
                 if entry["format"] != FORMAT:
                     raise self._refusal(f"its format is {entry['format']!r}, and this version reads {FORMAT}")
                 yield _Row(str(entry["key"]), str(entry["game"]), Verdict._from_json(entry))
@@ -143,10 +151,14 @@ class ResultsFile:
         return FileError(f"cannot add to {self._path}: {cause}. Move the file, or name another")
 
 
-def _from_cells(record: Iterable[str]) -> dict[str, Any]:
-    cells = dict(zip(_COLUMNS, map(from_spreadsheet, record), strict=True))
+def _has_extras(row: _Row) -> bool:
+    return any(getattr(row.verdict, name) for name in _EXTRAS)
+
+
+def _from_cells(columns: Iterable[str], record: Iterable[str]) -> dict[str, Any]:
+    cells = dict(zip(columns, map(from_spreadsheet, record), strict=True))
     entry: dict[str, Any] = {**cells, "diagnostics": json.loads(cells["diagnostics"]), "witness": None}
-    entry |= {name: json.loads(cells[name] or "null") for name in _NUMBERS}
+    entry |= {name: json.loads(cells.get(name) or "null") for name in (*_NUMBERS, *_EXTRAS)}
     entry |= {name: list(map(int, cells[name].split())) for name in _LISTS}
     if len(cells["key"]) < len(fingerprint()):
         raise ValueError("the key is cut short")

@@ -15,6 +15,7 @@ from counterplay.errors import CounterplayError, LimitError
 from counterplay.model import Model
 from counterplay.planning.budget import Budget
 from counterplay.validate.level import check_level, require_seed
+from counterplay.validate.repairs import repairing
 from counterplay.validate.results import ResultsFile, fingerprint
 from counterplay.validate.verdict import Verdict
 from counterplay.vgdl import Code, Diagnostic, Location, Severity
@@ -29,14 +30,16 @@ def screen(
     *,
     seed: int = 0,
     measure: bool = True,
+    repair: bool = False,
     executor: Executor | None = None,
     output: StrPath | None = None,
     progress: Progress | None = None,
 ) -> list[Verdict]:
     """A verdict for each level's text, in order. A mapping gives the levels names.
 
-    A broken level gives `unknown`, with its diagnostics. With `output`, a .csv or .jsonl file, each verdict
-    is written as it comes, and those that it holds from the same inputs are not worked out again.
+    With `repair`, a level that is not won, or is won by doing nothing, also gets a repair on the same
+    budget. A broken level gives `unknown`, with its diagnostics. With `output`, a .csv or .jsonl file, each
+    verdict is written as it comes, and those that it holds from the same inputs are not worked out again.
     """
     if isinstance(levels, str | bytes | os.PathLike):
         raise CounterplayError("screen takes a list of level texts: put a single level in a list")
@@ -57,6 +60,7 @@ def screen(
         budget,
         seed,
         measure,
+        *(["repair"] if repair else []),
     )
     keys = {name: fingerprint(setting, name, text) for name, text in texts.items()}
     results = ResultsFile(output, game.game.file) if output is not None else None
@@ -67,7 +71,7 @@ def screen(
         if results.is_of_this_build(key) or (not measure and _still_wins(game, texts[name], known))
     }
     jobs = {
-        name: partial(_check_text, game, name, text, budget, seed, measure)
+        name: partial(_check_and_repair if repair else _check_text, game, name, text, budget, seed, measure)
         for name, text in texts.items()
         if name not in verdicts
     }
@@ -85,7 +89,7 @@ def screen(
 
 def _still_wins(game: Model, text: str | CounterplayError, old: Verdict) -> bool:
     """Of another build's verdicts, only a win that makes no other claim can be checked without the work."""
-    if not old.witness or old.witness.shortest or old.diagnostics:
+    if not old.witness or old.witness.shortest or old.diagnostics or game.players > 1:
         return False
     reading = read_level(game.game, old.level, text, game.compiled.lenient)
     if reading.value is None or reading.diagnostics:
@@ -115,6 +119,19 @@ def read_level(
     if isinstance(text, CounterplayError):
         return vgdl.Reading(None, (unreadable(name, text),))
     return vgdl.read_level(text, game, file=name, lenient=lenient)
+
+
+def _check_and_repair(
+    game: Model, name: str, text: str | CounterplayError, budget: Budget, seed: int, measure: bool
+) -> Verdict:
+    verdict = _check_text(game, name, text, budget, seed, measure)
+    if repairing.is_sound(verdict) or not isinstance(text, str):
+        return verdict
+    try:
+        found = repairing.repair(game, text, budget, seed=seed, file=name)
+    except (CounterplayError, MemoryError):
+        return verdict  # Its diagnostics have the cause.
+    return replace(verdict, repair=replace(found, model=None, original=None))
 
 
 def _check_text(

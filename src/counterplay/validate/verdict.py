@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
+from counterplay.validate.repairs.result import Repair
+from counterplay.validate.witness import Witness
 from counterplay.vgdl import Code, Diagnostic, Location, Severity
 
 Winnable = Literal["yes", "no", "unknown"]
@@ -24,14 +26,15 @@ class WinRate(NamedTuple):
         return f"{self.wins} of {self.episodes}"
 
 
-@dataclass(frozen=True)
-class Witness:
-    """`model.run(actions, seed=seed)` ends in a win."""
+class PlayerVerdict(NamedTuple):
+    """Whether one player can win, if the other helps."""
 
-    seed: int
-    actions: tuple[str | tuple[str, ...], ...]
-    shortest: bool = False
-    """Whether it is proved that no win comes sooner."""
+    winnable: Winnable
+    reason: str
+    witness: Witness | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        return self._asdict() | {"witness": self.witness and self.witness.to_json()}
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,12 @@ class Verdict:
     """The lines without which the witness no longer wins."""
     steps: int = 0
     seconds: float = 0.0
+    players: tuple[PlayerVerdict, ...] = ()
+    """In a game for two, a verdict for each."""
+    cells: tuple[tuple[int, int], ...] = ()
+    """The column and row of each sprite that is in a dead end."""
+    repair: Repair | None = None
+    """From a screening that was asked to repair, for a level that is not won."""
 
     @property
     def ok(self) -> bool:
@@ -71,7 +80,6 @@ class Verdict:
         return len(self.witness.actions) if self.witness else None
 
     def to_json(self) -> dict[str, Any]:
-        witness = self.witness
         entry: dict[str, Any] = {
             "level": self.level,
             "winnable": self.winnable,
@@ -80,16 +88,17 @@ class Verdict:
             "width": self.width,
             "height": self.height,
             "solution_length": self.solution_length,
-            "witness": witness
-            and {
-                "seed": witness.seed,
-                "actions": [each if isinstance(each, str) else list(each) for each in witness.actions],
-                "shortest": witness.shortest,
-            },
+            "witness": self.witness and self.witness.to_json(),
         }
         for name in _RATES:
             rate = getattr(self, name)
             entry |= {f"{name}_win_rate": rate and rate.share, f"{name}_episodes": rate and rate.episodes}
+        extras = {
+            "players": [each.to_json() for each in self.players],
+            "cells": [list(each) for each in self.cells],
+            "repair": self.repair and self.repair.to_json(),
+        }
+        entry |= {name: value for name, value in extras.items() if value}
         return entry | {
             "rules_fired": list(self.rules_fired),
             "rules_needed": list(self.rules_needed),
@@ -102,9 +111,6 @@ class Verdict:
     def _from_json(cls, entry: dict[str, Any]) -> "Verdict":
         if entry["winnable"] not in ("yes", "no", "unknown"):
             raise ValueError(f"{entry['winnable']!r} is not yes, no or unknown")
-        if witness := entry["witness"]:
-            actions = tuple(each if isinstance(each, str) else tuple(each) for each in witness["actions"])
-            witness = Witness(witness["seed"], actions, witness["shortest"])
         random, plan, replanning = (
             WinRate(round(entry[f"{name}_win_rate"] * count), count)
             if (count := entry[f"{name}_episodes"])
@@ -115,7 +121,7 @@ class Verdict:
             level=entry["level"],
             winnable=entry["winnable"],
             reason=entry["reason"],
-            witness=witness,
+            witness=Witness.from_json(entry["witness"]),
             diagnostics=tuple(map(_diagnostic, entry["diagnostics"])),
             width=entry["width"],
             height=entry["height"],
@@ -126,6 +132,12 @@ class Verdict:
             rules_needed=tuple(entry["rules_needed"]),
             steps=int(entry["steps"]),
             seconds=float(entry["seconds"]),
+            players=tuple(
+                PlayerVerdict(each["winnable"], each["reason"], Witness.from_json(each["witness"]))
+                for each in entry.get("players") or ()
+            ),
+            cells=tuple((column, row) for column, row in entry.get("cells") or ()),
+            repair=Repair.from_json(entry["repair"]) if entry.get("repair") else None,
         )
 
 

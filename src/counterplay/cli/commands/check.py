@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from counterplay._support.words import counted, printable
+from counterplay.cli.episode_options import EpisodeOptions
 from counterplay.cli.options import GameArgument, LenientFlag, SetOption, parse_settings
 from counterplay.cli.output import JsonFlag, print_json, progress, say
 from counterplay.errors import CounterplayError
@@ -17,11 +18,16 @@ from counterplay.errors import CounterplayError
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
+    from counterplay.validate import Budget
     from counterplay.validate.verdict import Verdict
     from counterplay.vgdl import Diagnostic, Game, Reading
 
 _MOST_TOLD_IN_FULL = 10
 _LEVELS_HELP = "A level file, a folder of them, a glob, or the number N of the game's own NAME_lvlN.txt."
+_ACTIONS_HELP = "Check from the state after these actions, such as RIGHT,UP*3."
+_TICK_HELP = (
+    "Check from this state of those actions, or of a .json episode given as GAME. [default: the last]"
+)
 
 
 def register(app: typer.Typer) -> None:
@@ -41,6 +47,11 @@ def check(
     measure: Annotated[
         bool, typer.Option(help="Also find the win rates, and the rules that fired and were needed.")
     ] = True,
+    repair: Annotated[
+        bool, typer.Option("--repair", help="Also find the fewest edits for each level that is not won.")
+    ] = False,
+    actions: Annotated[str | None, typer.Option("--actions", metavar="LIST|FILE", help=_ACTIONS_HELP)] = None,
+    tick: Annotated[int | None, typer.Option("--tick", min=0, metavar="N", help=_TICK_HELP)] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="A .csv or .jsonl file. Rows that it has are kept.")
     ] = None,
@@ -79,6 +90,15 @@ def check(
         budget = Budget(seconds, steps)
     except CounterplayError as error:
         raise typer.BadParameter(str(error), param_hint="--seconds") from error
+    if actions is not None or tick is not None or game.lower().endswith(".json"):
+        if len(levels or ()) > 1 or output or plot or repair:
+            raise CounterplayError(
+                "a check from a state takes one level, and no --output, --plot or --repair"
+            )
+        level, luck = next(iter(levels or ()), None), seed or None
+        source = EpisodeOptions(game, level, actions, seed=luck, lenient=lenient, settings=settings)
+        _check_state(source, tick, budget, measure, json)
+        return
     if (output or plot) and not levels:
         raise typer.BadParameter("give some levels to write about", param_hint="--output or --plot")
     plot = plot or (output.parent / f"{output.stem}.summary.png" if output else None)
@@ -108,6 +128,7 @@ def check(
                         budget,
                         seed=seed,
                         measure=measure,
+                        repair=repair,
                         executor=pool,
                         output=output,
                         progress=report,
@@ -147,6 +168,28 @@ def check(
         print(f"{game}: {', '.join(totals)}")
         if not levels:
             say("No level was checked: give level files, or their numbers, after the game.")
+    if not is_ok:
+        raise typer.Exit(1)
+
+
+def _check_state(source: EpisodeOptions, tick: int | None, budget: Budget, measure: bool, json: bool) -> None:
+    from dataclasses import replace
+
+    from counterplay.validate import check_level
+    from counterplay.validate.plots import tally
+
+    if source.actions is None and not source.is_episode_file:
+        raise CounterplayError("--tick needs an episode: give --actions, or a .json episode as GAME")
+    episode = replace(source, seed=None if source.is_episode_file else source.seed).play().episode
+    if tick is not None and tick >= len(episode.states):
+        raise CounterplayError(f"this episode has states 0 to {len(episode.states) - 1}, not {tick}")
+    state = episode.states[-1 if tick is None else tick]
+    verdict = check_level(episode.model, budget, seed=source.seed or 0, measure=measure, state=state)
+    is_ok, counts = verdict.winnable != "no", tally([verdict])
+    if json:
+        print_json({"ok": is_ok, "tick": state.tick, "summary": counts, "levels": [verdict.to_json()]})
+    else:
+        _print_verdicts([replace(verdict, level=f"{verdict.level}, from state {state.tick}")], counts)
     if not is_ok:
         raise typer.Exit(1)
 
@@ -192,7 +235,7 @@ def _print_verdicts(verdicts: list[Verdict], counts: dict[str, int]) -> None:
     for verdict in told[:_MOST_TOLD_IN_FULL]:
         line = f"{verdict.level}: winnable: {verdict.winnable}: {verdict.reason}"
         print(printable(line))
-        for detail in () if is_brief else _details(verdict):
+        for detail in _repair_details(verdict) if is_brief else _details(verdict):
             print(textwrap.fill(detail, 100, initial_indent="  ", subsequent_indent="    "))
     if len(told) > _MOST_TOLD_IN_FULL:
         print(f"and {len(told) - _MOST_TOLD_IN_FULL:,} more without a win: see --json or --output")
@@ -202,10 +245,19 @@ def _print_verdicts(verdicts: list[Verdict], counts: dict[str, int]) -> None:
         )
 
 
+def _repair_details(verdict: Verdict) -> Iterator[str]:
+    if verdict.repair:
+        yield "; ".join((f"repair: {verdict.repair.reason}", *map(str, verdict.repair.edits)))
+
+
 def _details(verdict: Verdict) -> Iterator[str]:
-    if witness := verdict.witness:
-        moves = (each if isinstance(each, str) else ",".join(each) for each in witness.actions)
-        yield f"witness: seed {witness.seed}, actions {' '.join(moves)}"
+    if verdict.witness:
+        yield f"witness: {verdict.witness}"
+    for number, own in enumerate(verdict.players):
+        yield printable(f"player {number}: {own.winnable}: {own.reason}")
+        if own.witness and own.witness != verdict.witness:
+            yield f"witness for player {number}: {own.witness}"
+    yield from _repair_details(verdict)
     players = {
         "this plan": verdict.plan,
         "a replanning player": verdict.replanning,

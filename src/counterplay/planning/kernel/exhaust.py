@@ -69,7 +69,7 @@ def _try_move(search: int, node: int, move: int) -> int:
             return t.FULL
         tree.load(search, node)
         world = tree.step(search, move)
-        if tree.is_won(world) and not t.PASSES_WINS[search]:
+        if tree.is_won(world, t.WINNERS[search]) and not t.PASSES_WINS[search]:
             t.FOUND[search] = tree.add_node(search, node, move)
             return t.WON
         if not is_over(world):

@@ -54,7 +54,7 @@ def _risk(follower: int, move: int) -> int:
     risk, horizon = 0, r.TIME[I64[SLOT[follower]]] + _LOOKAHEAD
     for future in range(_FUTURES):
         world = _imagine(follower, future, move, _LOOKAHEAD)
-        if world and is_over(world) and not tree.is_won(world):
+        if world and is_over(world) and not tree.is_won(world, 1):
             risk += 1 << (3 * (horizon - r.TIME[world]))
     return risk
 
@@ -63,7 +63,7 @@ def _risk(follower: int, move: int) -> int:
 def _may_still_win(follower: int) -> int:
     for future in range(_FUTURES_IN_A_REVIEW):
         world = _imagine(follower, future, _THE_PLAN, PLAN_END[follower] - NEXT[follower])
-        if world and tree.is_won(world):
+        if world and tree.is_won(world, 1):
             return True
     return False
 

@@ -113,7 +113,7 @@ def _try_all(search: int, parent: int) -> int:
             tree.load(search, parent)
         node = _grow(search, parent, U16[t.MOVES[search] + 2 * index])
         world = t.WORLD[search]
-        if tree.is_won(world):
+        if tree.is_won(world, t.WINNERS[search]):
             return node
         if not is_over(world) and tree.is_new(search, fingerprint.take(search, world), 1):
             features.look(search, world)
@@ -132,7 +132,7 @@ def _roll_out(search: int, node: int) -> int:
             move = U16[t.MOVES[search] + 2 * ((_random(search) * t.MOVE_COUNT[search]) >> 32)]
         node = _grow(search, node, move)
         world = t.WORLD[search]
-        if tree.is_won(world):
+        if tree.is_won(world, t.WINNERS[search]):
             return node
         if is_over(world):
             break

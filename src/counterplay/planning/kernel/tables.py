@@ -6,7 +6,7 @@ RUNNING, WON, EXHAUSTED, FULL, TOO_RANDOM, PAUSED = range(6)
 """A search pauses after each stretch, so that it can be interrupted. That changes nothing that it finds."""
 
 SEARCH = Struct()
-CONTEXT, WORLD, ROOT, STEPS, LUCK, ROLLS_OUT = (SEARCH.add() for _ in range(6))
+CONTEXT, WORLD, ROOT, STEPS, LUCK, ROLLS_OUT, WINNERS = (SEARCH.add() for _ in range(7))
 KEPT_FROM, PASSES_WINS = SEARCH.add(), SEARCH.add()
 """Where a saved state goes on after the world's own part, and whether a win is just one more ending."""
 MOVES, MOVE_COUNT = SEARCH.add(), SEARCH.add()

@@ -103,8 +103,9 @@ def add_node(search: int, parent: int, move: int) -> int:
 
 
 @inline
-def is_won(world: int) -> int:
-    return not r.FAULT[world] and (r.OUTCOME[world] == 1 or r.SECOND_OUTCOME[world] == 1)
+def is_won(world: int, winners: int) -> int:
+    """`winners` has a bit for each player whose win counts."""
+    return not r.FAULT[world] and ((r.OUTCOME[world] == 1) + 2 * (r.SECOND_OUTCOME[world] == 1)) & winners
 
 
 @native

@@ -124,10 +124,11 @@ class AbstractRun:
     def may_hold(self, terminal: str) -> bool:
         return v.may_be(self.fields["", terminal], True)
 
-    @property
-    def can_be_won(self) -> bool:
-        outcomes = (each.name for each in self.program.globals if each.role is Role.OUTCOME)
-        return any(v.may_be(self.fields["", name], 1) for name in outcomes)
+    def can_be_won(self, player: int | None = None) -> bool:
+        """By one player, or by any."""
+        outcomes = (each for each in self.program.globals if each.role is Role.OUTCOME)
+        names = (each.name for each in outcomes if player is None or each.key == str(player))
+        return any(v.may_be(self.fields["", name], 1) for name in names)
 
     def _run(self, block: ir.Block, known: _Locals) -> None:
         for statement in block:

@@ -40,11 +40,12 @@ class Argument:
         self._contacts = list(goals.contacts(possible.program))
         self._code = Code.UNREACHABLE_LIMIT
 
-    def obstacles(self) -> list[Obstacle]:
-        """One for each termination that could make a winner."""
-        terminals = goals.terminals(self._possible.program)
+    def obstacles(self, player: int | None = None) -> list[Obstacle]:
+        """One for each termination that could make a winner: of one player, or of any."""
+        terminals = goals.terminals(self._possible.program, player)
         found = [self._obstacle(each, terminals) for each in terminals if each.can_win]
-        return found or [Obstacle(Code.NO_WIN, 0, "no termination makes a player the winner")]
+        who = "a player" if player is None else f"player {player}"
+        return found or [Obstacle(Code.NO_WIN, 0, f"no termination makes {who} the winner")]
 
     def _obstacle(self, terminal: goals.Terminal, terminals: list[goals.Terminal]) -> Obstacle:
         possible, win = self._possible, f"the win on line {terminal.line}"

@@ -43,8 +43,9 @@ class Contact:
     writes: frozenset[ir.Slot]
 
 
-def terminals(program: ir.Program) -> list[Terminal]:
-    losing, found = losing_terminals(program), []
+def terminals(program: ir.Program, player: int | None = None) -> list[Terminal]:
+    """`can_win` speaks of one player, or of any."""
+    losing, found = losing_terminals(program, player), []
     for procedure in (each for each in program.tick if each.phase is Phase.TERMINAL):
         reads = _reads(procedure.body)
         can_win = procedure.name not in losing
@@ -54,13 +55,13 @@ def terminals(program: ir.Program) -> list[Terminal]:
     return found
 
 
-def losing_terminals(program: ir.Program) -> set[str]:
-    """Those that make no player a winner."""
+def losing_terminals(program: ir.Program, player: int | None = None) -> set[str]:
+    """Those that make no player a winner, or not the one that is named."""
     losing = {each.name for each in program.tick if each.phase is Phase.TERMINAL}
     for procedure in (each for each in program.tick if each.phase is Phase.OUTCOME):
         for statement in walk.statements(procedure.body):
             match statement:
-                case ir.If(ir.Load(None, field), then) if any(map(_may_award, walk.statements(then))):
+                case ir.If(ir.Load(None, field), then) if _may_award(then, player):
                     losing.discard(field.name)
                 case ir.If(ir.Load()):
                     pass
@@ -69,11 +70,13 @@ def losing_terminals(program: ir.Program) -> set[str]:
     return losing
 
 
-def _may_award(statement: ir.Statement) -> bool:
-    return (
-        isinstance(statement, ir.Store)
-        and is_world_field(statement, Role.OUTCOME)
-        and statement.value != ir.Const(0, ir.Type.INT)
+def _may_award(block: ir.Block, player: int | None) -> bool:
+    return any(
+        isinstance(each, ir.Store)
+        and is_world_field(each, Role.OUTCOME)
+        and (player is None or each.field.key == str(player))
+        and each.value != ir.Const(0, ir.Type.INT)
+        for each in walk.statements(block)
     )
 
 
@@ -131,9 +134,9 @@ def is_resource(slot: ir.Slot) -> bool:
     return role_of(slot[1]) is Role.RESOURCE
 
 
-def leads(program: ir.Program) -> list[list[Contact]]:
+def leads(program: ir.Program, endings: list[Terminal]) -> list[list[Contact]]:
     """The collisions that move a winning counter, then those that provide for them, and so on."""
-    counters = [each.counter for each in terminals(program) if each.can_win and each.counter]
+    counters = [each.counter for each in endings if each.can_win and each.counter]
     unwanted = {kind for each in counters if each.test != "ge" for kind in each.kinds}
     wanted = {kind for each in counters if each.test != "le" and each.limit > 0 for kind in each.kinds}
     needed: set[str] = set()

@@ -118,9 +118,9 @@ class _Walker:
         self._written_once = {local for local, count in writes.items() if count == 1}
         self._newborns = {each.sprite for each in statements if isinstance(each, ir.Create)}
         self._starts = [
-            _Pose(kind, each.values["position"], each.values.get(_LAST))
+            _Pose(kind, values["position"], values.get(_LAST), alive=values[Role.ALIVE])
             for kind in sorted(avatars)
-            for each in start.groups[kind]
+            for values in (each.values for each in start.groups[kind])
         ]
         self._still, self._work = placed, 0
         self._births: list[_Pose] = []

@@ -1,0 +1,103 @@
+"""A level as the planners see it: where play starts, which moves there are, and whose win counts."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+from counterplay.engine.simulator import Simulator
+from counterplay.engine.timeline import Cursor, Setting
+from counterplay.ir.edits import FOREVER, Edit, Forcing
+from counterplay.ir.evaluator import Snapshot
+from counterplay.native.runtime import records as r
+from counterplay.native.worlds import decode
+from counterplay.planning.guide import Guide, guide_for
+
+_OUTCOMES = (r.OUTCOME, r.SECOND_OUTCOME)
+
+
+class Board:
+    """It has one cursor to try things on, and so belongs to one thread."""
+
+    def __init__(
+        self,
+        simulator: Simulator,
+        edits: Sequence[Edit] = (),
+        forcings: Sequence[Forcing] = (),
+        *,
+        root: bytes | None = None,
+        player: int | None = None,
+    ) -> None:
+        """The edits and forced draws are in force in all that it plays.
+
+        Play starts from `root`, or else as the level does. A win is that of `player`, or else anyone's.
+        """
+        self.simulator, self.players, self.root = simulator, simulator.players, root
+        self.edits, self.forcings, self.player = edits, forcings, player
+        self.winners = tuple(range(self.players)) if player is None else (player,)
+        self.steady_from = max(
+            (each.first if each.last == FOREVER else each.last for each in edits), default=0
+        )
+        """From this state on, no edit starts or stops."""
+        self.guide: Guide = guide_for(simulator.arena, player)
+        self.has_chance = self.guide.has_chance or any(each.is_drawn and each.last for each in edits)
+        setting = Setting(0, edits=tuple(edits), forcings=tuple(forcings))
+        self.cursor = Cursor(simulator, setting, long_work=True)
+        self.context = self.cursor.context
+        self.steps = 0
+        """The ticks that `play` has taken."""
+        # NIL comes first, so that among equal plans the one that does least is found.
+        joint = itertools.product(*([menu[-1], *menu[:-1]] for menu in simulator.arena.menus))
+        self.moves = np.array([int.from_bytes(bytes(move), "little") for move in joint], np.uint16)
+
+    def start(self, seed: int) -> bytes:
+        self._go_to(seed)
+        return self.state
+
+    def reseeded(self, state: bytes, seed: int) -> bytes:
+        """The same state with other luck to come, and nothing held but by the board's own edits."""
+        self._reseed(state, seed)
+        return self.state
+
+    def _reseed(self, state: bytes, seed: int) -> None:
+        self.cursor.go_to(state)
+        if not self.edits:
+            self.context.apply_edits(self.cursor.worlds, 0)
+        self.cursor.reseed(seed)
+
+    def _go_to(self, start: bytes | int) -> None:
+        if isinstance(start, int) and self.root is not None:
+            self._reseed(self.root, start)
+        else:
+            self.cursor.go_to(start)
+
+    def play(self, start: bytes | int, script: bytes) -> bytes:
+        """Play from a state, or from the board's start under a seed. Gives the part that was played."""
+        self._go_to(start)
+        played = self.cursor.advance(script)
+        self.steps += len(played) // self.players
+        return played
+
+    @property
+    def state(self) -> bytes:
+        """Where the last play ended."""
+        return self.cursor.save()
+
+    def snapshot(self, state: bytes) -> Snapshot:
+        return decode(self.simulator.machine, state)
+
+    def read(self, name: str) -> int:
+        return self.simulator.machine.layout.world.read(self.cursor.worlds.save_own(0), 0, name)
+
+    @property
+    def fault(self) -> int:
+        return self.cursor.worlds.read(0, r.FAULT)
+
+    @property
+    def is_over(self) -> bool:
+        return bool(self.cursor.worlds.read(0, r.ENDED) or self.fault)
+
+    @property
+    def is_won(self) -> bool:
+        read = self.cursor.worlds.read
+        return any(read(0, _OUTCOMES[each]) == 1 for each in self.winners) and not self.fault

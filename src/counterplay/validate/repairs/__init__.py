@@ -1,0 +1,1 @@
+"""Making a level winnable, by edits of its cells or one change to the rules."""
