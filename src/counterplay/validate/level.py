@@ -46,7 +46,7 @@ def check_level(
     if state is not None:
         model.require_same_level(state.simulator)
         simulator = state.simulator
-    root, budget = state and state.data, budget or Budget()
+    root, budget = None if state is None else state.data, budget or Budget()
     verdict = _Trial(Board(simulator, root=root), Meter(budget), seed).verdict(measure)
     return verdict if simulator.players == 1 else _for_each_player(verdict, simulator, root, budget, seed)
 
