@@ -103,7 +103,7 @@ def test_a_serving_command_answers_at_the_address_that_it_prints(command, tmp_pa
         shlex.split(command), cwd=tmp_path, env=environment, stdout=PIPE, encoding="utf-8"
     ) as server:
         try:
-            (address,) = re.findall(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())
+            (address,) = re.findall(r"http://127\.0\.0\.1:\d+/[\w-]+/", server.stdout.readline())
             with direct.open(address, timeout=60) as reply:
                 assert b"<html" in reply.read()
         finally:

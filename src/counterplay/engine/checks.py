@@ -35,12 +35,17 @@ def values_of(state: State, sprites: Selection, field: str) -> list[ir.Value]:
     ]
 
 
+def _reach(change: Change, ticks: int) -> tuple[str, int]:
+    return (f"{change.sort}s", ticks - 1) if change.sort in ("action", "draw") else ("states", ticks)
+
+
+def is_in_range(change: Change, ticks: int) -> bool:
+    return change.intervention.first <= _reach(change, ticks)[1]
+
+
 def require_in_range(changes: Sequence[Change], ticks: int) -> None:
     for change in changes:
-        given = change.intervention
-        what, last = (
-            (f"{change.sort}s", ticks - 1) if change.sort in ("action", "draw") else ("states", ticks)
-        )
+        given, (what, last) = change.intervention, _reach(change, ticks)
         if given.first > last:
             valid = f"{what} 0 to {last}" if last >= 0 else f"no {what}"
             raise InterventionError(f"{given}: tick {given.first} is out of range: this episode has {valid}")

@@ -25,6 +25,8 @@ MAX_PIXELS = 50_000_000
 
 _MARK: Colour = (255, 216, 77)
 _CELL, _SMOOTHING = 28, 3
+_PLAIN_GAP = 70
+"""Colours this far apart in RGB can be told apart at a glance."""
 _NAMED: dict[str, Colour] = {
     "BLACK": (62, 64, 74),
     "BLUE": (66, 120, 235),
@@ -84,24 +86,48 @@ _LOOKS: "WeakKeyDictionary[Simulator, dict[str, Look]]" = WeakKeyDictionary()
 
 
 def looks(simulator: Simulator) -> dict[str, Look]:
-    """By type. A type with no `color` gets one that the game leaves unused, while they last."""
+    """By type. A type with no `color` gets one that the game leaves unused, and no two look alike."""
     if simulator not in _LOOKS:
         kinds, plan = simulator.compiled.book.sprite_kinds, simulator.arena.plan
         counts = Counter(each.kind for each in plan.placements)
         taken = {kind.traits.color for kind in kinds}
         spare = sorted(_SPARE, key=taken.__contains__)
-        order, found = list(dict.fromkeys([*simulator.game.type_order, *(kind.name for kind in kinds)])), {}
+        order = list(dict.fromkeys([*simulator.game.type_order, *(kind.name for kind in kinds)]))
+        found: dict[str, Look] = {}
         for kind in kinds:
             shape = _shape(kind, counts[kind.name] / (plan.columns * plan.rows))
             usual = {"disc": "WHITE", "block": "DARKGRAY", "ground": "GRAY", "": "GRAY"}.get(shape)
             name = kind.traits.color if kind.traits.color in _NAMED else usual
             if name is None:
                 name, spare = spare[0], [*spare[1:], spare[0]]
+            rivals = {each.colour for each in found.values() if each.shape == shape and shape != "ground"}
             layer = order.index(kind.name)
             rank = 0 if shape == "ground" else 1 if shape in ("block", "tile", "ring") else 2
-            found[kind.name] = Look(shape, _NAMED[name], rank * len(order) + layer)
+            found[kind.name] = Look(shape, _apart(_NAMED[name], rivals), rank * len(order) + layer)
         _LOOKS[simulator] = found
     return _LOOKS[simulator]
+
+
+def _apart(wanted: Colour, rivals: Collection[Colour]) -> Colour:
+    """The colour itself unless a rival has it; then a shade of it, or else the colour least like theirs."""
+    if wanted not in rivals:
+        return wanted
+
+    def gap(colour: Colour) -> float:
+        return min(math.dist(colour, each) for each in (*rivals, BACKGROUND))
+
+    shades = [_mixed(wanted, end) for end in (_NAMED["WHITE"], BACKGROUND)] if _has_hue(wanted) else []
+    others = [_NAMED[name] for name in (*_SPARE, *_NAMED)]
+    return next((each for each in (*shades, *others) if gap(each) > _PLAIN_GAP), max(others, key=gap))
+
+
+def _has_hue(colour: Colour) -> bool:
+    return max(colour) - min(colour) > 40
+
+
+def _mixed(one: Colour, other: Colour) -> Colour:
+    red, green, blue = ((3 * mine + 2 * theirs) // 5 for mine, theirs in zip(one, other, strict=True))
+    return red, green, blue
 
 
 def _shape(kind: Kind, share_of_cells: float) -> str:
@@ -144,8 +170,8 @@ def draw_state(state: State, cell: int | None = None) -> Image.Image:
     for sprite in sorted(state.sprites, key=lambda each: by_type[each.type].layer):
         look, (width, height) = by_type[sprite.type], sprite.size
         if look.shape:
-            size = tuple(min(max(1, round(side * scale)), LONGEST_SIDE) for side in (width, height))
-            stamp = stamp_of(look, size, sprite.orientation)
+            across, down = (min(max(1, round(side * scale)), LONGEST_SIDE) for side in (width, height))
+            stamp = turned_stamp(look, (across, down), eighths_of(sprite.orientation))
             picture.paste(stamp, (round(sprite.x * scale), round(sprite.y * scale)), stamp)
     return picture
 
@@ -160,12 +186,7 @@ def figure_of(state: State, marked: Collection[str] = ()) -> str:
     return figure(picture, f"tick {state.tick}, score {' / '.join(f'{each:g}' for each in state.scores)}")
 
 
-def stamp_of(look: Look, size: tuple[int, ...], orientation: tuple[float, float]) -> Image.Image:
-    """One sprite on a transparent ground. The picture is shared, so do not draw on it."""
-    return turned_stamp(look, size, _eighths(orientation))
-
-
-def _eighths(orientation: tuple[float, float]) -> int | None:
+def eighths_of(orientation: tuple[float, float]) -> int | None:
     """The direction in eighths of a turn, clockwise from the right."""
     x, y = orientation
     return round(math.atan2(y, x) / (math.pi / 4)) % 8 if (x or y) and math.isfinite(x + y) else None
@@ -173,6 +194,7 @@ def _eighths(orientation: tuple[float, float]) -> int | None:
 
 @lru_cache(maxsize=1024)
 def turned_stamp(look: Look, size: tuple[int, int], eighths: int | None) -> Image.Image:
+    """One sprite on a transparent ground. The picture is shared, so do not draw on it."""
     if look.shape == "ground":
         return Image.blend(Image.new("RGBA", size, BACKGROUND), Image.new("RGBA", size, look.colour), 0.12)
     side, colour = max(size) * _SMOOTHING, look.colour

@@ -93,15 +93,14 @@ class Blame:
         derived = {"last_winnable": self.last_winnable, "remedy": self.remedy, "is_exact": self.is_exact}
         return asdict(self) | derived
 
+    @property
+    def summary(self) -> list[str]:
+        """The chance at the start, how its change divides, and where a win slipped away, in sentences."""
+        turning = [self.turning_point.verdict] if self.outcome != 1 else []
+        return [f"{self._start()} {self._basis()}", self._split(), *turning]
+
     def __str__(self) -> str:
-        last = len(self.values) - 1
-        lines = [
-            f"{OUTCOMES[self.outcome]} at tick {last}",
-            f"{self._start()} {self._basis()}",
-            self._split(),
-        ]
-        if self.outcome != 1:
-            lines.append(self.turning_point.verdict)
+        lines = [f"{OUTCOMES[self.outcome]} at tick {len(self.values) - 1}", *self.summary]
         lines.append("Mistakes, worst first:" if self.mistakes else "No action was found to cost anything.")
         for mistake in self.mistakes[:MISTAKES_SHOWN]:
             lines += [f"  {mistake}", *(f"    {each}" for each in mistake.events)]

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import islice
 from typing import Any
 
@@ -72,5 +72,12 @@ def answer(history: History, question: str, tick: int | None, *, is_absence: boo
 
 
 def shown(explanation: Explanation) -> dict[str, Any]:
-    """Without the value, which the headline tells and JSON may not be able to hold."""
-    return {key: value for key, value in explanation.to_json().items() if key != "value"}
+    point = explanation.turning_point
+    return {
+        "headline": explanation.headline,
+        "notes": [point.verdict] if point else [],
+        "chain": list(map(asdict, explanation.chain)),
+        "tallies": list(map(str, explanation.tallies)),
+        "causes": [asdict(each) | {"sentence": str(each)} for each in explanation.causes],
+        "idle": explanation.idle,
+    }

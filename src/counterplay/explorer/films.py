@@ -1,90 +1,110 @@
 """An episode as the page plays it: for each state, what differs from the state before."""
 
-from typing import TYPE_CHECKING, Any
+from functools import lru_cache
+from typing import Any
 
 from counterplay._support.embedding import data_uri
 from counterplay._support.words import OUTCOMES
-from counterplay.engine.rendering import looks, stamp_of
+from counterplay.engine.actions import Action
+from counterplay.engine.rendering import BACKGROUND, Look, eighths_of, looks, turned_stamp
+from counterplay.engine.simulator import Simulator
+from counterplay.engine.sprites import Sprite
+from counterplay.engine.state import State
+from counterplay.engine.timeline import Timeline
 from counterplay.errors import LimitError
 from counterplay.explain.wording import number
-
-if TYPE_CHECKING:
-    from counterplay.engine.actions import Action
-    from counterplay.engine.sprites import Sprite
-    from counterplay.engine.state import State
-    from counterplay.model import Episode, Model
+from counterplay.ir.roles import Role
 
 MAX_CHANGES = 1_000_000
-_STAMP_SIDE = 40
+_STAMP_SIDE = 48
+_ROTATION = "rotation"
+
+_Seen = tuple[Sprite, float | None]
+"""With the angle at which it points, if it has one besides its orientation."""
 
 
-class Stamps:
-    """The pictures of one model's sprites, numbered as they are first needed."""
-
-    def __init__(self, model: "Model") -> None:
-        self.looks = looks(model)
-        self.pictures: list[str] = []
-        self._numbers: dict[bytes, int] = {}
-
-    def number(self, kind: str, orientation: tuple[float, float] = (0.0, 0.0)) -> int:
-        """-1 for an invisible sprite."""
-        if not self.looks[kind].shape:
-            return -1
-        picture = stamp_of(self.looks[kind], (_STAMP_SIDE, _STAMP_SIDE), orientation)
-        if (pixels := picture.tobytes()) not in self._numbers:
-            self._numbers[pixels] = len(self.pictures)
-            self.pictures.append(data_uri(picture))
-        return self._numbers[pixels]
+def board_of(simulator: Simulator) -> dict[str, Any]:
+    plan = simulator.arena.plan
+    types = [
+        (kind, {"picture": _picture(look, None), "layer": look.layer, "isGround": look.shape == "ground"})
+        for kind, look in looks(simulator).items()
+    ]
+    return {
+        "columns": plan.columns,
+        "rows": plan.rows,
+        "block": plan.block,
+        "colour": BACKGROUND,
+        "types": types,
+    }
 
 
-def film(episode: "Episode", stamps: Stamps, since: int = 0) -> dict[str, Any]:
-    """The frames from state `since` on. A sprite is a row that starts with its number in `names`."""
-    states, actions = episode.states, episode.actions
-    since = min(since, len(states))
-    names: dict[str, int] = {}
-    details: dict[str, int] = {}
-    before = {each.name: each for each in states[since - 1].sprites} if since else {}
+@lru_cache(maxsize=1024)
+def _picture(look: Look, eighths: int | None) -> str:
+    """Empty for an invisible sprite."""
+    return data_uri(turned_stamp(look, (_STAMP_SIDE, _STAMP_SIDE), eighths)) if look.shape else ""
+
+
+def film(episode: Timeline, since: int = 0) -> dict[str, Any]:
+    """The frames from state `since` on. A sprite is a row whose first four numbers are places in `texts`."""
+    actions, by_type = episode.actions, looks(episode.simulator)
+    since = min(since, len(episode))
+    texts: dict[str, int] = {}
+
+    def place(text: str) -> int:
+        return texts.setdefault(text, len(texts))
+
+    def row(sprite: Sprite, rotation: float | None) -> list[float]:
+        look = by_type[sprite.type]
+        is_turned = rotation is not None and look.turns and abs(rotation) < 1e9
+        picture = _picture(look, 0 if is_turned else eighths_of(sprite.orientation))
+        described = map(place, (sprite.name, sprite.type, _details(sprite, rotation), picture))
+        return [*described, sprite.x, sprite.y, *sprite.size, round(rotation or 0, 3) if is_turned else 0]
+
+    before = _sprites(episode[since - 1]) if since else {}
     frames, changes = [], 0
-    for state in (states[tick] for tick in range(since, len(states))):
-        now = {each.name: each for each in state.sprites}
-        changed = [
-            each for name, each in now.items() if before.get(name) is not each and before.get(name) != each
-        ]
+    for state in episode[since:] if since else episode:
+        now = _sprites(state)
+        changed = [each for name, each in now.items() if before.get(name) != each]
         if (changes := changes + len(changed)) > MAX_CHANGES:
             raise LimitError(
                 f"by tick {state.tick} there are more than the {MAX_CHANGES:,} changes of sprites that "
                 "a page can hold: play fewer ticks"
             )
-        rows = [
-            [
-                names.setdefault(each.name, len(names)),
-                details.setdefault(each.type, len(details)),
-                details.setdefault(_details(each), len(details)),
-                stamps.number(each.type, each.orientation),
-                each.x,
-                each.y,
-                *each.size,
-            ]
-            for each in changed
-        ]
-        gone = [names.setdefault(name, len(names)) for name in before if name not in now]
-        frames.append([_status(state, actions[state.tick - 1] if state.tick else None), rows, gone])
+        status = _status(state, actions[state.tick - 1] if state.tick else None)
+        frames.append([status, [row(*each) for each in changed], [place(n) for n in before if n not in now]])
         before = now
-    return {"since": since, "names": list(names), "texts": list(details), "frames": frames}
+    return {"since": since, "texts": list(texts), "frames": frames, "isOver": episode[-1].ended}
 
 
-def _details(sprite: "Sprite") -> str:
-    values = {"orientation": sprite.orientation, "speed": sprite.speed, "health": sprite.health}
-    held = {f"resource.{name}": amount for name, amount in sprite.resources.items()}
-    return ", ".join(
-        f"{name} {number(value)}" for name, value in (values | held).items() if value not in (0, (0, 0))
-    )
+def _sprites(state: State) -> dict[str, _Seen]:
+    machine = state.simulator.machine
+    rotations: dict[int, float] = {}
+    for kind in machine.kinds:
+        if kind.is_sprite and any(each.name == _ROTATION for each in kind.fields):
+            reader = machine.layout.sprite.reader([Role.ID, _ROTATION])
+            at = reader.places
+            rotations |= {row[at[Role.ID]]: row[at[_ROTATION]] for row in state.rows(kind, reader)}
+    return {each.name: (each, rotations.get(each.id)) for each in state.sprites}
 
 
-def _status(state: "State", action: "Action | None") -> str:
+def _details(sprite: Sprite, rotation: float | None) -> str:
+    values = {
+        "orientation": sprite.orientation,
+        _ROTATION: rotation or 0,
+        "speed": sprite.speed,
+        "health": sprite.health,
+        **{f"resource.{name}": amount for name, amount in sprite.resources.items()},
+    }
+    return ", ".join(f"{name} {number(value)}" for name, value in values.items() if value not in (0, (0, 0)))
+
+
+def _status(state: State, action: Action | None) -> str:
     parts = [f"score {' / '.join(map(number, state.scores))}"]
+    outcomes = " / ".join(OUTCOMES[each] for each in state.outcomes)
+    if state.ended:
+        parts.insert(0, f"{outcomes} at tick {state.tick}")
+    elif set(state.outcomes) != {-1}:
+        parts.insert(0, f"{outcomes}, but not over")
     if action:
         parts.append(f"after {action if isinstance(action, str) else '+'.join(action)}")
-    if state.ended:
-        parts.append(f"{' / '.join(OUTCOMES[each] for each in state.outcomes)} at tick {state.tick}")
     return " · ".join(parts)

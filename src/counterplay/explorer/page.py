@@ -2,96 +2,96 @@
 
 import base64
 import hashlib
-from dataclasses import asdict
+from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jinja2
 
 from counterplay._support.progress import Progress
-from counterplay.engine.rendering import BACKGROUND
 from counterplay.explain.history import History
 from counterplay.explorer import events
-from counterplay.explorer.films import Stamps, film
-from counterplay.explorer.rules import describe_rules
-
-if TYPE_CHECKING:
-    from counterplay.model import Episode
+from counterplay.explorer.rules import describe_rules, lines_of
+from counterplay.explorer.scenes import chances, scene
+from counterplay.model import Episode
 
 EXPLAINED_EVENTS = 12
 """For each world of a file. A served page explains on demand, and so lists more."""
-LISTED_EVENTS = 200
+BLAME_STEPS = 4_000_000
 
-_SCRIPTS = ("common.js", "rules.js", "stage.js", "events.js", "live.js", "start.js")
+_SCRIPTS = ("common", "source", "equations", "graph", "stage", "why", "chance")
+_LIVE_SCRIPTS = ("bench", "moves", "editor", "painter", "controls", "verdict")
 
 
-def offline_page(factual: "Episode", other: "Episode | None" = None, progress: Progress | None = None) -> str:
+def offline_page(factual: Episode, other: Episode | None = None, progress: Progress | None = None) -> str:
     """Without `other`, the counterfactual is the one that confirms the ending's first cause or remedy."""
-    stamps = Stamps(factual.model)
-    worlds = describe_worlds(factual, other, stamps, EXPLAINED_EVENTS)
-    _explain(factual, worlds["worlds"][0], progress)
-    endings = [each for each in worlds["worlds"][0]["events"] if each["question"] in ("outcome", "win")]
-    causes = [cause for each in endings for cause in each["answer"]["causes"]]
-    if other is None and causes:
-        other = factual.counterfactual([*causes[0]["do"], *causes[0]["given"]])
-        worlds["worlds"].append(_world(other, stamps, EXPLAINED_EVENTS, 0))
-        worlds |= _comparison(factual, other)
-    if other is not None:
-        _explain(other, worlds["worlds"][1], progress)
-    return _render(factual, worlds, stamps, is_live=False)
+    other = other or _first_cause(factual)
+    shown = _explained(factual, other, progress)
+    subject = other if other is not None and shown["isEdited"] else factual
+    data = {"rules": describe_rules(subject.model), "scene": shown, "chances": None, "remedied": None}
+    if subject.model.players == 1 and subject.actions:
+        blame = subject.blame(steps=BLAME_STEPS, progress=progress)
+        data["chances"] = chances(blame)
+        if blame.remedy:
+            data["remedied"] = _with_notes(subject, subject.counterfactual(blame.remedy), 0)
+    return _render(factual, data, _SCRIPTS)
 
 
-def live_page(factual: "Episode", other: "Episode | None", stamps: Stamps) -> str:
-    return _render(factual, describe_worlds(factual, other, stamps, LISTED_EVENTS), stamps, is_live=True)
-
-
-def describe_worlds(
-    factual: "Episode", other: "Episode | None", stamps: Stamps, limit: int, since: int = 0
-) -> dict[str, Any]:
-    worlds = [_world(each, stamps, limit, since) for each in (factual, other) if each is not None]
-    return {"worlds": worlds, "stamps": stamps.pictures, **_comparison(factual, other)}
-
-
-def _world(episode: "Episode", stamps: Stamps, limit: int, since: int) -> dict[str, Any]:
-    found = events.key_events(History(episode.timeline), limit)
-    return {"film": film(episode, stamps, since), "events": list(map(asdict, found))}
-
-
-def _comparison(factual: "Episode", other: "Episode | None") -> dict[str, Any]:
-    if other is None:
-        return {"do": [], "divergence": None}
-    added = other.interventions[len(factual.interventions) :]
-    parting = factual.divergence(other)
-    chain = [{"tick": link.tick, "text": link.text, "lines": link.lines} for link in parting.chain]
-    return {"do": list(map(str, added)), "divergence": {"tick": parting.tick, "chain": chain}}
-
-
-def _explain(episode: "Episode", world: dict[str, Any], progress: Progress | None) -> None:
-    history = History(episode.timeline)
-    for done, event in enumerate(world["events"], 1):
-        found = events.answer(history, event["question"], event["tick"], is_absence=event["is_absence"])
-        event["answer"] = events.shown(found)
-        if progress:
-            progress(done, len(world["events"]))
-
-
-def _render(episode: "Episode", worlds: dict[str, Any], stamps: Stamps, *, is_live: bool) -> str:
-    model, plan, folder = episode.model, episode.model.arena.plan, files(__package__)
+def live_page(start: Episode, do: Sequence[str] = ()) -> str:
+    """It holds only where play begins, and asks the server for all that it shows."""
+    model = start.model
     assert model.level is not None
-    types = {
-        kind: {"stamp": stamps.number(kind), "layer": look.layer, "isGround": look.shape == "ground"}
-        for kind, look in stamps.looks.items()
+    live = {
+        "actions": start.actions,
+        "do": do,
+        "seed": str(start.seed),
+        "texts": {
+            "game": "\n".join(lines_of(model.game.text)),
+            "level": "\n".join(lines_of(model.level.text)),
+        },
+        "files": {"game": _file_name(model.game.file), "level": _file_name(model.level.file)},
     }
-    data = {
-        "rules": describe_rules(model),
-        "board": {"columns": plan.columns, "rows": plan.rows, "block": plan.block, "colour": BACKGROUND},
-        "types": list(types.items()),
-        "live": {"menus": model.actions, "actions": episode.actions} if is_live else None,
-        **worlds,
-    }
-    script = '"use strict";\n' + "\n".join((folder / name).read_text("utf-8") for name in _SCRIPTS)
-    style = (folder / "page.css").read_text("utf-8")
+    return _render(start, {"live": live}, (*_SCRIPTS, *_LIVE_SCRIPTS))
+
+
+def _file_name(path: str) -> str:
+    """A text that came from no file is called such as `<game>`."""
+    return f"{path.strip('<>')}.txt" if path.startswith("<") else Path(path).name
+
+
+def _first_cause(episode: Episode) -> Episode | None:
+    outcome = episode.states[-1].outcomes[0]
+    causes = episode.why().causes if outcome != -1 else ()
+    if not causes and outcome != 1 and episode.actions:
+        causes = episode.why_not().causes
+    return episode.counterfactual([*causes[0].do, *causes[0].given]) if causes else None
+
+
+def _with_notes(factual: Episode, other: Episode | None, limit: int) -> dict[str, Any]:
+    added = [each for each in other.interventions if each not in factual.interventions] if other else []
+    notes = [{"text": str(each), "state": "applied", "note": ""} for each in added]
+    played = max(factual.actions, other.actions if other and not added else (), key=len)
+    return scene(factual, other, limit) | {"do": notes, "actions": played}
+
+
+def _explained(factual: Episode, other: Episode | None, progress: Progress | None) -> dict[str, Any]:
+    shown = _with_notes(factual, other, EXPLAINED_EVENTS)
+    for episode, world in zip(filter(None, (factual, other)), shown["worlds"], strict=True):
+        history = History(episode.timeline)
+        for done, event in enumerate(world["events"], 1):
+            found = events.answer(history, event["question"], event["tick"], is_absence=event["is_absence"])
+            event["answer"] = events.shown(found)
+            if progress:
+                progress(done, len(world["events"]))
+    return shown
+
+
+def _render(episode: Episode, data: dict[str, Any], scripts: Sequence[str]) -> str:
+    model, folder, is_live = episode.model, files(__package__) / "web", "live" in data
+    assert model.level is not None
+    parts = ((folder / f"{name}.js").read_text("utf-8") for name in (*scripts, "start"))
+    script, style = "\n".join(['"use strict";', *parts]), (folder / "page.css").read_text("utf-8")
     policy = (
         f"default-src 'none'; img-src data:; script-src '{_digest(script)}'; style-src '{_digest(style)}'; "
         f"connect-src '{'self' if is_live else 'none'}'; base-uri 'none'; form-action 'none'"

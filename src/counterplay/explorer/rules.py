@@ -1,40 +1,63 @@
 """The parts of the page that depend on the game alone: source, graphs and equations."""
 
 import re
-from typing import TYPE_CHECKING, Any
-from xml.etree import ElementTree
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
 
 import networkx as nx
 
-from counterplay.report.graph_families import with_families_merged
-from counterplay.report.graph_picture import draw
+from counterplay.explorer.overview import overview
+from counterplay.model import Model
+from counterplay.scm.equations import Equation, rows_of
+from counterplay.scm.spelling import TEXT
+from counterplay.vgdl.lines import SECTIONS
 
-if TYPE_CHECKING:
-    from counterplay.model import Model
-
-_SHAPES = {"path", "polygon", "polyline", "ellipse", "text"}
-_ATTRIBUTES = {
-    *("viewBox", "transform", "d", "points", "x", "y", "cx", "cy", "rx", "ry"),
-    *("fill", "fill-opacity", "stroke", "stroke-opacity", "stroke-width", "stroke-dasharray"),
-    *("text-anchor", "font-size", "font-weight"),
-}
+_BEFORE_A_CONDITION = "   "
 
 
-def describe_rules(model: "Model") -> dict[str, Any]:
+def describe_rules(model: Model) -> dict[str, Any]:
     graph, equations = model.graph("phased"), model.equations()
     return {
-        "source": _source(model),
-        "overview": _overview(model),
+        "source": list(_source(model)),
+        "overview": overview(model),
         "variables": list({data["variable"]: data["type"] for _, data in graph.nodes(data=True)}.items()),
         "edges": _reads(graph),
-        "equations": [
-            {key: value for key, value in each.to_json().items() if key != "latex"} for each in equations
-        ],
+        "equations": [_equation(each, before) for before, each in pairwise([None, *equations]) if each],
         "notation": [
             *equations.conventions,
             *(f"{word}: {text}" for word, text in equations.glossary.items()),
         ],
     }
+
+
+def lines_of(text: str) -> list[str]:
+    return re.split(r"\r\n|\r|\n", text.removeprefix("\ufeff"))
+
+
+def _equation(equation: Equation, before: Equation | None) -> dict[str, Any]:
+    """`repeated` counts the headings that it shares with the one before."""
+    both = [before, equation] if before else [equation]
+    return {
+        "variables": equation.variables,
+        "step": equation.step,
+        "mechanism": equation.mechanism,
+        "lines": equation.lines,
+        "rows": list(_rows(equation)),
+        "repeated": sum(len(rows_of([each], TEXT)) for each in both) - len(rows_of(both, TEXT)),
+    }
+
+
+def _rows(equation: Equation) -> Iterator[tuple[int, str, str]]:
+    """Depth, text and condition. Cases go beneath their variable, since aligned columns cannot wrap."""
+    for (depth, row), (_, following) in pairwise([*rows_of([equation], TEXT), (0, "")]):
+        is_case = _BEFORE_A_CONDITION in row.strip()
+        if is_case and not row.startswith(" "):
+            column = len(following) - len(following.lstrip())
+            yield depth, row[:column].rstrip(), ""
+            row = row[column:]
+        value, _, condition = row.strip().partition(_BEFORE_A_CONDITION)
+        yield depth + is_case, value, condition.strip()
 
 
 def _reads(phased: nx.DiGraph) -> list[tuple[str, str, list[int]]]:
@@ -47,44 +70,24 @@ def _reads(phased: nx.DiGraph) -> list[tuple[str, str, list[int]]]:
     return [(*ends, sorted(lines)) for ends, lines in found.items()]
 
 
-def _source(model: "Model") -> list[dict[str, Any]]:
-    """Each line, with the concrete types that it names."""
-    families, lines = model.targets.families, []
-    for text in re.split(r"\r\n|\r|\n", model.game.text.rstrip()):
-        words = re.split(r"[\s=,>]+", text.partition("#")[0])
-        kinds = dict.fromkeys(kind for word in words for kind in families.get(word, ()))
-        lines.append({"text": text.rstrip().expandtabs(1), "types": list(kinds)})
-    return lines
-
-
-def _overview(model: "Model") -> dict[str, Any]:
-    """Graphviz's picture of the types as plain data, so that none of its markup reaches the page."""
-    graph = model.graph("types")
-    merged = with_families_merged(graph, model.game)
-
-    def meaning(*nodes: str) -> dict[str, Any]:
-        described = [merged.nodes[node] for node in nodes]
-        kinds = [kind for data in described for kind in data["members"] or [data["type"]] if kind]
-        return {"label": " → ".join(nodes), "nodes": nodes, "types": kinds}
-
-    meanings = {
-        node: meaning(node) | {"isGiven": is_given} for node, is_given in merged.nodes(data="exogenous")
-    }
-    for source, target, lines in merged.edges(data="lines"):
-        meanings[f"{source}->{target}"] = meaning(source, target) | {
-            "lines": lines,
-            "into": meaning(target)["types"] or [target],
+def _source(model: Model) -> Iterator[dict[str, Any]]:
+    """Each line at the depth at which it was read, with the types that it names and the lines it governs."""
+    families, types = model.targets.families, model.game.types
+    declared = {each.location.line: each for each in types.values()}
+    usual_depth = 0
+    for number, text in enumerate(lines_of(model.game.text.rstrip()), 1):
+        code, mark, comment = text.partition("#")
+        words = re.split(r"[\s=,>]+", code.strip())
+        depth, governed = usual_depth, [number]
+        if words[0] in SECTIONS:
+            depth, usual_depth = 1, 2
+        elif own := declared.get(number):
+            depth += len(own.ancestors)
+            governed += [each.location.line for each in types.values() if own.name in each.ancestors]
+        yield {
+            "code": " ".join(code.split()),
+            "comment": mark + comment.rstrip(),
+            "depth": depth,
+            "types": list(dict.fromkeys(kind for word in words for kind in families.get(word, ()))),
+            "lines": governed,
         }
-
-    def plain(element: ElementTree.Element) -> dict[str, Any]:
-        tag = element.tag.rpartition("}")[2]
-        title = element.findtext("{*}title", "").replace("\\\\", "\\")
-        return {
-            "tag": tag if tag in _SHAPES or tag == "svg" else "g",
-            "attributes": {name: value for name, value in element.items() if name in _ATTRIBUTES},
-            "text": element.text if tag == "text" else None,
-            "meaning": meanings.get(title) if element.get("class") in ("node", "edge") else None,
-            "children": [plain(child) for child in element if not child.tag.endswith("title")],
-        }
-
-    return plain(ElementTree.fromstring(draw(graph, model.game, "svg")))

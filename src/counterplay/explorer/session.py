@@ -1,62 +1,88 @@
-"""What a served page may ask. Each request says all that has been played, so no game is remembered."""
+"""What a served page may ask. Each route is a method that takes the request and gives the reply."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable
+from typing import Any
 
-from counterplay.engine.interventions import LAST_STATE, as_interventions
-from counterplay.errors import CounterplayError, LimitError
+from counterplay import validate
+from counterplay.engine.episode_file import episode_text
 from counterplay.explain.history import History
 from counterplay.explorer import events
-from counterplay.explorer.films import Stamps
-from counterplay.explorer.page import LISTED_EVENTS, describe_worlds, live_page
+from counterplay.explorer.bench import Bench, Request, field, texts_of, typed_interventions
+from counterplay.explorer.controls import controls, palette
+from counterplay.explorer.films import board_of
+from counterplay.explorer.page import BLAME_STEPS, offline_page
+from counterplay.explorer.rules import describe_rules
+from counterplay.explorer.scenes import chances, scene
+from counterplay.model import Episode
+from counterplay.vgdl import Diagnostic
 
-if TYPE_CHECKING:
-    from counterplay.model import Episode
+QUICK_ROUTES = ("rules", "worlds", "interventions", "why", "episode")
+SLOW_ROUTES = ("verdict", "blame", "page")
+"""These search, so they are served apart, and play goes on meanwhile."""
+LISTED_EVENTS = 200
 
-MAX_INTERVENTIONS = 100
+Reply = dict[str, Any]
 
 
 class Session:
-    """New actions are played on the luck of `episode`, and under its interventions."""
+    def __init__(self, start: Episode) -> None:
+        self._bench = Bench(start)
 
-    def __init__(self, episode: "Episode", other: "Episode | None" = None) -> None:
-        self._episode, self._stamps = episode, Stamps(episode.model)
-        self.page = live_page(episode, other, self._stamps)
+    def rules(self, request: Request) -> Reply:
+        """The diagnostics of the new texts and, if they have no error, all that is shown of them."""
+        model, of_game, of_level = self._bench.editions.of(texts_of(request, "new"))
+        reply = {"diagnostics": {"game": _listed(of_game), "level": _listed(of_level)}, "rules": None}
+        if model is None or model.level is None:
+            return reply
+        for_editing = {
+            "menus": model.actions,
+            "controls": controls(model),
+            "palette": palette(model),
+            "cells": model.level.rows,
+            "board": board_of(model),
+        }
+        return reply | {"rules": describe_rules(model) | for_editing}
 
-    def worlds(self, request: dict[str, Any]) -> dict[str, Any]:
+    def worlds(self, request: Request) -> Reply:
         """With `since`, only the frames from that state on."""
-        since = _field(request, "since", int, 0)
-        factual, other = self._play(request, drops_later=since > 0)
-        return describe_worlds(factual, other, self._stamps, LISTED_EVENTS, max(since, 0))
+        played, since = self._bench.play(request), max(field(request, "since", int, 0), 0)
+        shown = scene(played.factual, played.other, LISTED_EVENTS, since)
+        return shown | {"actions": played.actions, "do": played.notes}
 
-    def why(self, request: dict[str, Any]) -> dict[str, Any]:
-        factual, other = self._play(request)
-        history = History(
-            (other if other is not None and _field(request, "world", int, 0) else factual).timeline
-        )
-        question, tick = (
-            _field(request, "question", str, "outcome"),
-            _field(request, "tick", int, history.last),
-        )
-        is_absence = _field(request, "is_absence", bool, False)
-        tick = None if "@" in question else min(tick, history.last)
+    def interventions(self, request: Request) -> Reply:
+        return {"do": typed_interventions(field(request, "typed", str, ""), field(request, "tick", int, 0))}
+
+    def why(self, request: Request) -> Reply:
+        history = History(self._episode(request).timeline)
+        question = field(request, "question", str, "outcome")
+        tick = None if "@" in question else min(field(request, "tick", int, history.last), history.last)
+        is_absence = field(request, "is_absence", bool, False)
         return events.shown(events.answer(history, question, tick, is_absence=is_absence))
 
-    def _play(
-        self, request: dict[str, Any], *, drops_later: bool = False
-    ) -> tuple["Episode", "Episode | None"]:
-        actions, texts = _field(request, "actions", list, []), _field(request, "do", list, [])
-        if len(actions) > LAST_STATE or len(texts) > MAX_INTERVENTIONS:
-            raise LimitError(
-                f"a request has at most {LAST_STATE:,} actions and {MAX_INTERVENTIONS} interventions"
-            )
-        # To play on from an earlier state discards the future, with the interventions in it.
-        do = [each for each in as_interventions(texts) if not drops_later or each.first < len(actions)]
-        factual = self._episode.counterfactual(actions=actions)
-        return factual, factual.counterfactual(do, actions=actions) if do else None
+    def episode(self, request: Request) -> Reply:
+        return {"text": episode_text(self._episode(request).timeline)}
+
+    def page(self, request: Request) -> Reply:
+        played = self._bench.play(request)
+        return {"text": offline_page(played.factual, played.other)}
+
+    def blame(self, request: Request) -> Reply:
+        return chances(self._episode(request).blame(steps=BLAME_STEPS))
+
+    def verdict(self, request: Request) -> Reply:
+        model = self._bench.model(request)
+        verdict = validate.check_level(model, measure=False)
+        witness = verdict.witness
+        return {
+            "winnable": verdict.winnable,
+            "reason": verdict.reason,
+            "witness": witness and {"seed": str(witness.seed), "actions": witness.actions},
+            "findings": _listed([*validate.check_game(model), *verdict.diagnostics]),
+        }
+
+    def _episode(self, request: Request) -> Episode:
+        return self._bench.play(request).chosen(request)
 
 
-def _field(request: dict[str, Any], name: str, sort: type, default: Any) -> Any:
-    value = request.get(name, default)
-    if not isinstance(value, sort):
-        raise CounterplayError(f"the request's {name!r} must be of type {sort.__name__}")
-    return value
+def _listed(diagnostics: Iterable[Diagnostic]) -> list[dict[str, object]]:
+    return [each.to_json() | {"length": each.length, "file": None} for each in diagnostics]

@@ -30,7 +30,7 @@ def explore(
         Path | None,
         typer.Option("--output", "-o", metavar="FILE.html", help="Write a page that opens offline."),
     ] = None,
-    serve: Annotated[bool, typer.Option("--serve", help="Play and intervene live, on 127.0.0.1.")] = False,
+    serve: Annotated[bool, typer.Option("--serve", help="Play, intervene and edit, on 127.0.0.1.")] = False,
     port: Annotated[
         int, typer.Option(min=0, max=65535, metavar="N", help="For --serve; 0 takes a free one.")
     ] = 0,
@@ -39,7 +39,8 @@ def explore(
 ) -> None:
     """Show a game and an episode in one interactive page.
 
-    The source, graph and equations stand beside the episode, a counterfactual and explanations.
+    The source, graph and equations stand beside the episode, a counterfactual and explanations. A served
+    page also lets you play, edit the rules and paint the level.
 
     With no actions or policy, a file shows the random policy, and a served game starts at its first tick.
 
@@ -51,28 +52,31 @@ def explore(
         raise typer.BadParameter("give -o FILE.html, or --serve")
     require_formats([output] if output else [], (".html", ".htm"))
     if source.actions is None and source.policy is None and not source.is_episode_file:
+        if output and serve:
+            raise typer.BadParameter("leave out -o: the served page's Download button saves what you play")
         source = replace(source, policy="random") if output else replace(source, ticks=source.ticks or 0)
     played = source.play()
     episode = played.episode
-    other = episode.counterfactual(do, actions=played.plan, ticks=source.ticks) if do else None
+    other = episode.counterfactual(do, actions=played.plan, ticks=source.ticks) if do and output else None
     document = summary(episode) | {"file": output and str(output)}
     if output:
         with progress("explaining key events") as report:
             write_text(output, offline_page(episode, other, report))
         say(f"wrote {output}")
     if serve:
-        _serve(episode, other, port, document if json else None)
+        _serve(episode, do or [], port, document if json else None)
     elif json:
         print_json(document)
 
 
-def _serve(
-    episode: "Episode", other: "Episode | None", port: int, document: dict[str, object] | None
-) -> None:
+def _serve(episode: "Episode", do: list[str], port: int, document: dict[str, object] | None) -> None:
+    from counterplay.engine.interventions import as_interventions
+    from counterplay.engine.resolution import bind
     from counterplay.explorer.server import Server
-    from counterplay.explorer.session import Session
 
-    with Server(Session(episode, other), port) as server:
+    # One for a later tick waits there, but one that names nothing is refused now.
+    bind(episode.model, do, episode.interventions)
+    with Server(episode, [str(each) for each in as_interventions(do)], port) as server:
         if document is None:
             print(f"Open {server.url} and play with the arrow keys. Ctrl+C stops the server.")
         else:
