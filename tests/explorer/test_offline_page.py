@@ -50,7 +50,7 @@ def test_scrubbing_marks_where_the_worlds_differ(visit, heist):
     page.press("]")
     assert page.one("#tick").text == "tick 10 of 30, 1 differs"
     assert len(set(page.pictures)) == 2
-    assert page.texts("#legend .key") == ["differs", "only in the other world"]
+    assert page.one("#marks").text == "differs only in the other world"
     page.press(Keys.END)
     assert ["lost" in each for each in page.statuses] == [True, False]
     page.press("[", "[", "p")

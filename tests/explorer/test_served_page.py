@@ -115,7 +115,7 @@ def test_downloads_hold_what_was_played(page, visit, tmp_path, served_heist):
 def test_an_edit_with_an_error_and_its_mending(page, tmp_path):
     lose(page)
     page.retype("avatar guard > killSprite", "avatar guard > stepBak")
-    page.wait_for("#faults .error", "Line 17: unknown effect `stepBak`")
+    page.wait_for("#faults .error", "Line 17: unknown effect stepBak")
     assert page.texts(
         "#backdrop .error", "[each.dataset.number, each.querySelector('mark').textContent]"
     ) == [["17", "stepBak"]]
@@ -137,7 +137,7 @@ def test_an_edit_with_an_error_and_its_mending(page, tmp_path):
     assert len(page.statuses) == 1
 
 
-def test_the_verdict_follows_the_painting_and_its_witness_wins(page):
+def test_the_witness_wins_and_a_level_painted_shut_is_repaired(page):
     page.click("#witness")
     page.press("p")
     page.one("#scrub").send_keys(Keys.END)
@@ -150,6 +150,15 @@ def test_the_verdict_follows_the_painting_and_its_witness_wins(page):
     page.wait_for("#verdict b", "cannot be won")
     assert page.texts("figure b") == ["Old level", "New level"]
     assert page.one("#level-text").get_property("value").split("\n")[4:6] == ["wwwww www w", "wVw      *w"]
+
+    page.click("#repair")
+    page.wait_for("#verdict b", "can be won")
+    page.wait_for("#answer h3", "The repair")
+    page.press("p")
+    page.one("#scrub").send_keys(Keys.END)
+    assert [each.startswith("won") for each in page.statuses] == [False, True]
+    mended = page.one("#level-text").get_property("value")
+    assert mended.count("w") == cp.compile("heist").level.text.count("w") + 1
 
 
 def test_a_parameter_is_a_control(page):

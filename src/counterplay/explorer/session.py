@@ -1,6 +1,7 @@
 """What a served page may ask. Each route is a method that takes the request and gives the reply."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from counterplay import validate
@@ -14,10 +15,11 @@ from counterplay.explorer.page import BLAME_STEPS, offline_page
 from counterplay.explorer.rules import describe_rules
 from counterplay.explorer.scenes import chances, scene
 from counterplay.model import Episode
+from counterplay.validate.witness import Witness
 from counterplay.vgdl import Diagnostic
 
 QUICK_ROUTES = ("rules", "worlds", "interventions", "why", "episode")
-SLOW_ROUTES = ("verdict", "blame", "page")
+SLOW_ROUTES = ("verdict", "repair", "blame", "page")
 """These search, so they are served apart, and play goes on meanwhile."""
 LISTED_EVENTS = 200
 
@@ -72,16 +74,36 @@ class Session:
     def verdict(self, request: Request) -> Reply:
         model = self._bench.model(request)
         verdict = validate.check_level(model, measure=False)
-        witness = verdict.witness
+        of_level = [
+            replace(each, message=each.message.replace(f"in {verdict.level},", "in this level,"))
+            for each in verdict.diagnostics
+            if each.message.removeprefix(f"in {verdict.level}, ") not in verdict.reason
+        ]
+        players = (f"for player {number}, {each.reason}" for number, each in enumerate(verdict.players))
         return {
             "winnable": verdict.winnable,
-            "reason": verdict.reason,
-            "witness": witness and {"seed": str(witness.seed), "actions": witness.actions},
-            "findings": _listed([*validate.check_game(model), *verdict.diagnostics]),
+            "reasons": list(players) or [verdict.reason],
+            "witness": _witness(verdict.witness),
+            "findings": _listed([*validate.check_game(model), *of_level]),
+        }
+
+    def repair(self, request: Request) -> Reply:
+        found = validate.repair(self._bench.model(request))
+        return {
+            "game": found.game,
+            "level": found.level,
+            "reason": found.reason,
+            "edits": list(map(str, found.edits)),
+            "witness": _witness(found.witness),
         }
 
     def _episode(self, request: Request) -> Episode:
         return self._bench.play(request).chosen(request)
+
+
+def _witness(witness: Witness | None) -> Reply | None:
+    """The seed is text, since a script's numbers cannot hold 64 bits."""
+    return witness and {"seed": str(witness.seed), "actions": witness.actions}
 
 
 def _listed(diagnostics: Iterable[Diagnostic]) -> list[dict[str, object]]:

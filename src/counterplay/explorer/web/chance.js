@@ -9,7 +9,6 @@ const chartY = (share) => CHART_HEIGHT - 3 - share * (CHART_HEIGHT - 13);
 
 function showChances(next) {
   chances = next;
-  byId("timeline").classList.toggle("charted", !!chances);
   const remedy = html("button", { id: "remedy", class: "primary", title: chances?.advice ?? "", click: playRemedy }, "Show the remedy");
   byId("chance-actions").replaceChildren(chances?.remedy.length ? remedy : "");
   drawChances();

@@ -20,6 +20,8 @@ const html = (tag, attributes = {}, ...children) => filled(document.createElemen
 const svg = (tag, attributes = {}, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 const quiet = (text) => html("span", { class: "quiet" }, text);
+// Messages quote names between backticks.
+const worded = (text) => text.split("`").map((piece, index) => (index % 2 ? html("code", {}, piece) : piece));
 
 // A row of text whose later lines hang beneath its first.
 function indented(depth, ...children) {

@@ -59,7 +59,7 @@ function drawBackdrop() {
     const from = worst ? placesOf(worst).find((place) => place.line === index + 1).column - 1 : text.length;
     const to = from + (worst?.length ?? 0);
     const marked = [text.slice(0, from), html("mark", {}, text.slice(from, to)), text.slice(to), "\u200b"];
-    const bubble = worst && index + 1 === caret ? html("span", { class: "bubble" }, told(worst)) : "";
+    const bubble = worst && index + 1 === caret ? html("span", { class: "bubble" }, ...worded(told(worst))) : "";
     return html("div", { class: severityOf(faults), "data-number": index + 1 }, ...marked, bubble);
   });
   byId("backdrop").replaceChildren(...rows);
@@ -80,7 +80,7 @@ function drawDiagnostics() {
   const all = [...gameFaults().map((each) => ["game", each]), ...diagnostics.level.map((each) => ["level", each])];
   const items = all.sort(([, one], [, other]) => isError(other) - isError(one)).map(([part, each]) => {
     const place = `${part === "level" ? "Level" : ""}${each.line ? `${part === "level" ? ", line" : "Line"} ${each.line}` : ""}`;
-    return html("button", { class: `item ${each.severity}`, click: () => goToFault(part, each) }, html("b", {}, place && `${place}: `), told(each));
+    return html("button", { class: `item ${each.severity}`, click: () => goToFault(part, each) }, html("b", {}, place && `${place}: `), ...worded(told(each)));
   });
   byId("faults").replaceChildren(...items);
   // A draft's lines are not those of the rules on show.
@@ -93,10 +93,11 @@ function drawDiagnostics() {
 
 onBench.push(drawDiagnostics, () => {
   const isEdited = !isSame(bench.old, bench.new);
-  byId("edited").hidden = !isEdited && !bench.draft;
+  byId("edited").hidden = !isEdited && !bench.draft && isSame(bench.old, UNEDITED);
   byId("verdict").classList.toggle("stale", !!bench.draft);
   byId("keep").hidden = !isEdited || !!bench.draft;
-  byId("edit-state").textContent = bench.draft ? "This edit cannot be played yet." : "Your edit plays in the second world.";
+  const playing = isEdited ? "Your edit plays in the second world." : "You are playing your own version.";
+  byId("edit-state").textContent = bench.draft ? "This edit cannot be played yet." : playing;
 });
 
 byId("game-text").oninput = () => {
@@ -115,5 +116,6 @@ byId("game-text").onkeydown = (event) => {
 byId("keep").onclick = () => change("source", () => ({ old: bench.new }));
 byId("discard").onclick = async () => {
   clearTimeout(typing);
-  if (await change("source", () => ({ new: bench.old, draft: null, trial: null }))) showTexts();
+  const texts = bench.draft || !isSame(bench.old, bench.new) ? bench.old : UNEDITED;
+  if (await change("source", () => ({ old: texts, new: texts, draft: null, trial: null }))) showTexts();
 };

@@ -1,6 +1,6 @@
 // The two views of the causal graph. Both are laid out for the panel's width, so no label shrinks or is cut off.
 
-const [NODE_HEIGHT, NODE_GAP, CURVE_POINTS, MOST_LABELS] = [22, 8, 40, 10];
+const [NODE_HEIGHT, NODE_GAP, CURVE_POINTS, MOST_LABELS, FEW_EDGES] = [22, 8, 40, 10, 60];
 const BENDS = [0, 18, -18, 40, -40, 70, -70, 110, -110, 170, -170];
 const ruler = html("canvas").getContext("2d");
 let graphParts = { nodes: [], edges: [] };
@@ -136,7 +136,7 @@ function drawOverview() {
   });
   graphParts = { nodes: boxes.map(nodePart), edges };
   const elements = (parts) => parts.map((part) => part.element);
-  panel.replaceChildren(svg("svg", size, ...elements(edges), ...elements(graphParts.nodes), ...edges.map((part) => part.caption)));
+  panel.replaceChildren(svg("svg", { ...size, class: edges.length > FEW_EDGES ? "dense" : "" }, ...elements(edges), ...elements(graphParts.nodes), ...edges.map((part) => part.caption)));
   rove(panel, elements([...graphParts.nodes, ...edges]));
   lightOverview();
 }

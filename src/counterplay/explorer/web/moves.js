@@ -69,7 +69,7 @@ onScene.push(showInterventions, () => {
   if (document.activeElement !== byId("seed")) byId("seed").value = bench.seed ?? data.live.seed;
   const { sprites, board } = films[0].at(0);
   const avatars = rules.palette.flatMap((each) => each.avatars);
-  const example = inLayers(sprites.values(), board).findLast((each) => !avatars.includes(each.type));
+  const example = inLayers(sprites.values(), board).findLast((each) => each.picture && !avatars.includes(each.type));
   byId("do").placeholder = example ? `such as ${example.name}.alive=false, or add @10 for a tick` : "TARGET=VALUE@TICK";
 });
 

@@ -189,15 +189,14 @@ const icon = (picture) => (picture ? html("img", { src: picture, alt: "" }) : ""
 let legendShows = null;
 
 function showLegend() {
-  const wanted = [[...films[subject()].board.types], films.length];
-  if (isSame(wanted, legendShows)) return;
-  legendShows = wanted;
-  const buttons = wanted[0].map(([name, { picture }]) =>
+  const visible = [...films[subject()].board.types].filter(([, look]) => look.picture);
+  byId("marks").hidden = films.length < 2;
+  if (isSame(visible, legendShows)) return;
+  legendShows = visible;
+  const buttons = visible.map(([name, { picture }]) =>
     html("button", { "data-type": name, click: () => selectTypes([name], name) }, icon(picture), name),
   );
-  const marks = films.length > 1 ? [["differs", "differs"], ["missing", "only in the other world"]] : [];
-  const key = marks.map(([sort, words]) => html("span", { class: "key quiet" }, html("i", { class: `box ${sort}` }), words));
-  byId("legend").replaceChildren(...buttons, spriteMenu(), ...key);
+  byId("legend").replaceChildren(...buttons, spriteMenu());
   rove(byId("legend"), buttons);
 }
 

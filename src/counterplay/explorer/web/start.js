@@ -37,4 +37,5 @@ if (data.live) {
   showRules(data.rules);
   showScene(data.scene, Infinity);
   showChances(data.chances);
+  byId("timeline").classList.toggle("unjudged", !data.chances);
 }

@@ -36,9 +36,30 @@ function showVerdict({ answer, error }) {
   drawDiagnostics();
   for (const each of Object.keys(VERDICTS)) panel.classList.toggle(each, answer?.winnable === each);
   if (!answer) return panel.replaceChildren(error ? paragraph(error.message, "problem") : quiet("Checking whether this level can be won…"));
-  const { winnable, reason, witness } = answer;
-  const button = witness ? html("button", { id: "witness", class: "primary", click: () => playWitness(witness) }, "Play the win") : "";
-  panel.replaceChildren(html("div", { class: "row" }, html("b", {}, VERDICTS[winnable]), button), paragraph(sentence(reason)));
+  const { winnable, reasons, witness } = answer;
+  const button = witness
+    ? html("button", { id: "witness", class: "primary", click: () => playWitness(witness) }, "Play the win")
+    : html("button", { id: "repair", class: "primary", click: repair }, "Repair");
+  panel.replaceChildren(html("div", { class: "row" }, html("b", {}, VERDICTS[winnable]), button), ...reasons.map((each) => html("p", {}, ...worded(sentence(each)))));
+}
+
+// The repaired version plays its win beside the broken one.
+async function repair({ target: button }) {
+  const broken = bench.new;
+  Object.assign(button, { disabled: true, textContent: "Searching…" });
+  try {
+    const { game, level, reason, edits, witness } = await ask("repair", { new: broken });
+    if (!witness) throw new Error(sentence(reason));
+    if (!isSame([bench.new, bench.draft], [broken, null])) throw new Error("The game was edited during the search, so its repair was not applied.");
+    const mended = { game: game ?? broken.game, level: game ? broken.level : level };
+    if (!(await playWitness(witness, { old: broken, new: mended }))) return;
+    showTexts();
+    showAnswer("repair", { world: 1, basis: basisOf(1) }, "The repair", paragraph(sentence(reason)), ...edits.map((each) => paragraph(each)));
+  } catch (error) {
+    say("source-problem", error.message);
+  } finally {
+    Object.assign(button, { disabled: false, textContent: "Repair" });
+  }
 }
 
 keepCurrent("verdict", () => ({ new: bench.new }), showVerdict);
@@ -46,21 +67,23 @@ keepCurrent("verdict", () => ({ new: bench.new }), showVerdict);
 // A game that is over is judged at once, and any other when the button is pressed.
 let blameAsked = null;
 
+const blameBasis = () => ({ ...basisOf(subject()), world: subject() });
+
 function blameRequest() {
-  const request = { ...basisOf(subject()), world: subject() };
-  const isJudged = films[subject()].isOver || isSame(request, blameAsked) || (!!bench.trial && isSame(request, lastBlamed));
-  return rules.menus.length === 1 && isJudged ? (lastBlamed = request) : null;
+  if (films[subject()].isOver && !(scene.isEdited && bench.trial)) blameAsked = blameBasis();
+  return rules.menus.length === 1 && isSame(blameAsked, blameBasis()) ? blameAsked : null;
 }
-let lastBlamed = null;
+
+onRules.push(() => byId("timeline").classList.toggle("unjudged", rules.menus.length > 1));
 
 const refreshBlame = keepCurrent("blame", blameRequest, ({ answer, error, isWanted }) => {
   showChances(answer ?? null);
   if (answer) return;
   const judge = () => {
-    blameAsked = { ...basisOf(subject()), world: subject() };
+    blameAsked = blameBasis();
     refreshBlame();
   };
   const idle = html("button", { id: "judge", click: judge }, "Work it out");
-  const note = error?.message ?? (isWanted ? "Searching…" : rules.menus.length > 1 && "This is worked out only for one player.");
+  const note = error?.message ?? (isWanted && "Searching…");
   byId("chance").replaceChildren(note ? quiet(note) : idle);
 });
