@@ -28,7 +28,7 @@ demo: install
 
 docs: install
 	$(BIN)/mkdocs build --strict --quiet
-	@echo "The manual is in out/site/."
+	@echo "Open out/site/index.html. To search it too, serve it: $(BIN)/mkdocs serve"
 
 test: install
 	$(BIN)/pytest --numprocesses auto --dist worksteal

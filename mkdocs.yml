@@ -1,9 +1,57 @@
 site_name: Counterplay
 site_dir: out/site
+use_directory_urls: false
 theme:
   name: readthedocs
   highlightjs: false
-markdown_extensions: [tables, pymdownx.superfences, {toc: {permalink: true}}]
+extra_css: [manual.css]
+markdown_extensions:
+  - tables
+  - pymdownx.superfences
+  - pymdownx.highlight: {noclasses: true, pygments_style: friendly}
+  - toc: {permalink: true}
+validation: {omitted_files: warn, anchors: warn, unrecognized_links: warn}
+nav:
+  - Home: index.md
+  - Concepts: concepts.md
+  - Guides:
+      - guide/explore.md
+      - guide/first-game.md
+      - guide/compile.md
+      - guide/what-if.md
+      - guide/validate.md
+      - guide/rl.md
+      - guide/agent.md
+      - guide/study.md
+  - Games:
+      - vgdl.md
+      - diagnostics.md
+      - episodes.md
+      - explorer.md
+      - validate.md
+      - compare.md
+  - Causes:
+      - compile.md
+      - what-if.md
+      - why.md
+      - blame.md
+  - Learning:
+      - rl.md
+      - training.md
+      - datasets.md
+  - Language models:
+      - language-models.md
+      - agent.md
+      - textworld.md
+      - memory.md
+      - study.md
+      - twins.md
+  - Evidence and internals:
+      - measurements.md
+      - fidelity.md
+      - performance.md
+      - architecture.md
+      - api.md
 plugins:
   - search
   - mkdocstrings:

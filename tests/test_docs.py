@@ -1,10 +1,15 @@
 """Every command and code block of the manual, run in page order in an empty folder, with no model hub.
 
 A `text` block is a sample of what the block before it prints: its lines must come in that order, spacing
-aside, and `...` stands for anything. `<!-- not run: REASON -->` above a block leaves it out, and
-`<!-- serves -->` marks a command that runs until it is stopped.
+aside, and `...` stands for anything. A comment above a block changes how it is run:
+
+- `<!-- serves -->` marks a command that runs until it is stopped.
+- `<!-- tested with: OLD => NEW; OLD => NEW -->` puts stand-ins in the place of a language model, say.
+- `<!-- not run: REASON -->` leaves it out, and only its commands, options and imports are checked.
 """
 
+import ast
+import json
 import os
 import re
 import shlex
@@ -16,9 +21,13 @@ from subprocess import PIPE, STDOUT
 from typing import NamedTuple
 
 import pytest
+import typer.main
+
+from counterplay.cli import build_app
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+NOTEBOOKS = sorted((ROOT / "docs").rglob("*.ipynb"))
 FENCE = re.compile(r"^(?:<!-- ([^\n]+) -->\n+)?```(\w*)\n(.*?)^```", re.M | re.S)
 NEXT_BLOCK = "<next block>"
 
@@ -37,8 +46,20 @@ def blocks(page):
     return [Block(*found) for found in FENCE.findall(page.read_text(encoding="utf-8"))]
 
 
+def with_stand_ins(block):
+    if not block.mark.startswith("tested with: "):
+        return block
+    text = block.text
+    for swap in block.mark.removeprefix("tested with: ").split("; "):
+        old, new = swap.split(" => ")
+        assert old in text
+        text = text.replace(old, new)
+    return Block("", block.language, text)
+
+
 def runnable(page):
-    return [block for block in blocks(page) if not block.mark and block.language in ("sh", "python", "text")]
+    found = map(with_stand_ins, blocks(page))
+    return [block for block in found if not block.mark and block.language in ("sh", "python", "text")]
 
 
 def as_python(block):
@@ -95,7 +116,8 @@ def test_a_pages_blocks_run_and_print_their_samples(page, tmp_path, environment)
 
 
 @pytest.mark.parametrize(
-    "command", [block.text.strip() for page in PAGES for block in blocks(page) if block.mark == "serves"]
+    "command",
+    sorted({block.text.strip() for page in PAGES for block in blocks(page) if block.mark == "serves"}),
 )
 def test_a_serving_command_answers_at_the_address_that_it_prints(command, tmp_path, environment):
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -110,6 +132,47 @@ def test_a_serving_command_answers_at_the_address_that_it_prints(command, tmp_pa
             server.terminate()
 
 
+@pytest.mark.parametrize("notebook", NOTEBOOKS, ids=name)
+def test_a_notebook_runs_and_its_last_values_display(notebook, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names, pictures = {}, 0
+    for cell in json.loads(notebook.read_text(encoding="utf-8"))["cells"]:
+        if cell["cell_type"] == "code":
+            code = ast.parse("".join(cell["source"]))
+            last = code.body.pop().value if isinstance(code.body[-1], ast.Expr) else ast.Constant(None)
+            exec(compile(code, notebook.name, "exec"), names)
+            value = eval(ast.unparse(last), names)
+            pictures += "<img" in getattr(value, "_repr_html_", str)()
+    assert pictures
+
+
+def unknown_words(line):
+    """The options of a command line that its command lacks."""
+    command, words = typer.main.get_command(build_app()), shlex.split(line, comments=True)[1:]
+    while hasattr(command, "commands"):
+        command = command.commands[words.pop(0)]
+    known = {
+        option for parameter in command.params for option in (*parameter.opts, *parameter.secondary_opts)
+    }
+    return [word for word in words if re.match("--?[a-z]", word) and word.partition("=")[0] not in known]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_a_block_that_is_left_out_names_only_what_exists(page):
+    for block in (each for each in blocks(page) if each.mark.startswith("not run")):
+        if block.language == "python":
+            for statement in ast.parse(block.text).body:
+                if ast.unparse(statement).startswith(("import counterplay", "from counterplay")):
+                    exec(ast.unparse(statement), {})
+        else:
+            lines = block.text.replace("\\\n", " ").splitlines()
+            assert not any(unknown_words(line) for line in lines if line.startswith("counterplay "))
+
+
+def test_a_stale_option_is_caught():
+    assert unknown_words("counterplay agent play heist --brain rules --bran rules") == ["--bran"]
+
+
 def test_a_stale_sample_is_caught():
     printed = "lost at tick 30\n  pacer#0   was killed (line 17)\ndone\n"
     assert shows(printed, "lost at tick 30\npacer#0 was ... (line 17)\n...\n")
@@ -119,7 +182,9 @@ def test_a_stale_sample_is_caught():
 
 @pytest.mark.parametrize("page", PAGES, ids=name)
 def test_a_block_is_left_out_only_with_a_reason(page):
-    assert [block for block in blocks(page) if not re.fullmatch(r"|serves|not run: .+", block.mark)] == []
+    assert [
+        block for block in blocks(page) if not re.fullmatch(r"|serves|(not run|tested with): .+", block.mark)
+    ] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name)
@@ -133,3 +198,10 @@ def test_a_pages_links_lead_somewhere(page):
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text(encoding="utf-8")
     assert [name(page) for page in PAGES[1:] if f"({name(page)})" not in readme] == []
+
+
+def test_the_sites_contents_list_every_page():
+    contents = (ROOT / "mkdocs.yml").read_text(encoding="utf-8")
+    assert [
+        name(page) for page in PAGES[1:] if f" {name(page).removeprefix('docs/')}\n" not in contents
+    ] == []

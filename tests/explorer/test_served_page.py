@@ -1,4 +1,4 @@
-"""The workbench in a browser. In heist, moving right five times walks into the sentry's column."""
+"""The workbench in a browser."""
 
 import pytest
 from selenium.webdriver import Keys
@@ -6,8 +6,6 @@ from selenium.webdriver import Keys
 import counterplay as cp
 
 LEFT, RIGHT, DOWN = Keys.ARROW_LEFT, Keys.ARROW_RIGHT, Keys.ARROW_DOWN
-FATAL = [DOWN * 2, "." * 26, RIGHT]
-"""The avatar waits in the pacer's row until it comes back."""
 
 
 @pytest.fixture
@@ -16,7 +14,8 @@ def page(visit, served_heist):
 
 
 def lose(page):
-    page.press(*FATAL, "." * 5)
+    """The pacer catches the avatar, and two more keys are pressed."""
+    page.press(RIGHT * 8, DOWN * 2, LEFT * 3)
     assert page.statuses[0].startswith("lost")
     return int(page.statuses[0].split()[3])
 

@@ -50,7 +50,7 @@ class Memory:
     Without a `path` nothing is saved. `reader` finds the facts in a text: a language model, its name,
     or a `Reader`. `embedder` defaults to the one that the namespace was made with, else all-MiniLM.
     `base_url` and `timeout` are for a reader or an embedder that is named. With the `method` "arigraph",
-    each text is read by itself and recall is the paper's.
+    each text is read by itself and recall follows the AriGraph paper.
     """
 
     def __init__(

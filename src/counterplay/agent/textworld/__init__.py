@@ -1,4 +1,4 @@
-"""TextWorld as an environment: the paper's three tasks, from files or from our generators.
+"""TextWorld as an environment: the three tasks of the AriGraph paper, from files or from our generators.
 
 with TextWorld("cook-hard:3") as game:
     run = play(game, open_brain("rules"), measure=game.audit)

@@ -1,6 +1,6 @@
 // The two views of the causal graph. Both are laid out for the panel's width, so no label shrinks or is cut off.
 
-const [NODE_HEIGHT, NODE_GAP, CURVE_POINTS, MOST_LABELS, FEW_EDGES] = [22, 8, 40, 10, 60];
+const [NODE_HEIGHT, NODE_GAP, CURVE_STEP, MOST_LABELS, FEW_EDGES] = [22, 8, 3, 10, 60];
 const BENDS = [0, 18, -18, 40, -40, 70, -70, 110, -110, 170, -170];
 const ruler = html("canvas").getContext("2d");
 let graphParts = { nodes: [], edges: [] };
@@ -51,13 +51,14 @@ const isWithin = ([x, y], box, margin) => Math.abs(x - box.x) < box.width / 2 + 
 
 function curve(from, to, bend) {
   const [dx, dy] = [to.x - from.x, to.y - from.y];
-  const aside = (2 * bend) / Math.hypot(dx, dy);
-  const points = Array.from({ length: CURVE_POINTS + 1 }, (_, index) => {
-    const t = index / CURVE_POINTS;
+  const length = Math.hypot(dx, dy);
+  const [aside, steps] = [(2 * bend) / length, clamp(Math.round(length / CURVE_STEP), 20, 90)];
+  const points = Array.from({ length: steps + 1 }, (_, index) => {
+    const t = index / steps;
     return [from.x + t * dx - t * (1 - t) * aside * dy, from.y + t * dy + t * (1 - t) * aside * dx];
   });
   const outside = points.filter((point) => !isWithin(point, from, 0) && !isWithin(point, to, 1));
-  return outside.length > 1 ? outside : points.slice(CURVE_POINTS / 2, CURVE_POINTS / 2 + 2);
+  return outside.length > 1 ? outside : points.slice(steps >> 1, (steps >> 1) + 2);
 }
 
 function loop({ x, y, width }) {
@@ -98,9 +99,9 @@ function edgeCaption(edge, points, boxes, width) {
   const words = shortened(edge.lines.join(", "), width / 4, 11, 600);
   const half = widthOf(words, 11, 600) / 2 + 2;
   const fromMiddle = points.map((point, index) => [Math.abs(index - points.length / 2), point]).sort(([one], [other]) => one - other);
-  const isClear = ([, [x, y]]) => !boxes.some((box) => [-half, half].some((side) => isWithin([x + side, y], box, 6)));
+  const isClear = ([, [x, y]]) => !boxes.some((box) => [0, 2 * half].some((side) => isWithin([x + side, y], box, 6)));
   const [, [x, y]] = fromMiddle.find(isClear) ?? fromMiddle[0];
-  return svg("text", { class: `caption ${edge.effect}`, x: clamp(x, half, width - half), y: y + 4 }, words);
+  return svg("text", { class: `caption ${edge.effect}`, x: clamp(x + half + 3, half, width - half), y: y + 4 }, words);
 }
 
 function nodePart({ node, label, x, y, width }) {

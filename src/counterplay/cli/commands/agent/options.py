@@ -48,7 +48,7 @@ class AgentOptions(ModelOptions):
     )
     steps: Annotated[
         int | None,
-        typer.Option(min=1, help="The step limit. [default: the paper's; in VGDL, 150 an episode]"),
+        typer.Option(min=1, help="The step limit. [default: AriGraph's; in VGDL, 150 an episode]"),
     ] = None
     budget: Annotated[int, _option("Tokens of working memory.")] = 800
     paper_setup: Annotated[
