@@ -110,7 +110,7 @@ def test_h_is_short_for_help(cli):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("run paper 0 --actions UP*1000000000000", "at most 2,001 ticks"),
+        ("run paper 0 --actions UP*1000000000000", "at most 1,000,000 ticks"),
         ("run paper 0 --actions UP*-1", "by a whole number"),
         ("run paper 0 --actions 3*UP", "by a whole number"),
         ("dataset orchard 0 -o data --room 1000000000", "room is a count from 0 to"),

@@ -155,6 +155,8 @@ def entries(module: str) -> Iterator[tuple[bool, Entry]]:
         if inspect.isclass(thing):
             is_built_by_users = options.get("merge_init_into_class", True)
             entry = _class(thing, is_built_by_users=is_built_by_users, only=options.get("members"))
+        elif not inspect.isfunction(thing):
+            entry = Entry(name, needs_doc=False)
         else:
             entry = Entry(name, _signature(thing, _node(thing)), inspect.getdoc(thing) or "")
         yield home == module, entry

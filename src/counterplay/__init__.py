@@ -9,6 +9,7 @@ from counterplay.errors import (
     FileError,
     InterventionError,
     LimitError,
+    MechanismError,
     MissingExtraError,
     PlayError,
 )
@@ -55,6 +56,7 @@ __all__ = [
     "Intervention",
     "InterventionError",
     "LimitError",
+    "MechanismError",
     "MissingExtraError",
     "Model",
     "PlayError",

@@ -25,5 +25,9 @@ class InterventionError(CounterplayError):
     """An intervention or a question names something that the model lacks."""
 
 
+class MechanismError(CounterplayError):
+    """A file of your own mechanisms cannot be run or compiled. The message names its line."""
+
+
 class PlayError(CounterplayError):
     """The game reached a state in which the reference engine would crash or hang."""

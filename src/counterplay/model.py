@@ -22,6 +22,8 @@ from counterplay.engine.state import State
 from counterplay.engine.stepping import StepNoise, Stepper
 from counterplay.engine.timeline import Setting, Timeline
 from counterplay.errors import FileError
+from counterplay.mechanisms.choosing import Files, Request
+from counterplay.mechanisms.gvgai import GVGAI
 from counterplay.vgdl import limits
 
 if TYPE_CHECKING:
@@ -159,7 +161,7 @@ class Model(Simulator):
         from counterplay.inference.abduction.traces import Frame, read_trace
 
         if isinstance(observed, str | os.PathLike) and os.fspath(observed).lower().endswith(".json"):
-            observed = load_episode(observed)
+            observed = Episode(read_episode(observed, Model, self.compiled.dialect.files))
         do = observed.interventions if isinstance(observed, Episode) else ()
         if isinstance(observed, Episode):
             observed = observed.states, observed.actions
@@ -212,7 +214,8 @@ class Model(Simulator):
         return verify(self.plain, graph, trials, seed, progress)
 
     def __repr__(self) -> str:
-        return f"Model({self.game.file!r}, {self.level.file if self.level else None!r})"
+        dialect = "" if self.dialect == GVGAI.name else f", dialect={self.dialect!r}"
+        return f"Model({self.game.file!r}, {self.level.file if self.level else None!r}{dialect})"
 
     def _repr_html_(self) -> str:
         from counterplay.report.notebook import model_html
@@ -400,16 +403,25 @@ def compile(
     lenient: bool = False,
     settings: GameSettings | None = None,
     seed: int = 0,
+    dialect: str | None = None,
+    mechanisms: Files = (),
+    tick_limit: int | None = None,
 ) -> Model:
     """Compile a game, given by its path or bundled name, with a level, given by its path or number.
 
     A bundled game comes with its level 0. `lenient` reads the files exactly as GVGAI does. `settings`
     fixes the parameters of a GameSpace; the rest are drawn from `seed`, and `model.game.settings` has all.
+
+    `dialect` is `gvgai`, `gvgai-gym`, `py-vgdl` or `infer-vgdl`; None goes by the signs in the text. All but
+    the first cut a game off at `tick_limit`. `mechanisms` names Python files of your own, which are run.
     """
     if isinstance(game, str) and "\n" in game:
         raise FileError("this is a game's text, and not the name of its file: use compile_text")
     path = vgdl.resolve_game(game)
-    model = Model.of_text(read_text(path, max_bytes=limits.MAX_GAME_SIZE), str(path), lenient, settings, seed)
+    text = read_text(path, max_bytes=limits.MAX_GAME_SIZE)
+    model = Model.of_text(
+        text, str(path), lenient, settings, seed, Request.of(dialect, mechanisms, tick_limit)
+    )
     if level is None and path.name != str(game) and path.stem == str(game):
         level = 0
     return model if level is None else model.with_level(level)
@@ -422,12 +434,20 @@ def compile_text(
     lenient: bool = False,
     settings: GameSettings | None = None,
     seed: int = 0,
+    dialect: str | None = None,
+    mechanisms: Files = (),
+    tick_limit: int | None = None,
 ) -> Model:
     """As `compile`, from the texts themselves."""
-    model = Model.of_text(game, "<game>", lenient, settings, seed)
+    model = Model.of_text(
+        game, "<game>", lenient, settings, seed, Request.of(dialect, mechanisms, tick_limit)
+    )
     return model if level is None else model.with_level_text(level)
 
 
-def load_episode(path: StrPath) -> Episode:
-    """Compile the game that an episode file holds, and play the episode again."""
-    return Episode(read_episode(path, Model))
+def load_episode(path: StrPath, *, mechanisms: Files = ()) -> Episode:
+    """Compile the game that an episode file holds, and play the episode again.
+
+    An episode file holds no code. If it was made with `mechanisms` of your own, name those files again.
+    """
+    return Episode(read_episode(path, Model, mechanisms))

@@ -44,7 +44,7 @@ def test_the_stored_sample_still_gives_the_same_episode(tmp_path):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"version": 2}, "version 2"), ({"seed": "x"}, "seed must"), ({"actions": []}, "records the result")],
+    [({"version": 3}, "version 3"), ({"seed": "x"}, "seed must"), ({"actions": []}, "records the result")],
 )
 def test_a_damaged_episode_file_is_refused(tmp_path, change, message):
     (file := tmp_path / "episode.json").write_text(json.dumps(json.loads(SAMPLE.read_text()) | change))

@@ -24,8 +24,8 @@ def doubled_if_large(number: int, threshold: int) -> int:
 
 
 @staged
-def uses_a_list(number: int) -> list[int]:
-    return [number]
+def uses_a_set(number: int) -> list[int]:
+    return {number}
 
 
 def stage(function, *arguments):
@@ -46,8 +46,8 @@ def test_an_early_return_becomes_a_selection():
 
 
 def test_syntax_outside_the_subset_is_named():
-    with pytest.raises(TypeError, match=r"uses_a_list: cannot stage `\[number\]`"):
-        stage(uses_a_list, 1)
+    with pytest.raises(TypeError, match=r"uses_a_set: cannot stage `\{number\}`"):
+        stage(uses_a_set, 1)
 
 
 def test_a_rule_prints_in_the_games_names():

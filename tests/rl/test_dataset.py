@@ -352,8 +352,8 @@ def test_the_sample_of_version_1_opens_and_is_what_is_written_today(cli, tmp_pat
     assert sample.masks()[:, action, position].all()
     assert sample.graph().has_edge("action@t", "avatar#0.position.x@t+1")
     manifest = shutil.copytree(SAMPLE, tmp_path / "later") / "dataset.json"
-    manifest.write_text(manifest.read_text().replace('"version": 1', '"version": 2'))
-    with pytest.raises(cp.FileError, match="has version 2"):
+    manifest.write_text(manifest.read_text().replace('"version": 1', '"version": 3'))
+    with pytest.raises(cp.FileError, match="has version 3"):
         open_dataset(manifest.parent)
 
 

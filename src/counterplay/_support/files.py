@@ -30,7 +30,13 @@ def read_text(path: StrPath, *, max_bytes: int | None = None) -> str:
 
 
 def read_document(
-    path: StrPath, what: str, format_name: str, version: int, *, max_bytes: int | None = None
+    path: StrPath,
+    what: str,
+    format_name: str,
+    version: int,
+    *,
+    oldest: int | None = None,
+    max_bytes: int | None = None,
 ) -> dict[str, Any]:
     """One of our own JSON files, known by its "format" and "version". `what` is such as `a saved policy`."""
     try:
@@ -39,9 +45,10 @@ def read_document(
         raise FileError(f"{path} is not {what}, since it is not one JSON document: {error}") from None
     if not isinstance(document, dict) or document.get("format") != format_name:
         raise FileError(f'{path} is not {what}: it lacks "format": "{format_name}"')
-    if document.get("version") != version:
+    if document.get("version") not in range(oldest or version, version + 1):
         raise FileError(
             f"{path} has version {document.get('version')!r}, and this Counterplay reads version {version}"
+            + " and those before it" * bool(oldest)
         )
     return document
 

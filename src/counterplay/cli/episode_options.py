@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from counterplay.cli.options import LenientFlag, OptionalLevelArgument, SeedOption, SetOption, playable_model
+from counterplay.cli.options import GameOptions, OptionalLevelArgument, SeedOption
 from counterplay.cli.policies import PolicyOption, open_policy
 from counterplay.cli.typed_actions import read_actions
 from counterplay.errors import ActionError, CounterplayError, FileError
@@ -61,7 +61,7 @@ class Played:
 
 
 @dataclass(frozen=True)
-class EpisodeOptions:
+class EpisodeOptions(GameOptions):
     game: SourceArgument
     level: OptionalLevelArgument = None
     actions: ActionsOption = None
@@ -69,15 +69,13 @@ class EpisodeOptions:
     seed: SeedOption = None
     noise: NoiseOption = None
     ticks: TicksOption = None
-    lenient: LenientFlag = False
-    settings: SetOption = None
 
     @property
     def is_episode_file(self) -> bool:
         return self.game.lower().endswith(".json")
 
     def model(self, seed: int = 0) -> "Model":
-        return playable_model(self.game, self.level, self.lenient, self.settings, seed)
+        return self.playable(self.game, self.level, seed)
 
     def play(self, do: list[str] | None = None) -> Played:
         """The episode that an episode file holds, an action file records, or the options describe."""
@@ -97,8 +95,8 @@ class EpisodeOptions:
                 noise=noise,
                 ticks=ticks,
             )
-            refuse_options(self.game, do=do or None, lenient=self.lenient, set=self.settings or None)
-            return Played(load_episode(self.game))
+            refuse_options(self.game, do=do or None, **self.decided_by_a_file)
+            return Played(load_episode(self.game, mechanisms=self.mechanisms or ()))
         model = self.model(seed or 0)
         given = None if actions is None else read_actions(actions, self.lenient)
         if given is not None and not isinstance(given, list):

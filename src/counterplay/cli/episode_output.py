@@ -22,6 +22,7 @@ def summary(episode: "Episode") -> dict[str, Any]:
         "ended": last.ended,
         "truncated": last.truncated,
         "reached_limit": last.reached_limit,
+        "dialect": episode.model.dialect,
         "seed": episode.seed,
         "interventions": list(map(str, episode.interventions)),
         "actions": episode.actions,

@@ -9,7 +9,7 @@ from typing import Any
 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Show Typer each group's fields in the place of the parameter that is annotated with the group."""
-    own = inspect.signature(command).parameters
+    own = inspect.signature(command, eval_str=True).parameters
     groups = {
         name: inspect.signature(each.annotation).parameters
         for name, each in own.items()

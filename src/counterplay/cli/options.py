@@ -1,16 +1,20 @@
 """Arguments and options that several commands share."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from counterplay._support.words import printable
 from counterplay.cli.output import say
 from counterplay.errors import CounterplayError
 
 if TYPE_CHECKING:
     from counterplay.model import Model
 
+DIALECT_HELP = "gvgai, gvgai-gym, py-vgdl or infer-vgdl. [default: by the signs in the text]"
 _LEVEL_HELP = "A level file, or the number N of the game's own NAME_lvlN.txt."
 
 GameArgument = Annotated[
@@ -19,13 +23,6 @@ GameArgument = Annotated[
 LevelArgument = Annotated[str, typer.Argument(metavar="LEVEL", help=_LEVEL_HELP)]
 OptionalLevelArgument = Annotated[str | None, typer.Argument(metavar="LEVEL", help=_LEVEL_HELP)]
 LevelsArgument = Annotated[list[str] | None, typer.Argument(metavar="LEVEL", help=_LEVEL_HELP)]
-LenientFlag = Annotated[
-    bool, typer.Option("--lenient", help="Read the files exactly as GVGAI does, faults and all.")
-]
-SetOption = Annotated[
-    list[str] | None,
-    typer.Option("--set", metavar="NAME=VALUE", help="Fix a parameter of a GameSpace. May be repeated."),
-]
 SeedOption = Annotated[
     int | None, typer.Option("--seed", metavar="N", help="The seed of the noise. [default: 0]")
 ]
@@ -51,19 +48,74 @@ def parse_pairs(texts: Iterable[str], option: str, form: str) -> dict[str, str]:
     return pairs
 
 
-def parse_settings(texts: list[str] | None) -> dict[str, str]:
-    return parse_pairs(texts or (), "--set", "NAME=VALUE")
+@dataclass(frozen=True, kw_only=True)
+class RuleOptions:
+    mechanisms: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Run this Python file, and use its mechanisms. May be repeated."),
+    ] = None
+    tick_limit: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N",
+            help="Cut a game off here, in any dialect but gvgai. [default: 10,000 or its Timeout]",
+        ),
+    ] = None
+    lenient: Annotated[
+        bool,
+        typer.Option(
+            "--lenient", help="Read the files exactly as GVGAI, or the dialect named, does: faults and all."
+        ),
+    ] = False
+    set: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="Fix a parameter of a GameSpace. May be repeated."),
+    ] = None
 
 
-def playable_model(
-    game: str, level: str | None, lenient: bool, settings: list[str] | None, seed: int = 0
-) -> "Model":
-    from counterplay.model import compile
+@dataclass(frozen=True, kw_only=True)
+class GameOptions(RuleOptions):
+    """How a game is read, and by which rules it is played."""
 
-    chosen = parse_settings(settings)
-    model = compile(game, level, lenient=lenient, settings=chosen, seed=seed)
-    if model.level is None:
-        raise CounterplayError(f"playing needs a level: give a level file, or its number, after {game}")
-    if drawn := [f"{name}={value}" for name, value in model.game.settings.items() if name not in chosen]:
-        say(f"drawn from the seed: {' '.join(drawn)}")
-    return model
+    dialect: Annotated[str | None, typer.Option(metavar="NAME", help=DIALECT_HELP)] = None
+
+    @property
+    def fixed(self) -> dict[str, str]:
+        return parse_pairs(self.set or (), "--set", "NAME=VALUE")
+
+    @property
+    def decided_by_a_file(self) -> dict[str, object]:
+        """By option, what an episode or a dataset brings of its own."""
+        given = {"dialect": self.dialect, "tick-limit": self.tick_limit}
+        return given | {"lenient": self.lenient, "set": self.set or None}
+
+    def compile(self, game: str, level: str | int | None = None, seed: int = 0) -> "Model":
+        from counterplay.model import compile
+
+        model = compile(
+            game,
+            level,
+            lenient=self.lenient,
+            settings=self.fixed,
+            seed=seed,
+            dialect=self.dialect,
+            mechanisms=self.mechanisms or (),
+            tick_limit=self.tick_limit,
+        )
+        self.tell(model.dialect, model.dialect_reason)
+        return model
+
+    def tell(self, dialect: str, reason: str) -> None:
+        """Say which dialect was chosen, unless it is the one that was named or the usual one."""
+        if self.dialect is None and dialect != "gvgai":
+            say(printable(f"dialect: {dialect}, since {reason}. --dialect chooses another"))
+
+    def playable(self, game: str, level: str | None, seed: int = 0) -> "Model":
+        model = self.compile(game, level, seed)
+        if model.level is None:
+            raise CounterplayError(f"playing needs a level: give a level file, or its number, after {game}")
+        if drawn := [
+            f"{name}={value}" for name, value in model.game.settings.items() if name not in self.fixed
+        ]:
+            say(f"drawn from the seed: {' '.join(drawn)}")
+        return model

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from counterplay.engine.actions import Action
     from counterplay.vgdl import ActionFile
 
-_MOST_DIGITS = 4
+_MOST_DIGITS = 7
 
 
 def read_actions(given: str, lenient: bool) -> "list[Action] | ActionFile":
@@ -31,7 +31,7 @@ def read_actions(given: str, lenient: bool) -> "list[Action] | ActionFile":
 
 
 def _listed(text: str) -> "list[Action]":
-    from counterplay.engine.interventions import LAST_STATE
+    from counterplay.mechanisms.dialect import MOST_TICKS
 
     ticks: list[Action] = []
     for word in re.findall(r"[^\s,;\[\]\"']+", re.sub(r"\s*([+*])\s*", r"\1", text)):
@@ -39,7 +39,7 @@ def _listed(text: str) -> "list[Action]":
         if star and not (names and count.isdecimal()):
             raise ActionError(f"repeat an action by a whole number after it, as in UP*3, not {word[:80]!r}")
         if len(count) > _MOST_DIGITS:
-            raise LimitError(f"{word[:80]} is too long: an episode has at most {LAST_STATE:,} ticks")
+            raise LimitError(f"{word[:80]} is too long: an episode has at most {MOST_TICKS:,} ticks")
         action = names.split("+") if "+" in names else names
-        ticks += [action] * min(int(count or 1), LAST_STATE - len(ticks))
+        ticks += [action] * min(int(count or 1), MOST_TICKS - len(ticks))
     return ticks

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from counterplay.errors import ActionError
-from counterplay.mechanisms.kinds import ACTIONS
+from counterplay.mechanisms.kinds import ACTIONS, SINGLE_KEYS
 
 Action = str | Sequence[str]
 """A name, with or without `ACTION_` and in any case; with two players, a pair of names."""
@@ -30,7 +30,7 @@ def require_player(players: int, player: int) -> None:
 def action_code(name: object) -> int:
     code = _CODES.get(name.strip().upper().removeprefix("ACTION_")) if isinstance(name, str) else None
     if code is None:
-        raise ActionError(f"unknown action {name!r}: the actions are {', '.join(ACTIONS[1:-1])} and NIL")
+        raise ActionError(f"unknown action {name!r}: the actions are {', '.join(SINGLE_KEYS[1:-1])} and NIL")
     return code
 
 

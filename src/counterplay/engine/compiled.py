@@ -1,6 +1,7 @@
 """A game's rules as IR and machine code, and a level of it ready to play."""
 
 import functools
+import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -53,7 +54,11 @@ PLAIN = Variant()
 
 
 class CompiledGame:
-    def __init__(self, game: Game, dialect: Dialect, *, lenient: bool, variant: Variant = PLAIN) -> None:
+    def __init__(
+        self, game: Game, dialect: Dialect, *, lenient: bool, variant: Variant = PLAIN, reason: str = ""
+    ) -> None:
+        """`reason` says why it is played in this dialect."""
+        self.reason = reason or "it was asked for"
         self.game = edited(game, dict(variant.written)) if variant.written else game
         self.dialect, self.lenient, self.variant = dialect, lenient, variant
         self.book = dialect.rulebook(self.game, variant.opened)
@@ -66,7 +71,12 @@ class CompiledGame:
             dialect.digest,
             repr(variant),
         )
-        self.machine = _machine(_Source(key, self._staged), wants_checks())
+        source = _Source(key, self._staged)
+        if dialect.files:
+            # A user's file may import or read anything, so only what it stages to can tell that it is stale.
+            program = self._staged()
+            source = _Source((*key, hashlib.sha256(repr(program).encode()).hexdigest()), lambda: program)
+        self.machine = _machine(source, wants_checks())
 
     def _staged(self) -> ir.Program:
         program = self.dialect.stage(self.book)
@@ -84,6 +94,8 @@ class CompiledGame:
 
     def actions_from(self, starts: list[str]) -> tuple[str, ...]:
         """The actions of these kinds of avatar and of all that they can become, with NIL last."""
+        if self.book.offered is not None:
+            return (*self.book.offered, "NIL")
         kinds = list(starts)
         for kind in kinds:
             heirs = self.descent.becomes.get(kind, ())
@@ -125,8 +137,8 @@ class CompiledLevel:
         )
         self.arena = Arena(machine, plan)
         compiled.raise_fault(self.arena.template)
-        avatars = list(_avatar_kinds(compiled, self.arena.template))
-        self.actions = tuple(compiled.actions_from([kind]) for kind in avatars)
+        avatars = list(_avatar_kinds(compiled, self.arena.template)) if book.offered is None else []
+        self.actions = tuple(compiled.actions_from(avatars[player : player + 1]) for player in book.players)
         self.arena.offer_actions([[ACTIONS.index(name) for name in names] for names in self.actions])
         self.routes: Routes | None = None
         if compiled.game.obstacles is not None:

@@ -18,8 +18,11 @@ from counterplay.engine.timeline import Setting, Timeline
 from counterplay.errors import CounterplayError, FileError
 from counterplay.ir.edits import Forcing
 from counterplay.ir.noise import MASK
+from counterplay.mechanisms.choosing import Files, Request
+from counterplay.mechanisms.dialect import Dialect
+from counterplay.mechanisms.gvgai import GVGAI
 
-FORMAT, VERSION = "counterplay-episode", 1
+FORMAT, VERSION = "counterplay-episode", 2
 MAX_BYTES = 200_000_000
 OTHER_OUTPUTS = (".gif", ".png", ".html", ".jsonl")
 """What else is made of an episode. None of them can be played again."""
@@ -42,6 +45,11 @@ _JSON_WORDS = {
 }
 
 
+def version_for(dialect: Dialect, newest: int) -> int:
+    """A release that reads only version 1 takes every game for GVGAI's, so it must refuse the others."""
+    return 1 if dialect.record == GVGAI.record else newest
+
+
 def save_episode(episode: Timeline, path: StrPath) -> None:
     if Path(path).suffix.lower() in OTHER_OUTPUTS:
         raise FileError(
@@ -62,10 +70,11 @@ def episode_text(episode: Timeline) -> str:
         "file": Path(simulator.game.file).name,
         "text": simulator.game.text,
         "lenient": simulator.compiled.lenient,
+        **simulator.compiled.dialect.record,
     }
     document = {
         "format": FORMAT,
-        "version": VERSION,
+        "version": version_for(simulator.compiled.dialect, VERSION),
         "seed": setting.seed,
         "noise": "gvgai" if setting.uses_stream else "keyed",
         "interventions": list(map(str, setting.interventions)),
@@ -82,15 +91,18 @@ def episode_text(episode: Timeline) -> str:
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
-def read_episode(path: StrPath, sort: type[Simulator]) -> Timeline:
+def read_episode(path: StrPath, sort: type[Simulator], mechanisms: Files | None = None) -> Timeline:
     """Compile the game that an episode file holds as a `sort`, and play the episode again."""
-    document = read_document(path, "an episode file", FORMAT, VERSION, max_bytes=MAX_BYTES)
+    document = read_document(path, "an episode file", FORMAT, VERSION, oldest=1, max_bytes=MAX_BYTES)
     _require_shape(document, _SHAPE, f"{path}: ")
     game, level = document["game"], document["level"]
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", vgdl.VgdlWarning)
-            rules = sort.of_text(game["text"], game["file"], game["lenient"], game["settings"] or None)
+            request = Request.recorded(game, mechanisms)
+            rules = sort.of_text(
+                game["text"], game["file"], game["lenient"], game["settings"] or None, 0, request
+            )
             simulator = rules.with_level_text(level["text"], file=level["file"])
         plain = Setting.of(document["seed"], document["noise"])
         given = Setting(plain.seed, plain.uses_stream, forcings=_unpacked(document.get("conditions", "")))

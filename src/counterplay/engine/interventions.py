@@ -8,10 +8,7 @@ from typing import Any
 
 from counterplay.engine.grammar import SETTERS, Value, parse, parse_value, spell
 from counterplay.errors import InterventionError
-from counterplay.mechanisms.gvgai import GVGAI
-
-LAST_STATE = GVGAI.limits.last_tick + 1
-"""No episode has a later state."""
+from counterplay.mechanisms.dialect import MOST_TICKS
 
 _FORM = "write TARGET=VALUE@WHEN, such as enemy#0.alive=false@0 or enemy.speed=0.5@10.."
 
@@ -45,8 +42,8 @@ class Intervention:
             raise InterventionError(f"{target}: the relation is one of {' '.join(SETTERS)}, not {relation!r}")
         last = first if last is None and not hold else last
         for tick in (first, first if last is None else last):
-            if not isinstance(tick, Integral) or not 0 <= int(tick) <= LAST_STATE:
-                raise InterventionError(f"{target}: a tick is from 0 to {LAST_STATE}, not {tick!r}")
+            if not isinstance(tick, Integral) or not 0 <= int(tick) <= MOST_TICKS:
+                raise InterventionError(f"{target}: a tick is from 0 to {MOST_TICKS:,}, not {tick!r}")
         if last is not None and last < first:
             raise InterventionError(f"{target}: the range {first}..{last} runs backwards")
         self.__dict__.update(

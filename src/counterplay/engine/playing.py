@@ -6,22 +6,24 @@ from collections.abc import Callable, Iterable, Sequence
 
 from counterplay.engine import checks
 from counterplay.engine.actions import Action, encode_actions
-from counterplay.engine.interventions import LAST_STATE, Do
+from counterplay.engine.interventions import Do
 from counterplay.engine.names import Names, with_births
 from counterplay.engine.policies import AnyPolicy, is_random, plain_form
 from counterplay.engine.resolution import Change, bind, resolve, with_changes
 from counterplay.engine.simulator import Simulator
 from counterplay.engine.state import State
-from counterplay.engine.timeline import Cursor, Setting, Timeline
+from counterplay.engine.timeline import Cursor, Setting, Timeline, require_noise
 from counterplay.errors import LimitError
 from counterplay.ir import journal
 from counterplay.ir.edits import RANDOM
 
 
-def horizon(ticks: int | None, default: int) -> int:
+def horizon(simulator: Simulator, ticks: int | None, default: int | None = None) -> int:
+    """With neither number, as many ticks as the game can have."""
     if ticks is not None and operator.index(ticks) < 0:
         raise LimitError(f"ticks is 0 or more, not {ticks}")
-    return min(default if ticks is None else ticks, LAST_STATE)
+    wanted = default if ticks is None else ticks
+    return simulator.last_state if wanted is None else min(wanted, simulator.last_state)
 
 
 def play(
@@ -65,7 +67,7 @@ def run(
 ) -> Timeline:
     simulator, changes = bind(simulator, do)
     script = encode_actions(actions, simulator.players)
-    ticks = horizon(ticks, len(script) // simulator.players if policy is None else LAST_STATE)
+    ticks = horizon(simulator, ticks, len(script) // simulator.players if policy is None else None)
     checks.require_in_range(changes, ticks)
     checks.require_possible(simulator, changes)
     checks.require_in_domain(
@@ -78,8 +80,9 @@ def run(
 
 def for_every_episode(simulator: Simulator, plain: Setting, do: Do | None, ticks: int | None) -> Setting:
     """For episodes that are yet to be played. In one that lacks the sprite named, nothing is set."""
+    require_noise(simulator, plain)
     changes = resolve(simulator, do)
-    checks.require_in_range(changes, LAST_STATE if ticks is None else max(ticks, 1))
+    checks.require_in_range(changes, simulator.last_state if ticks is None else max(ticks, 1))
     checks.require_possible(simulator, changes)
     checks.require_in_domain(simulator, changes)
     checks.require_speeds_in_domain(simulator, changes)
@@ -119,7 +122,9 @@ def other_world(
 ) -> Timeline:
     script = factual.script if actions is None else encode_actions(actions, simulator.players)
     plays_on = policy is not None and factual[-1].ended
-    ticks = horizon(ticks, LAST_STATE if plays_on else _scripted(len(script) // simulator.players, changes))
+    ticks = horizon(
+        simulator, ticks, None if plays_on else _scripted(len(script) // simulator.players, changes)
+    )
     checks.require_in_range(changes, ticks)
     checks.require_in_domain(simulator, changes, _state_finder(lambda: factual.alike_in(simulator)))
     setting = with_changes(factual.keyed_setting, changes)

@@ -9,7 +9,7 @@ from counterplay.engine import sites
 from counterplay.engine.domains import target_value
 from counterplay.engine.first_state import Assignment, starting_edits
 from counterplay.engine.grammar import spell
-from counterplay.engine.interventions import LAST_STATE, Do, Intervention, as_interventions
+from counterplay.engine.interventions import Do, Intervention, as_interventions
 from counterplay.engine.names import Names
 from counterplay.engine.parameters import Parameter, parameter_of, under, values_to_write
 from counterplay.engine.simulator import Simulator
@@ -99,7 +99,8 @@ def _resolve(simulator: Simulator, given: Intervention, earlier: Sequence[Change
     if found:
         return _cell(simulator, given, int(found[1]), int(found[2]), earlier)
     if sites.MARK in given.target:
-        ticks = range(given.first, (LAST_STATE if given.last is None else given.last) + 1)
+        last = simulator.last_state
+        ticks = range(given.first, (last if given.last is None else min(given.last, last)) + 1)
         site, forcings = simulator.sites.forcings(given.target, given.value, ticks)
         return Change(given, "draw", site=site, forcings=tuple(forcings))
     if parameter := parameter_of(simulator, given.target):

@@ -14,8 +14,8 @@ from counterplay.engine.sprites import SpriteReader
 from counterplay.engine.targets import Targets
 from counterplay.errors import CounterplayError
 from counterplay.ir.evaluator import Snapshot
+from counterplay.mechanisms.choosing import Request, read_game
 from counterplay.mechanisms.dialect import Dialect
-from counterplay.mechanisms.gvgai import GVGAI
 from counterplay.native.arena import Arena
 from counterplay.native.blank import Placement
 from counterplay.native.worlds import decode
@@ -69,13 +69,24 @@ class Simulator:
         lenient: bool,
         settings: GameSettings | None,
         seed: int = 0,
-        dialect: Dialect = GVGAI,
+        dialect: Dialect | Request | None = None,
     ) -> Self:
         """A game, as yet with no level."""
-        reading = vgdl.read_game(
-            text, dialect.vocabulary, file=file, lenient=lenient, settings=settings, seed=seed
+        request = dialect if isinstance(dialect, Request) else Request(dialect)
+        chosen, reason, reading = read_game(
+            text, file, request, lenient=lenient, settings=settings, seed=seed
         )
-        return cls(CompiledGame(_accepted(reading), dialect, lenient=lenient), None)
+        return cls(CompiledGame(_accepted(reading), chosen, lenient=lenient, reason=reason), None)
+
+    @property
+    def dialect(self) -> str:
+        """The rules that it is played by: `gvgai`, `gvgai-gym`, `py-vgdl` or `infer-vgdl`."""
+        return self.compiled.dialect.name
+
+    @property
+    def dialect_reason(self) -> str:
+        """Why that dialect was chosen, such as a sign of it in the game's text."""
+        return self.plain.compiled.reason
 
     def with_level(self, level: StrPath | int) -> Self:
         """The same rules on another level, given by its path or number. Nothing is compiled again."""
@@ -146,7 +157,8 @@ class Simulator:
     def __reduce__(self) -> tuple[Any, ...]:
         if self._plain:
             return type(self).varied, (self._plain, self.compiled.variant)
-        return _rebuild, (type(self), self.game, self.level, self.compiled.dialect, self.compiled.lenient)
+        own = self.compiled
+        return _rebuild, (type(self), self.game, self.level, own.dialect, own.lenient, own.reason)
 
 
 def _accepted(reading: vgdl.Reading[_T]) -> _T:
@@ -157,6 +169,11 @@ def _accepted(reading: vgdl.Reading[_T]) -> _T:
 
 
 def _rebuild(
-    sort: type[Simulator], game: vgdl.Game, level: vgdl.Level | None, dialect: Dialect, lenient: bool
+    sort: type[Simulator],
+    game: vgdl.Game,
+    level: vgdl.Level | None,
+    dialect: Dialect,
+    lenient: bool,
+    reason: str,
 ) -> Simulator:
-    return sort(CompiledGame(game, dialect, lenient=lenient), level)
+    return sort(CompiledGame(game, dialect, lenient=lenient, reason=reason), level)

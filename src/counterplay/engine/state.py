@@ -84,7 +84,7 @@ class State:
 
     @property
     def truncated(self) -> bool:
-        """Whether only the built-in limit of 2,000 ticks has ended the game."""
+        """Whether only the limit on ticks has ended the game: GVGAI's 2,000, or `tick_limit`."""
         return self.read("truncated")
 
     @property

@@ -58,6 +58,11 @@ class Setting:
         return replace(self, seed=seed)
 
 
+def require_noise(simulator: Simulator, setting: Setting) -> None:
+    if setting.uses_stream and not simulator.compiled.dialect.has_stream:
+        raise CounterplayError(f"{simulator.dialect} does not draw from GVGAI's generator: use keyed noise")
+
+
 class Cursor:
     """One world, played on from the start of an episode or from a state."""
 
@@ -73,6 +78,7 @@ class Cursor:
         self.restart(setting, start)
 
     def restart(self, setting: Setting, start: State | None = None) -> None:
+        require_noise(self._simulator, setting)
         self.context.expect(setting.edits)
         self.context.use_tables(edit_table(self._simulator.machine, setting.edits), setting.forcing_rows)
         self.go_to(setting.seed if start is None else start.own, uses_stream=setting.uses_stream)

@@ -34,7 +34,7 @@ class History:
         self.timeline, self.simulator = timeline, timeline.simulator
         self.program, self._machine = self.simulator.program, self.simulator.machine
         self.last = len(self.timeline) - 1
-        self.last_tick = self.simulator.compiled.dialect.limits.last_tick
+        self.last_tick = self.simulator.compiled.dialect.limits.ticks
         self._lives = self._machine.layout.sprite.reader([Role.LINEAGE, Role.ALIVE])
         self.block = self.simulator.arena.plan.block
         self._write_sets = WriteSets()

@@ -18,7 +18,7 @@ from counterplay._support.progress import Progress
 from counterplay.engine import checks, measures, playing
 from counterplay.engine.actions import action_code
 from counterplay.engine.batch import Batch
-from counterplay.engine.interventions import LAST_STATE, Do, Intervention, as_interventions
+from counterplay.engine.interventions import Do, Intervention, as_interventions
 from counterplay.engine.policies import AnyPolicy, BatchedPolicy, is_random
 from counterplay.engine.resolution import bind
 from counterplay.engine.simulator import Simulator
@@ -187,7 +187,7 @@ def effect(
     executor: Executor | None,
     progress: Progress | None,
 ) -> Effect:
-    done, ticks = as_interventions(do), playing.horizon(ticks, LAST_STATE)
+    done, ticks = as_interventions(do), playing.horizon(simulator, ticks)
     if not 1 <= episodes <= MAX_EPISODES or not ticks:
         raise LimitError(f"an effect takes from 1 to {MAX_EPISODES:,} episodes, of 1 tick or more")
     if player not in range(simulator.players):

@@ -36,6 +36,11 @@ class Builder:
             )
         self._block.extend(statements)
 
+    @property
+    def open_block(self) -> Sequence[ir.Statement]:
+        """The one that statements now go to."""
+        return self._block
+
     @contextmanager
     def block(self) -> Iterator[list[ir.Statement]]:
         """Collect the statements emitted inside."""

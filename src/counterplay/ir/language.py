@@ -32,7 +32,9 @@ class Point:
     """Two ints. Arithmetic goes by components, and a sum stops at the ends of their range."""
 
     x: int
+    """Rightwards."""
     y: int
+    """Downwards."""
 
     if TYPE_CHECKING:
 
@@ -47,7 +49,9 @@ class Vector:
     """Two reals. Arithmetic goes by components."""
 
     x: float
+    """Rightwards."""
     y: float
+    """Downwards."""
 
     if TYPE_CHECKING:
 

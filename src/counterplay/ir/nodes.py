@@ -316,11 +316,13 @@ class KindInfo:
     few: bool = False
     """A hint that there are only ever one or two of these."""
     is_sprite: bool = True
-    """False for an entry of the timer queue."""
+    """False for a record that has no place, such as an entry of the timer queue."""
     misread: tuple[tuple[str, Value, str], ...] = ()
     """Values that the rules take for others, each as a field's name, the value, and what they do instead."""
     open: frozenset[str] = frozenset()
     """Hidden fields that interventions set, and which are therefore never folded."""
+    is_avatar: bool = False
+    """Whether it obeys an action. It stays in the world once it is killed if `presence` is not `alive`."""
 
     def start_value(self, field: Field) -> Value:
         return self.initial.get(field.name, field.default)
@@ -336,6 +338,10 @@ class Program:
     """Run from outside a tick: `place` or `kill` one sprite, `start` a level, `derive` the counts."""
     is_confined: bool = False
     """A promise that no sum of points saturates unless an intervention has set more than a position."""
+    actions: tuple[str, ...] = ()
+    """By code, the actions that its rules can tell apart."""
+    last_tick: int = 0
+    """No later one is played."""
 
     @property
     def procedures(self) -> tuple[Procedure, ...]:

@@ -11,15 +11,17 @@ import inspect
 import math
 import operator
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
-from counterplay.ir import expressions
+from counterplay.errors import CounterplayError
+from counterplay.ir import expressions, guests
 from counterplay.ir import nodes as ir
 from counterplay.ir.builder import Builder, SpriteLoop, converted
 from counterplay.ir.language import LIFTABLE, Place, Point, Vector, lift, operate
-from counterplay.ir.syntax import assigned_names, body_of, has_return
+from counterplay.ir.syntax import SOURCE, assigned_names, body_of, has_return, located
 
 _DYNAMIC = (ir.Local, ir.Const, ir.Load, ir.Op, ir.Lookup, ir.Population)
 _SYMBOLIC = (*_DYNAMIC, Point, Vector)
@@ -38,10 +40,13 @@ _OPERATORS: dict[type, tuple[str, Callable[..., Any]]] = {
     ast.GtE: ("ge", operator.ge),
     ast.Is: ("", operator.is_),
     ast.IsNot: ("", operator.is_not),
-    ast.In: ("", lambda item, container: item in container),
-    ast.NotIn: ("", lambda item, container: item not in container),
+    ast.In: ("", lambda item, container: _is_among(item, container)),
+    ast.NotIn: ("", lambda item, container: operate("not", _is_among(item, container))),
+    ast.Mod: ("", lambda left, right: _modulo(left, right)),
+    ast.FloorDiv: ("", lambda left, right: _floor_quotient(left, right)),
 }
 _BUILTIN_OPERATIONS = (abs, min, max, math.sqrt, math.sin, math.cos, math.atan2)
+_UNWATCHED: AbstractContextManager[None] = nullcontext()
 _signature = functools.cache(inspect.signature)
 
 
@@ -55,7 +60,14 @@ class _Frame:
 
     def outer(self, name: str) -> Any:
         module = self.function.__globals__
+        if name not in module and not hasattr(builtins, name):
+            raise NameError(f"`{name}` is not defined here, or not on every path that leads here")
         return module[name] if name in module else getattr(builtins, name)
+
+    @property
+    def is_guest(self) -> bool:
+        """Whether the function is a user's own."""
+        return SOURCE in self.function.__globals__
 
 
 @dataclass
@@ -87,7 +99,41 @@ def _known(value: Any) -> Any:
     return value
 
 
+def _is_among(item: Any, container: Any) -> Any:
+    entries = container if isinstance(container, tuple | range) else ()
+    if not isinstance(item, _DYNAMIC) and not any(isinstance(each, _DYNAMIC) for each in entries):
+        return item in container
+    return functools.reduce(
+        functools.partial(operate, "or"), (operate("eq", item, each) for each in container), False
+    )
+
+
+def _divisor(number: Any) -> Any:
+    """One that is known only in play, such as an open parameter, counts as at least 1."""
+    if not isinstance(number, _DYNAMIC) and number <= 0:
+        raise TypeError("the divisor must be positive")
+    return operate("max", number, 1) if isinstance(number, _DYNAMIC) else number
+
+
+def _modulo(left: Any, right: Any) -> Any:
+    """As in Python, it is never negative."""
+    if not isinstance(left, _DYNAMIC) and not isinstance(right, _DYNAMIC):
+        return left % right
+    rest = operate("remainder", left, divisor := _divisor(right))
+    if isinstance(left, ir.Load) and left.field.minimum == 0:
+        return rest
+    return operate("select", operate("lt", rest, 0), operate("add", rest, divisor), rest)
+
+
+def _floor_quotient(left: Any, right: Any) -> Any:
+    if not isinstance(left, _DYNAMIC) and not isinstance(right, _DYNAMIC):
+        return left // right
+    return operate("quotient", operate("sub", left, _modulo(left, right)), _divisor(right))
+
+
 def _apply(symbol: ast.AST, *operands: Any) -> Any:
+    if type(symbol) not in _OPERATORS:
+        raise TypeError(f"cannot stage the operator {type(symbol).__name__}")
     name, at_compile_time = _OPERATORS[type(symbol)]
     if name and any(isinstance(operand, _SYMBOLIC) for operand in operands):
         return _known(operate(name, *operands))
@@ -104,9 +150,22 @@ class Stager:
             bound = _bound(function, arguments, keywords)
             names = {name: self._named(name, value) for name, value in bound.items()}
             return self._run(body_of(function), _Frame(function, names))
+        return self._call_plain(function, arguments, keywords, is_guest=False)
+
+    def _call_plain(
+        self,
+        function: Callable[..., Any],
+        arguments: Sequence[Any],
+        keywords: dict[str, Any],
+        *,
+        is_guest: bool,
+    ) -> Any:
         if function in _BUILTIN_OPERATIONS and all(isinstance(each, LIFTABLE) for each in arguments):
-            return _known(operate(function.__name__, *arguments))
-        result = function(*arguments, **keywords)
+            operation = functools.partial(operate, function.__name__)
+            return _known(functools.reduce(operation, arguments) if arguments[2:] else operation(*arguments))
+        result = (
+            guests.call(function, list(arguments), keywords) if is_guest else function(*arguments, **keywords)
+        )
         return lift(result) if isinstance(result, Point | Vector) else _known(result)
 
     def _named(self, name: str, value: Any) -> Any:
@@ -117,37 +176,57 @@ class Stager:
         return self._builder.name(name, value)
 
     def _run(self, body: Iterable[ast.stmt | _Bind], frame: _Frame) -> Any:
-        pending = deque(body)
+        pending, is_guest = deque(body), frame.is_guest
         while pending:
-            match statement := pending.popleft():
-                case ast.Return():
-                    return statement.value and self._value(statement.value, frame)
-                case ast.If():
-                    condition = self._value(statement.test, frame)
-                    if not isinstance(condition, _DYNAMIC):
-                        pending.extendleft(reversed(statement.body if condition else statement.orelse))
-                    elif has_return(statement):
-                        # The IR has no jumps, so each branch takes its own copy of what follows.
-                        paths = [*statement.body, *pending], [*statement.orelse, *pending]
-                        runs = [functools.partial(self._run, path, frame.fork()) for path in paths]
-                        return self._choose(condition, *runs, name=frame.function.__name__)
-                    else:
-                        self._branch(condition, statement, frame)
-                case ast.For():
-                    source = self._value(statement.iter, frame)
-                    if isinstance(source, SpriteLoop):
-                        self._sprite_loop(source, statement, frame)
-                    else:
-                        for item in reversed(list(source)):
-                            pending.extendleft(reversed([_Bind(statement.target, item), *statement.body]))
-                case _:
-                    self._simple(statement, frame)
+            statement = pending.popleft()
+            with self._watched(statement, frame) if is_guest else _UNWATCHED:
+                match statement:
+                    case ast.Return():
+                        return statement.value and self._value(statement.value, frame)
+                    case ast.If():
+                        condition = self._value(statement.test, frame)
+                        if not isinstance(condition, _DYNAMIC):
+                            pending.extendleft(reversed(statement.body if condition else statement.orelse))
+                        elif has_return(statement):
+                            # The IR has no jumps, so each branch takes its own copy of what follows.
+                            paths = [*statement.body, *pending], [*statement.orelse, *pending]
+                            runs = [functools.partial(self._run, path, frame.fork()) for path in paths]
+                            return self._choose(condition, *runs, name=frame.function.__name__)
+                        else:
+                            self._branch(condition, statement, frame)
+                    case ast.For():
+                        source = self._value(statement.iter, frame)
+                        if isinstance(source, SpriteLoop):
+                            self._sprite_loop(source, statement, frame)
+                        else:
+                            for item in reversed(list(source)):
+                                pending.extendleft(reversed([_Bind(statement.target, item), *statement.body]))
+                    case _:
+                        self._simple(statement, frame)
         return None
+
+    @contextmanager
+    def _watched(self, statement: ast.stmt | _Bind, frame: _Frame) -> Iterator[None]:
+        """Whatever goes wrong in a user's statement is an error at its line."""
+        block = self._builder.open_block
+        start, function = len(block), frame.function
+        try:
+            if getattr(statement, "orelse", None) and not isinstance(statement, ast.If):
+                raise TypeError("cannot stage the `else` of a loop")
+            yield
+            guests.check(block[start:])
+        except CounterplayError:
+            raise
+        except Exception as error:
+            line = (statement.target if isinstance(statement, _Bind) else statement).lineno
+            raise located(error, function.__code__.co_filename, function.__globals__[SOURCE], line) from error
 
     def _simple(self, statement: ast.stmt | _Bind, frame: _Frame) -> None:
         match statement:
             case _Bind():
                 self._assign(statement.target, statement.value, frame)
+            case ast.Pass():
+                pass
             case ast.Expr():
                 self._value(statement.value, frame)
             case ast.Assign():
@@ -165,11 +244,35 @@ class Stager:
                 with self._value(item.context_expr, frame):
                     self._run(statement.body, frame)
             case ast.While():
-                carried = self._carry(statement, frame)
-                condition = lift(self._value(statement.test, frame))
-                self._builder.emit(ir.While(condition, self._round(statement, frame.fork(), carried)))
+                self._while(statement, frame)
             case _:
                 raise TypeError(f"{frame.function.__name__}: cannot stage `{ast.unparse(statement)}`")
+
+    def _while(self, statement: ast.While, frame: _Frame) -> None:
+        carried = self._carry(statement, frame)
+        with self._builder.block() as before:
+            condition = lift(self._value(statement.test, frame))
+        if before:
+            raise TypeError(
+                "the test of a `while` calls no mechanism's function: keep its result in a variable"
+            )
+        body = self._round(statement, frame.fork(), carried)
+        if not frame.is_guest:
+            self._builder.emit(ir.While(condition, body))
+            return
+        rounds = self._builder.name("rounds", lift(0))
+        may_go_on, counted = (
+            operate("lt", rounds, guests.MOST_ROUNDS),
+            ir.Assign(rounds, operate("add", rounds, 1)),
+        )
+        place = f"{frame.function.__code__.co_filename}:{statement.lineno}"
+        self._builder.emit(
+            ir.While(operate("and", condition, may_go_on), (*body, counted)),
+            ir.If(
+                operate("not", may_go_on),
+                (ir.Fault(f"the loop at {place} does not end", self._builder.line),),
+            ),
+        )
 
     def _assign(self, target: ast.expr, value: Any, frame: _Frame) -> None:
         if isinstance(target, ast.Name):
@@ -177,8 +280,10 @@ class Stager:
         elif isinstance(target, ast.Tuple):
             for part, item in zip(target.elts, value, strict=True):
                 self._assign(part, item, frame)
+        elif isinstance(place := self._member(target, frame), Place):
+            self._builder.store(place, value)
         else:
-            self._builder.store(self._member(target, frame), value)
+            raise TypeError(f"`{ast.unparse(target)}` is no variable of a sprite or of the world")
 
     def _branch(self, condition: ir.Expr, statement: ast.If, frame: _Frame) -> None:
         forks = frame.fork(), frame.fork()
@@ -256,7 +361,11 @@ class Stager:
             return self._value(node.value, frame)[self._value(node.slice, frame)]
         assert isinstance(node, ast.Attribute)
         owner = self._value(node.value, frame)
-        return operate(node.attr, owner) if isinstance(owner, _SYMBOLIC) else getattr(owner, node.attr)
+        if not isinstance(owner, _SYMBOLIC):
+            return getattr(owner, node.attr)
+        if node.attr not in ("x", "y") or lift(owner).type not in (ir.Type.POINT, ir.Type.VECTOR):
+            raise TypeError(f"`{ast.unparse(node.value)}` has no `{node.attr}`")
+        return operate(node.attr, owner)
 
     def _value(self, node: ast.expr, frame: _Frame) -> Any:
         match node:
@@ -272,7 +381,10 @@ class Stager:
                 for keyword in node.keywords:
                     value = self._value(keyword.value, frame)
                     keywords.update({keyword.arg: value} if keyword.arg else value)
-                return self.call(self._value(node.func, frame), *arguments, **keywords)
+                function = self._value(node.func, frame)
+                if frame.is_guest and not getattr(function, "is_staged", False):
+                    return self._call_plain(function, arguments, keywords, is_guest=True)
+                return self.call(function, *arguments, **keywords)
             case ast.BinOp():
                 return _apply(node.op, self._value(node.left, frame), self._value(node.right, frame))
             case ast.UnaryOp():
@@ -289,7 +401,7 @@ class Stager:
                     return self._value(node.body if condition else node.orelse, frame)
                 ways = [functools.partial(self._value, way, frame) for way in (node.body, node.orelse)]
                 return self._choose(condition, *ways)
-            case ast.Tuple():
+            case ast.Tuple() | ast.List():
                 return tuple(self._values(node.elts, frame))
             case ast.JoinedStr():
                 return "".join(map(str, self._values(node.values, frame)))

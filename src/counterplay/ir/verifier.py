@@ -37,6 +37,11 @@ _SIGNATURES: dict[str, Sequence[tuple[Type, ...]]] = {
 _OPERANDS = {name: operands for names, operands in _SIGNATURES.items() for name in names.split()}
 
 
+def fits(operation: ir.Op) -> bool:
+    """Whether its operands have types that it takes."""
+    return tuple(each.type for each in operation.arguments) in _OPERANDS.get(operation.name, ())
+
+
 def verify(program: ir.Program) -> None:
     for procedure in program.procedures:
         _Verifier(program, procedure).block(procedure.body, set())
@@ -106,8 +111,7 @@ class _Verifier:
                 self._require(index.type is Type.INT, "the index is no int", expression)
                 self._expression(index, defined)
             case ir.Op(name, arguments):
-                types = tuple(each.type for each in arguments)
-                self._require(types in _OPERANDS.get(name, ()), "wrong operands", expression)
+                self._require(fits(expression), "wrong operands", expression)
                 self._require(
                     expression.type is expressions.result_type(name, arguments), "wrong type", expression
                 )

@@ -18,6 +18,7 @@ SHAPING = "read as the rules are laid out, so that each value is compiled"
 AT_BIRTH = "read only as a sprite or a timer is made"
 OF_THE_TYPE = "one value for all the sprites of a type"
 PER_PLAYER, PER_COUNTER = "a list of whole numbers by player", "a list of whole numbers by counter"
+COUNTED = "a real that is mostly whole, and is then held as an int"
 WON_BY = "a list of truth values by player"
 
 _PLAIN = {bool: Holds.BOOL, int: Holds.INT, float: Holds.REAL, str: Holds.TEXT, Vector: Holds.DIRECTION}
@@ -32,12 +33,16 @@ class Declared(Parameter):
 def declared_by(source: Callable[..., Any]) -> dict[str, Declared]:
     """The VGDL parameters of a function or a dataclass."""
     found = {}
-    for name, parameter in inspect.signature(source).parameters.items():
+    for name, parameter in inspect.signature(source, eval_str=True).parameters.items():
         if parameter.kind is not parameter.KEYWORD_ONLY and not isinstance(source, type):
             continue
-        hint = parameter.annotation
+        hint = type(parameter.default) if parameter.annotation is parameter.empty else parameter.annotation
         if typing.get_origin(hint) in (typing.Union, types.UnionType):
             hint = typing.get_args(hint)[0]
+        if not hasattr(hint, "__metadata__") and hint not in _PLAIN:
+            raise TypeError(
+                f"annotate `{name}` as int, float, bool, str, Vector, Resource, Target or Offspring"
+            )
         holds, *marks = getattr(hint, "__metadata__", None) or (_PLAIN[hint],)
         required = parameter.default is parameter.empty
         default = None if required else parameter.default
@@ -63,6 +68,16 @@ class Mechanism:
     collects: bool = False
     shape: str = ""
     """How its sprites are drawn, where their parameters do not tell."""
+    opens_itself: bool = False
+    """Whether a class's own function starts its update, by noting where the sprite is."""
+    expires: bool = False
+    """Whether a class's sprites leave by age, which py-vgdl tells from a kill."""
+    sweeps: tuple[int, ...] = ()
+    """Which of infer-vgdl's four sweeps over the rules run an effect, if not the last alone."""
+    pushes: bool = False
+    """Whether an effect makes either sprite the other's pusher."""
+    clones: bool = False
+    """Whether an effect makes sprites of the type that the first sprite's `name` gives."""
 
     def parameters(self, common: type) -> dict[str, Declared]:
         found = declared_by(common) | declared_by(self.function)
@@ -80,7 +95,7 @@ class Mechanism:
     @functools.cached_property
     def sprites(self) -> dict[str, bool]:
         """Which of `first` and `second` an effect takes, and whether it needs each."""
-        parameters = inspect.signature(self.function).parameters
+        parameters = inspect.signature(self.function, eval_str=True).parameters
         return {
             name: isinstance(parameters[name].annotation, type)
             for name in ("first", "second")
@@ -114,6 +129,9 @@ _OPTIONS = {each.name for each in fields(Mechanism)} - {"name", "function", "def
 
 def _declare(table: str, name: str, /, **settings: Any) -> Callable[[Function], Function]:
     """Settings other than the fields of `Mechanism` are defaults of VGDL parameters."""
+
+    if not isinstance(name, str):
+        raise TypeError('give the decorator its name in VGDL, as in @effect("swapHealth")')
 
     def decorate(function: Function) -> Function:
         options = {"summary": " ".join((function.__doc__ or "").split())}

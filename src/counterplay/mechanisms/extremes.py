@@ -8,7 +8,8 @@ from collections.abc import Iterable
 from counterplay.mechanisms.kinds import Kind
 from counterplay.vgdl.game import Game
 
-_PIXELS_A_TICK = 2**31 / 2_000
+TICKS_ASSUMED = 2_000
+_PIXELS_A_TICK = 2**31 / TICKS_ASSUMED
 _LARGEST_DEFAULT_CELL = 800
 _IN_CELLS = ("speed", "value", "offset", "wMult", "hMult")
 _FORCES = ("gravity", "jump_strength", "ground_speedup_factor", "max_speed")

@@ -17,7 +17,7 @@ from counterplay.mechanisms.world import World
 _GROUND_PROBE = Point(0, 3)
 
 
-def _arguments(rule: Rule, **sprites: Sprite | None) -> dict[str, Any] | None:
+def arguments_of(rule: Rule, **sprites: Sprite | None) -> dict[str, Any] | None:
     """What the effect is called with, or None if it lacks a sprite that it needs."""
     wanted = rule.effect.sprites
     if any(needed and sprites[name] is None for name, needed in wanted.items()):
@@ -27,7 +27,7 @@ def _arguments(rule: Rule, **sprites: Sprite | None) -> dict[str, Any] | None:
 
 @staged
 def _run_effect(world: World, rule: Rule, first: Sprite | None, second: Sprite | None) -> Gates:
-    arguments = _arguments(rule, first=first, second=second)
+    arguments = arguments_of(rule, first=first, second=second)
     with world.within(actor=first, partner=second):
         world.fire()
         if arguments is None:
@@ -156,7 +156,7 @@ def serve_timers(world: World) -> None:
 
 
 @staged
-def _is_at_edge(world: World, sprite: Sprite) -> bool:
+def is_at_edge(world: World, sprite: Sprite) -> bool:
     """Quirk of Game.isAtEdge: a box with no area is at the edge wherever it is."""
     far = sprite.position + sprite.size
     return (
@@ -173,7 +173,7 @@ def edge_pass(world: World, sweep: Pass) -> None:
     for kind in sweep.first.family:
         with world.within(walking=(kind,), at_edge=True):
             for first in world.sprites(kind):
-                if _is_at_edge(world, first) and is_active(first) and not world.interrupted[world.line]:
+                if is_at_edge(world, first) and is_active(first) and not world.interrupted[world.line]:
                     _settle_accounts(world, sweep.rule, _run_effect(world, sweep.rule, first, None))
         # Quirk of Game.eventHandling: creating the type that is being gone through skips the rest of it, with
         # a message.

@@ -16,14 +16,22 @@ from counterplay.mechanisms.declarations import (
 )
 from counterplay.vgdl.vocabulary import Kind as Holds
 
-UP, LEFT, DOWN, RIGHT = Vector(0.0, -1.0), Vector(-1.0, 0.0), Vector(0.0, 1.0), Vector(1.0, 0.0)
+UP = Vector(0.0, -1.0)
+"""Towards the first row."""
+LEFT = Vector(-1.0, 0.0)
+"""Towards the first column."""
+DOWN = Vector(0.0, 1.0)
+"""Towards the last row."""
+RIGHT = Vector(1.0, 0.0)
+"""Towards the last column."""
 NONE, NIL = Vector(0.0, 0.0), Vector(-1.0, -1.0)
 DIRECTIONS = (UP, LEFT, DOWN, RIGHT)
-GRID, CONT = 0, 1
+GRID, CONT, GRAVITY = 0, 1, 2
 
 COMPASS = ("UP", "LEFT", "DOWN", "RIGHT")
 """The names of `DIRECTIONS`."""
-ACTIONS = ("NIL", "UP", "LEFT", "DOWN", "RIGHT", "USE", "ESCAPE")
+SINGLE_KEYS = ("NIL", "UP", "LEFT", "DOWN", "RIGHT", "USE", "ESCAPE")
+ACTIONS = (*SINGLE_KEYS, "USE_RIGHT", "USE_LEFT")
 """An action's code is its place here."""
 
 Colour = Annotated[str, Holds.COLOUR]
@@ -38,6 +46,7 @@ TypeInt = Annotated[int, Holds.INT, OF_THE_TYPE]
 TypeFlag = Annotated[bool, Holds.BOOL, OF_THE_TYPE]
 EffectName = Annotated[str, Holds.EFFECT]
 Resource = Annotated[str, Holds.RESOURCE]
+"""Annotates a parameter that names a resource."""
 Resources = Annotated[tuple[str, ...], Holds.RESOURCES]
 
 
@@ -121,6 +130,8 @@ class Kind:
     actions: tuple[str, ...] = ()
     is_avatar: bool = False
     walks: bool = False
+    lacks: frozenset[str] = frozenset()
+    """The parameters for which it has no value at all, in a dialect where that differs from 0."""
     is_sprite: bool = True
     problem: str = ""
     """Why no instance can be made, if none can."""
@@ -148,8 +159,10 @@ class Kind:
 
 
 Target = Annotated[Kind, Holds.TYPE]
+"""Annotates a parameter that names a sprite type."""
 Targets = Annotated[tuple[Kind, ...], Holds.TYPES]
 Offspring = Annotated[Kind, Holds.TYPE, CREATED]
+"""Annotates a parameter that names a type of which the mechanism creates sprites."""
 Brood = Annotated[tuple[Kind, ...], Holds.TYPES, CREATED]
 OffspringFamily = Annotated[Kind, Holds.TYPE, CREATED_WITH_FAMILY]
 

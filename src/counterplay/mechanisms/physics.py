@@ -47,6 +47,7 @@ def centre(corner: Point, size: Point) -> Vector:
 
 @staged
 def overlapping(first: Sprite, second: Sprite) -> bool:
+    """Whether two sprites share a positive area."""
     return overlap(first.position, first.size, second.position, second.size)
 
 
@@ -70,6 +71,7 @@ def distance(measurer: Sprite, start: Point, end: Point) -> float:
 
 @staged
 def random_direction(world: World, label: str = "direction") -> Vector:
+    """One of the four directions, each as likely. Give each draw of a mechanism its own `label`."""
     return lookup("compass", DIRECTIONS, world.uniform(label, 4, labels=COMPASS))
 
 

@@ -8,7 +8,6 @@ from counterplay.ir import nodes as ir
 from counterplay.ir.builder import Builder
 from counterplay.ir.language import Place, lift
 from counterplay.ir.staging import Stager
-from counterplay.mechanisms.extremes import is_confined
 from counterplay.mechanisms.kinds import Kind
 from counterplay.mechanisms.rulebook import Rulebook
 from counterplay.mechanisms.state import Sprite, initial_values
@@ -28,7 +27,7 @@ def stage(book: Rulebook, stages: Iterable[Stage], services: Iterable[Stage]) ->
             step.name, step.phase, step.line, tuple(body), step.kind.name if step.kind else ""
         )
 
-    kinds = (*book.sprite_kinds, *(rule.queue for rule in book.timers if rule.queue))
+    kinds = (*book.sprite_kinds, *book.records)
     shown = [world.time, world.block, world.cell, world.screen, world.log, world.crowded, world.next_id]
     for table in (world.action, world.played, world.score, world.outcome, world.avatar):
         shown += [table[player] for player in book.players]
@@ -41,7 +40,9 @@ def stage(book: Rulebook, stages: Iterable[Stage], services: Iterable[Stage]) ->
         globals=(*_fields(*shown), *book.open_fields),
         tick=tick,
         services={step.name: procedure(step) for step in services},
-        is_confined=not book.opened and is_confined(book.game, book.sprite_kinds),
+        is_confined=book.is_confined,
+        actions=book.action_codes,
+        last_tick=book.limits.last_tick,
     )
 
 
@@ -51,7 +52,7 @@ def _fields(*places: object) -> tuple[ir.Field, ...]:
 
 def _describe(kind: Kind, index: int, book: Rulebook) -> ir.KindInfo:
     sprite = Sprite(kind)
-    (presence,) = _fields(sprite.present if kind.is_avatar else sprite.alive)
+    (presence,) = _fields(sprite.present if kind.is_avatar and book.keeps_dead_avatars else sprite.alive)
     info = ir.KindInfo(
         kind.name, index, kind.line, presence, {}, _fields(sprite.id, sprite.lineage, sprite.alive)
     )
@@ -64,5 +65,6 @@ def _describe(kind: Kind, index: int, book: Rulebook) -> ir.KindInfo:
         initial={name: cast(ir.Const, lift(value)).value for name, value in initial_values(kind).items()},
         fields=tuple(dict.fromkeys((*info.fields, presence, *shown, *kind.open.values()))),
         open=frozenset(kind.open),
+        is_avatar=kind.is_avatar,
         few=kind.is_avatar or bool(kind.singletons),
     )

@@ -9,8 +9,8 @@ from counterplay.ir import nodes as ir
 from counterplay.ir.language import Variable, Vector, named
 from counterplay.ir.roles import Role
 from counterplay.mechanisms.declarations import CREATED, CREATED_WITH_FAMILY, Declared, Mechanisms
-from counterplay.mechanisms.extremes import may_overflow_in
-from counterplay.mechanisms.kinds import NONE, Kind, Traits
+from counterplay.mechanisms.extremes import TICKS_ASSUMED, is_confined, may_overflow_in
+from counterplay.mechanisms.kinds import NONE, SINGLE_KEYS, Kind, Traits
 from counterplay.mechanisms.parameters import (
     MOST_REPEATS,
     Place,
@@ -42,11 +42,18 @@ class Pass:
 
 @dataclass(frozen=True)
 class Limits:
-    """Where the reference engine ends a game by itself."""
+    """Where a game is ended from outside its own rules."""
 
     last_tick: int
     log: int
-    """The most messages that it may log."""
+    """The most messages that the reference engine may log."""
+    is_ours: bool = False
+    """Whether the engine has no limit on ticks, so that ours cuts a game off and leaves it undecided."""
+
+    @property
+    def ticks(self) -> int:
+        """As users know it. GVGAI plays one more."""
+        return self.last_tick + self.is_ours
 
 
 def _kept_field(name: str, start: object) -> ir.Field:
@@ -58,6 +65,15 @@ def _common(traits: type[_Common], values: Mapping[str, Any]) -> _Common:
 
 
 class Rulebook:
+    """As GVGAI binds them. Another dialect's is a subclass."""
+
+    common: tuple[type, type, type] = Traits, RuleTraits, EndingTraits
+    """The parameters that all classes, all effects and all terminations take."""
+    keeps_dead_avatars = True
+    offered: tuple[str, ...] | None = None
+    """The player's actions, if they do not depend on its avatar."""
+    action_codes: tuple[str, ...] = SINGLE_KEYS
+
     def __init__(
         self, game: vgdl.Game, mechanisms: Mechanisms, limits: Limits, opened: Collection[Place] = ()
     ) -> None:
@@ -80,11 +96,7 @@ class Rulebook:
         self.rules = tuple(rule for rule in rules if rule.traits.enabled)
         self.endings = tuple(self._ending(*each) for each in enumerate(game.terminations))
         self.resources = tuple(self._resources)
-        self._limiting = {
-            kind.own["resource_name"]: kind
-            for kind in self.kinds.values()
-            if kind.mechanism and kind.mechanism.name == "Resource"
-        }
+        self._limiting = self._limiting_kinds()
         self.resource_limits = {
             name: kind.own["limit"]
             for name, kind in self._limiting.items()
@@ -100,8 +112,22 @@ class Rulebook:
         self.sprite_kinds = tuple(kind for kind in self.kinds.values() if kind.can_exist)
         self.avatars = tuple(kind for kind in self.sprite_kinds if kind.is_avatar)
         self.timers = tuple(self._timers())
-        self.edge_passes = tuple(self._edge_passes())
-        self.collision_passes = tuple(self._collision_passes())
+        self.records = tuple(rule.queue for rule in self.timers if rule.queue)
+        """The kinds that are no sprites."""
+        self.passes = tuple(self._passes())
+
+    @property
+    def is_confined(self) -> bool:
+        is_short = self.limits.last_tick <= TICKS_ASSUMED
+        return is_short and not self.opened and is_confined(self.game, self.sprite_kinds)
+
+    def _limiting_kinds(self) -> dict[str, Kind]:
+        """By resource."""
+        return {
+            kind.own["resource_name"]: kind
+            for kind in self.kinds.values()
+            if kind.mechanism and kind.mechanism.name == "Resource"
+        }
 
     def kind(self, name: str) -> Kind:
         return self.kinds.get(name) or Kind(name, problem=f"the type '{name}' is not defined")
@@ -169,6 +195,12 @@ class Rulebook:
         kind.logged = source.logged
         self._open_for_type(Place(source.name, "singleton"), source.singleton)
 
+    def _open(self, kind: Kind, declared: Mapping[str, Declared], values: Mapping[str, Any]) -> None:
+        opened = {name: each for name, each in declared.items() if (kind.name, name) in self.opened}
+        kind.open = {name: field_of(each) for name, each in opened.items() if not is_of_the_type(each)}
+        for name in kind.own.keys() & (opened.keys() - kind.open.keys()):
+            self._open_for_type(Place(kind.name, name), values[name])
+
     def _bind(self, source: vgdl.SpriteType) -> None:
         kind = self.kinds[source.name]
         if source.class_name is None:
@@ -185,10 +217,7 @@ class Rulebook:
         kind.mechanism, kind.actions, kind.walks = mechanism, mechanism.actions, mechanism.walks
         kind.is_avatar = bool(mechanism.actions)
         kind.own = {name: value for name, value in values.items() if not hasattr(traits, name)}
-        opened = {name: each for name, each in declared.items() if (kind.name, name) in self.opened}
-        kind.open = {name: field_of(each) for name, each in opened.items() if not is_of_the_type(each)}
-        for name in kind.own.keys() & (opened.keys() - kind.open.keys()):
-            self._open_for_type(Place(kind.name, name), values[name])
+        self._open(kind, declared, values)
         kind.traits = replace(
             traits,
             cooldown=max(traits.cooldown, 1),
@@ -256,6 +285,10 @@ class Rulebook:
                     timer.queue = Kind(f"{name}:{rule.line}", line=rule.line, is_sprite=False, can_exist=True)
                     timer.site = self._site(rule.first, name, timer)
                     yield timer
+
+    def _passes(self) -> Iterator[Pass]:
+        yield from self._edge_passes()
+        yield from self._collision_passes()
 
     def _edge_passes(self) -> Iterator[Pass]:
         # Quirk of VGDLParser.parseInteractionSet: a type with k edge rules runs all of them k times.

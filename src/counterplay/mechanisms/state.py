@@ -83,6 +83,43 @@ class Sprite(Entity):
     player = Variable(0, causal=False, role=Role.PLAYER, description="the player that an avatar belongs to.")
     successors = Variable(0, causal=False, description="how many sprites have taken a sprite's place.")
 
+    is_newborn = Variable(
+        False,
+        transient=True,
+        description="whether a sprite was created in this tick, before its type's turn.",
+    )
+    is_queued = Variable(
+        False, transient=True, description="whether a sprite joins the game only as this tick ends."
+    )
+    spawns = Table(False, transient=True, description="whether a sprite has asked for a birth in this tick.")
+    spawns_at = Table(ORIGIN, transient=True, description="where it has asked for that birth.")
+    change = Table(0, transient=True, description="the sum of the changes of a resource that are queued.")
+    floor = Table(0, transient=True, description="the least that those changes leave of the resource.")
+    headroom = Table(0, transient=True, description="the least that they leave it short of its limit.")
+    pusher = Variable(
+        -1, transient=True, description="the id of the sprite that has pushed it in this tick, or -1."
+    )
+    has_shifted = Variable(
+        False, transient=True, description="whether a sprite has left its last position in this tick."
+    )
+    has_teleported = Variable(
+        False, transient=True, description="whether a sprite's latest move in this tick was to an exit."
+    )
+    has_had = Table(
+        False, transient=True, description="whether a sprite has had that effect, which acts once a tick."
+    )
+    is_airborne = Variable(False, description="whether a sprite has left the ground.")
+    is_removed = Variable(
+        False, transient=True, description="whether a sprite has been taken out in this tick, and not killed."
+    )
+    is_member = Table(
+        False, transient=True, description="whether a sprite lived when this tick first listed that group."
+    )
+    noted = Variable(
+        -1, transient=True, description="a sprite's index in its type's list if it is hit, and otherwise -1."
+    )
+    serial = Variable(0, description="a sprite's serial number, which it may share with others of its type.")
+
     due = Variable(0, role=Role.DUE, description="the time at which an entry of the timer queue fires.")
 
     def __init__(self, kind: Kind, name: str = "sprite") -> None:
@@ -175,6 +212,16 @@ class Globals(Entity):
     gate_flipped = Table(
         False,
         description="whether a rule's last firing left its score or counter switched from its parameter.",
+    )
+
+    is_wanted = Table(False, transient=True, description="whether a birth of that singleton is queued.")
+    wanted_at = Table(ORIGIN, transient=True, description="where that singleton is to be born.")
+    wanted_id = Table(0, transient=True, causal=False)
+    enrolled = Table(0, description="how many sprites of that type there have been, less those that expired.")
+    has_died = Table(False, description="whether an avatar of that type has been killed.")
+    estate = Table(0, description="what the first avatar of that type to be killed holds of a resource.")
+    appearance = Table(
+        NEVER, causal=False, description="how many sprites come before the first of that type in the level."
     )
 
     ended = Variable(False, observed=True, causal=False, role=Role.ENDED)

@@ -11,7 +11,7 @@ LOST, WON = 0, 1
 
 
 @staged
-def _living(world: World, *kinds: Kind | None) -> int:
+def living_among(world: World, *kinds: Kind | None) -> int:
     living = 0
     for named in kinds:
         for kind in named.family if named else ():
@@ -23,13 +23,13 @@ def _living(world: World, *kinds: Kind | None) -> int:
 @termination("SpriteCounter")
 def sprite_counter(world: World, *, stype: Target, limit: int = 0) -> bool:
     """Holds when `limit` or fewer sprites of the family `stype` are left."""
-    return world.may_end and _living(world, stype) <= limit
+    return world.may_end and living_among(world, stype) <= limit
 
 
 @termination("SpriteCounterMore")
 def sprite_counter_more(world: World, *, stype: Target, limit: int = 0) -> bool:
     """Holds when there are `limit` or more sprites of the family `stype`."""
-    return world.may_end and _living(world, stype) >= limit
+    return world.may_end and living_among(world, stype) >= limit
 
 
 @termination("MultiSpriteCounter")
@@ -43,7 +43,7 @@ def multi_sprite_counter(
     min: bool = False,
 ) -> bool:
     """Holds when the three families have exactly `limit` sprites together or, with `min`, at least that."""
-    living = _living(world, stype1, stype2, stype3)
+    living = living_among(world, stype1, stype2, stype3)
     return world.may_end and (living >= limit if min else living == limit)
 
 
@@ -53,7 +53,9 @@ def multi_sprite_counter_sub_types(
 ) -> bool:
     """Holds when the family `stype1` has exactly `limit` sprites, of exactly `subTypesNum` types."""
     family = stype1.family if stype1 else ()
-    return world.may_end and _living(world, stype1) == limit and kinds_present(world, family) == subTypesNum
+    return (
+        world.may_end and living_among(world, stype1) == limit and kinds_present(world, family) == subTypesNum
+    )
 
 
 @termination("Timeout")
@@ -75,7 +77,7 @@ def stop_counter(
     min: bool = False,
 ) -> bool:
     """Never holds, but stops the counters from ending the game while the families have `limit` sprites."""
-    living = _living(world, stype1, stype2, stype3)
+    living = living_among(world, stype1, stype2, stype3)
     world.may_end = living <= limit if min else living != limit
     return False
 

@@ -37,7 +37,7 @@ def stages(book: Rulebook) -> Iterator[Stage]:
         yield Stage(f"{kind} updates", Phase.UPDATE, kind.line, _update, (kind,), kind)
     if book.timers:
         yield Stage("timers", Phase.TIMED, 0, serve_timers)
-    for sweep in (*book.edge_passes, *book.collision_passes):
+    for sweep in book.passes:
         name = f"{sweep.first} {sweep.second or 'EOS'} > {sweep.rule.effect.name}"
         yield Stage(
             name, Phase.COLLISION if sweep.second else Phase.EDGE, sweep.rule.line, run_pass, (sweep,)
@@ -46,11 +46,16 @@ def stages(book: Rulebook) -> Iterator[Stage]:
         if watch := kind.sprite_class.after_effects:
             yield Stage(f"{kind} looks on", Phase.SETTLE, kind.line, _look_on, (kind, watch))
     yield Stage("sweep", Phase.SETTLE, 0, sweep_away)
+    yield from closing_stages(book, _conclude)
+
+
+def closing_stages(book: Rulebook, conclude: Callable[[World], None]) -> Iterator[Stage]:
+    """What follows once the dead have left, in any dialect."""
     for kind in book.sprite_kinds:
         yield Stage(f"{kind} is counted", Phase.COUNT, kind.line, count, (kind,), kind)
     for index, ending in enumerate(book.endings):
         yield Stage(f"terminal.{index}", Phase.TERMINAL, ending.line, try_ending, (index, ending))
-    yield Stage("outcome", Phase.OUTCOME, 0, _conclude)
+    yield Stage("outcome", Phase.OUTCOME, 0, conclude)
     yield Stage("time", Phase.CLOCK, 0, _advance_clock)
 
 
@@ -118,12 +123,18 @@ def _conclude(world: World) -> None:
         _award_first_ending(world)
     if world.log > world.book.limits.log:
         world.ended = True
+    stop_at_the_limit(world)
+
+
+@staged
+def stop_at_the_limit(world: World) -> None:
     if world.time >= world.book.limits.last_tick:
         world.truncated = not world.ended
         world.ended = True
-        for player in world.book.players:
-            world.outcome[player] = WON if world.outcome[player] == WON else LOST
-        require_avatars(world, world.time + 1, "the game reaches its last tick")
+        if not world.book.limits.is_ours:
+            for player in world.book.players:
+                world.outcome[player] = WON if world.outcome[player] == WON else LOST
+            require_avatars(world, world.time + 1, "the game reaches its last tick")
 
 
 @staged

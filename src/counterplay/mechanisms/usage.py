@@ -14,6 +14,7 @@ from counterplay.mechanisms import interactions, kinds, level, rulebook, service
 from counterplay.mechanisms.declarations import Mechanism, Mechanisms, declared_by
 from counterplay.mechanisms.state import STARTS_AS
 
+_OURS = f"{__package__}."
 _ENGINE = (interactions, kinds, level, rulebook, services, tick)
 
 
@@ -25,6 +26,12 @@ def unread_parameters(mechanism: Mechanism, common: type, among: Mechanisms) -> 
     if issubclass(common, kinds.Looks):
         read |= declared_by(kinds.Looks).keys()
     return frozenset(mechanism.parameters(common).keys() - read)
+
+
+def unread_arguments(mechanism: Mechanism) -> frozenset[str]:
+    """For a dialect that accepts no idle parameter but those that an effect's own function ignores."""
+    arguments = declared_by(mechanism.function).keys() if mechanism.sprites else set()
+    return frozenset(arguments - _locals_read(mechanism.function.__code__))
 
 
 def _parts(mechanism: Mechanism) -> list[Callable[..., object]]:
@@ -65,7 +72,7 @@ def _mentioned(functions: Iterable[Callable[..., object]]) -> set[str]:
 def _contents(function: FunctionType) -> tuple[set[str], list[FunctionType]]:
     names = set(_names_in(function.__code__))
     found = filter(inspect.isfunction, map(function.__globals__.get, names))
-    return names, [each for each in found if each.__module__.startswith(f"{__package__}.")]
+    return names, [each for each in found if getattr(each, "is_staged", each.__module__.startswith(_OURS))]
 
 
 def _names_in(code: CodeType) -> Iterator[str]:

@@ -31,6 +31,10 @@ class Scene:
     walking: tuple[Kind, ...] = ()
     """The kinds whose lists the reference is iterating over, and so cannot add to."""
     at_edge: bool = False
+    forgives: bool = False
+    """Whether the reference ignores an error here."""
+    living: tuple[Sprite, ...] = ()
+    """Those that are known to be alive as the effect starts."""
 
 
 def _possible(kinds: Kinds) -> list[Kind]:
@@ -38,10 +42,14 @@ def _possible(kinds: Kinds) -> list[Kind]:
 
 
 class World(Globals):
+    """What a mechanism sees of a game beyond its own sprites: the time, the scores, the screen and chance."""
+
     def __init__(self, book: Rulebook, builder: Builder) -> None:
         self.book = book
         self.scene = Scene()
         self.misread: dict[str, dict[tuple[str, ir.Value, str], None]] = defaultdict(dict)
+        self.requests: dict[Kind, dict[int, Kind]] = defaultdict(dict)
+        """By parent and occurrence, the types that updates have asked for, in a dialect where births wait."""
         self._builder, self._offers_sprites = builder, False
 
     @property
@@ -160,7 +168,7 @@ class World(Globals):
 
     def _draw(self, label: str, law: ir.Law, chance: ir.Expr | None = None, **details: Any) -> Any:
         actor, partner = self.scene.actor, self.scene.partner
-        assert actor is not None
+        assert actor is not None, "only a sprite's update, or an effect on a sprite, can draw"
         site = ir.Site(
             label, text_key(f"{self.scene.site}/{label}"), law, actor.kind.name, self.line, **details
         )

@@ -69,7 +69,7 @@ class Guide:
         self._arrays: list[np.ndarray] = []
         self._leads = goals.leads(program, self.terminals)
         self._created, self._moved = self._by_phase()
-        self.avatars = {name for name, kind in program.kinds.items() if kind.presence.role is not Role.ALIVE}
+        self.avatars = {name for name, kind in program.kinds.items() if kind.is_avatar}
         self._varying = {ir.slot_of(each) for each in tick_statements(program) if isinstance(each, ir.Store)}
         kinds = [
             kind

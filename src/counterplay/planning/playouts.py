@@ -18,7 +18,7 @@ from counterplay.planning.guide import kernel
 from counterplay.planning.kernel import follow
 from counterplay.planning.policy import Planner, imagined_luck
 from counterplay.planning.solver import trimmed
-from counterplay.planning.static.relevance import EVERY_TICK
+from counterplay.planning.static.relevance import every_tick
 
 _OPENING_STEPS, _TRIMMING_STEPS = 30_000, 10_000
 _THINKING_STEPS, _IDLE_TICKS = 400_000, 10
@@ -54,7 +54,7 @@ class _PolicyPlayer:
     def wins(self, state: bytes, opening: bytes) -> bool:
         board = self._board
         board.steps += _COST_OF_A_PLAYOUT
-        board.play(state, b"" if self._decide else bytes([RANDOM]) * EVERY_TICK)
+        board.play(state, b"" if self._decide else bytes([RANDOM]) * every_tick(board.simulator.program))
         while self._decide and not board.is_over:
             state = board.state
             board.play(state, encode_actions([self._decide(State(board.simulator, state, self._names))], 1))

@@ -14,7 +14,7 @@ from counterplay.planning.budget import Budget, Meter
 from counterplay.planning.kernel import tables as t
 from counterplay.planning.search import Method, Search, fingerprint_of
 from counterplay.planning.solver import Exhaustion, Solver, Win, trimmed
-from counterplay.planning.static.relevance import EVERY_TICK
+from counterplay.planning.static.relevance import every_tick
 
 DEFAULT_STEPS = 1_000_000
 _IMAGINATION = text_key("imagined luck")
@@ -31,7 +31,7 @@ class Planner:
     def __init__(self, board: Board, steps: int) -> None:
         self._board, self._steps = board, steps
         self._openings: dict[int, bytes] = {}
-        self.resignation = bytes(2 * EVERY_TICK * board.players)
+        self.resignation = bytes(2 * every_tick(board.simulator.program) * board.players)
         """NIL for good: a plan that stays longer than any game."""
 
     def opening(self, state: bytes) -> bytes:
@@ -53,7 +53,7 @@ class Planner:
     def revised(self, state: bytes, plan: bytes) -> bytes:
         """The plan to follow from this state. It has at least one move."""
         board = self._board
-        if len(plan) > EVERY_TICK * board.players:
+        if len(plan) > every_tick(board.simulator.program) * board.players:
             return plan
         futures = [
             board.reseeded(state, imagined_luck(state) + each)

@@ -14,7 +14,7 @@ from counterplay.planning.board import Board
 from counterplay.planning.guide import Guide, kernel
 from counterplay.planning.kernel import exhaust, fingerprint, guided, tree
 from counterplay.planning.kernel import tables as t
-from counterplay.planning.static.relevance import EVERY_TICK
+from counterplay.planning.static.relevance import every_tick
 
 MOST_NODES = 2**21
 _MOST_STORED_BYTES = 2**28
@@ -38,7 +38,7 @@ class Search:
         self._kept: list[object] = [board]
         self._worlds = Worlds(board.simulator.machine, 1)
         self._worlds.load(0, root)
-        self._trail = np.zeros(EVERY_TICK, np.uint16)
+        self._trail = np.zeros(every_tick(board.simulator.program), np.uint16)
         is_exhaustive = method is Method.EXHAUSTIVE
         context = self._exhaustive_context(board) if is_exhaustive else board.context
         stored = min(_MOST_STORED_BYTES, nodes * 1024) + 8 * len(root)
@@ -65,7 +65,7 @@ class Search:
                 t.STORE_END: store + stored,
                 t.SEEN: self._allocate(16 * slots),
                 t.SEEN_MASK: slots - 1,
-                t.PERIOD: EVERY_TICK if is_timed else guide.relevance.period,
+                t.PERIOD: every_tick(board.simulator.program) if is_timed else guide.relevance.period,
                 # An edit that is still to come may write the scenery.
                 t.KEPT_FROM: board.simulator.arena.ranges[r.SCENERY_TO] if is_steady else 0,
                 t.PASSES_WINS: passes_wins,
@@ -99,7 +99,7 @@ class Search:
                 t.TALLIES: self._allocate(4 * slots),
                 t.TALLY_MASK: 2 * slots - 1,
                 t.ROLLS_OUT: self.method is Method.ROLLOUTS,
-                t.ERA: _TICKS_TO_AN_ERA if guide.is_restless else EVERY_TICK,
+                t.ERA: _TICKS_TO_AN_ERA if guide.is_restless else len(self._trail),
                 t.LUCK: signed(luck),
                 t.FOUND_MERIT: -(2**62),
             }
@@ -145,9 +145,12 @@ class Search:
         return moves.view(np.uint8).reshape(-1, 2)[:, : self._players].tobytes()
 
 
-def fingerprint_of(board: Board, state: bytes, period: int = EVERY_TICK) -> int:
+def fingerprint_of(board: Board, state: bytes, period: int | None = None) -> int:
     """Equal for states that differ in nothing that can matter, but for their luck and whole periods."""
     words = np.zeros(t.SEARCH.size // 8, np.int64)
-    for word, value in (board.guide.words | {t.CONTEXT: board.context.address, t.PERIOD: period}).items():
+    for word, value in (
+        board.guide.words
+        | {t.CONTEXT: board.context.address, t.PERIOD: period or every_tick(board.simulator.program)}
+    ).items():
         words[word.offset // 8] = value
     return kernel()[fingerprint.take](words.ctypes.data, address_of(state))

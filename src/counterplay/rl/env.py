@@ -14,6 +14,7 @@ from counterplay.engine.observation.kinds import CELL, RADIUS, Observation
 from counterplay.engine.observation.room import Room
 from counterplay.engine.policies import AnyPolicy
 from counterplay.engine.state import State
+from counterplay.mechanisms.choosing import Files
 from counterplay.model import Episode, GameSettings, Model
 from counterplay.rl.episodes import Episodes
 from counterplay.rl.observations import (
@@ -48,6 +49,9 @@ class EnvOptions(TypedDict, total=False):
     """It truncates every episode."""
     lenient: bool
     settings: GameSettings | None
+    dialect: str | None
+    mechanisms: Files
+    tick_limit: int | None
     render_mode: str | None
 
 
@@ -70,6 +74,9 @@ class Playable:
         max_ticks: int | None = None,
         lenient: bool = False,
         settings: GameSettings | None = None,
+        dialect: str | None = None,
+        mechanisms: Files = (),
+        tick_limit: int | None = None,
         render_mode: str | None = None,
     ) -> None:
         require_render_mode(render_mode)
@@ -82,6 +89,9 @@ class Playable:
             win_reward=win_reward,
             lenient=lenient,
             settings=settings,
+            dialect=dialect,
+            mechanisms=mechanisms,
+            tick_limit=tick_limit,
         )
         self._observations = Observations(self._task, Observation(observation, room, cell, radius, player))
         self.render_mode = render_mode

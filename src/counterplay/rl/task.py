@@ -4,17 +4,19 @@ import math
 import operator
 import os
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
 from counterplay._support.files import StrPath
 from counterplay.engine import playing
 from counterplay.engine.actions import action_code
-from counterplay.engine.interventions import LAST_STATE, Do, as_interventions
+from counterplay.engine.interventions import Do, as_interventions
 from counterplay.engine.parameters import require_written_alike, under
 from counterplay.engine.runner import Stage
 from counterplay.engine.timeline import Setting
 from counterplay.errors import CounterplayError, LimitError
+from counterplay.mechanisms.choosing import Files
 from counterplay.model import GameSettings, Model, compile
 
 Level = StrPath | int | Model
@@ -35,8 +37,14 @@ class Task:
         win_reward: float = 0.0,
         lenient: bool = False,
         settings: GameSettings | None = None,
+        dialect: str | None = None,
+        mechanisms: Files = (),
+        tick_limit: int | None = None,
     ) -> None:
-        model = game if isinstance(game, Model) else compile(game, lenient=lenient, settings=settings)
+        rules: dict[str, Any] = {"dialect": dialect, "mechanisms": mechanisms, "tick_limit": tick_limit}
+        model = (
+            game if isinstance(game, Model) else compile(game, lenient=lenient, settings=settings, **rules)
+        )
         given = _listed(level) if level is not None else [model if model.level else 0]
         if not given:
             raise CounterplayError("the list of levels is empty")
@@ -46,7 +54,7 @@ class Task:
             raise CounterplayError(f"win_reward is a number, not {win_reward!r}")
         self.win_reward = float(win_reward)
         self.drawn, self.players = len(given), model.players
-        self.do, self.max_ticks = as_interventions(do), min(max_ticks or LAST_STATE, LAST_STATE)
+        self.do, self.max_ticks = as_interventions(do), min(max_ticks or model.last_state, model.last_state)
         self.levels = tuple(under(_opened(model, each), self.do) for each in (*given, *_listed(held_out)))
         self.actions = tuple(
             (*dict.fromkeys(name for each in self.levels for name in each.actions[player][:-1]), "NIL")

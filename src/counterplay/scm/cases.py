@@ -8,7 +8,6 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 from counterplay.ir import nodes as ir
 from counterplay.ir.roles import Role
-from counterplay.mechanisms.kinds import ACTIONS
 from counterplay.scm.clauses import EquationStep, descend, terms_of
 from counterplay.scm.lineups import avatar_kinds, lineups
 from counterplay.scm.paths import PathFinder
@@ -62,7 +61,7 @@ class CaseSplitter:
         """Each player's action, and whether an avatar lives, if it is the only one of its kind."""
         for each in self._program.globals:
             if each.role is Role.ACTION:
-                yield ("", each.name), [const(code) for code in range(len(ACTIONS))]
+                yield ("", each.name), [const(code) for code in range(len(self._program.actions))]
         for kind in alone:
             yield (kind, Role.ALIVE), [TRUE, FALSE]
 

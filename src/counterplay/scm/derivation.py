@@ -31,6 +31,7 @@ from counterplay.scm.clobbering import Disturbance
 from counterplay.scm.dead_values import without_unread
 from counterplay.scm.families import Visit, joined
 from counterplay.scm.folds import Loop, is_parallel
+from counterplay.scm.lineups import avatar_kinds
 from counterplay.scm.symbolic_state import OFFERS, OrderMattersError, SymbolicState
 from counterplay.scm.terms import NO_OPTIONS, TRUE, Binder, Chance, Sort, Table, Term
 
@@ -51,7 +52,8 @@ def derive_steps(
     ]
     setting = _Setting(program, absent, rules_off, held, set().union(*stores))
     # The equations always read who controls which avatar, if the program keeps track of it.
-    setting.bookkeeping = {slot for slot in setting.stored if role_of(slot[1]) in (Role.AVATAR, Role.PLAYER)}
+    steering = (Role.AVATAR, Role.PLAYER) if avatar_kinds(program) else ()
+    setting.bookkeeping = {slot for slot in setting.stored if role_of(slot[1]) in steering}
     steps = [_Deriver(setting).step(procedure) for procedure in program.tick]
     # Bookkeeping is written out only if some equation turns out to read it.
     while wanted := _bookkeeping_read(steps) - setting.bookkeeping:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from counterplay._support.words import OUTCOMES
-from counterplay.mechanisms.kinds import ACTIONS
+from counterplay.mechanisms.kinds import SINGLE_KEYS
 from counterplay.scm.notation import Notation
 
 CONVENTIONS = (
@@ -46,7 +46,7 @@ _WORDS = {
     "remainder": ("a mod b", "the remainder of a / b, which has the sign of a."),
     "single": ("single(x)", "x rounded to a 32-bit float."),
     "atan2": ("atan2(y, x)", "the angle of (x, y), in radians."),
-    ".action": ("action", f"what a player does in the tick: one of {', '.join(ACTIONS)}."),
+    ".action": ("action", f"what a player does in the tick: one of {', '.join(SINGLE_KEYS)}."),
     ".noise": ("noise", "a sprite's draws, each independent of all others; the word after it says which."),
     ".avatar": ("players_avatar", "the sprite that the player steers; with several, avatar_of_player."),
     ".size": ("size", "the width and height of a sprite in pixels."),

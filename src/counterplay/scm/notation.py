@@ -162,7 +162,7 @@ class Speller:
             case "lookup":
                 table, index = term.detail, arguments[0]
                 if index.op == "read" and index.detail.field.role is Role.ACTION:
-                    table = table._replace(labels=tuple(ACTIONS))
+                    table = table._replace(labels=ACTIONS[: len(table.entries)])
                 return f"{self._notation.table(table)}({self.spell(index)})", _ATOM
             case "exists" | "count" | "sum" | "least":
                 return self._quantified(term)

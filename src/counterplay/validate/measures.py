@@ -10,7 +10,7 @@ from counterplay.mechanisms.kinds import ACTIONS
 from counterplay.planning.board import Board
 from counterplay.planning.budget import Budget, Meter
 from counterplay.planning.policy import Planner
-from counterplay.planning.static.relevance import EVERY_TICK
+from counterplay.planning.static.relevance import every_tick
 from counterplay.validate.verdict import WinRate
 
 _EPISODES, _REPLANNING_EPISODES, _JOURNALED_EPISODES = 100, 20, 3
@@ -24,7 +24,7 @@ def fresh_seeds(seed: int, count: int) -> list[int]:
 
 
 def held(board: Board, code: int) -> bytes:
-    return bytes([code]) * (EVERY_TICK * board.players)
+    return bytes([code]) * (every_tick(board.simulator.program) * board.players)
 
 
 def is_won_by_waiting(board: Board, seed: int) -> bool:

@@ -38,6 +38,7 @@ _COLUMNS = (
 )
 _EXTRAS = ("players", "cells", "repair")
 """Further columns, as JSON. A file has them once one of its rows does."""
+_ALL_COLUMNS = (*_COLUMNS, *_EXTRAS, "dialect")
 _LONGEST_CELL = 2**30
 _ROW_START = '{"level": '
 
@@ -97,7 +98,7 @@ class ResultsFile:
         self._rewrite()
 
     def _rewrite(self) -> None:
-        self._columns = _COLUMNS + _EXTRAS * any(map(_has_extras, self._rows.values()))
+        self._columns = _ALL_COLUMNS if any(map(_has_extras, self._rows.values())) else _COLUMNS
         header = csv_text([self._columns], "\r\n") if self._is_csv else ""
         write_text(self._path, header + "".join(map(self._line, self._rows.values())))
 
@@ -107,6 +108,7 @@ class ResultsFile:
             return json.dumps(entry) + "\n"
         witness = entry["witness"] or {}
         moves = (each if isinstance(each, str) else ",".join(each) for each in witness.get("actions", ()))
+        entry["dialect"] = row.verdict.dialect
         entry |= witness | {name: " ".join(map(str, entry[name])) for name in _LISTS}
         entry |= {"actions": " ".join(moves), "diagnostics": json.dumps(entry["diagnostics"])}
         entry |= {name: json.dumps(entry[name]) for name in _EXTRAS if name in entry}
@@ -120,7 +122,7 @@ class ResultsFile:
                 return
             records = [each for each in csv.reader(io.StringIO(text)) if "".join(each).strip()]
             columns = tuple(records.pop(0)) if records else _COLUMNS
-            if columns not in (_COLUMNS, _COLUMNS + _EXTRAS):
+            if columns not in (_COLUMNS, _ALL_COLUMNS):
                 raise self._refusal("its columns are not those of a screening")
         else:
             records = [[line] for line in text.split("\n") if line.strip()]
@@ -152,7 +154,7 @@ class ResultsFile:
 
 
 def _has_extras(row: _Row) -> bool:
-    return any(getattr(row.verdict, name) for name in _EXTRAS)
+    return any(getattr(row.verdict, name) for name in _EXTRAS) or row.verdict.dialect != Verdict.dialect
 
 
 def _from_cells(columns: Iterable[str], record: Iterable[str]) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from counterplay._support.executors import as_finished, open_executor
 from counterplay._support.files import StrPath
 from counterplay._support.progress import Progress
 from counterplay.errors import CounterplayError, LimitError
+from counterplay.mechanisms.gvgai import GVGAI
 from counterplay.model import Model
 from counterplay.planning.budget import Budget
 from counterplay.validate.level import check_level, require_seed
@@ -61,6 +62,8 @@ def screen(
         seed,
         measure,
         *(["repair"] if repair else []),
+        # Rows that were stored before there were dialects are GVGAI's.
+        *([game.compiled.dialect.record] if game.compiled.dialect.record != GVGAI.record else []),
     )
     keys = {name: fingerprint(setting, name, text) for name, text in texts.items()}
     results = ResultsFile(output, game.game.file) if output is not None else None
@@ -76,8 +79,8 @@ def screen(
         if name not in verdicts
     }
     with nullcontext(executor) if executor else open_executor() as pool:
-        for _, verdict in as_finished(pool, jobs.items(), _MOST_IN_FLIGHT):
-            verdicts[verdict.level] = verdict
+        for _, found in as_finished(pool, jobs.items(), _MOST_IN_FLIGHT):
+            verdict = verdicts[found.level] = replace(found, dialect=game.dialect)
             if results:
                 results.add(keys[verdict.level], verdict)
             if progress:

@@ -66,6 +66,8 @@ class Verdict:
     """The column and row of each sprite that is in a dead end."""
     repair: Repair | None = None
     """From a screening that was asked to repair, for a level that is not won."""
+    dialect: str = "gvgai"
+    """The rules by which it was played."""
 
     @property
     def ok(self) -> bool:
@@ -97,6 +99,7 @@ class Verdict:
             "players": [each.to_json() for each in self.players],
             "cells": [list(each) for each in self.cells],
             "repair": self.repair and self.repair.to_json(),
+            "dialect": None if self.dialect == Verdict.dialect else self.dialect,
         }
         entry |= {name: value for name, value in extras.items() if value}
         return entry | {
@@ -138,6 +141,7 @@ class Verdict:
             ),
             cells=tuple((column, row) for column, row in entry.get("cells") or ()),
             repair=Repair.from_json(entry["repair"]) if entry.get("repair") else None,
+            dialect=str(entry.get("dialect") or cls.dialect),
         )
 
 

@@ -15,6 +15,8 @@ class Code(StrEnum):
     PASTED_CHARACTER = "pasted-character"
     PY_VGDL = "py-vgdl"
     PY_VGDL_ONLY = "py-vgdl-only"
+    DIALECT = "dialect"
+    EMPA = "empa"
     LOG_LIMIT = "log-limit"
 
     # Lines and sections
@@ -46,6 +48,7 @@ class Code(StrEnum):
     # Sprite types
     UNKNOWN_CLASS = "unknown-class"
     MISSING_CLASS = "missing-class"
+    FATAL_CLASS = "fatal-class"
     MASKED_CLASS = "masked-class"
     DEFINED_TWICE = "defined-twice"
     SPAWNS_ITSELF = "spawns-itself"
@@ -61,6 +64,7 @@ class Code(StrEnum):
     # Levels
     LEVEL_MARGIN = "level-margin"
     CUT_ROW = "cut-row"
+    UNEVEN_ROW = "uneven-row"
     EMPTY_ROW = "empty-row"
     UNMAPPED_CHARACTER = "unmapped-character"
     WIDE_CHARACTER = "wide-character"

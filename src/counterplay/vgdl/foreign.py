@@ -23,14 +23,14 @@ def warn_of_py_vgdl(lines: list[Line], report: Reporter) -> None:
                 f"{quote(word.text)} is a sign of infer-vgdl, a fork of py-vgdl; "
                 "the game is played by GVGAI's rules, and the two dialects play differently"
             )
-            report.warn(Code.PY_VGDL, word, message)
+            report.warn(Code.PY_VGDL, word, message, "to play it by its own, pass --dialect infer-vgdl")
             return
         if equals and (key in _OWN_KEYS or value in _OWN_PHYSICS or _EXPRESSION.fullmatch(value)):
             message = (
                 f"{quote(word.text)} is py-vgdl's and is ignored; "
                 "the game is played by GVGAI's rules, and the two dialects play differently"
             )
-            report.warn(Code.PY_VGDL, word, message)
+            report.warn(Code.PY_VGDL, word, message, "to play it by py-vgdl's, pass --dialect py-vgdl")
             return
 
 
@@ -40,7 +40,7 @@ def unknown_name(
     """The fault of a class, effect or termination that the vocabulary lacks."""
     if name.text in vocabulary.foreign:
         message = f"{quote(name.text)} is py-vgdl's own {what}, which GVGAI's rules cannot run"
-        return Code.PY_VGDL_ONLY, name, message, "only GVGAI's dialect of VGDL is supported"
+        return Code.PY_VGDL_ONLY, name, message, "name the game's own dialect with --dialect"
     if suggestion is None and code is Code.UNKNOWN_CLASS:
-        suggestion = "use one of GVGAI's classes; a custom Python class from py-vgdl cannot be run"
+        suggestion = "use one of GVGAI's classes, or write your own and pass --mechanisms FILE"
     return code, name, f"unknown {what} {quote(name.text)}", suggestion

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from counterplay.vgdl.diagnostics import Diagnostic
 from counterplay.vgdl.source import Location
-from counterplay.vgdl.vocabulary import Signature
+from counterplay.vgdl.vocabulary import PythonSyntax, Signature
 
 Direction = tuple[float, float]
 Value = bool | int | float | str | Direction
@@ -56,6 +56,10 @@ class Rule:
     location: Location
     signature: Signature | None = field(default=None, compare=False, repr=False)
     """With the parameters of an effect that it delays."""
+    partners: tuple[str, ...] = ()
+    """In a Python dialect: the seconds, EOS and ANY, in the order written."""
+    fault: str = ""
+    """Why running the effect would crash the reference, if a reading has let that pass."""
 
 
 @dataclass(frozen=True)
@@ -95,6 +99,8 @@ class Game:
     """The value given to, or drawn for, each GameSpace parameter."""
     logged: int
     """Messages that the reference logs while it parses the game."""
+    python: PythonSyntax | None = None
+    """How it and its levels are read, if not as in GVGAI."""
 
 
 @dataclass(frozen=True)

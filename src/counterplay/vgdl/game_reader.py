@@ -13,6 +13,7 @@ from counterplay.vgdl.limits import MAX_COUNTERS, MAX_SQUARE_SIZE, MAX_TERMINATI
 from counterplay.vgdl.lines import Line, assignments, game_lines, warn_of_bare_words
 from counterplay.vgdl.outline import outline
 from counterplay.vgdl.parameters import Checked, Scope, check_parameters, warn_of_unknown
+from counterplay.vgdl.python.game_reader import read_python_game
 from counterplay.vgdl.reporter import Reporter, UnusableError
 from counterplay.vgdl.sections import entries, section_headers
 from counterplay.vgdl.sprite_set import read_sprite_set
@@ -46,6 +47,8 @@ def read_game(
     `lenient` reads exactly as the reference engine does. `settings` fixes parameters of a GameSpace by
     name; the others are drawn from `seed`.
     """
+    if vocabulary.python:
+        return read_python_game(text, vocabulary, file, lenient, settings or {})
     report = Reporter(file, lenient=lenient)
     try:
         lines = game_lines(text, report)
@@ -88,7 +91,7 @@ def _game(text: str, root: Line, headers: list[Line], scope: Scope) -> Game:
                 report.check_limit(len(terminations), MAX_TERMINATIONS, "terminations", line.first)
     check_rules(rules, sprites.types, report)
     if not any(header.section == "TerminationSet" and header.children for header in headers):
-        message = "the game has no terminations, so it can only be lost, at tick 2000"
+        message = "the game has no terminations, so only the limit on ticks can end it"
         report.warn(Code.MISSING_SECTION, root.first, message, "add a TerminationSet")
 
     own = _root_parameters(root, scope)

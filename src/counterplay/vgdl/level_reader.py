@@ -11,6 +11,7 @@ from counterplay.vgdl.generated_level import in_the_games_characters, split_off_
 from counterplay.vgdl.level_margins import without_margins
 from counterplay.vgdl.limits import MAX_LEVEL_CELLS, MAX_LEVEL_SIDE, MAX_LEVEL_SIZE, MAX_LEVEL_SPRITES
 from counterplay.vgdl.lines import starts_game
+from counterplay.vgdl.python.rows import even_rows
 from counterplay.vgdl.reporter import REFERENCE_LOG_LIMIT, Reporter, UnusableError, quote
 from counterplay.vgdl.source import Word
 from counterplay.vgdl.text import fenced_blocks, only_block, read_lines, without_pasted_characters
@@ -19,22 +20,30 @@ _UNMAPPED_HELP = {
     "#": "`#` starts a comment, and cannot be mapped",
     ".": "use a space for an empty cell, or map it to a type: `. > floor`",
 }
+_LOG_HELP = (
+    "map every character, and remove unknown parameters. Another dialect would allow it: "
+    "--dialect py-vgdl takes an unmapped character for an empty cell"
+)
 _SCREEN_PIXELS = 800
 _REFERENCE_SPRITE_LIMIT = 10_000
 
 
 def read_level(text: str, game: Game, *, file: str = "<level>", lenient: bool = False) -> Reading[Level]:
     """Read a level of `game`. A fault of the game that this level would meet is an error here."""
-    report = Reporter(file, lenient=lenient)
+    report = Reporter(file, lenient=lenient, engine=game.python.engine if game.python else "GVGAI")
     try:
         own, lines = split_off_mapping(read_lines(text, MAX_LEVEL_SIZE, report), report)
         written, game = game, game if own is None else replace(game, mappings=own)
         lines = _cleaned(lines, game, report)
+        if game.python:
+            lines = even_rows(lines, report)
+        elif not lenient:
+            lines = without_margins(lines, report)
         rows = _rows(lines, report)
     except UnusableError:
         return report.reading(None)
     cells = _Cells(lines, rows)
-    unmapped = _count_unmapped(cells, game, report)
+    unmapped = 0 if game.python else _count_unmapped(cells, game, report)
     placed = _placed_types(cells, game, report)
     if placed.total() > MAX_LEVEL_SPRITES:
         message = f"more than the limit of {MAX_LEVEL_SPRITES:,} sprites in a level"
@@ -42,7 +51,10 @@ def read_level(text: str, game: Game, *, file: str = "<level>", lenient: bool = 
         return report.reading(None)
     if not lenient:
         _check_created_types(placed, game, report)
-    _check_population(placed, unmapped, lines[0], game, report)
+    if not game.python:
+        _check_population(placed, unmapped, lines[0], game, report)
+    elif not _has_avatar(tuple(placed), game):
+        report.warn(Code.AVATAR_COUNT, lines[0], "the level has no avatar, so no action does anything")
     block_size = game.square_size or max(2, _SCREEN_PIXELS // max(len(rows), len(rows[0])))
     rows, added = (rows, {}) if own is None else in_the_games_characters(rows, own, written)
     return report.reading(Level(file, text, rows, block_size, unmapped, added))
@@ -76,7 +88,7 @@ def _cleaned(lines: list[Word], game: Game, report: Reporter) -> list[Word]:
     lines = [without_pasted_characters(line, report, keep=mapped) for line in lines]
     if not any(line.text.strip() for line in lines):
         report.give_up(Code.EMPTY_FILE, report.whole_file, "the file is empty")
-    return without_margins(lines, report)
+    return lines
 
 
 def _rows(lines: list[Word], report: Reporter) -> tuple[str, ...]:
@@ -162,7 +174,7 @@ def _check_population(placed: Counter[str], unmapped: int, top: Word, game: Game
     logged += avatars.total() > game.players
     if logged > REFERENCE_LOG_LIMIT:
         message = f"the game ends after one tick: loading logs {logged:,} faults, and more than 25 end a game"
-        report.warn(Code.LOG_LIMIT, top, message, "map every character, and remove unknown parameters")
+        report.warn(Code.LOG_LIMIT, top, message, _LOG_HELP if unmapped else "remove unknown parameters")
 
 
 def _has_avatar(names: tuple[str, ...], game: Game) -> bool:

@@ -50,7 +50,7 @@ class Line:
         return next((i for i, word in enumerate(self.words) if i and word.text == ARROW), None)
 
 
-def game_lines(text: str, report: Reporter) -> list[Line]:
+def game_lines(text: str, report: Reporter, *, python: bool = False) -> list[Line]:
     """The lines that count. A strict reading takes them from a Markdown fence, if the game is in one."""
     rows = read_lines(text, MAX_GAME_SIZE, report)
     if not report.lenient:
@@ -58,7 +58,7 @@ def game_lines(text: str, report: Reporter) -> list[Line]:
         rows = only_block(blocks, "game", report) if blocks else rows
     lines: list[Line] = []
     for row in rows:
-        if row.text and not row.text.strip("#"):
+        if row.text and not row.text.strip("#") and not python:
             report.forgive(
                 Code.HASH_LINE, row, "GVGAI crashes on a line made only of `#`", "add a space to it"
             )

@@ -22,8 +22,8 @@ class UnusableError(Exception):
 
 
 class Reporter:
-    def __init__(self, file: str, *, lenient: bool) -> None:
-        self.lenient = lenient
+    def __init__(self, file: str, *, lenient: bool, engine: str = "GVGAI") -> None:
+        self.lenient, self.engine = lenient, engine
         self.whole_file = Word("", Location(file, 0))
         self.logged = 0
         """Messages that the reference has logged so far."""

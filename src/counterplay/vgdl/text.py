@@ -40,7 +40,7 @@ def read_lines(text: str, limit: int, report: Reporter) -> list[Word]:
         report.forgive(
             Code.BYTE_ORDER_MARK,
             lines[0].part(0, 1),
-            "GVGAI cannot read a byte-order mark",
+            f"{report.engine} cannot read a byte-order mark",
             "save the file as UTF-8 without one",
         )
     return lines
@@ -55,7 +55,7 @@ def without_pasted_characters(line: Word, report: Reporter, *, keep: str = "") -
         for character in sorted(set(pattern.findall(text)).difference(keep)):
             at = line.text.index(character)
             outcome = "read as a space" if replacement else "left out"
-            message = f"the character U+{ord(character):04X} is {outcome}; GVGAI would keep it"
+            message = f"the character U+{ord(character):04X} is {outcome}; {report.engine} would keep it"
             report.warn(Code.PASTED_CHARACTER, line.part(at, at + 1), message)
             text = text.replace(character, replacement)
     return line.spelt(unicodedata.normalize("NFC", text))
@@ -80,5 +80,6 @@ def only_block(blocks: list[tuple[Word, list[Word]]], what: str, report: Reporte
     fence, lines = blocks[0]
     if len(blocks) > 1:
         report.error(Code.FENCE, blocks[1][0], f"a second Markdown fence holds a {what}", "keep only one")
-    report.warn(Code.FENCE, fence, "only the text inside the Markdown fence is read; GVGAI would fail on it")
+    message = f"only the text inside the Markdown fence is read; {report.engine} would fail on it"
+    report.warn(Code.FENCE, fence, message)
     return lines

@@ -46,6 +46,12 @@ class Quirks:
     itself_by_default: tuple[str, ...] = ()
     read_twice: bool = False
     """Each unknown parameter is logged once more."""
+    gathers: str = ""
+    """The list that takes the values of all the keys that it does not know."""
+    lacks: tuple[str, ...] = ()
+    """Those that it does not take, though the others of its sort do."""
+    fatal: str = ""
+    """When the engine crashes on any sprite of this class."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +87,22 @@ class BuiltIn:
 
 
 @dataclass(frozen=True)
+class PythonSyntax:
+    """Where the readers of py-vgdl and of its forks differ."""
+
+    engine: str
+    block_size: int | None
+    """None if the game's first line gives it."""
+    mappings: tuple[tuple[str, str], ...] = ()
+    """Each character and type that a game starts with."""
+    has_any: bool = False
+    needs_avatar: bool = False
+    needs_image_folder: bool = False
+    forgives_stray_words: bool = False
+    forgives_edge_rules: bool = False
+
+
+@dataclass(frozen=True)
 class Vocabulary:
     sprite_classes: Mapping[str, Signature]
     effects: Mapping[str, Signature]
@@ -88,3 +110,5 @@ class Vocabulary:
     built_in: Mapping[str, BuiltIn]
     foreign: frozenset[str]
     """Names that only other dialects have."""
+    python: PythonSyntax | None = None
+    """None for GVGAI's syntax."""

@@ -8,13 +8,8 @@ from typing import Annotated
 
 import typer
 
-from counterplay.cli.options import (
-    GameArgument,
-    LenientFlag,
-    OptionalLevelArgument,
-    SetOption,
-    parse_settings,
-)
+from counterplay.cli.option_groups import with_option_groups
+from counterplay.cli.options import GameArgument, GameOptions, OptionalLevelArgument
 from counterplay.cli.output import JsonFlag, print_json, print_table, progress
 from counterplay.errors import LimitError, PlayError
 
@@ -33,6 +28,7 @@ def register(app: typer.Typer) -> None:
     app.command()(bench)
 
 
+@with_option_groups
 def bench(
     game: GameArgument,
     level: OptionalLevelArgument = None,
@@ -46,8 +42,8 @@ def bench(
     observe: Annotated[list[Observation] | None, typer.Option(help="Also write observations.")] = None,
     sweep: Annotated[bool, typer.Option("--sweep", help="Vary each of those four in turn.")] = False,
     seconds: Annotated[float, typer.Option(min=0.001, max=600, help="How long to time each row.")] = 1.0,
-    lenient: LenientFlag = False,
-    settings: SetOption = None,
+    *,
+    game_options: GameOptions,
     as_json: JsonFlag = False,
 ) -> None:
     """Measure ticks a second, memory a world and compile time.
@@ -58,10 +54,9 @@ def bench(
     Example: counterplay bench paper 0 --worlds 1 --worlds 256
     """
     from counterplay.engine import timing
-    from counterplay.model import compile
     from counterplay.rl.timing import Paths, Share
 
-    model = compile(game, 0 if level is None else level, lenient=lenient, settings=parse_settings(settings))
+    model = game_options.compile(game, 0 if level is None else level)
     cases = list(
         itertools.product(worlds or [256], threads or [1], scale or [1], observe or [Observation.NONE])
     )

@@ -11,16 +11,18 @@ import typer
 
 from counterplay._support.words import counted, printable
 from counterplay.cli.episode_options import EpisodeOptions
-from counterplay.cli.options import GameArgument, LenientFlag, SetOption, parse_settings
+from counterplay.cli.option_groups import with_option_groups
+from counterplay.cli.options import GameArgument, GameOptions
 from counterplay.cli.output import JsonFlag, print_json, progress, say
 from counterplay.errors import CounterplayError
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
+    from counterplay.mechanisms.choosing import Choice
     from counterplay.validate import Budget
     from counterplay.validate.verdict import Verdict
-    from counterplay.vgdl import Diagnostic, Game, Reading
+    from counterplay.vgdl import Diagnostic
 
 _MOST_TOLD_IN_FULL = 10
 _LEVELS_HELP = "A level file, a folder of them, a glob, or the number N of the game's own NAME_lvlN.txt."
@@ -34,6 +36,7 @@ def register(app: typer.Typer) -> None:
     app.command()(check)
 
 
+@with_option_groups
 def check(
     game: GameArgument,
     levels: Annotated[list[str] | None, typer.Argument(metavar="LEVEL", help=_LEVELS_HELP)] = None,
@@ -62,8 +65,8 @@ def check(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Check the levels on this Dask cluster.")
     ] = None,
-    lenient: LenientFlag = False,
-    settings: SetOption = None,
+    *,
+    game_options: GameOptions,
     seed: Annotated[
         int, typer.Option(help="Seeds the search, and GameSpace parameters that are not set.")
     ] = 0,
@@ -96,13 +99,14 @@ def check(
                 "a check from a state takes one level, and no --output, --plot or --repair"
             )
         level, luck = next(iter(levels or ()), None), seed or None
-        source = EpisodeOptions(game, level, actions, seed=luck, lenient=lenient, settings=settings)
+        source = EpisodeOptions(game, level, actions, seed=luck, **vars(game_options))
         _check_state(source, tick, budget, measure, json)
         return
     if (output or plot) and not levels:
         raise typer.BadParameter("give some levels to write about", param_hint="--output or --plot")
     plot = plot or (output.parent / f"{output.stem}.summary.png" if output else None)
-    reading = _read_game(game, lenient, parse_settings(settings), seed)
+    dialect, reason, reading = _read_game(game, game_options, seed)
+    lenient = game_options.lenient
     rules, found, verdicts = reading.value, list(reading.diagnostics), []
     findings: tuple[Diagnostic, ...] = ()
     if rules is None:
@@ -114,9 +118,7 @@ def check(
         ]
     else:
         try:
-            from counterplay.mechanisms.gvgai import GVGAI
-
-            model = Model(CompiledGame(rules, GVGAI, lenient=lenient), None)
+            model = Model(CompiledGame(rules, dialect, lenient=lenient, reason=reason), None)
             findings = check_game(model)
             if plot:
                 check_plot_path(plot)
@@ -151,6 +153,8 @@ def check(
             {
                 "ok": is_ok,
                 "diagnostics": [each.to_json() for each in diagnostics],
+                "dialect": dialect.name if rules else None,
+                "dialect_reason": reason if rules else None,
                 "settings": dict(rules.settings) if rules else {},
                 "summary": tally(verdicts),
                 "levels": [each.to_json() for each in verdicts],
@@ -194,19 +198,23 @@ def _check_state(source: EpisodeOptions, tick: int | None, budget: Budget, measu
         raise typer.Exit(1)
 
 
-def _read_game(game: str, lenient: bool, settings: dict[str, str], seed: int) -> Reading[Game]:
+def _read_game(game: str, options: GameOptions, seed: int) -> Choice:
     from counterplay._support.files import read_text
+    from counterplay.mechanisms.choosing import Choice, Request, read_game
     from counterplay.mechanisms.gvgai import GVGAI
     from counterplay.validate.screening import unreadable
-    from counterplay.vgdl import Reading, read_game, resolve_game
+    from counterplay.vgdl import Reading, resolve_game
     from counterplay.vgdl.limits import MAX_GAME_SIZE
 
     try:
         path = resolve_game(game)
         text = read_text(path, max_bytes=MAX_GAME_SIZE)
     except CounterplayError as error:
-        return Reading(None, (unreadable(game, error),))
-    return read_game(text, GVGAI.vocabulary, file=str(path), lenient=lenient, settings=settings, seed=seed)
+        return Choice(GVGAI, "", Reading(None, (unreadable(game, error),)))
+    request = Request.of(options.dialect, options.mechanisms, options.tick_limit)
+    choice = read_game(text, str(path), request, lenient=options.lenient, settings=options.fixed, seed=seed)
+    options.tell(choice.dialect.name, choice.reason)
+    return choice
 
 
 def _merged(groups: Iterable[Iterable[Diagnostic]]) -> list[Diagnostic]:

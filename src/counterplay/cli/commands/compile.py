@@ -10,13 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from counterplay.cli.options import (
-    GameArgument,
-    LenientFlag,
-    OptionalLevelArgument,
-    SetOption,
-    parse_settings,
-)
+from counterplay.cli.option_groups import with_option_groups
+from counterplay.cli.options import GameArgument, GameOptions, OptionalLevelArgument
 from counterplay.cli.output import JsonFlag, print_json, print_table
 
 if TYPE_CHECKING:
@@ -50,6 +45,7 @@ def register(app: typer.Typer) -> None:
     app.command("compile")(compile_game)
 
 
+@with_option_groups
 def compile_game(
     game: GameArgument,
     level: OptionalLevelArgument = None,
@@ -69,8 +65,8 @@ def compile_game(
         list[_Part] | None,
         typer.Option(metavar="table|equations|graph|ir", help="Print only this part. May be repeated."),
     ] = None,
-    lenient: LenientFlag = False,
-    settings: SetOption = None,
+    *,
+    game_options: GameOptions,
     seed: Annotated[int, typer.Option(help="Draws the GameSpace parameters that are not set.")] = 0,
     json: JsonFlag = False,
 ) -> None:
@@ -78,21 +74,20 @@ def compile_game(
 
     Example: counterplay compile paper --focus avatar.alive -o causes.svg
     """
-    import counterplay
     from counterplay.engine.parameters import under
     from counterplay.ir.printer import format_program
     from counterplay.report.model_files import ModelReport, format_of
 
     for path in outputs or ():
         format_of(path)
-    model = counterplay.compile(game, level, lenient=lenient, settings=parse_settings(settings), seed=seed)
+    model = game_options.compile(game, level, seed)
     report = ModelReport(model, view and view.value, focus, do or (), this_level)
     graph = report.graph(to_be_read=True)
     for path in outputs or ():
         report.write(path)
         print(f"wrote {path}", file=sys.stderr if json else sys.stdout)
     if json:
-        print_json(report.to_json())
+        print_json(report.to_json() | {"dialect": model.dialect, "dialect_reason": model.dialect_reason})
         return
     if do and not (show or outputs) and report.changed_equations:
         print(report.changed_equations, end="\n\n")

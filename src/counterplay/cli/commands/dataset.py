@@ -10,15 +10,8 @@ import typer
 
 from counterplay._support.files import is_file
 from counterplay._support.words import counted
-from counterplay.cli.options import (
-    DoOption,
-    GameArgument,
-    LenientFlag,
-    LevelArgument,
-    SetOption,
-    parse_pairs,
-    parse_settings,
-)
+from counterplay.cli.option_groups import with_option_groups
+from counterplay.cli.options import DoOption, GameArgument, GameOptions, LevelArgument, parse_pairs
 from counterplay.cli.output import JsonFlag, print_json, progress
 from counterplay.cli.policies import PolicyOption, open_policy
 
@@ -37,6 +30,7 @@ def register(app: typer.Typer) -> None:
     app.command()(dataset)
 
 
+@with_option_groups
 def dataset(
     game: GameArgument,
     level: LevelArgument,
@@ -57,20 +51,19 @@ def dataset(
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
     ] = None,
     threads: Annotated[int, typer.Option(min=1, max=256, help="Shards made at once on this machine.")] = 1,
-    lenient: LenientFlag = False,
-    settings: SetOption = None,
+    *,
+    game_options: GameOptions,
     json: JsonFlag = False,
 ) -> None:
     """Write transitions as Parquet, with masks and the true graph. The same command resumes or extends them.
 
     Example: counterplay dataset orchard 0 -o data --rows 2000 --kind counterfactual --export dowhy
     """
-    import counterplay
     from counterplay._support.executors import open_executor
     from counterplay.rl.dataset import write_dataset
 
     slots, policy = _parse_room(room), policy or "random"
-    model = counterplay.compile(game, level, lenient=lenient, settings=parse_settings(settings), seed=seed)
+    model = game_options.compile(game, level, seed)
     player, name = open_policy(policy, model), _identity(policy)
     workers = open_executor(scheduler, threads) if scheduler is not None or threads > 1 else nullcontext()
     with workers as executor, progress("rows") as report:

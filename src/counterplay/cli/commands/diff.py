@@ -1,26 +1,43 @@
 """`counterplay diff`: are two rule sets the same game?"""
 
+from dataclasses import dataclass, fields
 from typing import Annotated
 
 import typer
 
+from counterplay.cli.option_groups import with_option_groups
 from counterplay.cli.options import (
+    DIALECT_HELP,
     GameArgument,
-    LenientFlag,
+    GameOptions,
     LevelArgument,
-    SetOption,
+    RuleOptions,
     parse_pairs,
-    parse_settings,
 )
 from counterplay.cli.output import JsonFlag, print_json, progress
 
 _MAP_HELP = "Pair a sprite type of the first game with one of the second. May be repeated."
 
 
+@dataclass(frozen=True, kw_only=True)
+class _BothOptions(RuleOptions):
+    dialects: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--dialect", metavar="NAME", help=f"For both games, or twice for each in turn: {DIALECT_HELP}"
+        ),
+    ] = None
+
+    def under(self, dialect: str | None) -> GameOptions:
+        shared = {each.name: getattr(self, each.name) for each in fields(RuleOptions)}
+        return GameOptions(dialect=dialect, **shared)
+
+
 def register(app: typer.Typer) -> None:
     app.command()(diff)
 
 
+@with_option_groups
 def diff(
     game: GameArgument,
     other: Annotated[str, typer.Argument(metavar="OTHER", help="The game to compare it with.")],
@@ -30,8 +47,8 @@ def diff(
     seed: Annotated[
         int, typer.Option(help="Seeds the search, and GameSpace parameters that are not set.")
     ] = 0,
-    lenient: LenientFlag = False,
-    settings: SetOption = None,
+    *,
+    game_options: _BothOptions,
     json: JsonFlag = False,
 ) -> None:
     """Tell whether two games behave alike.
@@ -41,15 +58,18 @@ def diff(
     Exits with 0 whatever the verdict.
 
     Example: counterplay diff paper my_paper.txt 0 --map enemy=ghost
+
+    Example: counterplay diff paper paper 0 --dialect gvgai --dialect py-vgdl
     """
-    import counterplay
     from counterplay import validate
 
     names = parse_pairs((pair for text in pairs or () for pair in text.split(",")), "--map", "NAME=OTHER")
-    fixed = parse_settings(settings)
-    first = counterplay.compile(game, level, lenient=lenient, settings=fixed, seed=seed)
+    dialects = [name for text in game_options.dialects or () for name in text.split(",")]
+    if dialects[2:]:
+        raise typer.BadParameter("give one for both games, or one for each", param_hint="--dialect")
+    first = game_options.under(dialects[0] if dialects else None).compile(game, level, seed)
     assert first.level is not None
-    second = counterplay.compile(other, first.level.file, lenient=lenient, settings=fixed, seed=seed)
+    second = game_options.under(dialects[-1] if dialects else None).compile(other, first.level.file, seed)
     with progress("states compared") as report:
         found = validate.diff(first, second, names=names, budget=budget, seed=seed, progress=report)
     if json:

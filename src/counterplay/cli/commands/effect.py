@@ -5,15 +5,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from counterplay.cli.option_groups import with_option_groups
 from counterplay.cli.options import (
     DoOption,
     GameArgument,
-    LenientFlag,
+    GameOptions,
     OptionalLevelArgument,
     SchedulerOption,
     SeedOption,
-    SetOption,
-    playable_model,
 )
 from counterplay.cli.output import JsonFlag, print_json, progress
 from counterplay.cli.policies import PolicyOption, open_policy
@@ -33,6 +32,7 @@ def register(app: typer.Typer) -> None:
     app.command()(effect)
 
 
+@with_option_groups
 def effect(
     game: GameArgument,
     level: OptionalLevelArgument = None,
@@ -50,8 +50,8 @@ def effect(
     player: Annotated[int, typer.Option(help="Whose win or score is measured.")] = 0,
     seed: SeedOption = None,
     scheduler: SchedulerOption = None,
-    lenient: LenientFlag = False,
-    settings: SetOption = None,
+    *,
+    game_options: GameOptions,
     json: JsonFlag = False,
 ) -> None:
     """Estimate an intervention's average effect.
@@ -73,7 +73,7 @@ def effect(
         raise InterventionError("--plot draws a curve: give --sweep too")
     if plot:
         require_plot_path(plot)
-    model = playable_model(game, level, lenient, settings, seed or 0)
+    model = game_options.playable(game, level, seed or 0)
     agent = open_policy(policy or "random", model)
     found: Curve | Effect
     with open_executor(scheduler) as executor, progress("playing pairs") as report:

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from counterplay._support.words import printable
-from counterplay.cli.options import LenientFlag, LevelArgument
+from counterplay.cli.option_groups import with_option_groups
+from counterplay.cli.options import GameOptions, LevelArgument
 from counterplay.cli.output import JsonFlag, print_json, print_table, progress, say
 from counterplay.errors import FileError
 
@@ -33,6 +34,7 @@ def register(app: typer.Typer) -> None:
     app.command()(grade)
 
 
+@with_option_groups
 def grade(
     game: Annotated[str, typer.Argument(metavar="GAME", help=_GAME_HELP)],
     level: LevelArgument,
@@ -50,7 +52,8 @@ def grade(
         int, typer.Option(min=1, help="Observed transitions, and as many intervened ones.")
     ] = 40,
     seed: Annotated[int, typer.Option(help="Seeds the choice of transitions.")] = 0,
-    lenient: LenientFlag = False,
+    *,
+    game_options: GameOptions,
     json: JsonFlag = False,
 ) -> None:
     """Score reconstructions of a game.
@@ -59,7 +62,6 @@ def grade(
 
     Example: counterplay grade heist 0 attempts.jsonl -o grades.csv
     """
-    import counterplay
     from counterplay import validate
     from counterplay.validate.grader.result import require_format
 
@@ -75,7 +77,7 @@ def grade(
     with progress("candidates") as report:
         for path, places in by_game.items():
             grades = validate.grade(
-                counterplay.compile(path, level, lenient=lenient, seed=seed),
+                game_options.compile(path, level, seed),
                 [candidates[place] for place in places],
                 states=states,
                 seed=seed,

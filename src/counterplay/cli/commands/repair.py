@@ -8,7 +8,8 @@ from typing import Annotated
 import typer
 
 from counterplay._support.words import printable
-from counterplay.cli.options import GameArgument, LenientFlag, LevelArgument, SetOption, parse_settings
+from counterplay.cli.option_groups import with_option_groups
+from counterplay.cli.options import GameArgument, GameOptions, LevelArgument
 from counterplay.cli.output import JsonFlag, print_json, progress, say
 from counterplay.errors import CounterplayError, FileError
 
@@ -22,6 +23,7 @@ def register(app: typer.Typer) -> None:
     app.command()(repair)
 
 
+@with_option_groups
 def repair(
     game: GameArgument,
     level: LevelArgument,
@@ -37,8 +39,8 @@ def repair(
     steps: Annotated[int | None, typer.Option(min=1, help="Simulated ticks in all: repeatable.")] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", help=_OUTPUT_HELP)] = None,
     plot: Annotated[Path | None, typer.Option(help="Draw the level before and after, as a .png.")] = None,
-    lenient: LenientFlag = False,
-    settings: SetOption = None,
+    *,
+    game_options: GameOptions,
     seed: Annotated[
         int, typer.Option(help="Seeds the search, and GameSpace parameters that are not set.")
     ] = 0,
@@ -52,7 +54,6 @@ def repair(
     """
     from counterplay import validate, vgdl
     from counterplay._support.files import read_text, replacing, write_text
-    from counterplay.model import compile
     from counterplay.vgdl.limits import MAX_LEVEL_SIZE
 
     try:
@@ -62,7 +63,7 @@ def repair(
     if plot and plot.suffix.lower() != ".png":
         raise FileError(f"cannot write {plot}: the picture is saved as .png")
     allowed = chain.from_iterable([product(*_spans(each)) for each in cells]) if cells else None
-    model = compile(game, lenient=lenient, settings=parse_settings(settings), seed=seed)
+    model = game_options.compile(game, seed=seed)
     path = vgdl.resolve_level(level, model.game.file)
     text = read_text(path, max_bytes=MAX_LEVEL_SIZE)
     with progress("repairing") as report:

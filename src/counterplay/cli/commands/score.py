@@ -9,7 +9,8 @@ import typer
 
 from counterplay._support.files import is_file
 from counterplay._support.words import numbered
-from counterplay.cli.options import LenientFlag, SetOption, parse_settings
+from counterplay.cli.option_groups import with_option_groups
+from counterplay.cli.options import GameOptions
 from counterplay.cli.output import JsonFlag, print_json, print_table, progress
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ def register(app: typer.Typer) -> None:
     app.command()(score)
 
 
+@with_option_groups
 def score(
     sources: Annotated[list[str], typer.Argument(metavar="GAME [LEVEL] GRAPH", help=_SOURCES_HELP)],
     format: Annotated[_Format | None, typer.Option(help=_FORMAT_HELP)] = None,
@@ -44,8 +46,8 @@ def score(
     unknown: Annotated[_Unknown, typer.Option(help="What a name that the game lacks is.")] = _Unknown.error,
     trials: Annotated[int, typer.Option(min=0, help=_TRIALS_HELP)] = 5_000,
     every: Annotated[bool, typer.Option("--all", help=f"List every wrong edge, not {_MOST_SHOWN}.")] = False,
-    lenient: LenientFlag = False,
-    settings: SetOption = None,
+    *,
+    game_options: GameOptions,
     json: JsonFlag = False,
 ) -> None:
     """Grade a learned causal graph against the true one.
@@ -59,7 +61,7 @@ def score(
     from counterplay.rl.scoring import score_graph
 
     aliases, chosen = _aliases(maps or []), _variables(variables)
-    truth = _truth(sources[0], sources[1] if len(sources) == 3 else None, lenient, parse_settings(settings))
+    truth = _truth(sources[0], sources[1] if len(sources) == 3 else None, game_options)
     with progress("trials") as report:
         result = score_graph(
             sources[-1],
@@ -79,16 +81,16 @@ def score(
         _print(result, None if every else _MOST_SHOWN)
 
 
-def _truth(game: str, level: str | None, lenient: bool, settings: dict[str, str]) -> "Model | Dataset":
+def _truth(game: str, level: str | None, options: GameOptions) -> "Model | Dataset":
     if is_file(f"{game}/dataset.json"):
         from counterplay.rl.dataset import open_dataset
 
-        if level or lenient or settings:
-            raise typer.BadParameter("a dataset brings its own level and settings")
-        return open_dataset(game)
+        if level or any(options.decided_by_a_file.values()):
+            raise typer.BadParameter("a dataset brings its own level, dialect and settings")
+        return open_dataset(game, mechanisms=options.mechanisms)
     import counterplay
 
-    model = counterplay.compile(game, level, lenient=lenient, settings=settings)
+    model = options.compile(game, level)
     # Only the search for witnesses needs a level, so any will do.
     with suppress(counterplay.FileError):
         return model if model.level else model.with_level(0)

@@ -5,14 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from counterplay.cli.options import (
-    DoOption,
-    GameArgument,
-    LenientFlag,
-    LevelsArgument,
-    SetOption,
-    playable_model,
-)
+from counterplay.cli.option_groups import with_option_groups
+from counterplay.cli.options import DoOption, GameArgument, GameOptions, LevelsArgument
 from counterplay.cli.output import JsonFlag, print_json, print_table, progress, say
 
 if TYPE_CHECKING:
@@ -26,6 +20,7 @@ def register(app: typer.Typer) -> None:
     app.command()(train)
 
 
+@with_option_groups
 def train(
     game: GameArgument,
     levels: LevelsArgument = None,
@@ -47,8 +42,8 @@ def train(
     ] = None,
     plain_output: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the plain one's.")] = None,
     plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Curves, as .svg, .png or .pdf.")] = None,
-    lenient: LenientFlag = False,
-    settings: SetOption = None,
+    *,
+    game_options: GameOptions,
     json: JsonFlag = False,
 ) -> None:
     """Train a small Q-learner with the causal aids and without.
@@ -65,7 +60,7 @@ def train(
     from counterplay.rl.task import Task
 
     levels, do = levels or ["0"], do or []
-    model = playable_model(game, levels[0], lenient, settings, seed)
+    model = game_options.playable(game, levels[0], seed)
     tests = {"training": Task(model, [model, *levels[1:]], do=do, max_ticks=ticks)}
     if test_level or test_do:
         chosen = test_level or tests["training"].levels

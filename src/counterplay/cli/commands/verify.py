@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from counterplay.cli.options import GameArgument, LenientFlag, LevelArgument, SetOption, parse_settings
+from counterplay.cli.option_groups import with_option_groups
+from counterplay.cli.options import GameArgument, GameOptions, LevelArgument
 from counterplay.cli.output import JsonFlag, print_json, progress
 
 _GRAPH_HELP = "Test this graph in place of the derived one: a file like that of `compile -o FILE.json`."
@@ -17,6 +18,7 @@ def register(app: typer.Typer) -> None:
     app.command()(verify)
 
 
+@with_option_groups
 def verify(
     game: GameArgument,
     level: LevelArgument,
@@ -26,8 +28,8 @@ def verify(
     ] = 0,
     graph: Annotated[Path | None, typer.Option(metavar="FILE", help=_GRAPH_HELP)] = None,
     witnesses: Annotated[bool, typer.Option("--witnesses", help="Print each edge's witness too.")] = False,
-    lenient: LenientFlag = False,
-    settings: SetOption = None,
+    *,
+    game_options: GameOptions,
     json: JsonFlag = False,
 ) -> None:
     """Test the causal graph by intervention.
@@ -38,10 +40,9 @@ def verify(
 
     Example: counterplay verify paper 0 --trials 5000
     """
-    import counterplay
     from counterplay.report.graph_data import read_graph
 
-    model = counterplay.compile(game, level, lenient=lenient, settings=parse_settings(settings), seed=seed)
+    model = game_options.compile(game, level, seed)
     with progress("trials") as report:
         found = model.verify(trials, seed, graph=read_graph(graph) if graph else None, progress=report)
     if json:

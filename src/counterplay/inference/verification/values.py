@@ -8,7 +8,7 @@ from counterplay.ir import nodes as ir
 from counterplay.ir.evaluator import Record, Snapshot
 from counterplay.ir.expressions import COMPARISONS
 from counterplay.ir.roles import Role, family_of
-from counterplay.mechanisms.kinds import ACTIONS, DIRECTIONS
+from counterplay.mechanisms.kinds import DIRECTIONS
 from counterplay.scm.clauses import descend, terms_of
 from counterplay.scm.dependence import Structure
 from counterplay.scm.terms import Term
@@ -19,7 +19,6 @@ _DIRECTIONS = (*_ARROWS, *_ARROWS, (0.0, 0.0))
 _USUAL: dict[str, tuple[ir.Value, ...]] = {
     "speed": (0.0, 0.001, 0.5, 1.0, 1.0, 1.0, 2.0, 2.0),
     "outcome": (-1, 0, 1),
-    "action": tuple(code for code, name in enumerate(ACTIONS) if name != "ESCAPE"),
 }
 
 
@@ -28,6 +27,8 @@ class Values:
 
     def __init__(self, structure: Structure, states: Iterable[Snapshot], chance: random.Random) -> None:
         self._chance = chance
+        actions = tuple(code for code, name in enumerate(structure.program.actions) if name != "ESCAPE")
+        self._usual = {**_USUAL, Role.ACTION: actions}
         self._fields = {("", each.name): each for each in structure.program.globals}
         for name, kind in structure.program.kinds.items():
             self._fields |= {(name, each.name): each for each in kind.fields}
@@ -50,7 +51,7 @@ class Values:
         if field.type is ir.Type.POINT:
             return self.near(record.values.get("position") or now)
         pools: list[Sequence[ir.Value] | None] = [
-            _DIRECTIONS if field.type is ir.Type.VECTOR else _USUAL.get(family)
+            _DIRECTIONS if field.type is ir.Type.VECTOR else self._usual.get(family)
         ]
         if family not in (Role.ACTION, Role.OUTCOME):
             pools += [self._thresholds.get(slot)] * 2

@@ -27,10 +27,9 @@ def declare_variables(program: ir.Program) -> ir.Program:
         ]
         clearing += [ir.ForEach(sprite, tuple(stores))] if sprite and stores else stores
     opening = (ir.Procedure("clear", Phase.CLEAR, 0, tuple(clearing)),) if clearing else ()
-    return ir.Program(
-        {name: replace(kind, fields=tuple(used[name])) for name, kind in program.kinds.items()},
-        tuple(used[""]),
-        (*opening, *program.tick),
-        program.services,
-        program.is_confined,
+    return replace(
+        program,
+        kinds={name: replace(kind, fields=tuple(used[name])) for name, kind in program.kinds.items()},
+        globals=tuple(used[""]),
+        tick=(*opening, *program.tick),
     )

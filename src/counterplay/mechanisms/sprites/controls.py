@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from counterplay.ir.language import Vector, as_vector, lookup, operate, staged, trunc
-from counterplay.mechanisms.kinds import ACTIONS, DOWN, LEFT, NONE, RIGHT, UP, Kind
+from counterplay.mechanisms.kinds import ACTIONS, DOWN, LEFT, NONE, RIGHT, SINGLE_KEYS, UP, Kind
 from counterplay.mechanisms.life import create, may_create
 from counterplay.mechanisms.physics import active_move, heading, passive_move
 from counterplay.mechanisms.state import Sprite
@@ -13,6 +13,7 @@ from counterplay.mechanisms.world import World
 ORIENTED = {"orientation": RIGHT, "is_oriented": True, "rotateInPlace": True}
 ARROWS = "LEFT RIGHT DOWN UP"
 _ARROW_DIRECTIONS = {"UP": UP, "LEFT": LEFT, "DOWN": DOWN, "RIGHT": RIGHT}
+_ARROW_DIRECTIONS |= {"USE_RIGHT": RIGHT, "USE_LEFT": LEFT}
 
 
 @dataclass(frozen=True)
@@ -24,8 +25,10 @@ class Keys:
 
     @property
     def direction(self) -> Vector:
-        table = [_ARROW_DIRECTIONS.get(name, NONE) if name in self.available else NONE for name in ACTIONS]
-        return lookup("arrow", table, self.action, ACTIONS)
+        """That of the arrow pressed, or (0, 0)."""
+        names = SINGLE_KEYS if set(self.available) <= set(SINGLE_KEYS) else ACTIONS
+        table = [_ARROW_DIRECTIONS.get(name, NONE) if name in self.available else NONE for name in names]
+        return lookup("arrow", table, self.action, names)
 
     @property
     def played(self) -> int:
@@ -35,6 +38,7 @@ class Keys:
         )
 
     def pressed(self, name: str) -> Any:
+        """Whether the action is this one, such as `USE`."""
         return name in (*self.available, "ESCAPE") and operate("eq", self.action, ACTIONS.index(name))
 
 

@@ -14,8 +14,6 @@ from counterplay.ir.arithmetic import INT_MAX, INT_MIN
 from counterplay.ir.evaluator import Snapshot
 from counterplay.ir.idioms import is_world_field
 from counterplay.ir.roles import Role
-from counterplay.mechanisms.gvgai import GVGAI
-from counterplay.mechanisms.kinds import ACTIONS
 from counterplay.native.runtime.records import MAX_SPRITES
 from counterplay.planning.static import values as v
 from counterplay.planning.static.slicing import is_removal, tick_statements
@@ -77,7 +75,11 @@ class AbstractRun:
         """For every level that can be written with the kinds that are `mapped`."""
         start = walk.statements(program.services["start"].body)
         kinds = {*mapped, *(each.sprite.kind for each in start if isinstance(each, ir.Create))}
-        found = cls(program, dict.fromkeys(kinds, Range(0, MAX_SPRITES)), range(ACTIONS.index("ESCAPE")))
+        found = cls(
+            program,
+            dict.fromkeys(kinds, Range(0, MAX_SPRITES)),
+            [code for code, name in enumerate(program.actions) if name != "ESCAPE"],
+        )
         for field in program.globals:
             found.fields["", field.name] = ANY if field.per_level else v.exactly(field.default)
         for kind in (program.kinds[name] for name in kinds):
@@ -257,7 +259,7 @@ class AbstractRun:
 
     def _load(self, load: ir.Load) -> Values:
         if load.field == ir.TIME:
-            return Range(0, GVGAI.limits.last_tick)
+            return Range(0, self.program.last_tick)
         if is_world_field(load, Role.ACTION):
             return self._actions
         slot = ir.slot_of(load)

@@ -11,16 +11,19 @@ from counterplay.ir import nodes as ir
 from counterplay.ir import walk
 from counterplay.ir.idioms import is_world_field, player_tested
 from counterplay.ir.roles import Phase, Role
-from counterplay.mechanisms.gvgai import GVGAI
 from counterplay.planning.static.goals import losing_terminals
 from counterplay.planning.static.slicing import Slice, tick_statements
 
-EVERY_TICK = GVGAI.limits.last_tick + 2
 _TIME: ir.Slot = ("", ir.TIME.name)
 _COMPARISONS = ("lt", "le", "gt", "ge", "eq", "ne")
 
 _Use = tuple[ir.Procedure, ir.Statement, tuple[ir.Expr, ...]]
 """A load, after the expressions that hold it, outermost first."""
+
+
+def every_tick(program: ir.Program) -> int:
+    """More ticks than any episode has."""
+    return program.last_tick + 2
 
 
 class Relevance:
@@ -40,8 +43,8 @@ class Relevance:
         """With those that matter only within a tick."""
         self.sites = self._slice.sites
         self.caps = {slot: cap for slot in self.slots if (cap := self._cap(slot)) is not None}
-        self.deadline = GVGAI.limits.last_tick
-        """No later tick is played. It may be too late, if the period is EVERY_TICK."""
+        self.deadline = program.last_tick
+        """No later tick is played. It may be too late, if the period is `every_tick`."""
         self.period = self._period()
         """The tick matters only by its remainder, and in that sooner is never worse."""
 
@@ -71,8 +74,8 @@ class Relevance:
                 case _ if cycle := _cycle(path):
                     period = math.lcm(period, cycle)
                 case _:
-                    return EVERY_TICK
-        return min(period, EVERY_TICK)
+                    return every_tick(self._program)
+        return min(period, every_tick(self._program))
 
     def _is_phase(self, statement: ir.Statement, path: tuple[ir.Expr, ...]) -> bool:
         """Whether the tick is stored only to offset a cycle that the tick also turns."""
@@ -117,7 +120,9 @@ def _loads(expression: ir.Expr, outer: tuple[ir.Expr, ...]) -> Iterator[tuple[ir
 def _cycle(path: tuple[ir.Expr, ...]) -> int:
     """The divisor, if the load is of a term in `remainder(a + b, divisor)`."""
     match path[-3:]:
-        case ir.Op("remainder", (_, ir.Const(int(divisor)))), ir.Op("add", (ir.Load(), ir.Load())), _:
+        case ir.Op("remainder", (_, ir.Const(int(divisor)))), ir.Op(
+            "add", (ir.Load(), ir.Load() | ir.Const())
+        ), _:
             return abs(divisor)
     return 0
 

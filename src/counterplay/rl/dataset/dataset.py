@@ -4,6 +4,7 @@ from pathlib import Path
 
 from counterplay._support.files import StrPath
 from counterplay._support.progress import Progress
+from counterplay.mechanisms.choosing import Files
 from counterplay.rl.dataset.exports import export
 from counterplay.rl.dataset.folder import Folder, read_manifest
 
@@ -18,6 +19,9 @@ class Dataset(Folder):
         return export(self, tool, Path(folder or self.path / "exports" / tool), progress)
 
 
-def open_dataset(path: StrPath) -> Dataset:
-    """Open the folder that `write_dataset` or `counterplay dataset` wrote."""
-    return Dataset(Path(path), read_manifest(path))
+def open_dataset(path: StrPath, *, mechanisms: Files | None = None) -> Dataset:
+    """Open the folder that `write_dataset` or `counterplay dataset` wrote.
+
+    Its `model` needs the files of any `mechanisms` of your own that it was made with.
+    """
+    return Dataset(Path(path), read_manifest(path), mechanisms)

@@ -12,6 +12,7 @@ import numpy as np
 from counterplay._support.extras import require
 from counterplay._support.files import StrPath, read_document
 from counterplay.errors import FileError
+from counterplay.mechanisms.choosing import Files, Request
 from counterplay.model import Model
 from counterplay.rl.dataset.arrow import pa, pq
 from counterplay.rl.dataset.shards import FACTS, PARTS
@@ -19,7 +20,7 @@ from counterplay.rl.dataset.shards import FACTS, PARTS
 if TYPE_CHECKING:
     import pandas
 
-FORMAT, VERSION = "counterplay-dataset", 1
+FORMAT, VERSION = "counterplay-dataset", 2
 MANIFEST, GRAPH, LEVEL = "dataset.json", "graph.parquet", "level.parquet"
 _SHAPE = {"rows": int, "recipe": dict, "columns": dict, "actions": list, "mask_names": list}
 _RECIPE_SHAPE = {"game": str, "level": str, "lenient": bool, "settings": dict, "kind": str, "shard_rows": int}
@@ -29,8 +30,8 @@ _RESUME = "run the command that made the dataset again, and it will write what i
 class Folder:
     """A dataset's files, and what they hold."""
 
-    def __init__(self, path: Path, manifest: dict[str, Any]) -> None:
-        self.path = path
+    def __init__(self, path: Path, manifest: dict[str, Any], mechanisms: Files | None = None) -> None:
+        self.path, self._mechanisms = path, mechanisms
         self._manifest = manifest
 
     @property
@@ -57,7 +58,13 @@ class Folder:
     def model(self) -> Model:
         """The game and level, compiled from the texts that the dataset holds."""
         recipe = self._manifest["recipe"]
-        rules = Model.of_text(recipe["game"], "<game>", recipe["lenient"], recipe["settings"] or None)
+        try:
+            request = Request.recorded(recipe, self._mechanisms)
+        except FileError as error:
+            raise FileError(f"{self.path}: {error}") from None
+        rules = Model.of_text(
+            recipe["game"], "<game>", recipe["lenient"], recipe["settings"] or None, 0, request
+        )
         return rules.with_level_text(recipe["level"])
 
     def table(self) -> "pandas.DataFrame":
@@ -169,9 +176,11 @@ def read_manifest(path: StrPath) -> dict[str, Any]:
     file = Path(path) / MANIFEST
     if not file.is_file():
         raise FileError(f"{path} is not a dataset: it has no {MANIFEST}")
-    manifest = read_document(file, "a dataset's description", FORMAT, VERSION)
+    manifest = read_document(file, "a dataset's description", FORMAT, VERSION, oldest=1)
     for document, shape in ((manifest, _SHAPE), (manifest.get("recipe", {}), _RECIPE_SHAPE)):
         for key, sort in shape.items():
             if not isinstance(document.get(key), sort) or (sort is int and document[key] < 1):
                 raise FileError(f"{file} is damaged: its {key!r} is missing or wrong")
+    # Version 1 began with GVGAI's dialect alone, and did not name it.
+    manifest["recipe"].setdefault("dialect", "gvgai")
     return manifest

@@ -15,7 +15,8 @@ from counterplay.rl.dataset.shards import make_shards
 
 def require_same_options(existing: Dataset, manifest: dict[str, Any]) -> None:
     old = existing._manifest
-    differing = [key for key, value in manifest["recipe"].items() if old["recipe"].get(key) != value]
+    new = {"mechanisms": None} | manifest["recipe"]
+    differing = [key for key, value in new.items() if old["recipe"].get(key) != value]
     differing += [key for key in ("columns", "mask_names") if list(old[key]) != list(manifest[key])]
     if differing:
         raise FileError(

@@ -15,7 +15,8 @@ from counterplay._support.files import StrPath, replacing, write_text
 from counterplay._support.progress import Progress
 from counterplay._support.sources import source_digest
 from counterplay.engine import playing
-from counterplay.engine.interventions import LAST_STATE, Do
+from counterplay.engine.episode_file import version_for
+from counterplay.engine.interventions import Do
 from counterplay.engine.observation.observers import CrowdedWarning
 from counterplay.engine.observation.room import Room
 from counterplay.engine.policies import AnyPolicy, is_random
@@ -81,7 +82,7 @@ def write_dataset(
         kind=kind,
         policy=policy,
         seed=setting.seed,
-        ticks=playing.horizon(ticks, LAST_STATE),
+        ticks=playing.horizon(model, ticks),
         masks=masks,
         do=setting,
         variables_set=tuple(variables_set(model, change) for change in changes),
@@ -166,13 +167,14 @@ def _manifest(recipe: Recipe, policy: str, rows: int, shard_rows: int) -> dict[s
     assert model.level is not None
     return {
         "format": FORMAT,
-        "version": VERSION,
+        "version": version_for(model.compiled.dialect, VERSION),
         "rows": rows,
         "recipe": {
             "game": model.game.text,
             "level": model.level.text,
             "lenient": model.compiled.lenient,
             "settings": dict(model.game.settings),
+            **model.compiled.dialect.record,
             "kind": recipe.kind,
             "do": [str(each) for each in recipe.do.interventions],
             "policy": policy,
@@ -205,7 +207,7 @@ def _write(
     path: Path, manifest: dict[str, Any], recipe: Recipe, executor: Executor | None, progress: Progress
 ) -> Dataset:
     edges = column_edges(recipe.model, recipe.columns)
-    dataset = Dataset(path, manifest | {"edges": edges.num_rows})
+    dataset = Dataset(path, manifest | {"edges": edges.num_rows}, recipe.model.compiled.dialect.files)
     write_text(path / MANIFEST, json.dumps(dataset._manifest, indent=1, ensure_ascii=False) + "\n")
     for name, table in ((GRAPH, edges), (LEVEL, first_state(recipe.model, recipe.sprite_fields))):
         with replacing(path / name) as temporary:

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from counterplay._support.progress import Progress
 from counterplay.engine.actions import Action, encode_actions
-from counterplay.engine.interventions import LAST_STATE, Intervention
+from counterplay.engine.interventions import Intervention
 from counterplay.errors import InterventionError, PlayError
 from counterplay.model import Model
 from counterplay.validate.differences.contrast import contrast
@@ -21,6 +21,7 @@ from counterplay.validate.reconstruction.renaming import named_types
 from counterplay.validate.reconstruction.scenes import Aim, Director, Scene
 from counterplay.vgdl import Rule
 
+_LONGEST_PLAY = 2_001
 _BREADTH_SHARE, _RANDOM_SHARE = 0.25, 0.5
 """The share of the budget by which each stage stops."""
 _MOST_FRONTIER_BYTES = 2**26
@@ -62,7 +63,7 @@ class Search:
         return self._pair.compared < share * self._budget
 
     def _within(
-        self, tries: Iterator[tuple[_Actions, bool]], share: float, depth: int = LAST_STATE
+        self, tries: Iterator[tuple[_Actions, bool]], share: float, depth: int = _LONGEST_PLAY
     ) -> Scene | None:
         for actions, parts in tries:
             if parts:
@@ -115,7 +116,7 @@ class Search:
         ]
         for kept in ([], avatars, [*avatars, *(name for name in counted if name in first.targets.families)]):
             do = tuple(Intervention(f"{name}.alive", True, 0, hold=True) for name in dict.fromkeys(kept))
-            for actions in ((self._actions[0],) * LAST_STATE, self._wandering(LAST_STATE)):
+            for actions in ((self._actions[0],) * _LONGEST_PLAY, self._wandering(_LONGEST_PLAY)):
                 if self._has_budget():
                     yield Scene(self._seed, actions, do), 0, _LONG_STRIDE
 

@@ -66,7 +66,13 @@ class _Examiner:
         truth, facts, names = self._truth, Facts(Counter(), Counter(), Counter()), {}
         found, accuracies = Salvage(None, (), Counter()), [Accuracy(), Accuracy()]
         if not candidate.problem:
-            found = salvage(candidate.text, truth.game, file=candidate.name, lenient=truth.compiled.lenient)
+            found = salvage(
+                candidate.text,
+                truth.game,
+                truth.compiled.dialect,
+                file=candidate.name,
+                lenient=truth.compiled.lenient,
+            )
         errors = [candidate.problem] if candidate.problem else []
         errors += [
             f"line {each.location.line}: {each.message}" if each.location.line else each.message

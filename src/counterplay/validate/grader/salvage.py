@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 from counterplay import vgdl
-from counterplay.mechanisms.gvgai import GVGAI
+from counterplay.mechanisms.dialect import Dialect
 from counterplay.validate.reconstruction.facts import members_of
 from counterplay.validate.reconstruction.renaming import Statement
 from counterplay.vgdl.limits import MAX_GAME_SIZE
@@ -23,13 +23,13 @@ class Salvage:
     """By section, the lines that say nothing valid."""
 
 
-def salvage(text: str, truth: vgdl.Game, *, file: str, lenient: bool) -> Salvage:
+def salvage(text: str, truth: vgdl.Game, dialect: Dialect, *, file: str, lenient: bool) -> Salvage:
     def read(source: str, *, lenient: bool = False) -> vgdl.Reading[vgdl.Game]:
         # A GameSpace is played with the true game's values.
         shared = {
             name: value for name, value in truth.settings.items() if f"{name} >" in " ".join(source.split())
         }
-        return vgdl.read_game(source, GVGAI.vocabulary, file=file, lenient=lenient, settings=shared)
+        return vgdl.read_game(source, dialect.vocabulary, file=file, lenient=lenient, settings=shared)
 
     reading = read(text, lenient=lenient)
     errors, game = reading.errors, reading.value

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from counterplay.cli.model_options import MODEL_NAMES, EmbedderOption, ModelOptions
-from counterplay.cli.options import LenientFlag, SetOption, parse_settings
+from counterplay.cli.options import GameOptions
 from counterplay.errors import FileError
 
 if TYPE_CHECKING:
@@ -19,7 +19,16 @@ if TYPE_CHECKING:
     from counterplay.agent.vgdl import VgdlGame
 
 _TEXTWORLD_ONLY = ("task", "homes", "list_exits")
-_VGDL_ONLY = ("episodes", "hide_names", "knows_rules", "lenient", "set")
+_VGDL_ONLY = (
+    "episodes",
+    "hide_names",
+    "knows_rules",
+    "lenient",
+    "set",
+    "dialect",
+    "mechanisms",
+    "tick_limit",
+)
 
 
 def _option(help_text: str, *names: str) -> Any:
@@ -27,7 +36,7 @@ def _option(help_text: str, *names: str) -> Any:
 
 
 @dataclass(frozen=True)
-class AgentOptions(ModelOptions):
+class AgentOptions(ModelOptions, GameOptions):
     brain: Annotated[str, _option(f"rules, {MODEL_NAMES}")]
     task: Annotated[str | None, _option("TextWorld: hunt, cook or clean. [default: detect]")] = None
     homes: Annotated[Path | None, _option("For Cleaning: a JSON file of misplaced things' homes.")] = None
@@ -41,8 +50,6 @@ class AgentOptions(ModelOptions):
         bool,
         _option("VGDL: give the agent the compiled rules. compare plays with and without.", "--knows-rules"),
     ] = False
-    lenient: LenientFlag = False
-    set: SetOption = None
     briefing: Annotated[str | None, _option("Tell the agent this text in place of the task's briefing.")] = (
         None
     )
@@ -117,16 +124,13 @@ class AgentOptions(ModelOptions):
     def _vgdl(self, game: str, level: str | None) -> "VgdlGame":
         from counterplay.agent.textworld.games import GENERATED_GAMES
         from counterplay.agent.vgdl import VgdlGame
-        from counterplay.model import compile
         from counterplay.vgdl import resolve_game
 
         try:
             resolve_game(game)
         except FileError as error:
             raise FileError(f"{error}\nThe TextWorld games are {', '.join(GENERATED_GAMES)}") from error
-        model = compile(
-            game, level or 0, lenient=self.lenient, settings=parse_settings(self.set), seed=self.seed
-        )
+        model = self.compile(game, level or 0, self.seed)
         return VgdlGame(
             model,
             seed=self.seed,
