@@ -43,7 +43,8 @@ def test_a_game_survives_a_reload_and_can_be_undone(page):
 def test_a_move_from_an_earlier_state_is_announced_and_can_be_taken_back(page):
     page.press(RIGHT * 3)
     page.enter("#do", "gem#0.alive=false@1")
-    page.click("#parting")
+    page.click("[data-key=parting]")
+    page.wait_for("#answer h3")
     assert (page.one("#answer h3").text, page.one("#tick").text[:11]) == (
         "The worlds part at tick 1",
         "tick 3 of 3",
@@ -203,7 +204,6 @@ def test_nothing_scrolls_sideways_and_no_text_is_small(visit, serve, shared, nam
     for line in (30, 31, 35):
         page.click(f'[data-line="{line}"]')
         assert page.flaws == []
-    page.press(Keys.ESCAPE)
     for view in ("slices", "editor", "painter", "controls"):
         page.click(f"#show-{view}")
         assert page.flaws == []

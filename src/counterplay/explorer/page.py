@@ -13,7 +13,7 @@ from counterplay._support.progress import Progress
 from counterplay.explain.history import History
 from counterplay.explorer import events
 from counterplay.explorer.rules import describe_rules, lines_of
-from counterplay.explorer.scenes import chances, scene
+from counterplay.explorer.scenes import chances, parting, scene
 from counterplay.model import Episode
 
 EXPLAINED_EVENTS = 12
@@ -72,7 +72,7 @@ def _with_notes(factual: Episode, other: Episode | None, limit: int) -> dict[str
     added = [each for each in other.interventions if each not in factual.interventions] if other else []
     notes = [{"text": str(each), "state": "applied", "note": ""} for each in added]
     played = max(factual.actions, other.actions if other and not added else (), key=len)
-    return scene(factual, other, limit) | {"do": notes, "actions": played}
+    return scene(factual, other, limit) | {"do": notes, "actions": played, "divergence": parting(factual, other)}
 
 
 def _explained(factual: Episode, other: Episode | None, progress: Progress | None) -> dict[str, Any]:

@@ -13,19 +13,23 @@ from counterplay.model import Episode
 def scene(factual: Episode, other: Episode | None, limit: int, since: int = 0) -> dict[str, Any]:
     """With at most `limit` events for each world, and only the frames from state `since` on."""
     if other is None:
-        return {"worlds": [_world(factual, "Factual", limit, since)], "divergence": None, "isEdited": False}
-    if other.model is not factual.model:
-        # The source on show is the new one, so the old world's events would cite the wrong lines.
-        what = "level" if other.model.game.text == factual.model.game.text else "rules"
-        worlds = [_world(factual, f"Old {what}", 0, since), _world(other, f"New {what}", limit, since)]
-        return {"worlds": worlds, "divergence": None, "isEdited": True}
-    parting = factual.divergence(other)
-    chain = [{"tick": link.tick, "text": link.text, "lines": link.lines} for link in parting.chain]
-    return {
-        "worlds": [_world(factual, "Factual", limit, since), _world(other, "Counterfactual", limit, since)],
-        "divergence": {"tick": parting.tick, "chain": chain},
-        "isEdited": False,
-    }
+        return {"worlds": [_world(factual, "Factual", limit, since)], "isEdited": False}
+    if other.model is factual.model:
+        worlds = [_world(factual, "Factual", limit, since), _world(other, "Counterfactual", limit, since)]
+        return {"worlds": worlds, "isEdited": False}
+    what = "level" if other.model.game.text == factual.model.game.text else "rules"
+    # The source on show is the new one, so the old world's events would cite the wrong lines.
+    worlds = [_world(factual, f"Old {what}", 0, since), _world(other, f"New {what}", limit, since)]
+    return {"worlds": worlds, "isEdited": True}
+
+
+def parting(factual: Episode, other: Episode | None) -> dict[str, Any] | None:
+    """None unless there are two worlds of one game."""
+    if other is None or other.model is not factual.model:
+        return None
+    found = factual.divergence(other)
+    chain = [{"tick": link.tick, "text": link.text, "lines": link.lines} for link in found.chain]
+    return {"tick": found.tick, "chain": chain}
 
 
 def _world(episode: Episode, title: str, limit: int, since: int) -> dict[str, Any]:

@@ -13,12 +13,12 @@ from counterplay.explorer.controls import controls, palette
 from counterplay.explorer.films import board_of
 from counterplay.explorer.page import BLAME_STEPS, offline_page
 from counterplay.explorer.rules import describe_rules
-from counterplay.explorer.scenes import chances, scene
+from counterplay.explorer.scenes import chances, parting, scene
 from counterplay.model import Episode
 from counterplay.validate.witness import Witness
 from counterplay.vgdl import Diagnostic
 
-QUICK_ROUTES = ("rules", "worlds", "interventions", "why", "episode")
+QUICK_ROUTES = ("rules", "worlds", "interventions", "why", "parting", "episode")
 SLOW_ROUTES = ("verdict", "repair", "blame", "page")
 """These search, so they are served apart, and play goes on meanwhile."""
 LISTED_EVENTS = 200
@@ -60,6 +60,10 @@ class Session:
         tick = None if "@" in question else min(field(request, "tick", int, history.last), history.last)
         is_absence = field(request, "is_absence", bool, False)
         return events.shown(events.answer(history, question, tick, is_absence=is_absence))
+
+    def parting(self, request: Request) -> Reply:
+        played = self._bench.play(request)
+        return {"divergence": parting(played.factual, played.other)}
 
     def episode(self, request: Request) -> Reply:
         return {"text": episode_text(self._episode(request).timeline)}

@@ -61,7 +61,8 @@ function inTurn(place, job) {
   waiting++;
   document.body.classList.add("busy");
   queue = queue.then(async () => {
-    for (const problem of document.querySelectorAll("[id$=-problem]")) say(problem.id, "");
+    // What is wrong with a draft stays on show while play goes on.
+    for (const each of ["play", ...(place === "source" || !bench.draft ? ["source"] : [])]) say(`${each}-problem`, "");
     try {
       return (await job()) ?? true;
     } catch (error) {
@@ -97,6 +98,7 @@ function travel(isBack) {
     await load(from.at(-1), { at: isSame(from.at(-1).actions, bench.actions) ? tick : Infinity });
     from.pop();
     to.push(before);
+    say("source-problem", "");
     showTexts();
   });
 }

@@ -1,6 +1,7 @@
 // The two views of the causal graph. Both are laid out for the panel's width, so no label shrinks or is cut off.
 
-const [NODE_HEIGHT, NODE_GAP, CURVE_STEP, MOST_LABELS, FEW_EDGES] = [22, 8, 3, 10, 60];
+const [NODE_HEIGHT, NODE_GAP, CURVE_STEP] = [22, 8, 3];
+const [MOST_LABELS, FEW_EDGES, MOST_WIRES] = [10, 60, 150];
 const BENDS = [0, 18, -18, 40, -40, 70, -70, 110, -110, 170, -170];
 const ruler = html("canvas").getContext("2d");
 let graphParts = { nodes: [], edges: [] };
@@ -166,6 +167,10 @@ function drawSlices() {
   const panel = byId("slices");
   if (!rules || panel.hidden) return;
   const shown = rules.edges.filter(([, target, lines]) => !selection.by || isSelected([target], lines));
+  if (!selection.by && shown.length > MOST_WIRES) {
+    const advice = `There are ${shown.length} edges between variables. Select a rule or a type to see its own.`;
+    return panel.replaceChildren(html("p", { class: "quiet" }, advice));
+  }
   const columns = [0, 1].map((end) => [...typeOf.keys()].filter((node) => shown.some((edge) => edge[end] === node)));
   const [pitch, width] = [17, Math.min(panel.clientWidth, 900)];
   const [left, right] = columns.map((column) => Math.min(width * 0.44, 12 + Math.max(0, ...column.map((name) => widthOf(name, 11)))));

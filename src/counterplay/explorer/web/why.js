@@ -34,7 +34,7 @@ function causeItem(cause, earlier) {
   return html("button", { class: "item cause", click: tryIt }, html("span", {}, cause.sentence), html("span", { class: "link" }, "Try it"));
 }
 
-function answerItems(answer, earlier = []) {
+function answerItems(answer, earlier) {
   const isRemedy = answer.causes.some((cause) => cause.role === "remedy");
   return [
     ...answer.notes.map((note) => paragraph(note)),
@@ -45,26 +45,34 @@ function answerItems(answer, earlier = []) {
   ];
 }
 
-// An offline page holds its answers, and a served one asks for each.
-async function explain(question, world, key) {
-  if (question.answer) return showAnswer(key, null, question.answer.headline, ...answerItems(question.answer));
-  const [about, earlier] = [{ world, basis: basisOf(world) }, world ? (bench.trial?.do ?? []) : []];
+// An offline page holds its answers, and a served one asks for each. `present` gives the title and the items.
+async function fetchAnswer(key, world, route, question, present) {
+  const about = { world, basis: basisOf(world) };
   showAnswer(key, about, "", paragraph("Working it out…", "quiet"));
-  try {
-    const answer = await ask("why", { ...requestFor(bench), ...question, world });
-    if (answered.about === about) showAnswer(key, about, answer.headline, ...answerItems(answer, earlier));
-  } catch (error) {
-    if (answered.about === about) showAnswer(key, about, "", html("p", { class: "problem", role: "alert" }, error.message));
-  }
+  const failure = (error) => ["", html("p", { class: "problem", role: "alert" }, error.message)];
+  const shown = await ask(route, { ...requestFor(bench), ...question, world }).then(present, failure);
+  if (answered.about === about) showAnswer(key, about, ...shown);
+}
+
+function explain(question, world, key) {
+  const earlier = data.live && world ? (bench.trial?.do ?? []) : [];
+  const present = (answer) => [answer.headline, ...answerItems(answer, earlier)];
+  if (data.live) fetchAnswer(key, world, "why", question, present);
+  else showAnswer(key, null, ...present(question.answer));
+}
+
+// Two games have no variables in common, so they can be compared only by how they look.
+function presentParting({ divergence }) {
+  const first = divergence ? divergence.tick : firstVisibleDifference();
+  if (first === null) return ["The worlds do not part", paragraph("Nothing differs so far.")];
+  const seen = { tick: first, text: "This is the first state in which the two look different.", lines: [] };
+  const chain = divergence ? part("What carried the difference", divergence.chain.map(stepItem)) : [stepItem(seen)];
+  return [`The worlds part at tick ${first}`, ...chain];
 }
 
 function explainParting() {
-  const { divergence } = scene;
-  const first = divergence ? divergence.tick : firstVisibleDifference();
-  if (first === null) return showAnswer("parting", null, "The worlds do not part", paragraph("Nothing differs so far."));
-  const seen = { tick: first, text: "This is the first state in which the two look different.", lines: [] };
-  const chain = divergence ? part("What carried the difference", divergence.chain.map(stepItem)) : [stepItem(seen)];
-  showAnswer("parting", null, `The worlds part at tick ${first}`, ...chain);
+  if (data.live) fetchAnswer("parting", 1, "parting", {}, presentParting);
+  else showAnswer("parting", null, ...presentParting(scene));
 }
 
 const eventKey = (event, world) => `${world} ${event.tick} ${event.question}`;
@@ -72,11 +80,7 @@ const listItem = (key, click, ...children) => html("button", { class: "item step
 
 function listEvents() {
   const items = [];
-  if (films.length > 1) {
-    const first = scene.divergence ? scene.divergence.tick : firstVisibleDifference();
-    const words = first === null ? ["the worlds do not part"] : [tickMark(first), "the worlds part"];
-    items.push(filled(listItem("parting", explainParting, ...words), { id: "parting" }));
-  }
+  if (films.length > 1) items.push(listItem("parting", explainParting, "where the worlds part"));
   if (chances) items.push(listItem("blame", explainChances, "mistakes and luck"));
   scene.worlds.forEach(({ title, events }, world) => {
     if (!events.length) return;
@@ -94,8 +98,8 @@ function listEvents() {
 onScene.push(() => {
   listEvents();
   const { key, about } = answered;
-  const isStale = about ? !isSame(about.basis, basisOf(about.world)) : key === "parting" && films.length < 2;
-  if (key && !isStale) return key === "parting" && explainParting();
+  const isStale = key === "parting" || (about && !isSame(about.basis, basisOf(about.world)));
+  if (key && !isStale) return;
   const ending = scene.worlds[subject()].events.find((event) => event.question === "outcome");
   if (ending) explain(ending, subject(), eventKey(ending, subject()));
   else showAnswer(null, null, "", paragraph(EMPTY_ANSWER, "quiet"));
