@@ -3,6 +3,7 @@
 It shares nothing with the solver: no native code, no analysis of the IR and no fingerprints.
 """
 
+from collections import defaultdict
 from itertools import combinations, product
 from typing import NamedTuple
 
@@ -45,6 +46,26 @@ TINY = {
         ),
         "bh",
         "w        ",
+    ),
+    "store": Tiny(
+        game_text(
+            "ground > Immovable; hole > Immovable; box > Passive; _kept > Passive",
+            "box avatar > bounceForward; kept avatar > bounceForward; box wall box kept EOS > undoAll;"
+            "kept wall kept EOS > undoAll; box hole > transformTo stype=kept;"
+            "kept ground > transformTo stype=box",
+            "SpriteCounter stype=box win=True",
+        ),
+        "bbhh",
+        "wgg     ",
+    ),
+    "plug": Tiny(
+        game_text(
+            "box > Passive; hole > Immovable",
+            "box avatar > bounceForward; box wall box EOS > undoAll; box hole > killBoth",
+            "SpriteCounter stype=hole win=True",
+        ),
+        "bh",
+        "wbh        ",
     ),
     "toll": Tiny(
         game_text(
@@ -155,9 +176,36 @@ def shortest_win(model, is_timed):
     return None
 
 
+def false_trap(model, traps):
+    """For a game without time: the boxes of a state that the traps call lost and that has a win, or None."""
+    states, before, won = [model.run([]).states[0].snapshot()], defaultdict(set), set()
+    numbers = {_key(states[0], False): 0}
+    for number, state in enumerate(states):
+        for after in _successors(model, state):
+            if after.world.values["outcome.0"] == 1:
+                won.add(number)
+            elif not after.world.values["ended"]:
+                if (key := _key(after, False)) not in numbers:
+                    numbers[key] = len(states)
+                    states.append(after)
+                before[numbers[key]].add(number)
+    pending = list(won)
+    while pending:
+        pending += (new := before[pending.pop()] - won)
+        won |= new
+    for state, trap in product((states[each] for each in won), traps):
+        block = state.world.values["block"]
+        places = [each.values["position"] for each in (*state.groups["avatar"], *state.groups[trap.kind])]
+        (x, y), *cells = [(x // block, y // block) for x, y in places]
+        if sum(trap.places[row, column, y, x] for column, row in cells) >= trap.fatal:
+            return cells
+    return None
+
+
 def _key(state, is_timed):
     """In the tiny games no cooldown is above 3, and a dead avatar ends the game before its past matters."""
     ignored = {"lineage", "played.0", "action.0", "score.0", "last_position", *([] if is_timed else ["time"])}
+    ignored |= {"id", "next_id"}  # Sprites are listed by age.
     return tuple(
         (each.kind, name, min(value, 4) if name == "since_move" else value)
         for each in (state.world, *(each for group in state.groups.values() for each in group))

@@ -7,10 +7,6 @@ import pytest
 from explain.claims import Replay, check_turning_point
 
 import counterplay as cp
-from counterplay.planning.board import Board
-from counterplay.planning.kernel import tables
-from counterplay.planning.search import Method, Search
-from counterplay.planning.static.focus import is_lost_by
 
 PUSHING = """\
 BasicGame
@@ -95,28 +91,6 @@ def test_the_push_against_a_wall_is_the_worst_mistake():
     assert "crate#0 moved from (3,2) to (3,1)" in str(blame)
     assert episode.counterfactual(blame.remedy).states[-1].outcomes == (1,)
     check_turning_point(Replay(episode), blame.turning_point)
-
-
-def test_following_one_crate_proves_only_what_exhaustion_does():
-    model = cp.compile_text(PUSHING, "wwwwww\nw    w\nw cc w\nwA o w\nwwwwww")
-    board, proofs = Board(model), 0
-    for seed in range(4):
-        episode = model.run(policy="random", seed=seed, ticks=12)
-        state = episode.states[-1]
-        search = Search(board, state.data, Method.EXHAUSTIVE, 2**14)
-        search.advance(10**6)
-        for crate in state.snapshot().groups["crate"]:
-            lineage = crate.values["lineage"]
-            is_proved = is_lost_by(
-                model.program,
-                board.guide.relevance,
-                state.snapshot(),
-                lambda each, lineage=lineage: each.kind != "crate" or each.values["lineage"] == lineage,
-                board.moves.tolist(),
-            )
-            assert search.status == tables.EXHAUSTED or not is_proved
-            proofs += is_proved
-    assert 0 < proofs < 8
 
 
 def test_sokobans_third_move(shared):

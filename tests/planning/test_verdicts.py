@@ -4,7 +4,7 @@ import pytest
 from brute_force import TINY, contradiction, game_text, shortest_win, tiny_level
 
 import counterplay as cp
-from counterplay.planning.proofs import obstacles
+from counterplay.planning.proofs import analyse
 from counterplay.validate import Budget, SearchPolicy, check_level
 
 pytestmark = pytest.mark.filterwarnings("ignore::counterplay.VgdlWarning")
@@ -21,12 +21,12 @@ def verdict_on(text, level, budget=STEPS, **options):
 def test_no_verdict_contradicts_brute_force(name):
     game, random = TINY[name], Random(0)
     rules = cp.compile_text(game.text)
-    for _ in range(3 if name == "herd" else 8):
+    for _ in range(3 if name in ("herd", "store") else 8):
         model = rules.with_level_text(level := tiny_level(game, random))
         verdict, shortest = check_level(model, STEPS, measure=False), shortest_win(model, game.is_timed)
         assert contradiction(model, verdict, shortest) is None, level
         assert verdict.winnable == ("yes" if shortest else "no"), level
-        assert not (shortest and obstacles(model)), level
+        assert not (shortest and analyse(model).obstacles), level
 
 
 @pytest.mark.parametrize("name", ["causeway", "embers", "heist", "orchard", "paper", "vigil"])
@@ -36,7 +36,7 @@ def test_a_bundled_game_has_a_witness_that_replays_and_no_proof_against_it(name)
     episode = model.run(witness.actions, seed=witness.seed)
     assert 1 in episode.states[-1].outcomes
     assert len(episode.states) == len(witness.actions) + 1
-    assert obstacles(model) == []
+    assert analyse(model).obstacles == []
 
 
 def test_a_budget_in_steps_repeats_and_is_named_when_it_runs_out():

@@ -14,14 +14,13 @@ from counterplay.explain.answers import Step, TurningPoint
 from counterplay.explain.history import History
 from counterplay.explain.versions import Firing, Version
 from counterplay.ir.edits import Edit, Operation
-from counterplay.ir.evaluator import Record
 from counterplay.ir.roles import Role
 from counterplay.mechanisms.kinds import ACTIONS
 from counterplay.mechanisms.terminations import WON
 from counterplay.planning.board import Board
 from counterplay.planning.frontier import Frontier, frontier_of
+from counterplay.planning.proofs import analyse
 from counterplay.planning.solver import trimmed
-from counterplay.planning.static.focus import is_lost_by
 
 _STEPS_WITHOUT_CHANCE, _STEPS_WITH_CHANCE = 10_000_000, 500_000
 """For the state beyond the frontier. Chance seldom leaves few enough states for a proof."""
@@ -102,29 +101,18 @@ class Hindsight:
             )
         beyond = 0 if found.last is None else found.last + 1
         is_closed = found.is_closed and (beyond > self.last_open or self.can_prove(beyond))
-        return Frontier(found.last, found.win, is_closed or self._has_spoilt_a_sprite(beyond))
+        return Frontier(found.last, found.win, is_closed or self._is_a_dead_end(beyond))
 
-    def _has_spoilt_a_sprite(self, state: int) -> bool:
-        """Whether the one sprite that was pushed on the way to a state rules out a win from there."""
-        history, board = self.history, self.board
+    def _is_a_dead_end(self, state: int) -> bool:
+        """Whether a sprite was pushed on the way to a state, and the rules alone show that it is lost."""
+        history = self.history
         if not state or any(each.last >= state for each in self._edits):
             return False
         writes = (each for each in history.trace(state - 1).versions if each.firing)
         pushed = {each.variable.owner for each in writes if each.variable.role is Role.POSITION}
-        moved = [
-            each
-            for each in pushed
-            if not history.is_avatar(each) and history.box(each, state) != history.box(each, state - 1)
-        ]
-
-        def is_followed(record: Record) -> bool:
-            sprite = record.values[Role.LINEAGE]
-            return sprite in moved or history.is_avatar(sprite) or not history.can_move(sprite)
-
-        start, moves = history.state(state).snapshot(), board.moves.tolist()
-        return len(moved) == 1 and is_lost_by(
-            history.program, board.guide.relevance, start, is_followed, moves
-        )
+        others = (each for each in pushed if not history.is_avatar(each))
+        is_moved = any(history.box(each, state) != history.box(each, state - 1) for each in others)
+        return is_moved and bool(analyse(history.simulator, history.state(state).snapshot()).obstacles)
 
     @cached_property
     def _own(self) -> tuple[Frontier, Board, History]:

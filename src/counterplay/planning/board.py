@@ -7,12 +7,16 @@ import numpy as np
 
 from counterplay.engine.simulator import Simulator
 from counterplay.engine.timeline import Cursor, Setting
-from counterplay.ir.edits import FOREVER, Edit, Forcing
+from counterplay.ir.edits import FOREVER, Edit, Forcing, Operation
 from counterplay.ir.evaluator import Snapshot
+from counterplay.ir.roles import Role, key_of
 from counterplay.native.runtime import records as r
-from counterplay.native.worlds import decode
+from counterplay.native.worlds import decode, sprite_offsets
+from counterplay.planning.compass import Atlas
 from counterplay.planning.guide import Guide, guide_for
 
+_SLOW_SPEEDS = (0.5, 0.25, 0.15)
+"""In cells a tick."""
 _OUTCOMES = (r.OUTCOME, r.SECOND_OUTCOME)
 
 
@@ -44,10 +48,15 @@ class Board:
         setting = Setting(0, edits=tuple(edits), forcings=tuple(forcings))
         self.cursor = Cursor(simulator, setting, long_work=True)
         self.context = self.cursor.context
+        self.atlas = Atlas(simulator.arena.plan.columns, simulator.arena.plan.rows)
         self.steps = 0
         """The ticks that `play` has taken."""
         # NIL comes first, so that among equal plans the one that does least is found.
-        joint = itertools.product(*([menu[-1], *menu[:-1]] for menu in simulator.arena.menus))
+        menus = [[menu[-1], *menu[:-1]] for menu in simulator.arena.menus]
+        for each in edits:
+            if each.operation is Operation.SET_ACTION and (each.first, each.last) == (0, FOREVER):
+                del menus[int(key_of(each.field))][1:]
+        joint = itertools.product(*menus)
         self.moves = np.array([int.from_bytes(bytes(move), "little") for move in joint], np.uint16)
 
     def start(self, seed: int) -> bytes:
@@ -85,6 +94,14 @@ class Board:
 
     def snapshot(self, state: bytes) -> Snapshot:
         return decode(self.simulator.machine, state)
+
+    def stride(self, state: bytes) -> int:
+        """For how many ticks a move is best held: more than one for an avatar that is slow."""
+        machine = self.simulator.machine
+        kinds = (machine.program.kinds[each] for each in self.guide.avatars)
+        places = (offset for kind in kinds for offset in sprite_offsets(state, kind))
+        speed = max((machine.layout.sprite.read(state, each, Role.SPEED) for each in places), default=0)
+        return 1 + sum(0 < speed <= each for each in _SLOW_SPEEDS)
 
     def read(self, name: str) -> int:
         return self.simulator.machine.layout.world.read(self.cursor.worlds.save_own(0), 0, name)

@@ -1,11 +1,10 @@
-"""A game's relevant state, goals and leads, as the tables that the kernel reads."""
+"""A game's relevant state and its subgoals, as the tables that the kernel reads."""
 
 import itertools
 import struct
 import threading
 import weakref
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cache, cached_property
 from importlib import resources
 
@@ -23,11 +22,13 @@ from counterplay.native.machine import Machine
 from counterplay.native.runtime import chance
 from counterplay.native.toolchain import LoadedObject
 from counterplay.planning import kernel as kernel_package
-from counterplay.planning.kernel import exhaust, fingerprint, follow, guided, tree
+from counterplay.planning.compass import Compass, Tables
+from counterplay.planning.kernel import beam, exhaust, fingerprint, follow, guided, safety, tree
 from counterplay.planning.kernel import tables as t
 from counterplay.planning.static import goals
 from counterplay.planning.static.relevance import Relevance
 from counterplay.planning.static.slicing import EXISTENCE, tick_statements
+from counterplay.planning.static.subgoals import Subgoals
 
 _Row = tuple[int, int]
 _SIGN_AND_SIZE = -1 << 52
@@ -39,8 +40,17 @@ _LOCK = threading.Lock()
 def kernel() -> Library:
     files = sorted(resources.files(kernel_package).iterdir(), key=str)
     source = b"".join(each.read_bytes() for each in files if each.name.endswith(".py"))
-    searches = exhaust.run, exhaust.draw, exhaust.pick, guided.run, tree.save, tree.trace
-    return Library((*searches, fingerprint.take, follow.run), checked=False, source=source)
+    searches = (
+        exhaust.run,
+        exhaust.draw,
+        exhaust.pick,
+        guided.run,
+        beam.run,
+        beam.survey,
+        tree.save,
+        tree.trace,
+    )
+    return Library((*searches, fingerprint.take, follow.run, safety.risk), checked=False, source=source)
 
 
 def guide_for(arena: Arena, player: int | None = None) -> "Guide":
@@ -63,34 +73,33 @@ class Guide:
         self._program, self._layout = program, layout = machine.program, machine.layout
         self._machine = weakref.ref(machine)
         self.relevance = Relevance(program, players)
-        self.terminals = goals.terminals(program, player)
+        self.subgoals = subgoals = Subgoals(program, player)
+        self.terminals, self.avatars = subgoals.terminals, subgoals.avatars
         self.has_chance = bool(self.relevance.sites)
         self.relevant_sites = np.array([site in self.relevance.sites for site in layout.sites], np.uint8)
-        self._arrays: list[np.ndarray] = []
-        self._leads = goals.leads(program, self.terminals)
-        self._created, self._moved = self._by_phase()
-        self.avatars = {name for name, kind in program.kinds.items() if kind.is_avatar}
+        self._tables, self._created, self._moved = Tables(), subgoals.created, subgoals.moved
         self._varying = {ir.slot_of(each) for each in tick_statements(program) if isinstance(each, ir.Store)}
+        self._compass = Compass(program, layout, subgoals, self._varying & self.relevance.slots)
         kinds = [
             kind
             for name, kind in program.kinds.items()
             if name in layout.changing and ((name, EXISTENCE) in self.relevance.slots or name in self.avatars)
         ]
-        endures = any(each.can_win and each.reads_time for each in self.terminals)
-        self.is_restless = bool(
-            endures or self.relevance.period > 1 or self._moved[Phase.UPDATE] or self._created[Phase.UPDATE]
-        )
+        self.endures = any(each.can_win and each.reads_time for each in self.terminals)
+        """Whether time itself can win."""
+        is_busy = self._moved[Phase.UPDATE] or self._created[Phase.UPDATE]
+        self.is_restless = bool(self.endures or self.relevance.period > 1 or is_busy)
         """Whether waiting can change anything."""
         avatar_ids = [[layout.world.offsets[Role.AVATAR.of(each)]] for each in range(players)]
-        self.words: dict[Word, int] = {
-            t.HEADER: self._span([self._header()])[0],
-            t.AVATAR_IDS: self._span(avatar_ids)[0],
-            t.ENDURES: endures,
+        avatar_pools = [[pool_offset(program.kinds[each])] for each in sorted(self.avatars)]
+        self.words: dict[Word, int] = self._compass.words | {
+            t.HEADER: self._tables.add([self._header()])[0],
+            t.AVATAR_IDS: self._tables.add(avatar_ids)[0],
+            t.ENDURES: self.endures,
             t.WINNERS: 2**players - 1 if player is None else 1 << player,
         }
-        self.words[t.GROUPS], self.words[t.GROUPS_END] = self._span(list(map(self._group, kinds)))
-        self.words[t.GOALS], self.words[t.GOALS_END] = self._span(list(self._goal_rows()))
-        self.words[t.LEADS], self.words[t.LEADS_END] = self._span(sorted(set(self._lead_rows())))
+        self.words[t.GROUPS], self.words[t.GROUPS_END] = self._tables.add(list(map(self._group, kinds)))
+        self.words[t.AVATAR_POOLS], self.words[t.AVATAR_POOLS_END] = self._tables.add(avatar_pools)
 
     @cached_property
     def branching_tick(self) -> LoadedObject:
@@ -100,25 +109,8 @@ class Guide:
         swaps = ((chance.draw, exhaust.draw), (chance.pick, exhaust.pick))
         return machine.relinked({symbol(old): addresses[symbol(new)] for old, new in swaps})
 
-    def _by_phase(self) -> tuple[dict[str, set[str]], dict[str, set[str]]]:
-        created: dict[str, set[str]] = defaultdict(set)
-        moved: dict[str, set[str]] = defaultdict(set)
-        for procedure in self._program.tick:
-            for statement in walk.statements(procedure.body):
-                match statement:
-                    case ir.Create(sprite):
-                        created[procedure.phase].add(sprite.kind)
-                    case ir.Store(ir.Local(kind=kind), ir.POSITION, ir.Op()):
-                        moved[procedure.phase].add(kind)
-        return created, moved
-
-    def _span(self, rows: Sequence[Sequence[int]]) -> tuple[int, int]:
-        array = np.array(rows, dtype=np.int64)
-        self._arrays.append(array)
-        return array.ctypes.data, array.ctypes.data + array.nbytes
-
     def _sections(self, *sections: list[_Row]) -> list[int]:
-        start, _ = self._span([row for section in sections for row in section])
+        start, _ = self._tables.add([row for section in sections for row in section])
         return list(itertools.accumulate((t.ROW.size * len(each) for each in sections), initial=start))
 
     def _fingerprinted(self, kind: str, record: Record, fields: Iterable[ir.Field]) -> list[list[_Row]]:
@@ -138,7 +130,7 @@ class Guide:
             for each in self._program.globals
             if ("", each.name) in self._varying and each.role is not Role.AVATAR
         ]
-        return [0, 0, *self._sections(*self._fingerprinted("", self._layout.world, fields), [], [])]
+        return [0, 0, 0, *self._sections(*self._fingerprinted("", self._layout.world, fields), [], [])]
 
     def _group(self, kind: ir.KindInfo) -> list[int]:
         name, record = kind.name, self._layout.sprite
@@ -157,10 +149,7 @@ class Guide:
             each for each in kind.fields if each in at_birth or (name, each.name) in self._varying | stored
         ]
         live = [each.name for each in fields if (name, each.name) in self.relevance.slots]
-        needed = {slot[1] for stage in self._leads for each in stage for slot in each.reads}
-        stocks = [
-            (record.offsets[each], int(each in needed)) for each in live if goals.is_resource((name, each))
-        ]
+        stocks = [(record.offsets[each], 1) for each in live if goals.is_resource((name, each))]
         facing = [
             (record.offsets[each] + part, _SIGN_AND_SIZE)
             for each, parts in (("orientation", (0, 8)), ("speed", (0,)))
@@ -168,7 +157,8 @@ class Guide:
             if each in live
         ]
         sections = self._sections(*self._fingerprinted(name, record, fields), stocks, facing)
-        return [pool_offset(kind), self._role(kind), *sections]
+        terrain = self._compass.terrain(name) if name in self.avatars else 0
+        return [pool_offset(kind), self._role(kind), terrain, *sections]
 
     def _role(self, kind: ir.KindInfo) -> int:
         name = kind.name
@@ -178,28 +168,6 @@ class Guide:
         is_passing = name in self._created[Phase.UPDATE] or (name in self._created[Phase.ACT] and is_restless)
         is_pushed = kind.is_sprite and name in self._moved[Phase.COLLISION] and not is_restless
         return t.IS_LANDMARK * (not is_passing) | t.IS_PUSHED * is_pushed
-
-    def _pool(self, kind: str) -> int:
-        return pool_offset(self._program.kinds[kind])
-
-    def _goal_rows(self) -> Iterable[list[int]]:
-        for each in self.terminals:
-            # With two players one wins when the other dies, which is no guide to anything.
-            if each.can_win and (counter := each.counter) and not set(counter.kinds) <= self.avatars:
-                pools = self._span([[self._pool(kind)] for kind in counter.kinds])
-                yield [counter.limit, counter.test != "ge", counter.test != "le", *pools]
-
-    def _lead_rows(self) -> Iterable[tuple[int, ...]]:
-        own, mobile = self.avatars | self._created[Phase.ACT], self._layout.mobile
-        for stage, contacts in enumerate(self._leads):
-            for each in contacts:
-                mover, target = sorted(
-                    (each.first, each.second), key=lambda k: (k not in own, k not in mobile)
-                )
-                if mover in own and mover not in self.avatars:
-                    mover = target
-                is_direct = mover in self.avatars or (mover == target and each.first != each.second)
-                yield stage, self._pool(mover), self._pool(target), is_direct
 
 
 def _masks(record: Record, fields: Iterable[ir.Field]) -> list[_Row]:

@@ -14,16 +14,21 @@ from counterplay.native.lowlevel import Word
 from counterplay.native.runtime import records
 from counterplay.native.worlds import Worlds, address_of, read_word
 from counterplay.planning.board import Board
+from counterplay.planning.budget import Budget, Meter
 from counterplay.planning.guide import kernel
 from counterplay.planning.kernel import follow
-from counterplay.planning.policy import Planner, imagined_luck
-from counterplay.planning.solver import trimmed
+from counterplay.planning.kernel import tables as t
+from counterplay.planning.player import imagined_luck
+from counterplay.planning.search import Method, Search, fingerprint_of
+from counterplay.planning.solver import Exhaustion, Solver, Win, trimmed
 from counterplay.planning.static.relevance import every_tick
 
 _OPENING_STEPS, _TRIMMING_STEPS = 30_000, 10_000
 _THINKING_STEPS, _IDLE_TICKS = 400_000, 10
 """After so many steps in one playout, the player only waits and dodges."""
 _FUTURES_FOR_MENDING = 2
+_REPLANNING = ((Method.BEST_FIRST, 1_500), (Method.EXHAUSTIVE, 300), (Method.ROLLOUTS, 3_000))
+_REPLANNING_NODES = 4_096
 _COST_OF_A_SEARCH, _COST_OF_A_PLAYOUT, _COST_OF_A_DECISION, _COST_OF_A_TRIAL = 4_000, 200, 200, 30
 """What the Python around each takes, in ticks."""
 
@@ -63,10 +68,13 @@ class _PolicyPlayer:
 
 
 class _Searcher:
-    """It plans as `SearchPolicy` does, but would rather wait, or mend its plan, than search again."""
+    """A lighter player than `SearchPolicy`, which would rather wait, or mend its plan, than search again."""
 
     def __init__(self, board: Board) -> None:
-        self._board, self._planner = board, Planner(board, _OPENING_STEPS)
+        self._board = board
+        self._resignation = bytes(2 * every_tick(board.simulator.program))
+        """NIL for good: a plan that stays longer than any game."""
+        self._solved: dict[int, bytes] = {}
         self._worlds, self._latest = Worlds(board.simulator.machine, 2), b""
         self._words = np.zeros(follow.FOLLOWER.size // 8, np.int64)
         self._set(
@@ -85,9 +93,9 @@ class _Searcher:
 
     def opening(self, state: bytes) -> bytes:
         board, old = self._board, self._latest
-        if old == self._planner.resignation or not (plan := self._mended(state, old)):
+        if old == self._resignation or not (plan := self._mended(state, old)):
             future, plan = board.reseeded(state, imagined_luck(state)), self._searched(state)
-            plan = plan if self._wins_in(future, plan) else self._planner.opening(state) or plan
+            plan = plan if self._wins_in(future, plan) else self._solve(state) or plan
         if len(plan) > len(old) and self._wins_in(
             future := board.reseeded(state, imagined_luck(state)), plan
         ):
@@ -110,15 +118,40 @@ class _Searcher:
                 return mended
         return b""
 
+    def _solve(self, state: bytes) -> bytes:
+        """A plan from the whole solver: one that wins, or else nothing."""
+        board, key = self._board, fingerprint_of(self._board, state)
+        if key not in self._solved:
+            meter = Meter(Budget(steps=_OPENING_STEPS))
+            match Solver(board, meter, imagined_luck(state), state).run():
+                case Win(seed, script, _, is_shortest):
+                    plan = script if is_shortest else trimmed(board, board.reseeded(state, seed), script)
+                case Exhaustion():
+                    plan = self._resignation
+                case _:
+                    plan = b""
+            board.steps += meter.steps
+            self._solved[key] = plan
+        return self._solved[key]
+
     def _searched(self, state: bytes) -> bytes:
+        """A plan from a few thousand steps: one that wins in some future, or else the most promising."""
         board, luck = self._board, imagined_luck(state)
+        future = board.reseeded(state, luck)
         board.steps += _COST_OF_A_SEARCH
-        return self._planner.searched(board.reseeded(state, luck), luck) or bytes([board.moves[0]])
+        for method, steps in _REPLANNING:
+            search = Search(board, future, method, _REPLANNING_NODES, luck)
+            board.steps += search.advance(steps)
+            if method is Method.EXHAUSTIVE and search.status == t.EXHAUSTED:
+                return self._resignation
+            if method is not Method.EXHAUSTIVE and search.status == t.WON:
+                return trimmed(board, future, search.script(), steps)
+        return search.script() or bytes([board.moves[0]])
 
     def wins(self, state: bytes, opening: bytes) -> bool:
         plan, patience = opening, self._board.steps + _THINKING_STEPS
         self._board.steps += _COST_OF_A_PLAYOUT
-        while plan != self._planner.resignation:
+        while plan != self._resignation:
             status, state = self._follow(state, plan)
             if status == follow.OVER:
                 return self._wins_in(state, b"")

@@ -1,19 +1,25 @@
 """One run of the kernel, from one state, in memory of a fixed size."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from enum import Enum
 
 import numpy as np
 
 from counterplay._support.interruption import stop_if_abandoned
 from counterplay.native.arena import Context
+from counterplay.ir.edits import FOREVER
+from counterplay.native.layout import pool_offset
 from counterplay.native.lowlevel import Word
 from counterplay.native.runtime import records as r
 from counterplay.native.text import signed
 from counterplay.native.worlds import Worlds, address_of, read_word
 from counterplay.planning.board import Board
+from counterplay.planning.compass import Tables
 from counterplay.planning.guide import Guide, kernel
-from counterplay.planning.kernel import exhaust, fingerprint, guided, tree
+from counterplay.planning.kernel import beam, exhaust, fingerprint, guided, tree
 from counterplay.planning.kernel import tables as t
+from counterplay.planning.static.dead_ends import Traps
 from counterplay.planning.static.relevance import every_tick
 
 MOST_NODES = 2**21
@@ -25,27 +31,68 @@ class Method(Enum):
     EXHAUSTIVE = "breadth-first search"
     BEST_FIRST = "best-first search"
     ROLLOUTS = "rollouts"
+    BEAM = "beam search"
+
+
+@dataclass(frozen=True)
+class Style:
+    """The weights in a state's cost, in quarters of a cell; and then the shape of a beam."""
+
+    per_remaining: int = 256
+    per_stage: int = 192
+    per_gain: int = 32
+    per_stock: int = 8
+    per_danger: int = 1
+    fear: int = 0
+    width: int = 8
+    stride: int = 1
+    horizon: int = FOREVER
+    patience: int = FOREVER
+    barred: int = 0
+    per_neighbour: int = 64
+    per_visit: int = 2
+    per_familiarity: int = 0
+    jitter: int = 3
+
+    @property
+    def words(self) -> dict[Word, int]:
+        return {getattr(t, name.upper()): value for name, value in vars(self).items()}
+
+
+PLAIN = Style()
 
 
 class Search:
     def __init__(
-        self, board: Board, root: bytes, method: Method, nodes: int, luck: int = 0, passes_wins: bool = False
+        self,
+        board: Board,
+        root: bytes,
+        method: Method,
+        nodes: int,
+        luck: int = 0,
+        passes_wins: bool = False,
+        *,
+        style: Style = PLAIN,
+        is_exact: bool = False,
     ) -> None:
+        """With `is_exact`, a best-first search that is exhausted proves that its luck has no win."""
         self.method, self.status = method, t.RUNNING
-        self._root, self._players, guide = root, board.players, board.guide
+        self._root, self._board, guide = root, board, board.guide
         self._words = np.zeros(t.SEARCH.size // 8, np.int64)
         self._address = self._words.ctypes.data
-        self._kept: list[object] = [board]
+        self._kept: list[object] = []
         self._worlds = Worlds(board.simulator.machine, 1)
         self._worlds.load(0, root)
-        self._trail = np.zeros(every_tick(board.simulator.program), np.uint16)
-        is_exhaustive = method is Method.EXHAUSTIVE
+        self._trail = np.zeros(every_tick(board.simulator.program) + style.stride, np.uint16)
+        is_exhaustive, is_beam = method is Method.EXHAUSTIVE, method is Method.BEAM
         context = self._exhaustive_context(board) if is_exhaustive else board.context
         stored = min(_MOST_STORED_BYTES, nodes * 1024) + 8 * len(root)
+        if is_beam:
+            stored = 2 * (min(_MOST_STORED_BYTES // 2, 2 * style.width * len(root)) + 16 * len(root))
         slots = 1 << (2 * nodes - 1).bit_length()
         is_steady = read_word(root, r.TIME) >= board.steady_from
         # Under one seed, luck differs from tick to tick.
-        is_timed = (guide.has_chance and not is_exhaustive) or not (is_steady or passes_wins)
+        is_timed = (board.has_chance and not is_exhaustive) or not (is_steady or passes_wins)
         first, store = self._allocate(nodes * t.NODE.size), self._allocate(stored)
         self._set(
             guide.words
@@ -69,12 +116,51 @@ class Search:
                 # An edit that is still to come may write the scenery.
                 t.KEPT_FROM: board.simulator.arena.ranges[r.SCENERY_TO] if is_steady else 0,
                 t.PASSES_WINS: passes_wins,
+                t.IGNORES_ORDER: not (is_exhaustive or is_exact),
             }
         )
         if not is_exhaustive:
-            self._add_queues(guide, nodes, slots, luck)
-        self._run = kernel()[exhaust.run if is_exhaustive else guided.run]
+            self._add_queues(guide, style.width * len(board.moves) if is_beam else nodes, slots, luck)
+            self._set(style.words)
+        if is_beam:
+            self._add_beam(style.width, first, store, stored // 2)
+        self._run = kernel()[exhaust.run if is_exhaustive else beam.run if is_beam else guided.run]
         kernel()[tree.save](self._address, first)
+
+    @classmethod
+    def of_beam(cls, board: Board, root: bytes, style: Style, luck: int) -> "Search":
+        ticks = min(style.horizon, every_tick(board.simulator.program) - read_word(root, r.TIME)) + 3 * style.stride
+        return cls(board, root, Method.BEAM, min((style.width + 1) * ticks, MOST_NODES), luck, style=style)
+
+    def avoid(self, traps: Sequence[Traps]) -> None:
+        """From now on, drop the states that are these dead ends."""
+        program, plan = self._board.simulator.program, self._board.simulator.arena.plan
+        tables, cells = Tables(), plan.columns * plan.rows
+        self._kept += [tables, traps]
+        rows = [
+            [pool_offset(program.kinds[each.kind]), each.fatal, each.places.ctypes.data] for each in traps
+        ]
+        assert all(each.places.size == cells**2 for each in traps)
+        self._set(dict(zip((t.TRAPS, t.TRAPS_END), tables.add(rows), strict=True)))
+
+    def _add_beam(self, width: int, root: int, store: int, half: int) -> None:
+        members = np.zeros((width, beam.MEMBER.size // 8), np.int64)
+        members[0, beam.NODE.offset // 8] = root
+        self._kept.append(members)
+        children = self._allocate(width * len(self._board.moves) * beam.CHILD.size)
+        self._set(
+            {
+                t.MEMBERS: members.ctypes.data,
+                t.CURSOR: members.ctypes.data,
+                t.MEMBERS_END: members.ctypes.data + beam.MEMBER.size,
+                t.CHILDREN: children,
+                t.NEXT_CHILD: children,
+                t.STORE_START: store,
+                t.STORE_END: store + half,
+                t.HALF_STORE: half,
+                t.LEAST_COST: 2**62,
+            }
+        )
 
     def _exhaustive_context(self, board: Board) -> Context:
         context, tape = Context(board.simulator.arena), np.zeros(t.TAPE.size // 8, np.int64)
@@ -101,6 +187,8 @@ class Search:
                 t.ROLLS_OUT: self.method is Method.ROLLOUTS,
                 t.ERA: _TICKS_TO_AN_ERA if guide.is_restless else len(self._trail),
                 t.LUCK: signed(luck),
+                t.ATLAS: self._board.atlas.address,
+                t.MEMO: self._allocate(8 * guide.words[t.WANT_COUNT]),
                 t.FOUND_MERIT: -(2**62),
             }
         )
@@ -129,6 +217,16 @@ class Search:
             self._worlds.table[0] = self._words[t.WORLD.offset // 8]
         return self._get(t.STEPS) - before
 
+    def survey(self, script: bytes) -> np.ndarray:
+        """The cost and the place of the root, and of each state on a script's way while the game goes on."""
+        moves = np.frombuffer(script, f"<u{self._board.players}").astype(np.uint16)
+        rows = np.zeros((len(moves) + 1, 2), np.int64)
+        try:
+            count = kernel()[beam.survey](self._address, moves.ctypes.data, len(moves), rows.ctypes.data)
+        finally:
+            self._worlds.table[0] = self._words[t.WORLD.offset // 8]
+        return rows[:count]
+
     @property
     def states(self) -> int:
         return (self._get(t.NEXT_NODE) - self._get(t.NODES)) // t.NODE.size
@@ -142,7 +240,7 @@ class Search:
         """The action codes that win or, failing that, lead to the most promising state."""
         length = kernel()[tree.trace](self._address, self._get(t.FOUND))
         moves = self._trail[:length][::-1].astype("<u2")
-        return moves.view(np.uint8).reshape(-1, 2)[:, : self._players].tobytes()
+        return moves.view(np.uint8).reshape(-1, 2)[:, : self._board.players].tobytes()
 
 
 def fingerprint_of(board: Board, state: bytes, period: int | None = None) -> int:

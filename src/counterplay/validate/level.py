@@ -14,7 +14,7 @@ from counterplay.mechanisms.kinds import ACTIONS
 from counterplay.model import Model
 from counterplay.planning.board import Board
 from counterplay.planning.budget import Budget, Meter
-from counterplay.planning.proofs import obstacles
+from counterplay.planning.proofs import analyse
 from counterplay.planning.solver import Exhaustion, Solver, Win, trimmed
 from counterplay.planning.static.arguments import Obstacle
 from counterplay.validate import measures
@@ -92,6 +92,7 @@ class _Trial:
         level = self._model.level
         assert level is not None
         self._blank = Verdict(level.file, "unknown", "", width=level.width, height=level.height)
+        self._is_pruned = False
         self._win: tuple[int, bytes] | None = None
 
     def verdict(self, measure: bool) -> Verdict:
@@ -126,13 +127,15 @@ class _Trial:
         if not isinstance(result, Win) and (found := self._argue()):
             findings = tuple(self._finding(each.code, [each.line], each.words) for each in found)
             reason = "; and ".join(each.words for each in found)
-            return replace(self._blank, winnable="no", reason=reason, diagnostics=findings)
+            cells = tuple(cell for each in found for cell in each.cells)
+            return replace(self._blank, winnable="no", reason=reason, diagnostics=findings, cells=cells)
         match result or self._solver.run():
             case Win(seed, script, method, is_shortest):
                 return self._won(seed, script, method.value, is_shortest)
             case Exhaustion(states):
                 chance = " and every outcome of chance" if self._board.guide.has_chance else ""
                 reached = f"all {states:,} states that can be reached" if states > 1 else "the only state"
+                reached += " short of a dead end" * self._is_pruned
                 reason = f"every action{chance} was tried in {reached}, and none wins"
                 return replace(self._blank, winnable="no", reason=reason)
         played = self._board.play(self._seed, measures.held(self._board, _NIL))
@@ -144,7 +147,10 @@ class _Trial:
     def _argue(self) -> list[Obstacle]:
         board = self._board
         with self._meter.excusing():
-            return obstacles(self._model, board.snapshot(board.start(self._seed)), board.player)
+            analysis = analyse(self._model, board.snapshot(board.start(self._seed)), board.player)
+        self._solver.avoid(analysis.traps)
+        self._is_pruned = bool(analysis.traps)
+        return analysis.obstacles
 
     def _won(self, seed: int, script: bytes, method: str, is_shortest: bool = False) -> Verdict:
         board = self._board

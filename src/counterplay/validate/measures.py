@@ -9,12 +9,13 @@ from counterplay.ir.roles import Role
 from counterplay.mechanisms.kinds import ACTIONS
 from counterplay.planning.board import Board
 from counterplay.planning.budget import Budget, Meter
-from counterplay.planning.policy import Planner
+from counterplay.planning.player import Player
 from counterplay.planning.static.relevance import every_tick
 from counterplay.validate.verdict import WinRate
 
 _EPISODES, _REPLANNING_EPISODES, _JOURNALED_EPISODES = 100, 20, 3
 _STEPS_FOR_A_RATE, _STEPS_FOR_REPLANNING = 100_000, 400_000
+_STEPS_PER_TICK = 1_000
 _FRESH = text_key("fresh seeds")
 
 
@@ -48,14 +49,16 @@ def win_rate(
 
 def replanning_rate(board: Board, opening: bytes, seed: int, budget: Budget) -> WinRate:
     """An episode that has begun is played out, so that stopping favours no outcome."""
-    meter, planner = Meter(budget), Planner(board, 1)
+    meter, player = Meter(budget), Player(board, 1, _STEPS_PER_TICK)
     before, wins, episodes = board.steps, 0, 0
     for each in fresh_seeds(seed, _REPLANNING_EPISODES):
-        state, plan = board.start(each), opening
-        while not board.is_over:
-            plan = planner.revised(state, plan)
-            board.play(state, plan[: board.players])
-            state, plan = board.state, plan[board.players :]
+        state = board.start(each)
+        intent = player.opening(state, opening)
+        while True:
+            board.play(state, player.move(state, intent))
+            if board.is_over:
+                break
+            state = board.state
         wins, episodes, meter.steps = wins + board.is_won, episodes + 1, board.steps - before
         if meter.spent or meter.steps >= _STEPS_FOR_REPLANNING:
             break

@@ -81,6 +81,7 @@ class Code(StrEnum):
     NEVER_APPEARS = "never-appears"
     NEVER_GIVEN = "never-given"
     WALLED_OFF = "walled-off"
+    DEAD_END = "dead-end"
     FAULT_IN_PLAY = "fault-in-play"
 
     # Action files

@@ -72,7 +72,7 @@ def _try_move(search: int, node: int, move: int) -> int:
         if tree.is_won(world, t.WINNERS[search]) and not t.PASSES_WINS[search]:
             t.FOUND[search] = tree.add_node(search, node, move)
             return t.WON
-        if not is_over(world):
+        if not is_over(world) and not tree.is_trapped(search, world):
             low = fingerprint.take(search, world)
             is_new = tree.is_new(search, low, t.HIGH[search])
             if is_new and not tree.save(search, tree.add_node(search, node, move)):

@@ -12,9 +12,7 @@ from counterplay.native.runtime.chance import mix
 from counterplay.planning.kernel import tables as t
 from counterplay.planning.kernel.fingerprint import player_of
 
-_FAR = 255
-_MOST_PAIRS = 256
-_PER_STAGE = 32
+_PER_UNIT, _MOST_UNITS = 3, 12
 
 
 @inline
@@ -22,47 +20,6 @@ def _spot(world: int, sprite: int) -> int:
     """A position, to half a cell."""
     scale = 2 * r.PER_PIXEL[world]
     return ((((r.X[sprite] * scale) >> 32) & 1023) << 10) | (((r.Y[sprite] * scale) >> 32) & 1023)
-
-
-@inline
-def _gap(world: int, first: int, second: int) -> int:
-    across, down = r.X[first] - r.X[second], r.Y[first] - r.Y[second]
-    return ((max(across, -across) + max(down, -down)) * r.PER_PIXEL[world]) >> 32
-
-
-@native
-def _nearest(world: int, sprite: int, pool: int) -> int:
-    least, offset = _FAR, r.HEAD[pool]
-    while offset:
-        if world + offset != sprite:
-            least = min(least, _gap(world, sprite, world + offset))
-        offset = r.NEXT[world + offset]
-    return least
-
-
-@inline
-def _lead_distance(world: int, lead: int, hero: int) -> int:
-    movers, targets = world + t.MOVER[lead], world + t.TARGET[lead]
-    if t.IS_DIRECT[lead] or r.COUNT[movers] * r.COUNT[targets] > _MOST_PAIRS:
-        return _nearest(world, hero, targets)
-    total, offset = 0, r.HEAD[movers]
-    while offset:
-        total += _nearest(world, world + offset, targets)
-        offset = r.NEXT[world + offset]
-    return 2 * total + _nearest(world, hero, movers)
-
-
-@inline
-def _distance(search: int, world: int, hero: int) -> int:
-    """To the nearest useful collision, in the first stage of the leads that has both of its kinds."""
-    least, stage = -1, 0
-    for lead in range(t.LEADS[search], t.LEADS_END[search], t.LEAD.size):
-        if least >= 0 and t.STAGE[lead] != stage:
-            break
-        if r.COUNT[world + t.MOVER[lead]] and r.COUNT[world + t.TARGET[lead]]:
-            distance, stage = _lead_distance(world, lead, hero), t.STAGE[lead]
-            least = distance if least < 0 else min(least, distance)
-    return _PER_STAGE * stage + least if least >= 0 else _FAR
 
 
 @inline
@@ -82,13 +39,14 @@ def _see_avatar(search: int, world: int, group: int, sprite: int) -> None:
     place, standing = _spot(world, sprite), group - t.GROUPS[search]
     for row in range(t.STOCKS[group], t.FACING[group], t.ROW.size):
         standing = mix(standing + 1) + I32[sprite + t.OFFSET[row]]
-        t.STOCK[search] += I32[sprite + t.OFFSET[row]] * t.MASK[row]
+        t.STOCK[search] += _PER_UNIT * min(I32[sprite + t.OFFSET[row]], _MOST_UNITS)
     for row in range(t.FACING[group], t.ROWS_END[group], t.ROW.size):
         real = I64[sprite + t.OFFSET[row]]
         place = mix(place) + (real & t.MASK[row] if real << 1 else 0)
     t.PLACE[search] = mix(t.PLACE[search] + place)
     t.STANDING[search] = mix(t.STANDING[search] + standing)
-    t.HERO[search] = t.HERO[search] or sprite
+    if not t.HERO[search]:
+        t.HERO[search], t.HERO_GROUP[search] = sprite, group
 
 
 @native
@@ -105,13 +63,7 @@ def look(search: int, world: int) -> None:
             sprite = world + offset
             if role & t.IS_PUSHED:
                 layout += mix(_spot(world, sprite) + (t.POOL[group] << 20))
-            elif r.ALIVE[sprite] and player_of(search, world, sprite):
+            elif r.ALIVE[sprite] and ((1 << player_of(search, world, sprite)) >> 1) & t.WINNERS[search]:
                 _see_avatar(search, world, group, sprite)
             offset = r.NEXT[sprite]
     t.SITUATION[search], t.LAYOUT[search] = mix(t.STANDING[search] + counts), layout
-
-
-@native
-def measure_distance(search: int, world: int) -> None:
-    """Call `look` first. This is apart because only states that are kept need it."""
-    t.DISTANCE[search] = _distance(search, world, t.HERO[search]) if t.HERO[search] else _FAR

@@ -30,6 +30,18 @@ def _absorb_record(search: int, group: int, record: int, words_end: int) -> None
         _absorb(search, min(I32[record + t.OFFSET[row]], t.MASK[row]))
 
 
+@inline
+def _absorb_in_any_order(search: int, world: int, group: int) -> None:
+    """The rules go by age, so this is no ground for a proof."""
+    low, high, total, offset = t.LOW[search], t.HIGH[search], 0, r.HEAD[world + t.POOL[group]]
+    while offset:
+        t.LOW[search], t.HIGH[search] = low, high
+        _absorb_record(search, group, world + offset, t.CLOCKS[group])
+        total, offset = total + mix(t.LOW[search]), r.NEXT[world + offset]
+    t.LOW[search], t.HIGH[search] = low, high
+    _absorb(search, total)
+
+
 @native
 def take(search: int, world: int) -> int:
     """Set LOW and HIGH, and give LOW."""
@@ -39,6 +51,9 @@ def take(search: int, world: int) -> int:
     for group in range(t.GROUPS[search], t.GROUPS_END[search], t.GROUP.size):
         _absorb(search, r.COUNT[world + t.POOL[group]])
         offset = r.HEAD[world + t.POOL[group]]
+        if t.IGNORES_ORDER[search] and t.ROLE[group] & t.IS_PUSHED:
+            _absorb_in_any_order(search, world, group)
+            continue
         while offset:
             sprite, words_end = world + offset, t.CLOCKS[group]
             if t.ROLE[group] & t.IS_AVATAR:

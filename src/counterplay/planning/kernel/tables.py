@@ -20,10 +20,24 @@ QUEUES, QUEUE_COUNT, TURN = (SEARCH.add() for _ in range(3))
 FOUND, FOUND_MERIT, FAULTS = (SEARCH.add() for _ in range(3))
 """FOUND is the winning node or, until there is one, the most promising."""
 HEADER, GROUPS, GROUPS_END, PERIOD, AVATAR_IDS, ERA = (SEARCH.add() for _ in range(6))
-GOALS, GOALS_END, LEADS, LEADS_END, ENDURES = (SEARCH.add() for _ in range(5))
-LOW, HIGH = SEARCH.add(), SEARCH.add()
-"""The halves of the present state's fingerprint."""
-PLACE, STANDING, SITUATION, LAYOUT, STOCK, REMAINING, DISTANCE, HERO = (SEARCH.add() for _ in range(8))
+GOALS, GOALS_END, AIMS, AIMS_END, WANT_COUNT, MEMO, ENDURES, ATLAS = (SEARCH.add() for _ in range(8))
+THREATS, THREATS_END, HAZARDS, HAZARDS_END, ASSETS, ASSETS_END = (SEARCH.add() for _ in range(6))
+"""A threat is a ROW of two pools, and a hazard is one pool."""
+TRAPS, TRAPS_END, AVATAR_POOLS, AVATAR_POOLS_END = (SEARCH.add() for _ in range(4))
+LOW, HIGH, IGNORES_ORDER = (SEARCH.add() for _ in range(3))
+"""The halves of the present state's fingerprint; and whether pushed sprites may trade places in it."""
+PLACE, STANDING, SITUATION, LAYOUT, STOCK, REMAINING, STAGES, DISTANCE = (SEARCH.add() for _ in range(8))
+HERO, HERO_GROUP, HERO_TERRAIN = (SEARCH.add() for _ in range(3))
+"""The avatar of the player who is to win; and the hash of what is in its way, once that is needed."""
+PER_REMAINING, PER_STAGE, PER_GAIN, PER_STOCK, PER_DANGER, FEAR = (SEARCH.add() for _ in range(6))
+"""The weights in a state's cost."""
+
+# What only a beam has.
+WIDTH, STRIDE, HORIZON, PATIENCE, BARRED = (SEARCH.add() for _ in range(5))
+"""A move is held for STRIDE ticks. BARRED has a bit for each move that may not come first."""
+PER_NEIGHBOUR, PER_VISIT, PER_FAMILIARITY, JITTER = (SEARCH.add() for _ in range(4))
+MEMBERS, MEMBERS_END, CHILDREN, NEXT_CHILD, STORE_START, HALF_STORE = (SEARCH.add() for _ in range(6))
+DEPTH, LEAST_COST, IMPROVED_AT = (SEARCH.add() for _ in range(3))
 
 NODE = Struct()
 SAVED, PARENT, MOVE, GAINS = NODE.add(), NODE.add(U32), NODE.add(U16), NODE.add(Word(0, 2, signed=True))
@@ -31,7 +45,8 @@ SAVED, PARENT, MOVE, GAINS = NODE.add(), NODE.add(U32), NODE.add(U16), NODE.add(
 
 # One kind of sprite, or the world's header.
 GROUP = Struct()
-POOL, ROLE, WORDS, IDLE_WORDS, CLOCKS, STOCKS, FACING, ROWS_END = (GROUP.add() for _ in range(8))
+POOL, ROLE, TERRAIN = (GROUP.add() for _ in range(3))
+WORDS, IDLE_WORDS, CLOCKS, STOCKS, FACING, ROWS_END = (GROUP.add() for _ in range(6))
 """Each sort of row ends where the next starts. IDLE_WORDS are left out for an avatar that acts."""
 IS_AVATAR, IS_LANDMARK, IS_PUSHED = 1, 2, 4
 
@@ -43,8 +58,33 @@ GOAL = Struct()
 LIMIT, ABOVE, BELOW, POOLS, POOLS_END = (GOAL.add() for _ in range(5))
 """ABOVE and BELOW say whether a count on that side of the limit falls short."""
 
-LEAD = Struct()
-STAGE, MOVER, TARGET, IS_DIRECT = (LEAD.add() for _ in range(4))
+# A kind or a resource that some subgoal needs; or an aim, which is to remove a kind or else always stands.
+WANT = Struct()
+IS_KIND, WANTED, ENOUGH, NUMBER, WAYS, WAYS_END = (WANT.add() for _ in range(6))
+"""WANTED is a pool, or the offset of a resource."""
+
+WAY = Struct()
+MOVER, TARGET, NEED, MANNER, ROUTE, MOVES_ALL = (WAY.add() for _ in range(6))
+"""The first three are wants, and ROUTE is a terrain."""
+
+ASSET = Struct()
+ASSET_POOL, WORTH, HEALTH, HEALTH_WORTH = (ASSET.add() for _ in range(4))
+
+# A terrain: what is in the way of some kind.
+OBSTACLES = Struct()
+PRICES, PRICES_END, TERRAIN_NUMBER = (OBSTACLES.add() for _ in range(3))
+PRICE = Struct()
+PRICED, AMOUNT, CAN_CHANGE = (PRICE.add() for _ in range(3))
+
+# An atlas: the fields of distances that are cached, and room to work out another.
+MAPS = Struct()
+FIELDS, FIELD_MASK, FIELD_SIZE, CELL_PRICES, LINKS, BUCKETS, SIDES = (MAPS.add() for _ in range(7))
+"""SIDES has a bit for each neighbour that a cell has: left, right, above and below."""
+SHELVES = 5
+
+TRAP = Struct()
+TRAPPED, FATAL, PLACES = (TRAP.add() for _ in range(3))
+"""PLACES has a byte for each cell of a sprite of the pool TRAPPED and, within that, each of the avatar."""
 
 QUEUE = Struct()
 ENTRIES, LENGTH = QUEUE.add(), QUEUE.add()

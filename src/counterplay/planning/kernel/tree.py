@@ -1,6 +1,17 @@
 """The tree of states. A state is kept as the words in which it differs from the root, or replayed."""
 
-from counterplay.native.lowlevel import I64, U16, U32, Intrinsic, copy, inline, lowest_bit, native
+from counterplay.native.lowlevel import (
+    I64,
+    U8,
+    U16,
+    U32,
+    Intrinsic,
+    copy,
+    inline,
+    lowest_bit,
+    native,
+    real_difference,
+)
 from counterplay.native.runtime import records as r
 from counterplay.native.runtime.play import advance_with_effort
 from counterplay.planning.kernel import tables as t
@@ -69,6 +80,15 @@ def step(search: int, move: int) -> int:
 
 
 @inline
+def scoring_step(search: int, move: int) -> int:
+    """As `step`. Gives the sign of the change in the score of the player who is to win."""
+    score = r.SCORE.offset + 8 * (t.WINNERS[search] == 2)
+    before = I64[t.WORLD[search] + score]
+    change = real_difference(I64[step(search, move) + score], before)
+    return (change > 0) - (change < 0)
+
+
+@inline
 def must_pause(search: int) -> int:
     return r.EFFORT[t.CONTEXT[search]] >= r.STRETCH
 
@@ -108,18 +128,60 @@ def is_won(world: int, winners: int) -> int:
     return not r.FAULT[world] and ((r.OUTCOME[world] == 1) + 2 * (r.SECOND_OUTCOME[world] == 1)) & winners
 
 
+@inline
+def _exact_cell(world: int, sprite: int) -> int:
+    """-1 for a sprite whose corner is outside the level."""
+    column, row = r.X[sprite] // r.BLOCK[world], r.Y[sprite] // r.BLOCK[world]
+    is_inside = r.X[sprite] >= 0 and r.Y[sprite] >= 0 and column < r.COLUMNS[world] and row < r.ROWS[world]
+    return row * r.COLUMNS[world] + column if is_inside else -1
+
+
 @native
-def is_new(search: int, low: int, high: int) -> int:
-    """Add a fingerprint to those seen. The table has more slots than the tree has nodes."""
-    slot, high = low >> 20, high | 1
+def _has_trapped(search: int, world: int) -> int:
+    place, cells = -1, r.COLUMNS[world] * r.ROWS[world]
+    for pool in range(t.AVATAR_POOLS[search], t.AVATAR_POOLS_END[search], 8):
+        avatar = r.HEAD[world + I64[pool]]
+        place = _exact_cell(world, world + avatar) if avatar else place
+    for trap in range(t.TRAPS[search], t.TRAPS_END[search], t.TRAP.size):
+        trapped, offset = 0, r.HEAD[world + t.TRAPPED[trap]]
+        while offset and place >= 0:
+            cell = _exact_cell(world, world + offset)
+            trapped += cell >= 0 and U8[t.PLACES[trap] + cell * cells + place]
+            offset = r.NEXT[world + offset]
+        if trapped >= t.FATAL[trap]:
+            return True
+    return False
+
+
+@inline
+def is_trapped(search: int, world: int) -> int:
+    """Whether the state is a dead end."""
+    return t.TRAPS[search] != t.TRAPS_END[search] and _has_trapped(search, world)
+
+
+@inline
+def _entry_for(search: int, low: int, high: int) -> int:
+    """Where a fingerprint is, or would go. The table has more slots than the tree has nodes."""
+    slot = low >> 20
     while True:
         entry = t.SEEN[search] + 16 * (slot & t.SEEN_MASK[search])
-        if not I64[entry + 8]:
-            I64[entry], I64[entry + 8] = low, high
-            return True
-        if I64[entry] == low and I64[entry + 8] == high:
-            return False
+        if not I64[entry + 8] or (I64[entry] == low and I64[entry + 8] == high):
+            return entry
         slot += 1
+
+
+@inline
+def is_seen(search: int, low: int) -> int:
+    return I64[_entry_for(search, low, 1) + 8]
+
+
+@native
+def is_new(search: int, low: int, high: int) -> int:
+    """Add a fingerprint to those seen."""
+    entry = _entry_for(search, low, high | 1)
+    was_empty = not I64[entry + 8]
+    I64[entry], I64[entry + 8] = low, high | 1
+    return was_empty
 
 
 @native

@@ -48,9 +48,13 @@ class AbstractRun:
         self.strides: dict[int, Values] = {}
         """By the id of a store that adds to a position, what it may add."""
         self.may_touch: Callable[[str, str], bool] = lambda _first, _second: True
+        self.floors: dict[str, int] = {}
+        self.ceilings: dict[str, int] = {}
+        """What is known by other means: the least number of a kind, and the most of a resource."""
+        self.actions = tuple(actions)
         self._reached: set[int] = set()
         self._growths: Counter[ir.Slot] = Counter()
-        self._actions = v.among(actions)
+        self._actions = v.among(self.actions)
         self._latest: dict[ir.Slot, Values] = {}
         self._changed = False
         stores = [each for each in tick_statements(program) if isinstance(each, ir.Store)]
@@ -113,7 +117,8 @@ class AbstractRun:
 
     def population(self, kind: str) -> Range:
         low, high = self.placed.get(kind, (0, 0))
-        return Range(0 if kind in self.removed else low, MAX_SPRITES if kind in self.created else high)
+        low = self.floors.get(kind, 0) if kind in self.removed else low
+        return Range(low, MAX_SPRITES if kind in self.created else high)
 
     def certain(self, slot: ir.Slot) -> ir.Value:
         """The one value that a field always has, or None."""
@@ -233,11 +238,16 @@ class AbstractRun:
 
     def _admit(self, slot: ir.Slot, values: Values) -> None:
         old = self.fields[slot]
-        if (joined := v.join(old, values)) != old:
+        if (joined := self._capped(slot, v.join(old, values))) != old:
             self._growths[slot] += 1
             is_due = self._growths[slot] > _GROWTHS_BEFORE_WIDENING
-            self.fields[slot] = v.widened(old, joined, self._stops) if is_due else joined
+            self.fields[slot] = self._capped(slot, v.widened(old, joined, self._stops)) if is_due else joined
             self._changed = True
+
+    def _capped(self, slot: ir.Slot, values: Values) -> Values:
+        if (most := self.ceilings.get(slot[1])) is None or v.hull(values).high <= most:
+            return values
+        return Range(min(v.hull(values).low, most), most)
 
     def _value(self, expression: ir.Expr, known: _Locals) -> Values:
         match expression:

@@ -1,6 +1,6 @@
 """Why a level cannot be won, in words. The proof is that `AbstractRun` holds no win; this only tells it."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from counterplay._support import words
@@ -17,6 +17,15 @@ class Obstacle(NamedTuple):
     code: Code
     line: int
     words: str
+    cells: tuple[tuple[int, int], ...] = ()
+
+
+class Bound(NamedTuple):
+    """A dead end: how many, why, and where."""
+
+    amount: int
+    words: str
+    cells: tuple[tuple[int, int], ...] = ()
 
 
 def listed(names: Iterable[str], conjunction: str = "and") -> str:
@@ -35,7 +44,18 @@ def demand(game: Game, terminal: goals.Terminal) -> str:
 
 
 class Argument:
-    def __init__(self, game: Game, possible: AbstractRun, apart: Collection[tuple[str, str]]) -> None:
+    def __init__(
+        self,
+        game: Game,
+        possible: AbstractRun,
+        apart: Collection[tuple[str, str]],
+        floors: Mapping[str, Bound] | None = None,
+        ceilings: Mapping[str, Bound] | None = None,
+        confined: Mapping[str, Bound] | None = None,
+    ) -> None:
+        """The bounds are those of `DeadEnds`."""
+        self._floors, self._ceilings, self._confined = floors or {}, ceilings or {}, confined or {}
+        self._cells: dict[tuple[int, int], None] = {}
         self._game, self._possible, self._apart = game, possible, apart
         self._contacts = list(goals.contacts(possible.program))
         self._code = Code.UNREACHABLE_LIMIT
@@ -49,7 +69,7 @@ class Argument:
 
     def _obstacle(self, terminal: goals.Terminal, terminals: list[goals.Terminal]) -> Obstacle:
         possible, win = self._possible, f"the win on line {terminal.line}"
-        self._code = Code.UNREACHABLE_LIMIT
+        self._code, self._cells = Code.UNREACHABLE_LIMIT, {}
         if possible.may_hold(terminal.name):
             earlier = [
                 each for each in terminals[: terminals.index(terminal)] if possible.always_holds(each.name)
@@ -66,7 +86,12 @@ class Argument:
             words = f"{win} comes after the built-in limit of 2,000 ticks"
         else:
             words = f"the condition of {win} never holds"
-        return Obstacle(self._code, terminal.line, words)
+        return Obstacle(self._code, terminal.line, words, tuple(self._cells))
+
+    def _told(self, bound: Bound) -> str:
+        self._code = Code.DEAD_END
+        self._cells |= dict.fromkeys(bound.cells)
+        return bound.words
 
     def _shortfall(self, counter: goals.Counter) -> str:
         possible = self._possible
@@ -74,6 +99,8 @@ class Argument:
         most = int(sum(possible.population(kind).high for kind in counter.kinds))
         if counter.test != "ge" and least > counter.limit:
             stuck = [kind for kind in counter.kinds if possible.population(kind).low]
+            if bounds := [self._floors[kind] for kind in stuck if kind in self._floors]:
+                return "; ".join(map(self._told, bounds))
             rules = [each for each in self._contacts if each.removes.intersection(stuck)]
             return f"nothing can remove the level's {least} {listed(stuck)}{self._excuses(rules, 0)}"
         if counter.test != "le" and most < counter.limit:
@@ -105,12 +132,16 @@ class Argument:
             )
             if mover not in possible.moved:
                 return f"needs `{mover}` and `{other}` to touch, and neither can be moved"
+            if mover in self._confined:
+                return f"needs `{mover}` to reach `{other}`, and {self._told(self._confined[mover])}"
             self._code = Code.WALLED_OFF
             return f"needs `{mover}` to reach `{other}`, which is walled off"
         for kind, name in sorted(filter(goals.is_resource, contact.reads)):
             givers = [each for each in self._contacts if (kind, name) in each.writes and each != contact]
             most = v.hull(possible.fields[kind, name]).high
             excuses = self._excuses(givers, depth + 1) if most == 0 and depth < _DEEPEST else ""
+            if name in self._ceilings and most == self._ceilings[name].amount:
+                excuses = f": {self._told(self._ceilings[name])}"
             held = "any" if most == 0 else f"more than {most:,.0f}"
             return f"depends on `{name.removeprefix('resource.')}`, and `{kind}` never has {held}{excuses}"
         return "has a condition that never holds"

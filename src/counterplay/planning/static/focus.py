@@ -1,12 +1,12 @@
-"""A proof that a state is lost because of one sprite, such as a box that has been pushed against a wall.
+"""One tick of the IR for a few sprites, such as the avatar and a box, whatever all the others do.
 
-The avatars, that sprite and all that never move are followed exactly through the IR. The other sprites are
-blurred: any number of them may be anywhere, and whatever depends on them goes every way. That allows all
-real play and more, in far fewer states, so if it holds no win there is none.
+Those few are followed exactly. A sprite that never moves is at its place, or may have been removed. The
+others are blurred: any number of them may be anywhere, and whatever depends on them goes every way. So the
+outcomes include all that real play can give, and more.
 """
 
-from collections.abc import Callable, Iterable
-from functools import cache
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from counterplay._support.interruption import stop_if_abandoned
@@ -14,274 +14,438 @@ from counterplay.ir import nodes as ir
 from counterplay.ir import walk
 from counterplay.ir.arithmetic import OPERATIONS
 from counterplay.ir.evaluator import Record, Snapshot
+from counterplay.ir.idioms import is_world_field
 from counterplay.ir.roles import Role
-from counterplay.mechanisms.terminations import WON
-from counterplay.planning.static import values as v
+from counterplay.planning.static.abstract_interpreter import AbstractRun, is_own_box
+from counterplay.planning.static.regions import Boxes, Cell, cells_under
 from counterplay.planning.static.relevance import Relevance
-from counterplay.planning.static.slicing import EXISTENCE, tick_statements
-from counterplay.planning.static.values import ANY, Range
+from counterplay.planning.static.slicing import Slice, tick_statements
 
-_MOST_WORK = 800_000
+_MOST_WORK = 250_000
+_POSE = (Role.POSITION, Role.SIZE, Role.LAST_POSITION, Role.LAST_SIZE, Role.ORIENTATION, Role.SPEED)
+_EXISTENCE = (Role.ALIVE, Role.PRESENT, Role.ID)
+_LONGEST_CLOCK = 3
 _BLURRED = Record("", {})
+_KIND, _WORLD = "", -1
+_PLAYER = _WORLD, Role.AVATAR.of(0)
 
-_Changes = dict[tuple[Record, str], ir.Value]
-"""What differs from the first state. A `Range` stands for what is not known."""
-
-
-class _Path(NamedTuple):
-    """One way through a tick, so far. Its dicts are never changed."""
-
-    changes: _Changes
-    locals: dict[ir.Local, ir.Value]
-
-    @property
-    def key(self) -> object:
-        return frozenset(self.changes.items()), frozenset(self.locals.items())
+_Key = tuple[int, str] | ir.Local
+_Facts = dict[_Key, ir.Value]
+"""What is known on one way through a tick: of locals, and of the fields of each followed sprite, which has a
+number. Whatever is missing or None is unknown."""
 
 
-class _InconclusiveError(Exception):
+class Piece(NamedTuple):
+    """What is known of a followed sprite between ticks."""
+
+    kind: str
+    position: tuple[int, int]
+    fields: tuple[tuple[str, ir.Value], ...]
+
+
+Pieces = tuple[Piece | None, ...]
+"""A sprite keeps its place here through changes of type. None stands for one that is gone."""
+
+
+class Tick(NamedTuple):
+    outcomes: frozenset[Pieces]
+    footprint: frozenset[tuple[str, Cell]]
+    """Each kind with the cells that it covered at any moment."""
+    cells: frozenset[Cell]
+
+
+class LostTrackError(Exception):
+    """A followed sprite may be anywhere, or may have been copied."""
+
+
+class OverworkedError(Exception):
     pass
 
 
-def is_lost_by(
-    program: ir.Program,
-    relevance: Relevance,
-    start: Snapshot,
-    is_followed: Callable[[Record], bool],
-    actions: Iterable[int],
-) -> bool:
-    """For a game of one player, with no intervention in force. False proves nothing."""
-    if any(isinstance(each, ir.Create) for each in tick_statements(program)):
-        return False
-    try:
-        _Focus(program, relevance, start, is_followed).explore(list(actions))
-    except _InconclusiveError:
-        return False
-    return True
+class Focus:
+    """For a game of one player, who has the one avatar."""
 
-
-class _Focus:
     def __init__(
-        self,
-        program: ir.Program,
-        relevance: Relevance,
-        start: Snapshot,
-        is_followed: Callable[[Record], bool],
+        self, possible: AbstractRun, relevance: Relevance, start: Snapshot, avatars: set[str]
     ) -> None:
-        self._program, self._relevance, self._world, self._work = program, relevance, start.world, 0
-        self._followed = {kind: list(filter(is_followed, group)) for kind, group in start.groups.items()}
-        self._blurred = {kind: len(group) - len(self._followed[kind]) for kind, group in start.groups.items()}
-        written = {ir.slot_of(each) for each in tick_statements(program) if isinstance(each, ir.Store)}
-        self._changing = {kind for kind, _ in written}
-        verdict = {("", Role.ENDED), ("", Role.OUTCOME.of(0))}
-        presences = {(name, kind.presence.name) for name, kind in program.kinds.items()}
-        self._ignored = written - relevance.read_slots - verdict - presences | {("", ir.TIME.name)}
-        self._carried = relevance.slots - relevance.idle_only | presences
-        self._forgotten: _Changes = {
-            (record, name): ANY
-            for kind, name in written - self._carried - self._ignored - verdict
-            for record in (self._followed[kind] if kind else [start.world])
+        self._possible, self._relevance, self._avatars = possible, relevance, avatars
+        self._program, self._block, self.work = possible.program, start.world.values["block"], 0
+        running = list(filter(possible.can_run, tick_statements(self._program)))
+        self._written = {ir.slot_of(each) for each in running if isinstance(each, ir.Store)}
+        self._constants = {
+            name: each for name, each in start.world.values.items() if ("", name) not in self._written
         }
-        self._tick = [self._pruned(each.body) for each in program.tick]
+        self._heirs = [
+            (each.succeeds.kind, each.sprite.kind)
+            for each in running
+            if isinstance(each, ir.Create) and each.succeeds
+        ]
+        self._running, self._groups = running, start.groups
+        self._still: dict[str, tuple[Boxes, dict[tuple[Cell, Cell], list[Record]]]] = {}
+        self._bodies: dict[frozenset[str], list[tuple[ir.Block, bool]]] = {}
+        self._ticks: dict[tuple[Pieces, int], Tick | None] = {}
+        self._procedures: dict[
+            object, tuple[list[frozenset[tuple[_Key, ir.Value]]], set[tuple[str, Cell]]]
+        ] = {}
+        self._footprint: set[tuple[str, Cell]] = set()
+        self._has_avatar, self._width = False, 0
         self._outputs: dict[int, set[ir.Local] | None] = {}
-        self._still_touching = cache(lambda kind, box: self._touching(kind, box, {}))
 
-    def _pruned(self, block: ir.Block) -> ir.Block:
-        kept = []
-        for statement in block:
-            if walk.blocks(statement):
-                inner = walk.with_blocks(statement, self._pruned)
-                kept += [inner] * any(walk.blocks(inner))
-            elif isinstance(statement, ir.Store):
-                kept += [statement] * (ir.slot_of(statement) not in self._ignored)
-            elif isinstance(statement, ir.Assign | ir.Draw | ir.Sweep):
-                kept.append(statement)
-        return tuple(kept)
+    def family(self, kinds: Iterable[str]) -> frozenset[str]:
+        """With all that they can become, or come from."""
+        found = set(kinds)
+        while more := {kind for pair in self._heirs if not found.isdisjoint(pair) for kind in pair} - found:
+            found |= more
+        return frozenset(found)
 
-    def explore(self, actions: list[int]) -> None:
-        pending: list[_Changes] = [{}]
-        seen = {frozenset(pending[0].items())}
-        for state in pending:
+    def _is_tracked(self, kind: str, field: ir.Field) -> bool:
+        is_clock = self._relevance.caps.get((kind, field.name), _LONGEST_CLOCK + 1) <= _LONGEST_CLOCK
+        return is_clock or field.role in (*_POSE, *_EXISTENCE) or (kind, field.name) not in self._written
+
+    def piece(self, kind: str, values: dict[str, ir.Value]) -> Piece:
+        """Without what the next tick does not read, so that like sprites are equal."""
+        relevance, kept = self._relevance, {}
+        for field in dict.fromkeys((*self._program.kinds[kind].fields, ir.SIZE)):
+            slot, value = (kind, field.name), values.get(field.name)
+            is_read = slot in relevance.slots and (
+                slot not in relevance.idle_only or not values.get(Role.ALIVE)
+            )
+            is_wanted = (is_read and field.causal) or field.role in (Role.ALIVE, Role.PRESENT, Role.SIZE)
+            if (is_wanted or slot in relevance.caps) and value is not None and self._is_tracked(kind, field):
+                kept[field.name] = min(value, relevance.caps[slot]) if slot in relevance.caps else value
+        kept.pop(Role.POSITION, None)
+        return Piece(kind, values[Role.POSITION], tuple(kept.items()))
+
+    def tick(self, pieces: Pieces, action: int) -> Tick:
+        """If the avatar is not among the pieces, this holds only so long as it touches none of them."""
+        if (pieces, action) not in self._ticks:
             stop_if_abandoned()
-            paths = [_Path(state | {(self._world, Role.ACTION.of(0)): each}, {}) for each in actions]
-            for body in self._tick:
-                paths = _distinct(_Path(each.changes, {}) for each in self._run(body, paths))
-            for changes, _ in paths:
-                outcome = self._read(changes, self._world, Role.OUTCOME.of(0))
-                if outcome == WON or isinstance(outcome, Range):
-                    raise _InconclusiveError
-                after = self._between_ticks(changes)
-                is_over = self._read(changes, self._world, Role.ENDED) is True
-                if not is_over and (key := frozenset(after.items())) not in seen:
-                    seen.add(key)
-                    pending.append(after)
+            try:
+                self._ticks[pieces, action] = self._tick(pieces, action)
+            except LostTrackError:
+                self._ticks[pieces, action] = None
+        if (known := self._ticks[pieces, action]) is None:
+            raise LostTrackError
+        return known
 
-    def _between_ticks(self, changes: _Changes) -> _Changes:
-        """Without what the next tick does not read, so that like states are equal."""
-        kept = {}
-        for (record, name), value in changes.items():
-            cap = self._relevance.caps.get((record.kind, name))
-            if cap is not None and not isinstance(value, Range):
-                value = min(value, cap)
-            if name != Role.ACTION.of(0) and value != record.values.get(name):
-                kept[record, name] = ANY if isinstance(value, Range) else value
-        return kept | self._forgotten
+    def _tick(self, pieces: Pieces, action: int) -> Tick:
+        facts: _Facts = {}
+        self._footprint, self._has_avatar = set(), False
+        for number, piece in enumerate(pieces):
+            assert piece
+            values = {_KIND: piece.kind, Role.POSITION: piece.position, **dict(piece.fields)}
+            facts |= {(number, name): value for name, value in values.items()}
+            self._mark(number, facts)
+            if piece.kind in self._avatars:
+                self._has_avatar, facts[number, Role.ID], facts[_PLAYER] = True, number, number
+        footprint, kinds = self._footprint, self.family(each.kind for each in pieces if each)
+        ways = {frozenset(facts.items())}
+        self._constants[Role.ACTION.of(0)], self._width = action if self._has_avatar else None, len(pieces)
+        for index, (body, reads_action) in enumerate(self._pruned_tick(kinds)):
+            following = set()
+            for way in ways:
+                key = kinds, index, way, len(pieces), reads_action and action
+                if key not in self._procedures:
+                    self._footprint = set()
+                    ends = [_without_locals(each) for each in self._run(body, [dict(way)])]
+                    self._procedures[key] = ends, self._footprint
+                following.update(self._procedures[key][0])
+                footprint |= self._procedures[key][1]
+            ways = following
+        outcomes = frozenset(self._between_ticks(dict(each)) for each in ways)
+        return Tick(outcomes, frozenset(footprint), frozenset(cell for _, cell in footprint))
 
-    def _run(self, block: ir.Block, paths: list[_Path]) -> list[_Path]:
-        for statement in block:
-            self._work += len(paths)
-            if self._work > _MOST_WORK:
-                raise _InconclusiveError
-            paths = [after for path in paths for after in self._execute(statement, path)]
-        return paths
+    def _between_ticks(self, facts: _Facts) -> Pieces:
+        records: dict[int, dict[str, ir.Value]] = defaultdict(dict)
+        for key, value in facts.items():
+            if isinstance(key, tuple) and key[0] != _WORLD:
+                records[key[0]][key[1]] = value
+        pieces: list[Piece | None] = [None] * self._width
+        for number, values in records.items():
+            is_usurped = values[_KIND] in self._avatars and facts.get(_PLAYER) != number
+            if pieces[number % self._width] or is_usurped:
+                raise LostTrackError
+            pieces[number % self._width] = self.piece(values[_KIND], values)
+        return tuple(pieces)
 
-    def _execute(self, statement: ir.Statement, path: _Path) -> list[_Path]:
+    def _pruned_tick(self, kinds: frozenset[str]) -> list[tuple[ir.Block, bool]]:
+        """What can run and bears on sprites of these kinds, and whether it reads the action."""
+        if kinds not in self._bodies:
+            roots = {id(each): each for each in self._running if self._concerns(each, kinds)}
+            needed = Slice(
+                self._program, roots.values(), follows=lambda _: False, can_run=self._possible.can_run
+            )
+
+            def pruned(block: ir.Block) -> ir.Block:
+                kept: list[ir.Statement] = []
+                for each in block:
+                    if walk.blocks(each) and any(walk.blocks(inner := walk.with_blocks(each, pruned))):
+                        kept.append(inner)
+                    elif id(each) in roots or (isinstance(each, ir.Assign | ir.Draw) and each in needed):
+                        kept.append(each)
+                return tuple(kept)
+
+            bodies = filter(None, (pruned(each.body) for each in self._program.tick))
+            self._bodies[kinds] = [(each, _reads_action(each)) for each in bodies]
+        return self._bodies[kinds]
+
+    def _concerns(self, statement: ir.Statement, kinds: frozenset[str]) -> bool:
         match statement:
-            case ir.Assign(target, value):
-                return [_Path(path.changes, path.locals | {target: self._value(value, path)})]
+            case ir.Store(ir.Local(kind=kind), field):
+                return kind in kinds and self._is_tracked(kind, field)
             case ir.Store():
-                return [self._stored(statement, path)]
+                return is_world_field(statement, Role.AVATAR) and not kinds.isdisjoint(self._avatars)
+            case ir.Create(sprite):
+                return sprite.kind in kinds
+        return isinstance(statement, ir.Sweep)
+
+    def _run(self, block: ir.Block, ways: list[_Facts]) -> list[_Facts]:
+        """It may change the facts that it is given."""
+        self.work += len(block) * len(ways)
+        if self.work > _MOST_WORK:
+            raise OverworkedError
+        for statement in block:
+            if isinstance(statement, ir.Assign):
+                for facts in ways:
+                    facts[statement.target] = self._value(statement.value, facts)
+            else:
+                ways = [after for facts in ways for after in self._execute(statement, facts)]
+        return ways
+
+    def _execute(self, statement: ir.Statement, facts: _Facts) -> list[_Facts]:
+        match statement:
             case ir.If(condition, then, otherwise):
-                if isinstance(holds := self._value(condition, path), Range):
-                    return _distinct([*self._run(then, [path]), *self._run(otherwise, [path])])
-                return self._run(then if holds else otherwise, [path])
-            case ir.ForEach(sprite, body):
-                return self._fold(sprite, body, self._members(sprite.kind, path.changes), [path])
+                if (holds := self._value(condition, facts)) is None:
+                    return _distinct([*self._run(then, [dict(facts)]), *self._run(otherwise, [facts])])
+                return self._run(then if holds else otherwise, [facts])
+            case ir.Store():
+                self._store(statement, facts)
+            case ir.ForEach(sprite, body, before):
+                turns = [(each, self._is_sure(each, before)) for each in self._members(sprite.kind, facts)]
+                return self._fold(
+                    sprite, body, turns, [facts], self._is_blurred(sprite.kind, is_placed=False)
+                )
             case ir.ForTouching():
-                return self._collide(statement, path)
+                return self._collide(statement, facts)
+            case ir.Create():
+                self._create(statement, facts)
             case ir.Draw(target):
-                return [_Path(path.changes, path.locals | {target: ANY})]
+                facts[target] = None
             case ir.Sweep():
-                return [self._swept(path)]
-        # A loop whose turns cannot be counted.
-        raise _InconclusiveError
+                return [self._swept(facts)]
+            case ir.While():
+                raise LostTrackError
+        return [facts]
 
-    def _stored(self, store: ir.Store, path: _Path) -> _Path:
-        record = path.locals[store.sprite] if store.sprite else self._world
-        if record is _BLURRED:
-            return path
-        value = self._value(store.value, path)
-        if isinstance(value, Range) and store.field.role in (Role.POSITION, Role.SIZE):
-            raise _InconclusiveError
-        return _Path(path.changes | {(record, store.field.name): value}, path.locals)
+    def _store(self, store: ir.Store, facts: _Facts) -> None:
+        owner = facts[store.sprite] if store.sprite else _WORLD
+        if isinstance(owner, int):
+            facts[owner, store.field.name] = self._value(store.value, facts)
+            if store.field in (ir.POSITION, ir.SIZE):
+                self._mark(owner, facts)
 
-    def _swept(self, path: _Path) -> _Path:
-        changes = dict(path.changes)
-        for kind in self._changing - {""}:
-            for record in self._members(kind, path.changes):
-                is_present = self._read(changes, record, self._program.kinds[kind].presence.name)
-                if isinstance(is_present, Range):
-                    raise _InconclusiveError
-                if not is_present:
-                    changes[record, EXISTENCE] = False
-        return _Path(changes, path.locals)
+    def _mark(self, number: int, facts: _Facts) -> None:
+        position, size = facts.get((number, Role.POSITION)), facts.get((number, Role.SIZE))
+        if position is None or size is None:
+            raise LostTrackError
+        self._footprint.update(
+            (facts[number, _KIND], cell) for cell in cells_under((position, size), self._block)
+        )
 
-    def _members(self, kind: str, changes: _Changes) -> list[Record]:
-        return [each for each in self._followed[kind] if (each, EXISTENCE) not in changes]
-
-    def _touching(self, kind: str, box: tuple[ir.Value, ir.Value], changes: _Changes) -> list[Record] | None:
-        """None if it cannot be told."""
-        boxes = {
-            each: [self._read(changes, each, field.name) for field in (ir.POSITION, ir.SIZE)]
-            for each in self._members(kind, changes)
+    def _create(self, birth: ir.Create, facts: _Facts) -> None:
+        """The heir of a followed sprite is followed, under a number that leaves the same remainder."""
+        parent, kind = (
+            facts[birth.succeeds] if birth.succeeds else None,
+            self._program.kinds[birth.sprite.kind],
+        )
+        if not isinstance(parent, int):
+            if self._has_avatar and kind.name in self._avatars:
+                raise LostTrackError
+            facts[birth.sprite] = _BLURRED
+            return
+        number = parent + self._width
+        if (number, _KIND) in facts or (kind.name in self._avatars) != (
+            facts[parent, _KIND] in self._avatars
+        ):
+            raise LostTrackError
+        values = {each: kind.start_value(each) for each in kind.fields}
+        values |= {field: self._value(value, facts) for field, value in birth.values}
+        values |= {ir.ID: number if kind.name in self._avatars else None, ir.LINEAGE: None}
+        facts |= {
+            (number, each.name): value for each, value in values.items() if self._is_tracked(kind.name, each)
         }
-        if any(isinstance(part, Range) for each in (box, *boxes.values()) for part in each):
-            return None
-        return [record for record, own in boxes.items() if OPERATIONS["overlap"](*box, *own)]
+        facts[number, _KIND], facts[birth.sprite] = kind.name, number
+        self._mark(number, facts)
 
-    def _collide(self, loop: ir.ForTouching, path: _Path) -> list[_Path]:
-        box, paths = (self._value(loop.position, path), self._value(loop.size, path)), [path]
+    def _swept(self, facts: _Facts) -> _Facts:
+        kinds = {key[0]: kind for key, kind in facts.items() if isinstance(key, tuple) and key[1] == _KIND}
+        stays = {
+            each: facts.get((each, self._program.kinds[kind].presence.name)) for each, kind in kinds.items()
+        }
+        if None in stays.values():
+            raise LostTrackError
+        return {
+            key: each for key, each in facts.items() if not isinstance(key, tuple) or stays.get(key[0], True)
+        }
+
+    def _members(self, kind: str, facts: _Facts) -> list[int]:
+        return [key[0] for key, each in facts.items() if each == kind and type(key) is tuple]
+
+    def _is_sure(self, number: int, before: ir.Expr | None) -> bool:
+        """A bound on ids may leave out a sprite that was born in this tick."""
+        return before is None or number < self._width
+
+    def _is_blurred(self, kind: str, *, is_placed: bool) -> bool:
+        """Whether a loop may meet sprites of a kind that nothing is known of."""
+        possible = self._possible
+        if kind in self._avatars or not possible.can_exist(kind):
+            return possible.can_exist(kind) and not self._has_avatar
+        return not is_placed or kind in possible.moved or kind in possible.created
+
+    def _collide(self, loop: ir.ForTouching, facts: _Facts) -> list[_Facts]:
+        subject, box = facts[loop.subject], (self._value(loop.position, facts), self._value(loop.size, facts))
+        # The caller sees to it that the avatar, if it is not followed, touches nothing that is.
+        is_shielded = not self._has_avatar and is_own_box(loop)
+        met = []
         for arm in loop.arms:
-            kind, is_still = arm.sprite.kind, arm.sprite.kind not in self._changing
-            met = self._still_touching(kind, box) if is_still else self._touching(kind, box, path.changes)
-            if met is None and is_still:
-                paths = self._repeat(arm.sprite, arm.body, paths)
-                continue
-            candidates = self._members(kind, path.changes) if met is None else met
-            others = [each for each in candidates if each is not path.locals[loop.subject]]
-            paths = self._fold(arm.sprite, arm.body, others, paths, is_sure=met is not None)
-        return paths
+            kind, turns = arm.sprite.kind, list[tuple[object, bool]]()
+            if not (is_shielded and loop.subject.kind in self._avatars):
+                for each in (each for each in self._members(kind, facts) if each is not subject):
+                    own = facts[each, Role.POSITION], facts[each, Role.SIZE]
+                    if None in box or OPERATIONS["overlap"](*box, *own):
+                        turns.append((each, None not in box and self._is_sure(each, loop.before)))
+            is_blurred = self._is_blurred(kind, is_placed=None not in box)
+            if not is_blurred and None not in box and kind not in self._avatars:
+                turns += [(each, kind not in self._possible.removed) for each in self._placed(kind, box)]
+            met.append(
+                (
+                    arm,
+                    turns,
+                    is_blurred and not (is_shielded and isinstance(subject, int) and kind in self._avatars),
+                )
+            )
+        ways = [facts]
+        for arm, turns, is_blurred in met:
+            ways = self._fold(arm.sprite, arm.body, turns, ways, is_blurred) if arm.body else ways
+        return ways
+
+    def _placed(self, kind: str, box: tuple[ir.Value, ir.Value]) -> Iterator[Record]:
+        if kind not in self._still:
+            by_box: dict[tuple[Cell, Cell], list[Record]] = defaultdict(list)
+            for each in self._groups[kind]:
+                by_box[each.values[Role.POSITION], each.values[Role.SIZE]].append(each)
+            self._still[kind] = Boxes(by_box, self._block), by_box
+        boxes, by_box = self._still[kind]
+        return (record for each in boxes.touching(box) for record in by_box[each])
 
     def _fold(
         self,
         sprite: ir.Local,
         body: ir.Block,
-        records: list[Record],
-        paths: list[_Path],
-        is_sure: bool = True,
-    ) -> list[_Path]:
-        """The turns of the blurred sprites may come anywhere among those of the others."""
-        has_blurred = self._blurred[sprite.kind]
-        for record in records:
-            paths = self._repeat(sprite, body, paths) if has_blurred else paths
-            after = [each for path in paths for each in self._turn(sprite, record, body, path)]
-            paths = _distinct(after if is_sure else [*paths, *after])
-        return self._repeat(sprite, body, paths) if has_blurred else paths
+        turns: Sequence[tuple[object, bool]],
+        ways: list[_Facts],
+        is_blurred: bool,
+    ) -> list[_Facts]:
+        """Each turn is a sprite and whether it is sure to come. Those of the blurred may come anywhere."""
+        if len(turns) > 1 and not all(isinstance(each, Record) for each, _ in turns):
+            # Which of the followed sprites is the older is not known.
+            orders = [turns, turns[::-1]] if len(turns) == 2 else []
+            if not orders:
+                return self._repeat(sprite, body, [each for each, _ in turns] + [_BLURRED] * is_blurred, ways)
+        else:
+            orders = [turns]
+        is_blurred = is_blurred and not self._is_private(sprite, body, ways[0])
+        starts, ends = self._repeat(sprite, body, [_BLURRED], ways) if is_blurred else ways, []
+        for order in orders:
+            found = starts
+            for who, is_sure in order:
+                after = _distinct([each for facts in found for each in self._turn(sprite, who, body, facts)])
+                if not is_sure:
+                    after = _distinct([*found, *after])
+                found = (
+                    self._repeat(sprite, body, [_BLURRED], after) if is_blurred and after != found else after
+                )
+            ends += found
+        return _distinct(ends) if len(orders) > 1 else ends
 
-    def _repeat(self, sprite: ir.Local, body: ir.Block, paths: list[_Path]) -> list[_Path]:
-        """Any number of turns of blurred sprites."""
+    def _is_private(self, sprite: ir.Local, body: ir.Block, facts: _Facts) -> bool:
+        """Whether a turn changes nothing but its own sprite."""
         if id(body) not in self._outputs:
-            self._outputs[id(body)] = _outputs(sprite, body)
-        assigned = self._outputs[id(body)]
-        if assigned is not None and all(assigned.isdisjoint(each.locals) for each in paths):
-            return paths
-        found, seen = list(paths), {each.key for each in paths}
-        for path in found:
-            for after in self._turn(sprite, _BLURRED, body, path):
-                if after.key not in seen:
-                    seen.add(after.key)
+            inside = list(walk.statements(body))
+            writes = (each for each in inside if isinstance(each, ir.Store | ir.Create | ir.Sweep))
+            is_private = all(isinstance(each, ir.Store) and each.sprite is sprite for each in writes)
+            assigned = {each.target for each in inside if isinstance(each, ir.Assign | ir.Draw)}
+            self._outputs[id(body)] = assigned if is_private else None
+        outputs = self._outputs[id(body)]
+        return outputs is not None and outputs.isdisjoint(facts)
+
+    def _repeat(
+        self, sprite: ir.Local, body: ir.Block, takers: list[object], ways: list[_Facts]
+    ) -> list[_Facts]:
+        """Any number of turns. Locals that they change become unknown, so that a count comes to an end."""
+        found = list(ways)
+        for facts in found:
+            for after in (each for who in takers for each in self._turn(sprite, who, body, facts)):
+                if after in found:
+                    continue
+                after |= {
+                    key: None for key, old in facts.items() if type(key) is ir.Local and after[key] != old
+                }
+                if after not in found:
                     found.append(after)
         return found
 
-    def _turn(self, sprite: ir.Local, record: Record, body: ir.Block, path: _Path) -> list[_Path]:
+    def _turn(self, sprite: ir.Local, who: object, body: ir.Block, facts: _Facts) -> list[_Facts]:
         """The locals that are new in it are forgotten afterwards."""
-        ends = self._run(body, [_Path(path.changes, path.locals | {sprite: record})])
-        return [_Path(each.changes, {local: each.locals[local] for local in path.locals}) for each in ends]
+        ends = self._run(body, [{**facts, sprite: who}])
+        for end in ends:
+            for key in end.keys() - facts.keys():
+                if type(key) is ir.Local:
+                    del end[key]
+        return ends
 
-    def _read(self, changes: _Changes, record: Record, name: str) -> ir.Value:
-        if record is _BLURRED or (record.kind, name) in self._ignored:
-            return ANY
-        return changes.get((record, name), record.values[name])
-
-    def _value(self, expression: ir.Expr, path: _Path) -> ir.Value:
+    def _value(self, expression: ir.Expr, facts: _Facts) -> ir.Value:
+        """None if it is unknown."""
         if isinstance(expression, ir.Load):
-            record = path.locals[expression.sprite] if expression.sprite else self._world
-            return self._read(path.changes, record, expression.field.name)
+            name = expression.field.name
+            if not expression.sprite:
+                return facts.get((_WORLD, name), self._constants.get(name))
+            if isinstance(owner := facts[expression.sprite], int):
+                return facts.get((owner, name))
+            return (
+                None
+                if owner is _BLURRED or (owner.kind, name) in self._written or name == Role.ID
+                else owner.values[name]
+            )
         if isinstance(expression, ir.Const):
             return expression.value
         if isinstance(expression, ir.Local):
-            return path.locals.get(expression, ANY)
+            return facts.get(expression)
         if isinstance(expression, ir.Op):
-            return _applied(expression, [self._value(each, path) for each in expression.arguments])
-        if isinstance(expression, ir.Lookup):
-            index, table = self._value(expression.index, path), expression.table
-            return ANY if isinstance(index, Range) else table[index if 0 <= index < len(table) else -1]
-        least, more = len(self._members(expression.kind, path.changes)), self._blurred[expression.kind]
-        return Range(least, least + more) if more else least
-
-
-def _outputs(sprite: ir.Local, body: ir.Block) -> set[ir.Local] | None:
-    """The locals that a loop's body sets, or None if it also writes more than its own sprite."""
-    inside = list(walk.statements(body))
-    if any(
-        isinstance(each, ir.Sweep) or (isinstance(each, ir.Store) and each.sprite is not sprite)
-        for each in inside
-    ):
+            return _applied(expression.name, [self._value(each, facts) for each in expression.arguments])
+        if isinstance(expression, ir.Lookup) and (index := self._value(expression.index, facts)) is not None:
+            return expression.table[index if 0 <= index < len(expression.table) else -1]
         return None
-    return {each.target for each in inside if isinstance(each, ir.Assign | ir.Draw)}
 
 
-def _applied(operation: ir.Op, arguments: list[ir.Value]) -> ir.Value:
-    if operation.name not in OPERATIONS:
-        return ANY
-    if not any(isinstance(each, Range) for each in arguments):
-        return OPERATIONS[operation.name](*arguments)
-    if operation.name not in ("and", "or", "select") and ANY in arguments:
-        return ANY
-    result = v.apply(operation, [each if isinstance(each, Range) else v.exactly(each) for each in arguments])
-    return next(iter(result)) if isinstance(result, frozenset) and len(result) == 1 else v.hull(result)
+def _applied(name: str, arguments: list[ir.Value]) -> ir.Value:
+    if None not in arguments:
+        return OPERATIONS[name](*arguments) if name in OPERATIONS else None
+    if name in ("and", "or") and (name == "or") in arguments:
+        return name == "or"
+    if name == "select" and arguments[0] is not None:
+        return arguments[1 if arguments[0] else 2]
+    return None
 
 
-def _distinct(paths: Iterable[_Path]) -> list[_Path]:
-    listed = list(paths)
-    return listed if len(listed) < 2 else list({each.key: each for each in listed}.values())
+def _reads_action(body: ir.Block) -> bool:
+    leaves = (leaf for each in walk.statements(body) for leaf in walk.leaves(*walk.operands(each)))
+    return any(is_world_field(each, Role.ACTION) for each in leaves)
+
+
+def _without_locals(facts: _Facts) -> frozenset[tuple[_Key, ir.Value]]:
+    return frozenset(each for each in facts.items() if type(each[0]) is tuple)
+
+
+def _distinct(ways: list[_Facts]) -> list[_Facts]:
+    return ways if len(ways) < 2 else [each for place, each in enumerate(ways) if each not in ways[:place]]

@@ -1,4 +1,4 @@
-"""What a win asks for, and which collisions lead towards it."""
+"""What each termination asks for, and what each collision can do."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from counterplay.ir.idioms import is_world_field
 from counterplay.ir.roles import Phase, Role, role_of
 from counterplay.planning.static.slicing import is_removal
 
-_MOST_STAGES = 5
+_TOUCH = (Role.POSITION, Role.SIZE, Role.ALIVE, Role.PRESENT)
 
 
 class Counter(NamedTuple):
@@ -30,6 +30,11 @@ class Terminal:
     reads_time: bool
 
 
+class Need(NamedTuple):
+    resource: str
+    amount: int
+
+
 @dataclass(frozen=True)
 class Contact:
     """What a rule can do when sprites of two kinds overlap."""
@@ -41,6 +46,17 @@ class Contact:
     creates: frozenset[str]
     reads: frozenset[ir.Slot]
     writes: frozenset[ir.Slot]
+    raises: frozenset[ir.Slot]
+    """What it adds a number above 0 to."""
+    stops: frozenset[str]
+    """The kinds that it puts back where they were."""
+    needs: Need | None
+    is_conditional: bool
+    """Whether it asks more than that the two touch."""
+
+    @property
+    def pair(self) -> tuple[str, str]:
+        return self.first, self.second
 
 
 def terminals(program: ir.Program, player: int | None = None) -> list[Terminal]:
@@ -113,47 +129,58 @@ def _counter(procedure: ir.Procedure) -> Counter | None:
 def contacts(program: ir.Program) -> Iterator[Contact]:
     for procedure in (each for each in program.tick if each.phase is Phase.COLLISION):
         for loop in (each for each in walk.statements(procedure.body) if isinstance(each, ir.ForTouching)):
-            for arm in loop.arms:
-                inner = list(walk.statements(arm.body))
-                stores = [each for each in inner if isinstance(each, ir.Store)]
-                deaths = [
-                    each for each in stores if is_removal(program, each) or each.field.role is Role.ALIVE
-                ]
-                yield Contact(
-                    procedure.line,
-                    loop.subject.kind,
-                    arm.sprite.kind,
-                    frozenset(ir.slot_of(each)[0] for each in deaths),
-                    frozenset(each.sprite.kind for each in inner if isinstance(each, ir.Create)),
-                    _reads(arm.body),
-                    frozenset(map(ir.slot_of, stores)),
-                )
+            yield from (_contact(program, procedure.line, loop.subject, arm) for arm in loop.arms)
+
+
+def _contact(program: ir.Program, line: int, subject: ir.Local, arm: ir.Arm) -> Contact:
+    inner, reads = list(walk.statements(arm.body)), _reads(arm.body)
+    stores = [each for each in inner if isinstance(each, ir.Store)]
+    writes = frozenset(map(ir.slot_of, stores))
+    deaths = [each for each in stores if is_removal(program, each) or each.field.role is Role.ALIVE]
+    raised = set()
+    for each in _operations(arm.body):
+        match each:
+            case ir.Op("add", (ir.Load() as own, ir.Const(int(gain) | float(gain)))) if gain > 0:
+                raised.add(ir.slot_of(own))
+    tests = walk.leaves(*(each.condition for each in inner if isinstance(each, ir.If)))
+    return Contact(
+        line,
+        subject.kind,
+        arm.sprite.kind,
+        frozenset(ir.slot_of(each)[0] for each in deaths),
+        frozenset(each.sprite.kind for each in inner if isinstance(each, ir.Create)),
+        reads,
+        writes,
+        writes & raised,
+        frozenset(
+            kind for kind, name in writes if name == Role.POSITION and (kind, Role.LAST_POSITION) in reads
+        ),
+        need_of(arm.body),
+        not all(
+            isinstance(each, ir.Load) and (each.field.role in _TOUCH or each.field.given) for each in tests
+        ),
+    )
+
+
+def _operations(block: ir.Block) -> Iterator[ir.Op]:
+    pending = [operand for each in walk.statements(block) for operand in walk.operands(each)]
+    while pending:
+        if isinstance(each := pending.pop(), ir.Op):
+            yield each
+            pending += each.arguments
+
+
+def need_of(block: ir.Block) -> Need | None:
+    """The resource, if any, of which a block asks for some amount."""
+    for each in _operations(block):
+        match each:
+            case ir.Op("ge" | "gt" as test, (ir.Load(_, field), ir.Const(int(bound)))) if (
+                field.role is Role.RESOURCE
+            ):
+                if (amount := bound + (test == "gt")) > 0:
+                    return Need(field.name, amount)
+    return None
 
 
 def is_resource(slot: ir.Slot) -> bool:
     return role_of(slot[1]) is Role.RESOURCE
-
-
-def leads(program: ir.Program, endings: list[Terminal]) -> list[list[Contact]]:
-    """The collisions that move a winning counter, then those that provide for them, and so on."""
-    counters = [each.counter for each in endings if each.can_win and each.counter]
-    unwanted = {kind for each in counters if each.test != "ge" for kind in each.kinds}
-    wanted = {kind for each in counters if each.test != "le" and each.limit > 0 for kind in each.kinds}
-    needed: set[str] = set()
-    stages: list[list[Contact]] = []
-    rest = list(contacts(program))
-    while len(stages) < _MOST_STAGES:
-        stage = [
-            each
-            for each in rest
-            if each.removes & unwanted
-            or each.creates & wanted
-            or (not each.creates and any(name in needed for _, name in each.writes))
-        ]
-        if not stage:
-            break
-        stages.append(stage)
-        rest = [each for each in rest if each not in stage]
-        wanted = {kind for each in stage for kind in (each.first, each.second)} - unwanted
-        needed = {slot[1] for each in stage if not each.creates for slot in each.reads if is_resource(slot)}
-    return stages

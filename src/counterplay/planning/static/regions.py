@@ -5,7 +5,7 @@ move. Every other condition may go either way. Sprites of other kinds that move 
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from counterplay._support.interruption import stop_if_abandoned
@@ -17,6 +17,7 @@ from counterplay.ir.roles import Role
 from counterplay.planning.static.abstract_interpreter import AbstractRun, is_own_box, is_tracked
 from counterplay.planning.static.slicing import tick_statements
 
+Cell = tuple[int, int]
 _Point = tuple[int, int]
 _Box = tuple[_Point, _Point]
 _MOST_WORK = 1_200_000
@@ -42,29 +43,37 @@ _Scope = dict[ir.Local, ir.Value]
 _FOLLOWED = object()
 
 
-class _Boxes:
+def cells_under(box: _Box, block: int) -> Iterator[Cell]:
+    (x, y), (width, height) = box
+    rows = range(y // block, (y + height - 1) // block + 1)
+    return ((column, row) for column in range(x // block, (x + width - 1) // block + 1) for row in rows)
+
+
+class Boxes:
     def __init__(self, boxes: Iterable[_Box], block: int) -> None:
         self.all, self._block = list(boxes), block
         self._by_cell: dict[_Point, set[int]] = defaultdict(set)
         for index, box in enumerate(self.all):
-            for cell in self._cells(box):
+            for cell in cells_under(box, self._block):
                 self._by_cell[cell].add(index)
 
-    def _cells(self, box: _Box) -> Iterable[_Point]:
-        (x, y), (width, height), block = *box, self._block
-        rows = range(y // block, (y + height - 1) // block + 1)
-        return ((column, row) for column in range(x // block, (x + width - 1) // block + 1) for row in rows)
-
     def touching(self, box: _Box) -> list[_Box]:
-        near = sorted({index for cell in self._cells(box) for index in self._by_cell.get(cell, ())})
+        near = sorted(
+            {index for cell in cells_under(box, self._block) for index in self._by_cell.get(cell, ())}
+        )
         return [self.all[index] for index in near if OPERATIONS["overlap"](*box, *self.all[index])]
 
 
-def confine(possible: AbstractRun, start: Snapshot, avatars: set[str]) -> set[tuple[str, str]]:
-    """Settle the possibilities, letting kinds touch only once they can meet. Gives those that never do."""
+def confine(
+    possible: AbstractRun, start: Snapshot, avatars: set[str]
+) -> tuple[set[tuple[str, str]], dict[str, Boxes]]:
+    """Settle the possibilities, letting kinds touch only once they can meet.
+
+    Gives the pairs that never do, and by kind, where that is known, all the boxes that its sprites can have.
+    """
     block = start.world.values["block"]
     placed = {
-        kind: _Boxes(((each.values["position"], each.values["size"]) for each in group), block)
+        kind: Boxes(((each.values["position"], each.values["size"]) for each in group), block)
         for kind, group in start.groups.items()
         if possible.program.kinds[kind].is_sprite
     }
@@ -77,7 +86,7 @@ def confine(possible: AbstractRun, start: Snapshot, avatars: set[str]) -> set[tu
             apart.add((pair[0], pair[1]))
         return pair in meeting
 
-    def can_meet(regions: dict[str, _Boxes], first: str, second: str) -> bool:
+    def can_meet(regions: dict[str, Boxes], first: str, second: str) -> bool:
         if first not in regions or second not in regions or first == second:
             return True
         return any(map(regions[second].touching, regions[first].all))
@@ -90,9 +99,8 @@ def confine(possible: AbstractRun, start: Snapshot, avatars: set[str]) -> set[tu
         found = {pair for pair in apart if not avatars.intersection(pair) and can_meet(still, *pair)}
         if not found:
             regions = still | walker.regions(still)
-            found = {pair for pair in apart if can_meet(regions, *pair)}
-        if not found:
-            return apart
+            if not (found := {pair for pair in apart if can_meet(regions, *pair)}):
+                return apart, regions
         meeting |= found
         apart -= found
 
@@ -109,7 +117,7 @@ def _may_be_known(expression: ir.Expr) -> bool:
 
 class _Walker:
     def __init__(
-        self, possible: AbstractRun, start: Snapshot, placed: dict[str, _Boxes], avatars: set[str]
+        self, possible: AbstractRun, start: Snapshot, placed: dict[str, Boxes], avatars: set[str]
     ) -> None:
         self._possible, self._program, self._avatars = possible, possible.program, avatars
         self._block, self._screen = start.world.values["block"], start.world.values["screen"]
@@ -125,9 +133,9 @@ class _Walker:
         self._still, self._work = placed, 0
         self._births: list[_Pose] = []
         self._is_loose = False
-        self._last_answer: tuple[object, dict[str, _Boxes]] = None, {}
+        self._last_answer: tuple[object, dict[str, Boxes]] = None, {}
 
-    def regions(self, still: dict[str, _Boxes]) -> dict[str, _Boxes]:
+    def regions(self, still: dict[str, Boxes]) -> dict[str, Boxes]:
         kinds = sorted(filter(self._possible.can_exist, self._avatars))
         self._still = {kind: boxes for kind, boxes in still.items() if kind not in self._avatars}
         try:
@@ -215,7 +223,7 @@ class _Walker:
                     return parent, [(each.field, each.value) for each in own]
         raise _Unbounded
 
-    def _flood(self, ticks: dict[str, list[ir.Block]]) -> dict[str, _Boxes]:
+    def _flood(self, ticks: dict[str, list[ir.Block]]) -> dict[str, Boxes]:
         self._visited: dict[str, set[_Point]] = {kind: set() for kind in ticks}
         self._rebinding: dict[int, bool] = {}
         steps = len(self._program.tick)
@@ -241,7 +249,7 @@ class _Walker:
                     pending += [((index + 1) % steps, each) for each in poses]
                     self._is_loose = False
         return {
-            kind: _Boxes(((each, self._sizes[kind]) for each in found), self._block)
+            kind: Boxes(((each, self._sizes[kind]) for each in found), self._block)
             for kind, found in self._visited.items()
         }
 

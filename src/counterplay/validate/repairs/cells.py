@@ -15,7 +15,7 @@ from counterplay.errors import CounterplayError
 from counterplay.model import Model
 from counterplay.planning.board import Board
 from counterplay.planning.budget import Meter
-from counterplay.planning.proofs import action_codes, obstacles
+from counterplay.planning.proofs import action_codes, analyse
 from counterplay.planning.solver import Win
 from counterplay.planning.static.abstract_interpreter import AbstractRun
 from counterplay.validate.repairs.drawing import Cell, Drawing, Edits
@@ -115,7 +115,7 @@ class CellSearch:
         if is_open and model and argues and before and edits not in self._argued:
             self._argued.add(edits)
             self._meter.steps += _COST_OF_A_PROOF
-            is_open = not obstacles(model)
+            is_open = not analyse(model).obstacles
         self._tried[key] = steps if is_open else _LOST
         return False
 

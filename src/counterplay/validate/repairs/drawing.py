@@ -10,6 +10,7 @@ from counterplay._support.words import choices
 from counterplay.errors import CounterplayError
 from counterplay.model import Model
 from counterplay.planning.static import goals
+from counterplay.planning.static.subgoals import Subgoals
 from counterplay.validate.repairs.result import CellEdit
 from counterplay.validate.repairs.trials import counted_kinds
 from counterplay.vgdl.generated_level import split_off_mapping
@@ -46,8 +47,7 @@ class Drawing:
         self._census = Counter(self._cells.values())
         contacts = list(goals.contacts(game.program))
         self._active = self._avatars | self.counted | {k for c in contacts for k in (c.first, c.second)}
-        stages = goals.leads(game.program, goals.terminals(game.program))
-        self._helpful = {kind for stage in stages for each in stage for kind in (each.first, each.second)}
+        self._helpful = Subgoals(game.program).involved
         self._alphabet = self._checked_characters(characters)
         self._floor = min(self._alphabet, key=self._weight, default=_EMPTY)
         self._open = self._checked_cells(cells)

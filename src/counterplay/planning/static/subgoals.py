@@ -1,0 +1,234 @@
+"""What a win needs, what provides that, and what threatens it, as the rules' collisions tell.
+
+This is a relaxation, which ignores whatever is lost on the way. It guides searches, and proves nothing.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from enum import IntEnum
+from typing import NamedTuple
+
+from counterplay.ir import nodes as ir
+from counterplay.ir import walk
+from counterplay.ir.roles import Phase, Role
+from counterplay.planning.static import goals
+from counterplay.planning.static.goals import Contact, Need
+
+WALL = 48
+"""The price of a cell that cannot be passed, in steps. A way through a wall is still better than none."""
+_DUG, _OPENED, _SHOVED, _RISKED = 3, 10, 2, 6
+
+
+class Manner(IntEnum):
+    """How two sprites come to touch."""
+
+    WALK = 0
+    """The avatar goes to one of them."""
+    PUSH = 1
+    DRIFT = 2
+    """One moves by itself."""
+
+
+class Way(NamedTuple):
+    """A collision, with what fires or spawns a sprite in the place of that sprite."""
+
+    kinds: tuple[str, str]
+    """These must be there. The first goes to the second."""
+    manner: Manner
+    traveller: str
+    """The kind that has to get past what is in the way."""
+    needs: Need | None
+
+
+class Aim(NamedTuple):
+    kind: str
+    """If it is not empty, the aim is to remove sprites of this kind."""
+    ways: tuple[Way, ...]
+
+
+class Subgoals:
+    def __init__(self, program: ir.Program, player: int | None = None) -> None:
+        self._contacts = list(goals.contacts(program))
+        self.avatars = {name for name, kind in program.kinds.items() if kind.is_avatar}
+        self.moved: dict[Phase, set[str]] = defaultdict(set)
+        self.created: dict[Phase, set[str]] = defaultdict(set)
+        self._makers: dict[str, dict[str, Need | None]] = defaultdict(dict)
+        self._read_turns(program)
+        self.terminals = goals.terminals(program, player)
+        # For a win of either of two players, the other's death is no guide to anything.
+        self.counters = [
+            each.counter
+            for each in self.terminals
+            if each.can_win
+            and each.counter
+            and (player is not None or not self.avatars.issuperset(each.counter.kinds))
+        ]
+        losses = [each.counter for each in self.terminals if each.counter and not each.can_win]
+        self.protected = _counted_down(losses) - self.avatars
+        """The game is lost without them."""
+        self._fatal, self._unwanted = _counted_up(losses), _counted_down(self.counters)
+        self._shots = self._own_kinds() - self.avatars
+        self.threats = sorted(set(self._threats()))
+        """What moves by itself, and what it must not get to."""
+        self.hazards = sorted(
+            {kind for each in self._contacts if self._harms(each, self.avatars) for kind in each.pair}
+            & self.moved[Phase.UPDATE] - self.avatars - self._shots
+        )
+        self.aims = [each for each in self._aims(player or 0) if each.ways]
+        self.providers: dict[str | Need, tuple[Way, ...]] = {}
+        """By kind or need, for all that the aims depend on."""
+        self._regress(way for each in self.aims for way in each.ways)
+
+    @property
+    def involved(self) -> set[str]:
+        """The kinds that have a part in some way to the win."""
+        return {each for each in self.providers if isinstance(each, str)}
+
+    @property
+    def helpers(self) -> set[str]:
+        """What the player can set up, to fire on its own at a threat."""
+        built = {kind for each in self._contacts if self._is_own(each) for kind in each.creates}
+        spawners = {maker for kind in self.created[Phase.UPDATE] for maker in self._makers[kind]}
+        return built & spawners & self.involved if self.threats else set()
+
+    def _read_turns(self, program: ir.Program) -> None:
+        for procedure in program.tick:
+            for statement in walk.statements(procedure.body):
+                match statement:
+                    case ir.Create(sprite):
+                        self.created[procedure.phase].add(sprite.kind)
+                        if procedure.kind and procedure.phase in (Phase.ACT, Phase.UPDATE):
+                            self._makers[sprite.kind][procedure.kind] = goals.need_of(procedure.body)
+                    case ir.Store(ir.Local(kind=kind), ir.POSITION, ir.Op()):
+                        self.moved[procedure.phase].add(kind)
+
+    def _own_kinds(self) -> set[str]:
+        """The avatars, what they fire, and what that makes of itself."""
+        shots = self.created[Phase.ACT] - self.avatars
+        for each in self._contacts:
+            if shots.issuperset(each.pair):
+                for kind in each.creates:
+                    self._makers[kind] |= self._makers[each.first]
+                shots |= each.creates
+        return shots | self.avatars
+
+    def _is_own(self, contact: Contact) -> bool:
+        return not (self.avatars | self._shots).isdisjoint(contact.pair)
+
+    def _harms(self, contact: Contact, kinds: set[str]) -> bool:
+        return not kinds.isdisjoint(contact.removes) and kinds.isdisjoint(contact.creates)
+
+    def _is_ruinous(self, contact: Contact) -> bool:
+        return self._harms(contact, self.protected) or not self._fatal.isdisjoint(contact.creates)
+
+    def _threats(self) -> Iterable[tuple[str, str]]:
+        for each in self._contacts:
+            if self._is_ruinous(each) and not self._is_own(each):
+                for mover, other in (each.pair, each.pair[::-1]):
+                    if mover in self.moved[Phase.UPDATE] and mover not in self.protected:
+                        yield mover, other
+
+    def _aims(self, player: int) -> Iterable[Aim]:
+        """Where no counter wins, the aims are to fend off what loses, or else to score."""
+        unwanted, wanted = self._unwanted, _counted_up(self.counters)
+        if not self.counters:
+            unwanted, wanted = {mover for mover, _ in self.threats}, self.protected
+        aims = [
+            Aim(
+                kind,
+                self._ways(
+                    (
+                        each
+                        for each in self._contacts
+                        if kind in each.removes and unwanted.isdisjoint(each.creates)
+                    ),
+                    kind,
+                ),
+            )
+            for kind in sorted(unwanted)
+        ]
+        aims.append(
+            Aim("", self._ways(each for each in self._contacts if not wanted.isdisjoint(each.creates)))
+        )
+        if any(each.ways for each in aims):
+            return aims
+        score = ("", Role.SCORE.of(player))
+        return [
+            Aim(
+                "", self._ways(each for each in self._contacts if score in each.raises and self._is_own(each))
+            )
+        ]
+
+    def _regress(self, ways: Iterable[Way]) -> None:
+        for way in list(ways):
+            wants: list[str | Need | None] = [*way.kinds, way.needs]
+            for want in wants:
+                if want and want not in self.providers:
+                    self.providers[want] = self._ways(
+                        each for each in self._contacts if _provides(each, want)
+                    )
+                    self._regress(self.providers[want])
+
+    def _ways(self, contacts: Iterable[Contact], aim: str = "") -> tuple[Way, ...]:
+        found = []
+        for each in contacts:
+            if self._is_ruinous(each) or (self._harms(each, self.avatars) and aim not in self.avatars):
+                continue
+            mover, target = sorted(each.pair, key=lambda kind: (self._mobility(kind), kind == aim))
+            for kind, ammunition in self._stand_ins(mover, aim).items():
+                is_walk = kind in self.avatars or self._mobility(mover) == len(Manner)
+                manner = (
+                    Manner.WALK
+                    if is_walk
+                    else Manner.DRIFT
+                    if mover in self.moved[Phase.UPDATE] or kind != mover
+                    else Manner.PUSH
+                )
+                for other in self._stand_ins(target, aim) if target in self._shots else (target,):
+                    found.append(Way((kind, other), manner, mover, each.needs or ammunition))
+        return tuple(dict.fromkeys(found))
+
+    def _mobility(self, kind: str) -> int:
+        """Least for what the player controls most."""
+        spawned = self.created[Phase.UPDATE] | self.moved[Phase.UPDATE]
+        groups = (self.avatars | self._shots, self.moved[Phase.COLLISION] - spawned, spawned)
+        return next((rank for rank, each in enumerate(groups) if kind in each), len(Manner))
+
+    def _stand_ins(self, kind: str, aim: str) -> dict[str, Need | None]:
+        if kind == aim or kind in self.avatars:
+            return {kind: None}
+        return self._makers[kind] if kind in self._shots else {kind: None} | self._makers[kind]
+
+    def terrain(self, kind: str, target: str = "") -> dict[str, int]:
+        """By kind, the price of what stops or removes a sprite on its way."""
+        prices: dict[str, int] = {}
+        passing = self.moved[Phase.UPDATE] | self.avatars | self._shots | {kind, target}
+        if kind not in self.avatars:
+            passing |= self.moved[Phase.COLLISION]
+        for each in (each for each in self._contacts if kind in each.pair):
+            other = each.pair[each.first == kind]
+            if other not in passing and (kind in each.stops or (kind in each.removes and not each.creates)):
+                prices[other] = max(prices.get(other, 0), self._price(other, each))
+        return prices
+
+    def _price(self, kind: str, stop: Contact) -> int:
+        removers = [each for each in self._contacts if kind in each.removes]
+        if any(self._is_own(each) and not each.needs for each in removers):
+            return _DUG
+        if kind in self.moved[Phase.COLLISION]:
+            return _SHOVED
+        return _RISKED if stop.is_conditional else _OPENED if removers else WALL
+
+
+def _provides(contact: Contact, want: str | Need) -> bool:
+    if isinstance(want, str):
+        return want in contact.creates
+    return not contact.creates and any(name == want.resource for _, name in contact.raises)
+
+
+def _counted_down(counters: Iterable[goals.Counter]) -> set[str]:
+    return {kind for each in counters if each.test == "le" or each.limit == 0 for kind in each.kinds}
+
+
+def _counted_up(counters: Iterable[goals.Counter]) -> set[str]:
+    return {kind for each in counters if each.test != "le" and each.limit > 0 for kind in each.kinds}
