@@ -18,13 +18,17 @@ WIDTH, HEIGHT = 13, 9
 
 
 def random_level(random: Random) -> str:
-    """Three boxes, one to three holes and up to a fifth of walls. Every other level has no box at the edge."""
+    """Three boxes, one to three holes and up to a fifth of walls. Half keep their boxes off the edge."""
     inside = [(x, y) for y in range(1, HEIGHT - 1) for x in range(1, WIDTH - 1)]
     middle = [(x, y) for x, y in inside if 1 < x < WIDTH - 2 and 1 < y < HEIGHT - 2]
     cells = dict.fromkeys(random.sample(random.choice([inside, middle]), 3), "1")
     others = "A" + "0" * random.randint(1, 3) + "w" * random.randint(4, len(inside) // 5)
-    cells |= zip(random.sample([each for each in inside if each not in cells], len(others)), others, strict=True)
-    rows = ((cells.get((x, y), "." if (x, y) in inside else "w") for x in range(WIDTH)) for y in range(HEIGHT))
+    cells |= zip(
+        random.sample([each for each in inside if each not in cells], len(others)), others, strict=True
+    )
+    rows = (
+        (cells.get((x, y), "." if (x, y) in inside else "w") for x in range(WIDTH)) for y in range(HEIGHT)
+    )
     return "".join("".join(row) + "\n" for row in rows)
 
 
@@ -51,7 +55,9 @@ def main() -> None:
             assert model.run(witness.actions, seed=witness.seed).states[-1].outcomes == (1,)
         if verdict.winnable == "unknown":
             print(level, flush=True)
-    print(f"{dict(counts)}; {sum(seconds) / len(seconds):.2f} seconds a level, and {max(seconds):.1f} at most")
+    print(
+        f"{dict(counts)}; {sum(seconds) / len(seconds):.2f} seconds a level, and {max(seconds):.1f} at most"
+    )
 
 
 if __name__ == "__main__":

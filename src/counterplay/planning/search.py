@@ -7,8 +7,8 @@ from enum import Enum
 import numpy as np
 
 from counterplay._support.interruption import stop_if_abandoned
-from counterplay.native.arena import Context
 from counterplay.ir.edits import FOREVER
+from counterplay.native.arena import Context
 from counterplay.native.layout import pool_offset
 from counterplay.native.lowlevel import Word
 from counterplay.native.runtime import records as r
@@ -129,7 +129,10 @@ class Search:
 
     @classmethod
     def of_beam(cls, board: Board, root: bytes, style: Style, luck: int) -> "Search":
-        ticks = min(style.horizon, every_tick(board.simulator.program) - read_word(root, r.TIME)) + 3 * style.stride
+        ticks = (
+            min(style.horizon, every_tick(board.simulator.program) - read_word(root, r.TIME))
+            + 3 * style.stride
+        )
         return cls(board, root, Method.BEAM, min((style.width + 1) * ticks, MOST_NODES), luck, style=style)
 
     def avoid(self, traps: Sequence[Traps]) -> None:
