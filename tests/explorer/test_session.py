@@ -1,10 +1,13 @@
 """What the page is told, without a browser."""
 
+import pickle
+
 import pytest
 
 import counterplay as cp
 from counterplay.engine.rendering import looks
 from counterplay.explorer.bench import typed_interventions
+from counterplay.explorer.editions import Editions, Texts
 from counterplay.explorer.films import film
 from counterplay.explorer.rules import describe_rules
 from counterplay.explorer.session import Session
@@ -74,3 +77,23 @@ def test_no_two_types_look_alike(shared):
     ):
         drawn = [(each.shape, each.colour) for each in looks(model).values() if each.shape]
         assert len(set(drawn)) == len(drawn)
+
+
+def test_an_edit_keeps_its_dialect_and_its_mechanisms(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "from counterplay.mechanisms import Sprite, World, effect\n\n\n"
+        '@effect("heal")\n'
+        "def heal(world: World, first: Sprite, second: Sprite) -> None:\n"
+        '    """Adds to its health."""\n'
+        "    first.health += 1\n"
+    )
+    text = cp.compile("paper").game.text
+    own = cp.compile_text(text, "wwww\nwAew\nwgww", mechanisms=[tmp_path / "mine.py"])
+    edited = Editions(pickle.loads(pickle.dumps(own))).of(
+        Texts(text.replace("enemy > killSprite", "enemy > heal"))
+    )
+    assert edited.playable().run(["RIGHT"]).states[-1].avatars[0] is not None
+    assert Editions(cp.compile("paper")).of(Texts(edited.model.game.text)).model is None
+
+    other = cp.compile("paper", dialect="gvgai-gym")
+    assert Editions(other).of(Texts(text + "# a comment\n")).playable().dialect == "gvgai-gym"

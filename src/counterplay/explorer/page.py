@@ -72,7 +72,11 @@ def _with_notes(factual: Episode, other: Episode | None, limit: int) -> dict[str
     added = [each for each in other.interventions if each not in factual.interventions] if other else []
     notes = [{"text": str(each), "state": "applied", "note": ""} for each in added]
     played = max(factual.actions, other.actions if other and not added else (), key=len)
-    return scene(factual, other, limit) | {"do": notes, "actions": played, "divergence": parting(factual, other)}
+    return scene(factual, other, limit) | {
+        "do": notes,
+        "actions": played,
+        "divergence": parting(factual, other),
+    }
 
 
 def _explained(factual: Episode, other: Episode | None, progress: Progress | None) -> dict[str, Any]:
@@ -101,6 +105,7 @@ def _render(episode: Episode, data: dict[str, Any], scripts: Sequence[str]) -> s
     return environment.from_string((folder / "page.html.j2").read_text("utf-8")).render(
         game=Path(model.game.file).stem,
         level=Path(model.level.file).name,
+        dialect=model.dialect,
         seed=episode.seed,
         interventions=episode.interventions,
         is_live=is_live,
