@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import networkx as nx
 import numpy as np
@@ -89,7 +90,9 @@ def test_what_compile_writes_is_perfect(cli, tmp_path, view, suffix):
 )
 def test_every_form_of_one_graph_scores_alike(paper, tmp_path, text):
     (tmp_path / "graph").write_bytes(text.encode())
-    assert score_graph(tmp_path / "graph", paper, trials=0) == score_graph([(A, B), (A, C)], paper, trials=0)
+    found = score_graph(tmp_path / "graph", paper, trials=0)
+    unranked = replace(found, average_precision=None, chance_precision=None)
+    assert unranked == score_graph([(A, B), (A, C)], paper, trials=0)
 
 
 @pytest.mark.parametrize(

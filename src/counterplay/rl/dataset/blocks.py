@@ -109,14 +109,14 @@ class Rows:
 
     def tables(self) -> Iterator[tuple[str, pa.Table]]:
         fields, rows = self._recipe.sprite_fields, self._row[self._owners]
-        yield "table", self._table()
+        yield "table", self.table()
         yield (
             "sprites",
             sprite_table(self._model, fields, self._names, self._tape, self._pairs, _SLICES, rows),
         )
         yield "transitions", pa.table(dict(self._transitions()))
 
-    def _table(self) -> pa.Table:
+    def table(self) -> pa.Table:
         columns, routes = self._recipe.columns, []
         cells = new_columns(len(columns.all), len(self))
         cells.fill(0)

@@ -15,6 +15,7 @@ from counterplay._support.tables import csv_text, spreadsheet_text
 from counterplay.errors import CounterplayError, LimitError
 from counterplay.rl.dataset.arrow import pa, pa_csv
 from counterplay.rl.dataset.folder import Folder
+from counterplay.rl.dataset.survey import matrix_of
 from counterplay.scm.dependence import NEXT, NOW
 
 MAX_MATRIX_SIDE = 4_000
@@ -81,10 +82,6 @@ def _bare(name: str) -> str:
     return name.rpartition("@")[0]
 
 
-def _matrix(table: pa.Table) -> np.ndarray:
-    return np.column_stack([column.to_numpy() for column in table.columns])
-
-
 def _over_headings(out: _Export) -> nx.DiGraph:
     """The graph, bare, under the names that `data.csv` has for its columns."""
     graph = nx.DiGraph()
@@ -109,7 +106,7 @@ def _pgmpy(out: _Export) -> None:
 
 
 def _causal_learn(out: _Export) -> None:
-    out.arrays({"data": _matrix(table)} for table, _ in out.shards())
+    out.arrays({"data": matrix_of(table)} for table, _ in out.shards())
     out.json("names.json", out.names)
     edges = (f"{number}. {one} --> {other}" for number, (one, other) in enumerate(out.graph.edges, 1))
     lines = ["Graph Nodes:", ";".join(out.names), "", "Graph Edges:", *edges, ""]
@@ -132,7 +129,7 @@ def _tigramite(out: _Export) -> None:
 
 def _series(out: _Export, place: dict[str, int], table: pa.Table, rows: pa.Table) -> dict[str, np.ndarray]:
     """Runs of states, end to end. A value is masked unless the rules made it from the state before."""
-    cells, variables = _matrix(table), out.dataset.columns
+    cells, variables = matrix_of(table), out.dataset.columns
     now, after = ([i for i, name in enumerate(out.names) if name.endswith(when)] for when in (NOW, NEXT))
     now_at, after_at = ([place[_bare(out.names[i])] for i in side] for side in (now, after))
     episode, tick = rows["episode"].to_numpy(), rows["tick"].to_numpy()
@@ -160,24 +157,23 @@ def _series(out: _Export, place: dict[str, int], table: pa.Table, rows: pa.Table
 
 def _coda(out: _Export) -> None:
     dataset, variables = out.dataset, out.dataset.columns
+    sources, factors = dataset.factors()
     now = [name for name in out.names if name.endswith(NOW)]
-    action = [name for name in now if variables[name] in ("action", "action.0", "action.1")]
-    state = [name for name in now if name not in action and _bare(name) + NEXT in variables]
+    action = [name for name in now if variables[name] in sources[len(factors) :]]
+    state = [name for name in now if variables[name] in factors]
     following = [_bare(name) + NEXT for name in state]
     out.require_narrow(len(state))
     place = {name: index for index, name in enumerate(following)}
     whole = np.zeros((len(state) + len(action), len(state)), dtype=bool)
     for index, source in enumerate([*state, *action]):
         whole[index, [place[each] for each in nx.descendants(out.graph, source) if each in place]] = True
-    factors = list(dict.fromkeys(variables[name] for name in state))
-    sources = factors + [variables[name] for name in action]
     position = {name: index for index, name in enumerate(out.names)}
 
     def chunks() -> Iterator[dict[str, np.ndarray]]:
         for table, rows in out.shards():
-            cells, parts = _matrix(table), {"state": state, "action": action, "next_state": following}
+            cells, parts = matrix_of(table), {"state": state, "action": action, "next_state": following}
             yield {name: cells[:, [position[each] for each in part]] for name, part in parts.items()}
-            yield {"reward": _matrix(rows.select([n for n in rows.column_names if n.startswith("reward")]))}
+            yield {"reward": matrix_of(rows.select([n for n in rows.column_names if n.startswith("reward")]))}
             yield {"terminated": rows["terminated"].to_numpy()}
             if dataset.mask_names:
                 i, j = ([dataset.mask_names.index(name) for name in side] for side in (sources, factors))

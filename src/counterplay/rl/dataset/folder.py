@@ -12,10 +12,12 @@ import numpy as np
 from counterplay._support.extras import require
 from counterplay._support.files import StrPath, read_document
 from counterplay.errors import FileError
+from counterplay.ir.roles import Role, role_of
 from counterplay.mechanisms.choosing import Files, Request
 from counterplay.model import Model
 from counterplay.rl.dataset.arrow import pa, pq
 from counterplay.rl.dataset.shards import FACTS, PARTS
+from counterplay.scm.dependence import NEXT, NOW
 
 if TYPE_CHECKING:
     import pandas
@@ -82,6 +84,13 @@ class Folder:
     def masks(self) -> np.ndarray:
         """`[row, i, j]` is true if `mask_names[i]` at t acted on `mask_names[j]` at t + 1."""
         return np.concatenate([self._unpacked(shard["mask"]) for shard in self._mask_shards()])
+
+    def factors(self) -> tuple[list[str], list[str]]:
+        """The table's variables of state and then its actions; and those of state alone."""
+        columns = self.columns
+        now = {name.removesuffix(NOW): variable for name, variable in columns.items() if name.endswith(NOW)}
+        state = list(dict.fromkeys(variable for name, variable in now.items() if name + NEXT in columns))
+        return [*state, *(each for each in now.values() if role_of(each) is Role.ACTION)], state
 
     def graph(self) -> nx.DiGraph:
         """The true graph over the table's columns. Each edge has the VGDL `lines` behind it."""

@@ -92,6 +92,10 @@ class Walker:
             script = encode_actions([self._decide(state)], players)
         return self._record(tape, script, may_pause=may_pause)
 
+    def follow(self, tape: Tape, script: bytes) -> Stretch:
+        """Play these action codes, whatever the policy."""
+        return self._record(tape, script, may_pause=False)
+
     def stop_with(self, other: "Walker", latest: Stretch, ticks: int) -> Stretch:
         """End this episode as another has ended, so many ticks into the latest stretch. Gives that part."""
         self._is_stopped, self.fault = True, other.fault

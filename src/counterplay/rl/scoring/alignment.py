@@ -1,6 +1,7 @@
 """Putting a learner's edges into the names and the slices of the true graph."""
 
 import warnings
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
@@ -36,11 +37,11 @@ class Aligned:
             warnings.warn("only some names have a slice, such as @t+1, so slices are ignored", stacklevel=3)
         return self.grain.name != "types" and False not in timed
 
-    def edges(self, *, has_slices: bool) -> set[Pair]:
-        """Time directs an undirected edge where it can. Otherwise it is claimed both ways."""
+    def edges(self, *, has_slices: bool) -> dict[Pair, float]:
+        """With their weights. Time directs an undirected edge where it can, or else it counts both ways."""
         offsets = {end.offset for end in self.ends.values()} - {None}
         shift = -1 in offsets and 1 not in offsets
-        edges, undirected = set(), 0
+        edges, undirected = defaultdict[Pair, float](float), 0
         for claim in self.claims:
             one, other = self.ends[claim.source], self.ends[claim.target]
             times = (one.offset or 0) + shift, (other.offset or 0) + shift
@@ -51,13 +52,13 @@ class Aligned:
                 for end, time in zip((one, other), times, strict=True)
             )
             if claim.is_directed or times[0] <= times[1]:
-                edges.add((source, target))
+                edges[source, target] = max(edges[source, target], claim.weight)
             if not claim.is_directed and times[0] >= times[1]:
-                edges.add((target, source))
+                edges[target, source] = max(edges[target, source], claim.weight)
                 undirected += times[0] == times[1] and source != target
         if undirected:
             warnings.warn(f"{undirected:,} undirected edges count as claims both ways", stacklevel=3)
-        return edges
+        return dict(edges)
 
 
 def align(claims: Claims, grains: list[Grain], aliases: Mapping[str, str]) -> Aligned:

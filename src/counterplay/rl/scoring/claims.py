@@ -1,5 +1,6 @@
 """A learned graph as its author gave it, whatever the format."""
 
+import math
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -31,6 +32,8 @@ class Claim(NamedTuple):
     target: str
     lag: int | None = None
     is_directed: bool = True
+    weight: float = 1.0
+    """Its size, whatever its sign."""
 
 
 @dataclass
@@ -99,12 +102,12 @@ def claims_of_record(record: Mapping[Any, Any], where: str) -> Claims:
         raise FileError(f"{where}: an edge needs a source and a target")
     lags = next((lags_of(values[name], where) for name in LAG_NAMES if values.get(name) is not None), [None])
     weight = next((values[name] for name in WEIGHT_NAMES if name in values), None)
-    if number_in(weight) == 0:
+    if (number := number_in(weight)) == 0:
         return Claims(nodes=names)
     link = str(values.get(_LINK_TYPE, "-->"))
-    return Claims(
-        [each for lag in lags if link for each in claims_of_link(names[0], link, names[1], lag)], names
-    )
+    edges = (each for lag in lags if link for each in claims_of_link(names[0], link, names[1], lag))
+    size = abs(number) if number and not math.isnan(number) else 1.0
+    return Claims([each._replace(weight=size) for each in edges], names)
 
 
 def claims_of_graph(graph: nx.Graph) -> Claims:

@@ -32,7 +32,7 @@ def read_claims(path: StrPath, format: str | None, names: Sequence[str] | None) 
         return _from_text(path, format, names)
     if names is None and (beside := Path(path).with_name("names.json")).is_file():
         names = _exported_names(beside)
-    return claims_of_array(_array(Path(path)), names, format, str(path))
+    return claims_of_array(read_array(Path(path)), names, format, str(path))
 
 
 def _exported_names(path: Path) -> list[str] | None:
@@ -40,7 +40,7 @@ def _exported_names(path: Path) -> list[str] | None:
     return [str(name) for name in document] if isinstance(document, list) else None
 
 
-def _array(path: Path) -> np.ndarray:
+def read_array(path: Path) -> np.ndarray:
     try:
         if path.stat().st_size > _MAX_ARRAY_BYTES:
             raise LimitError(f"{path} is larger than the limit of {_MAX_ARRAY_BYTES:,} bytes")

@@ -18,6 +18,7 @@ from counterplay.rl.scoring.claims import Claims, claims_of_graph, claims_of_pai
 from counterplay.rl.scoring.files import read_claims
 from counterplay.rl.scoring.matrices import FORMATS, LINK, claims_of_array
 from counterplay.rl.scoring.results import Figures, Mistake, Score
+from counterplay.rl.scoring.skill import Contest
 from counterplay.rl.scoring.tables import claims_of_table
 from counterplay.rl.scoring.truths import Pair, as_seen, bare, grains_of
 from counterplay.scm.projection import select
@@ -38,6 +39,7 @@ def score_graph(
     only_named: bool = False,
     aliases: Mapping[str, str] | None = None,
     unknown: str = "error",
+    threshold: float = 0.0,
     trials: int = 5_000,
     progress: Progress | None = None,
 ) -> Score:
@@ -45,8 +47,9 @@ def score_graph(
 
     A matrix's `format` is adjacency, lingam, causal-learn or tigramite, and `names` label one without labels.
     The truth is projected onto `variables` and, with `only_named`, onto those that `learned` names.
-    `aliases` renames the learner's nodes; any left unknown are an `error`, or `wrong`. `trials` of `verify`
-    look for witnesses, if there is a level.
+    `aliases` renames the learner's nodes; any left unknown are an `error`, or `wrong`. An edge with a weight
+    counts if its size is above `threshold`. `trials` look for the edges that act: in a dataset's rows, or by
+    `verify` if there is a level.
     """
     if unknown not in ("error", "wrong"):
         raise CounterplayError(f"unknown names are an 'error' or 'wrong', not {unknown!r}")
@@ -65,17 +68,26 @@ def score_graph(
         raise refusal(strangers, grain, visible)
     if only_named:
         visible &= {end.name for end in aligned.ends.values()}
-    whole, edges = grain.graph(), aligned.edges(has_slices=has_slices)
-    true = as_seen(whole, visible, has_slices=has_slices)
+    weights = aligned.edges(has_slices=has_slices)
+    edges = {edge for edge, weight in weights.items() if weight > threshold}
+    true, evidence = as_seen(grain.graph(), visible, has_slices=has_slices), grain.evidence(trials, progress)
     idle: set[Pair] | None = None
-    if trials > 0 and model.level:
-        witnessed = whole.copy()
-        witnessed.remove_edges_from(grain.unseen(whole, model.verify(trials, progress=progress).witnesses))
-        idle = set(true.edges - as_seen(witnessed, visible, has_slices=has_slices).edges)
+    if evidence.edges is not None:
+        idle = set(true.edges - as_seen(evidence.edges, visible, has_slices=has_slices).edges)
+    varying = {node if has_slices else bare(node) for node in evidence.varying or ()}
+    constant = set() if evidence.varying is None else true.nodes - varying
+    outside = {end for edge in weights for end in edge if end not in true}
+    contest = Contest(true.nodes - constant, outside, set(true.edges), idle or set())
+    ranking = contest.ranking(weights) or (None, None)
     mistakes = _mistakes(edges, true, idle or set(), strangers)
     cited = sorted({line for group in mistakes.values() for each in group for line in each.lines})
     text, true_edges = model.game.text.split("\n"), set(true.edges)
     return Score(
+        skill=contest.skill(edges),
+        baselines=contest.baselines(),
+        average_precision=ranking[0],
+        chance_precision=ranking[1],
+        constant=tuple(sorted(constant)),
         grain=grain.name,
         has_slices=has_slices,
         with_self_edges=Figures.of(edges, true_edges),

@@ -77,9 +77,13 @@ def _edges(
         raise FileError(f"{file} is not causal-learn's G.graph, which marks both ends of each edge")
     if format == "causal-learn" or (format is None and has_endpoints and (cells == _TAIL).any()):
         return _from_endpoints(cells, rows)
-    edges = [Claim(rows[i], columns[j], lag) for i, j in np.argwhere(cells)]
+    edges = [Claim(rows[i], columns[j], lag, weight=abs(float(cells[i, j]))) for i, j in np.argwhere(cells)]
     are_rows_effects = format == "lingam" if format else _are_rows_effects(edges, cells, file)
-    return [Claim(each.target, each.source, lag) for each in edges] if are_rows_effects else edges
+    return (
+        [each._replace(source=each.target, target=each.source) for each in edges]
+        if are_rows_effects
+        else edges
+    )
 
 
 def _holds_endpoints(cells: np.ndarray) -> bool:

@@ -44,13 +44,23 @@ class Mistake:
 class Score:
     """How near a learned graph is to the true one."""
 
+    skill: float | None
+    """1 for the truth, and 0 for a graph made without the data. None if names alone give the truth."""
+    baselines: Mapping[str, float | None]
+    """The skill of the `empty` graph, the `complete` one, and `self_edges` alone."""
+    average_precision: float | None
+    """For a graph with weights, the area under precision and recall, without self-edges."""
+    chance_precision: float | None
+    """That of equal weights."""
+    constant: tuple[str, ...]
+    """A dataset's nodes that have one value throughout, which `skill` sets apart."""
     grain: str
     """`columns`, `variables` or `types`."""
     has_slices: bool
     with_self_edges: Figures
     without_self_edges: Figures
     witnessed_only: Figures | None
-    """With no regard to the true edges that `verify` has not witnessed. None if it has not run."""
+    """With no regard to the true edges that were not seen to act. None if no trials were made."""
     missing: tuple[Mistake, ...]
     """True edges that were not learned, but for the reversed and the unwitnessed."""
     missing_unwitnessed: tuple[Mistake, ...]
@@ -66,8 +76,9 @@ class Score:
 
     def __repr__(self) -> str:
         every, others = self.with_self_edges, self.without_self_edges
+        skill = "undefined" if self.skill is None else f"{self.skill:.2f}"
         return (
-            f"SHD {every.shd:,}, precision {every.precision:.2f}, recall {every.recall:.2f}, "
+            f"skill {skill}, SHD {every.shd:,}, precision {every.precision:.2f}, recall {every.recall:.2f}, "
             f"F1 {every.f1:.2f} ({others.f1:.2f} without self-edges)"
         )
 

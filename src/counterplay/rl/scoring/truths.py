@@ -1,11 +1,13 @@
 """The true graph at each grain, and the part of it that has been witnessed."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable, Set
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 import networkx as nx
 
+from counterplay._support.progress import Progress
 from counterplay.model import Model
 from counterplay.scm.projection import project
 
@@ -13,10 +15,20 @@ if TYPE_CHECKING:
     from counterplay.rl.dataset.dataset import Dataset
 
 Pair = tuple[str, str]
+_PROBES_A_TRIAL = 8
 
 
 def bare(node: str) -> str:
     return node.partition("@")[0]
+
+
+class Evidence(NamedTuple):
+    """The part of a true graph that there is evidence of."""
+
+    edges: nx.DiGraph | None
+    """None if none was sought."""
+    varying: Set[str] | None = None
+    """In a dataset, the nodes that take more than one value."""
 
 
 @dataclass(frozen=True)
@@ -27,44 +39,68 @@ class Grain:
     groups: dict[str, list[str]]
     """Each name without its slice, with the wider names that select it."""
     graph: Callable[[], nx.DiGraph]
-    unseen: Callable[[nx.DiGraph, Collection[Pair]], list[Pair]]
-    """Its unwitnessed edges, given the witnessed ones of the two-slice graph."""
+    evidence: Callable[[int, Progress | None], Evidence]
+    """After so many trials."""
 
 
 def grains_of(model: Model, dataset: "Dataset | None") -> list[Grain]:
     """The finest comes first."""
     whole, types = model.graph(), model.game.types
 
-    def family(kind: str) -> list[str]:
-        return [kind, *(types[kind].ancestors if kind in types else ())]
+    def groups_of(graph: nx.DiGraph) -> dict[str, list[str]]:
+        kinds = {
+            bare(node): None if data["exogenous"] else data["type"] for node, data in graph.nodes(data=True)
+        }
+        return {
+            name: [] if kind is None else [kind, *(types[kind].ancestors if kind in types else ())]
+            for name, kind in kinds.items()
+        }
 
-    variables = {
-        data["variable"]: [] if data["exogenous"] else family(data["type"]) for data in whole.nodes.values()
-    }
-    by_variable = Grain("variables", variables, lambda: whole, lambda graph, seen: [*graph.edges - set(seen)])
+    variables = groups_of(whole)
     if dataset:
         groups = {bare(name): [each, *variables.get(each, ())] for name, each in dataset.columns.items()}
         nodes = {name: f"{each}@{name.rpartition('@')[2]}" for name, each in dataset.columns.items()}
-
-        def unseen_columns(graph: nx.DiGraph, seen: Collection[Pair]) -> list[Pair]:
-            witnessed = project(whole.edge_subgraph(seen), nodes.values())
-            idle = project(whole, nodes.values()).edges - witnessed.edges
-            return [edge for edge in graph.edges if (nodes[edge[0]], nodes[edge[1]]) in idle]
-
-        return [Grain("columns", groups, dataset.graph, unseen_columns), by_variable]
-
-    def unseen_types(graph: nx.DiGraph, seen: Collection[Pair]) -> list[Pair]:
-        group = {
-            node: data["type"] if data["type"] and not data["exogenous"] else data["variable"]
-            for node, data in whole.nodes(data=True)
-        }
-        return [*graph.edges - {(group[source], group[target]) for source, target in seen}]
-
+        return [
+            Grain("columns", groups, dataset.graph, partial(_shown, dataset, str)),
+            Grain("variables", variables, lambda: whole, partial(_shown, dataset, nodes.__getitem__)),
+        ]
     by_type = model.graph("types")
-    groups = {
-        node: [] if data["exogenous"] else family(data["type"]) for node, data in by_type.nodes(data=True)
+    owners = {
+        node: data["type"] if data["type"] and not data["exogenous"] else data["variable"]
+        for node, data in whole.nodes(data=True)
     }
-    return [by_variable, Grain("types", groups, lambda: by_type, unseen_types)]
+    return [
+        Grain("variables", variables, lambda: whole, partial(_witnessed, model, whole, str)),
+        Grain(
+            "types",
+            groups_of(by_type),
+            lambda: by_type,
+            partial(_witnessed, model, whole, owners.__getitem__),
+        ),
+    ]
+
+
+def _witnessed(
+    model: Model, whole: nx.DiGraph, rename: Callable[[str], str], trials: int, progress: Progress | None
+) -> Evidence:
+    if trials <= 0 or not model.level:
+        return Evidence(None)
+    return Evidence(merged(_keeping(whole, model.verify(trials, progress=progress).witnesses), rename))
+
+
+def _shown(
+    dataset: "Dataset", rename: Callable[[str], str], trials: int, progress: Progress | None
+) -> Evidence:
+    graph = dataset.shown(trials * _PROBES_A_TRIAL, progress=progress)
+    acted = merged(_keeping(graph, [edge for edge, data in graph.edges.items() if data["acted"]]), rename)
+    varying = {rename(node) for node, is_constant in graph.nodes(data="constant") if not is_constant}
+    return Evidence(acted if trials > 0 else None, varying)
+
+
+def _keeping(graph: nx.DiGraph, edges: Iterable[Pair]) -> nx.DiGraph:
+    kept = nx.create_empty_copy(graph)
+    kept.add_edges_from((*edge, graph.edges[edge]) for edge in edges if edge in graph.edges)
+    return kept
 
 
 def merged(graph: nx.DiGraph, rename: Callable[[str], str]) -> nx.DiGraph:
