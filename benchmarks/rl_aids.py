@@ -10,10 +10,14 @@ from counterplay.cli.output import progress
 from counterplay.rl import reward_ancestors
 from counterplay.rl.learner.comparison import Comparison, compare
 from counterplay.rl.learner.plots import plot_learning
-from counterplay.rl.learner.training import AIDS, CAUSAL_AIDS, MAX_TICKS, STEPS
+from counterplay.rl.learner.training import CAUSAL_AIDS, MAX_TICKS, STEPS
 from counterplay.rl.task import Task
 
-LEARNERS = {"plain": (), **{aid: (aid,) for aid in AIDS}, "all three": CAUSAL_AIDS}
+LEARNERS = {
+    "plain": (),
+    **{aid: (aid,) for aid in (*CAUSAL_AIDS["q"], "fresh-noise")},
+    "all three": CAUSAL_AIDS["q"],
+}
 TRIAL = "level 0"
 
 

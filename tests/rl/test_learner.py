@@ -1,5 +1,6 @@
 import json
 import pickle
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +10,8 @@ import counterplay as cp
 from counterplay import rl
 from counterplay.rl.learner.comparison import Interval
 from counterplay.rl.learner.network import Network, values_of
+from counterplay.rl.learner.q_learning import QLearner
 from counterplay.rl.learner.replay import Replay, Transitions
-from counterplay.rl.learner.training import Learner
 from counterplay.rl.task import Task
 
 SAMPLE = Path(__file__).parent / "samples" / "policy-v1.json"
@@ -30,7 +31,7 @@ def test_the_plain_learner_follows_the_cue_and_the_causal_one_does_not():
 
 @pytest.mark.parametrize("aids", [[], ["masks"], ["counterfactual"], ["fresh-noise", "masks"]])
 def test_every_learner_gets_the_same_steps_and_updates(aids):
-    learner = Learner(Task("vigil"), aids, 0, 1000)
+    learner = QLearner(Task("vigil"), aids, 0, 1000)
     learner.run_to(5000)
     assert (learner.steps, len(learner._replay), learner._network._updates) == (1000, 1000, 31)
 
@@ -88,8 +89,23 @@ def test_a_policy_plays_alike_alone_in_a_batch_saved_and_pickled(tmp_path, duel,
         assert [np.ravel(each).tolist() for each in actions] == expected[: len(actions)]
 
 
-def test_the_sample_policy_still_wins():
-    assert rl.evaluate(rl.load_policy(SAMPLE), "lure", LEVELS, do=MOVED).win_rate == 1
+@pytest.mark.parametrize("version", [1, 2])
+def test_the_sample_policy_still_wins_and_is_saved_whole(version, tmp_path):
+    sample = SAMPLE.with_name(f"policy-v{version}.json")
+    policy = rl.load_policy(sample)
+    assert rl.evaluate(policy, "lure", LEVELS, do=MOVED).win_rate == 1
+    policy.save(tmp_path / "again.json")
+    assert json.loads((tmp_path / "again.json").read_text()) == json.loads(sample.read_text())
+
+
+def test_a_policy_that_samples_draws_by_the_softmax_and_the_same_in_a_batch():
+    sample = rl.load_policy(SAMPLE)
+    chances = np.arange(1, len(sample.actions) + 1) / np.arange(1, len(sample.actions) + 1).sum()
+    layers = *sample.layers[:2], np.zeros_like(sample.layers[2]), np.log(chances)
+    policy, batch = replace(sample, layers=layers, samples=True), cp.compile("lure", 0).batch(1_000)
+    chosen = policy.act(batch)
+    assert np.bincount(chosen) / 1_000 == pytest.approx(chances, abs=0.05)
+    assert [policy(batch.state(index)) for index in range(9)] == [policy.actions[each] for each in chosen[:9]]
 
 
 def test_a_saved_policy_plays_in_commands(cli, tmp_path):
@@ -107,7 +123,7 @@ def test_a_saved_policy_plays_in_commands(cli, tmp_path):
     ("change", "message"),
     [
         ({"format": "other"}, "not a saved policy"),
-        ({"version": 2}, "version 2"),
+        ({"version": 3}, "version 3"),
         ({"radius": 10**9}, "radius is from 1"),
         ({"radius": 2}, "hidden_weights must be"),
         ({"types": "wall"}, "types must be a list"),

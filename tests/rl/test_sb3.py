@@ -51,3 +51,19 @@ def test_another_sort_of_vector_is_refused():
         rl.SB3VecEnv(rl.GameVectorEnv("heist", num_envs=2))
     with pytest.raises(cp.CounterplayError, match="native environment"):
         rl.SB3VecEnv(rl.GameEnv("heist"))
+
+
+def test_ppo_learns_and_its_policy_plays_anywhere(tmp_path):
+    game = "BasicGame\n SpriteSet\n  gem > Immovable\n  avatar > MovingAvatar\n LevelMapping\n  g > gem\n"
+    game += " InteractionSet\n  avatar wall > stepBack\n  gem avatar > killSprite\n"
+    game += " TerminationSet\n  SpriteCounter stype=gem win=True"
+    model = cp.compile_text(game, "wwwwwww\nwA    w\nw     w\nw    gw\nwwwwwww")
+    policy = rl.train(model, learner="ppo", steps=30_000, max_ticks=12)
+    moved = rl.randomise(model, count=16, vary=["positions"], seed=99)
+    untrained = rl.train(model, learner="ppo", steps=1, aids=[])
+    rates = [rl.evaluate(each, model, moved, max_ticks=12).win_rate for each in (untrained, policy)]
+    assert rates[0] < 0.4 < 0.6 < rates[1]
+    policy.save(tmp_path / "policy.json")
+    loaded = rl.load_policy(tmp_path / "policy.json")
+    episodes = [model.run(policy=each, seed=1, ticks=30) for each in (policy, loaded)]
+    assert episodes[0].actions == episodes[1].actions

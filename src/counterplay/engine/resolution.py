@@ -26,7 +26,7 @@ from counterplay.mechanisms.declarations import AT_BIRTH
 from counterplay.mechanisms.extremes import is_extreme, may_overflow_in
 from counterplay.mechanisms.level import occupants_of
 from counterplay.mechanisms.parameters import Place, ceiling, entries, type_field, world_fields
-from counterplay.mechanisms.starts import as_read
+from counterplay.mechanisms.starts import READ_AT_THE_START, as_read
 from counterplay.mechanisms.state import field_of
 from counterplay.vgdl import Game
 
@@ -138,7 +138,7 @@ def _parameter(
     for each in assignments:
         reset = replace(each.edit, value=each.start, source=Source.GIVEN, scale=(1, 1), key=0)
         resets += _put_back(reset, throughout=each.edit.source is Source.SCALED)
-    if given.first == 0 and simulator.level:
+    if given.first == 0 and simulator.level and parameter.declared.name in READ_AT_THE_START:
         older = [each for change in earlier for each in change.assignments]
         edits += starting_edits(simulator, assignments, older)
     owners = tuple(each.edit.kind for each in assignments if each.edit.kind)

@@ -10,8 +10,13 @@ from counterplay.ir.roles import Role
 from counterplay.mechanisms.kinds import NONE
 from counterplay.mechanisms.parameters import Place
 from counterplay.mechanisms.rulebook import Rulebook
-from counterplay.mechanisms.state import Sprite, starting_values
+from counterplay.mechanisms.state import STARTS_AS, Sprite, starting_values
 from counterplay.mechanisms.world import World
+
+READ_AT_THE_START = frozenset(
+    {*STARTS_AS.values(), "maxHealthPoints", "lastmove", "wMult", "hMult", "timer", "nextExecution"}
+)
+"""The parameters that `first_state` depends on."""
 
 
 def size_of(cell: Point, across: float, down: float) -> Point:

@@ -10,6 +10,9 @@ if TYPE_CHECKING:
     from counterplay.rl.learner.training import evaluate, train
     from counterplay.rl.parallel import GameParallelEnv
     from counterplay.rl.sb3 import SB3VecEnv
+    from counterplay.rl.task import Variation
+    from counterplay.rl.variations.cues import with_cue
+    from counterplay.rl.variations.distribution import randomise
     from counterplay.rl.vector import GameVectorEnv
     from counterplay.rl.wrappers import (
         CausalObservation,
@@ -29,13 +32,16 @@ _HOMES = {
     "GameVectorEnv": "vector",
     "InteractionMasks": "wrappers",
     "SB3VecEnv": "sb3",
+    "Variation": "task",
     "VectorCausalObservation": "wrappers",
     "VectorCounterfactualTransitions": "wrappers",
     "VectorInteractionMasks": "wrappers",
     "evaluate": "learner.training",
     "load_policy": "learner.policy",
+    "randomise": "variations.distribution",
     "reward_ancestors": "aids",
     "train": "learner.training",
+    "with_cue": "variations.cues",
 }
 
 __all__ = [
@@ -46,13 +52,16 @@ __all__ = [
     "GameVectorEnv",
     "InteractionMasks",
     "SB3VecEnv",
+    "Variation",
     "VectorCausalObservation",
     "VectorCounterfactualTransitions",
     "VectorInteractionMasks",
     "evaluate",
     "load_policy",
+    "randomise",
     "reward_ancestors",
     "train",
+    "with_cue",
 ]
 
 

@@ -1,5 +1,6 @@
-"""`counterplay train`: a small learner with the causal aids, beside the same learner without them."""
+"""`counterplay train`: a learner with the causal aids, beside the same learner without them."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,7 +13,15 @@ from counterplay.cli.output import JsonFlag, print_json, print_table, progress, 
 if TYPE_CHECKING:
     from counterplay.rl.learner.comparison import Comparison
 
-_AID_HELP = "prune, masks, counterfactual or fresh-noise. May be repeated. [default: the first three]"
+_Learner = StrEnum("_Learner", ["q", "ppo"])
+
+_LEARNER_HELP = "A small Q-learner, or Stable-Baselines3's PPO, which needs the sb3 extra."
+_AID_HELP = (
+    "prune, randomise or, for q, masks, counterfactual or fresh-noise. May be repeated. "
+    "[default: prune, masks and counterfactual; for ppo, prune and randomise]"
+)
+_SHIFT_HELP = "Test on variations of positions, layout, types, parameters or bystanders. May be repeated."
+_CUE_HELP = "Add a sprite that lies on a cause of reward in training, and anywhere in the test."
 _TEST_DO_HELP = "An intervention that is made only at test time. May be repeated."
 
 
@@ -24,6 +33,7 @@ def register(app: typer.Typer) -> None:
 def train(
     game: GameArgument,
     levels: LevelsArgument = None,
+    learner: Annotated[_Learner, typer.Option(help=_LEARNER_HELP)] = _Learner.q,
     aid: Annotated[list[str] | None, typer.Option(metavar="NAME", help=_AID_HELP)] = None,
     steps: Annotated[int, typer.Option(min=1, help="Simulator steps for each learner and seed.")] = 100_000,
     seeds: Annotated[int, typer.Option(min=1, max=1000, help="How many seeds to train on.")] = 1,
@@ -37,6 +47,8 @@ def train(
     test_do: Annotated[
         list[str] | None, typer.Option(metavar="TARGET=VALUE@WHEN", help=_TEST_DO_HELP)
     ] = None,
+    shift: Annotated[list[str] | None, typer.Option(metavar="WHAT", help=_SHIFT_HELP)] = None,
+    cue: Annotated[bool, typer.Option("--cue", help=_CUE_HELP)] = False,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Save the causal learner's policy.")
     ] = None,
@@ -46,7 +58,7 @@ def train(
     game_options: GameOptions,
     json: JsonFlag = False,
 ) -> None:
-    """Train a small Q-learner with the causal aids and without.
+    """Train a learner with the causal aids and without.
 
     Both get the same number of simulator steps.
     With no LEVEL it trains on level 0. A saved policy is that of the first seed, and works as --policy.
@@ -57,21 +69,36 @@ def train(
     from counterplay.rl.learner.comparison import compare
     from counterplay.rl.learner.plots import plot_learning
     from counterplay.rl.learner.training import CAUSAL_AIDS
-    from counterplay.rl.task import Task
+    from counterplay.rl.task import Levels, Task
+    from counterplay.rl.variations.cues import with_cue
+    from counterplay.rl.variations.distribution import randomise
 
     levels, do = levels or ["0"], do or []
     model = game_options.playable(game, levels[0], seed)
+    if cue:
+        if output or plain_output:
+            raise typer.BadParameter(
+                "a policy for the game with a cue would not play the game itself", param_hint="--cue"
+            )
+        model, shift = with_cue(model), [*(shift or ()), "bystanders"]
     tests = {"training": Task(model, [model, *levels[1:]], do=do, max_ticks=ticks)}
-    if test_level or test_do:
-        chosen = test_level or tests["training"].levels
+    if test_level or test_do or shift:
+        chosen: Levels = test_level or tests["training"].levels
+        if shift:
+            with progress("variations to test on") as report:
+                # Training draws its variations by its own seeds, which are smaller.
+                chosen = randomise(
+                    model, chosen, count=episodes, vary=shift, seed=2**63 + seed, progress=report
+                )
         tests["test"] = Task(model, chosen, do=[*do, *(test_do or [])], max_ticks=ticks)
     if plot:
         require_plot_path(plot)
     with progress("steps of all learners") as report:
         found = compare(
             tests["training"],
-            {"plain": (), "causal": tuple(dict.fromkeys(aid or CAUSAL_AIDS))},
+            {"plain": (), "causal": tuple(dict.fromkeys(aid or CAUSAL_AIDS[learner]))},
             tests,
+            learner=learner.value,
             steps=steps,
             seeds=range(seed, seed + seeds),
             points=10 if plot or json else 1,

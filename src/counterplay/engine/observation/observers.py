@@ -51,7 +51,10 @@ class Observer(ABC):
         if math.prod(self.shape) * self.dtype.itemsize > MAX_BYTES:
             raise LimitError(f"one observation would take more than the limit of {MAX_BYTES:,} bytes")
         blank = np.zeros(self.shape, self.dtype)
-        self.views = [self._view(index, blank) for index in range(len(self.levels))]
+        # Variations of one level share its view.
+        places = {id(level): index for index, level in enumerate(self.levels)}
+        views = {key: self._view(index, blank) for key, index in places.items()}
+        self.views = [views[id(level)] for level in self.levels]
         self._addresses = addresses_of(self.views)
 
     @abstractmethod

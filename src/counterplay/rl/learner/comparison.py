@@ -9,7 +9,7 @@ import numpy as np
 from counterplay._support import intervals
 from counterplay._support.progress import Progress
 from counterplay.rl.learner.policy import LearnedPolicy
-from counterplay.rl.learner.training import Learner, Trial, milestones, require_aids
+from counterplay.rl.learner.training import Trial, milestones, new_learner, require_aids
 from counterplay.rl.task import Task
 
 
@@ -44,6 +44,7 @@ class Curve:
             "return": self.intervals()[-1]._asdict(),
             "win_rate": Interval.of(self.win_rates[:, -1])._asdict(),
             "returns": self.returns.tolist(),
+            "win_rates": self.win_rates.tolist(),
         }
 
 
@@ -78,30 +79,32 @@ def compare(
     *,
     steps: int,
     seeds: Sequence[int],
+    learner: str = "q",
     points: int = 10,
     episodes: int = 32,
     progress: Progress | None = None,
 ) -> Comparison:
     """Train a learner for each list of aids and each seed, and measure it on each test `points` times."""
     for each in aids.values():
-        require_aids(each)
+        require_aids(learner, each)
     marks, policies = list(milestones(steps, points)), dict[str, LearnedPolicy]()
     shape = len(seeds), len(marks)
     curves = {name: {test: Curve(np.zeros(shape), np.zeros(shape)) for test in tests} for name in aids}
     runs = [(row, seed, name) for row, seed in enumerate(seeds) for name in aids]
     for done, (row, seed, name) in enumerate(runs):
-        learner = Learner(task, aids[name], seed, steps)
+        waiting = progress and (lambda *_, done=done: progress(done * steps, len(runs) * steps))
+        training = new_learner(learner, task, aids[name], seed, steps, waiting)
         trials = {test: Trial(each, episodes, seed) for test, each in tests.items()}
         for milestone in sorted({*marks, *milestones(steps, 10 * points)}):
-            learner.run_to(milestone)
+            training.run_to(milestone)
             for test, trial in trials.items() if milestone in marks else ():
                 result, curve, place = (
-                    trial(learner.policy()),
+                    trial(training.policy()),
                     curves[name][test],
                     (row, marks.index(milestone)),
                 )
                 curve.returns[place], curve.win_rates[place] = result.mean_return, result.win_rate
             if progress:
                 progress(done * steps + milestone, len(runs) * steps)
-        policies.setdefault(name, learner.policy())
+        policies.setdefault(name, training.policy())
     return Comparison(marks, list(seeds), aids, curves, policies)

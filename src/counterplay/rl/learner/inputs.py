@@ -1,4 +1,4 @@
-"""The learner's input: flags that mean the same on every level of a game."""
+"""What a learner is given: flags that mean the same on every level of a game, and a signal."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from counterplay.engine.observation.features import Objects
 from counterplay.engine.observation.observers import Observer
 from counterplay.engine.observation.planes import Around
 from counterplay.errors import ActionError
+from counterplay.mechanisms.terminations import LOST, WON
 from counterplay.model import Model
 
 _AMOUNTS = np.array([0.5, 1.5, 2.5, 4.5, 9.5], np.float32)
@@ -54,6 +55,11 @@ def _avatar_rows(levels: Sequence[Model]) -> Objects:
     rows = Objects(levels, 0, [f"{name}.position" for name in _avatar_types(levels[0])])
     rows.warns_of_crowding = False
     return rows
+
+
+def learning_signal(rewards: np.ndarray, ended: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
+    """Many games give no points for winning or losing, and their points come in any size."""
+    return (rewards.clip(-1, 1) + ended * (1.0 * (outcomes == WON) - (outcomes == LOST))).astype(np.float32)
 
 
 class InputEncoder:

@@ -9,7 +9,7 @@ _RATE, _MOMENTUM, _SMOOTHING, _EPSILON = 2e-3, 0.9, 0.999, 1e-6
 _UPDATES_A_TARGET, _SPREAD = 50, 0.1
 
 Layers = tuple[np.ndarray, ...]
-"""The hidden layer's weights and biases, and then the output's."""
+"""The weights and the biases of each layer in turn."""
 
 
 def values_of(layers: Layers, inputs: np.ndarray) -> np.ndarray:

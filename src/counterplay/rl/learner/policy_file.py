@@ -11,22 +11,29 @@ from counterplay.mechanisms.kinds import ACTIONS
 from counterplay.rl.learner.inputs import Inputs
 from counterplay.rl.learner.network import Layers
 
-FORMAT, VERSION = "counterplay-policy", 1
+FORMAT, VERSION = "counterplay-policy", 2
 MAX_BYTES, MAX_RADIUS = 64 * 2**20, 15
-_LAYERS = ("hidden_weights", "hidden_biases", "output_weights", "output_biases")
+_LAYERS = ("hidden", "middle", "output")
+"""Version 2 added the middle layer, which a policy may lack, and `samples`."""
 UNIT = 2.0**-14
 """Weights are multiples of this. Their sums are exact, so no choice depends on the batch or the BLAS."""
 
 
-def save_policy(path: StrPath, inputs: Inputs, actions: tuple[str, ...], layers: Layers) -> None:
+def save_policy(
+    path: StrPath, inputs: Inputs, actions: tuple[str, ...], layers: Layers, samples: bool
+) -> None:
+    names = _LAYERS if len(layers) == 2 * len(_LAYERS) else _LAYERS[::2]
+    keys = [f"{name}_{part}" for name in names for part in ("weights", "biases")]
+    is_plain = names != _LAYERS and not samples
     document = {
         "format": FORMAT,
-        "version": VERSION,
+        "version": 1 if is_plain else VERSION,
         "types": inputs.types,
         "fields": inputs.fields,
         "radius": inputs.radius,
         "actions": actions,
-        **{name: (each / UNIT).astype(int).tolist() for name, each in zip(_LAYERS, layers, strict=True)},
+        **({} if is_plain else {"samples": samples}),
+        **{key: (each / UNIT).astype(int).tolist() for key, each in zip(keys, layers, strict=True)},
     }
     lines = (
         f"{json.dumps(key)}: {json.dumps(value, separators=(',', ':'))}" for key, value in document.items()
@@ -34,25 +41,34 @@ def save_policy(path: StrPath, inputs: Inputs, actions: tuple[str, ...], layers:
     write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
 
 
-def read_policy(path: StrPath) -> tuple[Inputs, tuple[str, ...], Layers]:
-    document = read_document(path, "a saved policy", FORMAT, VERSION, max_bytes=MAX_BYTES)
+def read_policy(path: StrPath) -> tuple[Inputs, tuple[str, ...], Layers, bool]:
+    document = read_document(path, "a saved policy", FORMAT, VERSION, oldest=1, max_bytes=MAX_BYTES)
     try:
         return _policy_of(document)
     except ValueError as error:
         raise FileError(f"{path} is a damaged policy: {error}") from None
 
 
-def _policy_of(document: dict[str, Any]) -> tuple[Inputs, tuple[str, ...], Layers]:
+def _policy_of(document: dict[str, Any]) -> tuple[Inputs, tuple[str, ...], Layers, bool]:
     types, fields, actions = (_names(document, key) for key in ("types", "fields", "actions"))
-    radius, biases = document.get("radius"), document.get("hidden_biases")
+    radius, samples = document.get("radius"), document.get("samples", False)
     if type(radius) is not int or not 1 <= radius <= MAX_RADIUS:
         raise ValueError(f"radius is from 1 to {MAX_RADIUS}, not {radius!r}")
     if not (types and actions and set(actions) <= set(ACTIONS)):
         raise ValueError(f"it needs types, and actions from among {', '.join(ACTIONS)}")
-    inputs, hidden = Inputs(types, fields, radius), len(biases) if isinstance(biases, list) else 0
-    shapes = {1: (hidden,), 0: (inputs.size, hidden), 2: (hidden, len(actions)), 3: (len(actions),)}
-    layers = {place: _weights(document, _LAYERS[place], shape) for place, shape in shapes.items()}
-    return inputs, actions, tuple(layers[place] for place in sorted(layers))
+    if type(samples) is not bool:
+        raise ValueError(f"samples is true or false, not {samples!r}")
+    inputs, layers = Inputs(types, fields, radius), list[np.ndarray]()
+    has_middle = "middle_weights" in document or "middle_biases" in document
+    for name in _LAYERS if has_middle else _LAYERS[::2]:
+        listed = document.get(f"{name}_biases")
+        width = len(actions) if name == "output" else len(listed) if isinstance(listed, list) else 0
+        biases = _weights(document, f"{name}_biases", (width,))
+        layers += (
+            _weights(document, f"{name}_weights", (len(layers[-1]) if layers else inputs.size, width)),
+            biases,
+        )
+    return inputs, actions, tuple(layers), samples
 
 
 def _names(document: dict[str, Any], key: str) -> tuple[str, ...]:

@@ -1,117 +1,68 @@
 """Training one learner, and measuring a policy."""
 
 import operator
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
 from counterplay._support.files import StrPath
 from counterplay._support.progress import Progress
 from counterplay.engine.interventions import Do
-from counterplay.engine.lookahead import lines_fired
-from counterplay.engine.runner import Table
 from counterplay.errors import CounterplayError, LimitError
 from counterplay.ir.edits import RANDOM
-from counterplay.mechanisms.terminations import LOST, WON
+from counterplay.mechanisms.terminations import WON
 from counterplay.model import Model
-from counterplay.rl.aids import Counterfactuals, reward_ancestors
 from counterplay.rl.episodes import Episodes
 from counterplay.rl.learner.inputs import InputEncoder, Inputs
-from counterplay.rl.learner.network import Network
 from counterplay.rl.learner.policy import LearnedPolicy
-from counterplay.rl.learner.replay import Replay, Transitions
+from counterplay.rl.learner.q_learning import QLearner
 from counterplay.rl.seat import Seat
 from counterplay.rl.task import Levels, Task
-from counterplay.scm.quick_masks import QuickMasks
+from counterplay.rl.variations.distribution import randomise
 
-CAUSAL_AIDS = ("prune", "masks", "counterfactual")
-AIDS = (*CAUSAL_AIDS, "fresh-noise")
+CAUSAL_AIDS = {"q": ("prune", "masks", "counterfactual"), "ppo": ("prune", "randomise")}
+"""By learner, those that it has by default."""
+_AIDS = {"q": (*CAUSAL_AIDS["q"], "fresh-noise", "randomise"), "ppo": CAUSAL_AIDS["ppo"]}
 STEPS, MAX_TICKS = 100_000, 500
 
-_WORLDS, _RADIUS, _HIDDEN, _BATCH, _STEPS_AN_UPDATE = 16, 3, 48, 64, 32
-_LEAST_EXPLORATION, _SHARE_EXPLORING = 0.1, 0.5
-_MOST_PATTERNS = 2**15 - 1
+_STEPS_A_VARIATION, _FEWEST_VARIATIONS, _MOST_VARIATIONS = 2_000, 16, 2_000
 
 
-class Learner:
-    """Every tick counts towards `steps`, those of the other actions too, and updates follow that count."""
-
-    def __init__(self, task: Task, aids: Collection[str], seed: int, steps: int) -> None:
-        require_aids(aids)
-        if operator.index(steps) < 1 or operator.index(seed) < 0:
-            raise LimitError(f"steps is at least 1 and seed at least 0, not {steps} and {seed}")
-        model, self._rng = task.levels[0], np.random.default_rng(seed)
-        self.steps, self._budget, self._updates = 0, steps, 0
-        self._inputs = Inputs.of(model, _RADIUS, reward_ancestors(model) if "prune" in aids else None)
-        self._encoder, self._seat = InputEncoder(self._inputs, task.levels), Seat(task)
-        self._episodes = Episodes(task, _WORLDS)
-        self._network = Network(self._inputs.size, _HIDDEN, len(self._seat.names), self._rng)
-        self._replay = Replay(self._rng, balanced="masks" in aids)
-        noise = "fresh" if "fresh-noise" in aids else "same" if "counterfactual" in aids else None
-        self._others = Counterfactuals(self._episodes, 0, noise, keeps_worlds=True) if noise else None
-        self._masks = QuickMasks(model.structure) if "masks" in aids else None
-        self._patterns: dict[bytes, int] = {}
-        self._numbers: dict[bytes, int] = {}
-        self._rule_lines = model.machine.layout.rule_lines
-        if self._masks:
-            self._episodes.runner.table.record_firings()
-            if self._others:
-                self._others.branches.record_firings()
-
-    def policy(self) -> LearnedPolicy:
-        return LearnedPolicy.rounded(self._inputs, self._seat.names, self._network.layers())
-
-    def run_to(self, steps: int) -> None:
-        """Go on to this many steps or a few more, but never past the budget."""
-        episodes, others, table = self._episodes, self._others, self._episodes.runner.table
-        while self.steps < min(steps, self._budget):
-            for index in np.flatnonzero(~episodes.latest.playing).tolist():
-                episodes.begin(index, self._rng)
-            before = self._encoder(lambda observer: observer.of_all(table))
-            actions = self._explore(before)
-            if others:
-                others.attach(self._rng)
-            self._seat.play(episodes, actions)
-            self._keep(table, before, actions)
-            if others and others.width:
-                others.detach()
-                self._keep(others.branches, before.repeat(others.width, axis=0), others.actions)
-            while self._updates < self.steps // _STEPS_AN_UPDATE:
-                self._network.learn(self._replay.sample(_BATCH))
-                self._updates += 1
-
-    def _explore(self, encoded: np.ndarray) -> np.ndarray:
-        chance = max(_LEAST_EXPLORATION, 1 - self.steps / (_SHARE_EXPLORING * self._budget))
-        random = self._rng.integers(len(self._seat.names), size=len(encoded))
-        return np.where(self._rng.random(len(encoded)) < chance, random, self._network.best(encoded))
-
-    def _keep(self, worlds: Table, before: np.ndarray, actions: np.ndarray) -> None:
-        ended, outcomes = worlds.latest.terminated, worlds.latest.outcomes[:, 0]
-        # Many games give no points for winning or losing, and their points come in any size.
-        signal = worlds.rewards[:, 0].clip(-1, 1) + ended * (1.0 * (outcomes == WON) - (outcomes == LOST))
-        after = self._encoder(lambda observer: observer.of_all(worlds))
-        rows = before, actions, signal.astype(np.float32), after, ended, self._patterns_of(worlds)
-        count = min(len(before), self._budget - self.steps)
-        self._replay.add(Transitions(*(column[:count] for column in rows)))
-        self.steps += count
-
-    def _patterns_of(self, worlds: Table) -> np.ndarray:
-        if not self._masks or worlds.fired is None:
-            return np.zeros(len(worlds.rewards), np.int16)
-        keys = [flags.tobytes() for flags in worlds.fired]
-        for key, flags in zip(keys, worlds.fired, strict=True):
-            if key not in self._patterns:
-                mask = np.packbits(self._masks(lines_fired(self._rule_lines, flags))).tobytes()
-                self._patterns[key] = self._numbers.setdefault(mask, min(len(self._numbers), _MOST_PATTERNS))
-        return np.array([self._patterns[key] for key in keys], np.int16)
+class Learner(Protocol):
+    def run_to(self, steps: int) -> None: ...
+    def policy(self) -> LearnedPolicy: ...
 
 
-def require_aids(aids: Collection[str]) -> None:
+def new_learner(
+    name: str, task: Task, aids: Collection[str], seed: int, steps: int, progress: Progress | None = None
+) -> Learner:
+    """`progress` is told of the variations that `randomise` makes."""
+    require_aids(name, aids)
+    if operator.index(steps) < 1 or operator.index(seed) < 0:
+        raise LimitError(f"steps is at least 1 and seed at least 0, not {steps} and {seed}")
+    sort: Callable[[Task, Collection[str], int, int], Learner] = QLearner
+    if name == "ppo":
+        from counterplay.rl.learner.ppo import PPOLearner
+
+        sort = PPOLearner
+    if "randomise" in aids:
+        count = min(max(steps // _STEPS_A_VARIATION, _FEWEST_VARIATIONS), _MOST_VARIATIONS)
+        found = randomise(task.levels[0], task.variations, count=count, seed=seed, progress=progress)
+        task = Task(task.levels[0], found, max_ticks=task.max_ticks)
+    return sort(task, aids, seed, steps)
+
+
+def require_aids(learner: str, aids: Collection[str]) -> None:
+    if learner not in _AIDS:
+        raise CounterplayError(f"unknown learner {learner!r}: choose from {', '.join(_AIDS)}")
     if isinstance(aids, str):
         raise CounterplayError(f"give a list of aids, such as [{aids!r}]")
-    if unknown := [aid for aid in aids if aid not in AIDS]:
-        raise CounterplayError(f"unknown aid {unknown[0]!r}: choose from {', '.join(AIDS)}")
+    if unknown := [aid for aid in aids if aid not in _AIDS[learner]]:
+        raise CounterplayError(
+            f"unknown aid {unknown[0]!r} for the learner {learner}: choose from {', '.join(_AIDS[learner])}"
+        )
     if {"counterfactual", "fresh-noise"} <= set(aids):
         raise CounterplayError("fresh-noise is the control for counterfactual: give one or the other")
 
@@ -124,20 +75,25 @@ def train(
     game: StrPath | Model,
     level: Levels = None,
     *,
-    aids: Collection[str] = CAUSAL_AIDS,
+    learner: str = "q",
+    aids: Collection[str] | None = None,
     steps: int = STEPS,
     seed: int = 0,
     do: Do = (),
     max_ticks: int | None = MAX_TICKS,
     progress: Progress | None = None,
 ) -> LearnedPolicy:
-    """Learn a policy from `steps` ticks of the simulator. With `aids=[]` it is the plain learner."""
-    learner = Learner(Task(game, level, do=do, max_ticks=max_ticks), aids, seed, steps)
+    """Learn a policy from `steps` ticks of the simulator, by the `learner` `q` or `ppo`.
+
+    With `aids=[]` it is the plain learner.
+    """
+    aids = CAUSAL_AIDS.get(learner, ()) if aids is None else aids
+    training = new_learner(learner, Task(game, level, do=do, max_ticks=max_ticks), aids, seed, steps)
     for milestone in milestones(steps, 100):
-        learner.run_to(milestone)
+        training.run_to(milestone)
         if progress:
             progress(milestone, steps)
-    return learner.policy()
+    return training.policy()
 
 
 @dataclass(frozen=True)
@@ -167,7 +123,7 @@ class Trial:
         codes = np.full((len(episodes), self._task.players), RANDOM, np.uint8)
         while len(playing := np.flatnonzero(episodes.latest.playing)):
             inputs = encoder(lambda observer: observer.of_all(runner.table))
-            codes[playing, 0] = own_codes[policy.choose(inputs[playing])]
+            codes[playing, 0] = own_codes[policy.choose(inputs[playing], lambda: rng.random(len(playing)))]
             runner.play_codes(codes)
             returns += runner.rewards[:, 0]
         return Result(float(returns.mean()), float((episodes.latest.outcomes[:, 0] == WON).mean()))

@@ -1,0 +1,1 @@
+"""Training distributions, test shifts and spurious cues, all made by intervention."""
