@@ -20,6 +20,7 @@ nav:
       - guide/compile.md
       - guide/what-if.md
       - guide/validate.md
+      - guide/learn.md
       - guide/rl.md
       - guide/agent.md
       - guide/study.md
@@ -36,6 +37,7 @@ nav:
       - why.md
       - blame.md
   - Learning:
+      - learn.md
       - rl.md
       - training.md
       - datasets.md

@@ -58,7 +58,7 @@ def read_trace(path: StrPath, episode: int = 0) -> tuple[list[Frame], list[Actio
     actions: list[Action] = []
     sprites: dict[int, Appearance] = {}
     found = -1
-    for number, line in _lines(path):
+    for number, line in trace_lines(path):
         if "t" not in line or found < 0:
             found += 1
         if found > episode:
@@ -92,7 +92,7 @@ def _sprite(row: list[Any]) -> tuple[int, Appearance]:
     return int(number), (str(kind), x, y, across, down, speed, health, held)
 
 
-def _lines(path: StrPath) -> Iterator[tuple[int, dict[str, Any]]]:
+def trace_lines(path: StrPath) -> Iterator[tuple[int, dict[str, Any]]]:
     opener: Any = lzma.open if Path(path).suffix.lower() == ".xz" else open
     number = 0
     try:
@@ -116,7 +116,10 @@ def write_trace(episode: Timeline, path: StrPath) -> None:
     before: dict[int, Appearance] = {}
     assert simulator.level is not None
     names = {"game": Path(simulator.game.file).name, "level": Path(simulator.level.file).name}
-    lines: list[object] = [names | {"players": simulator.players, "ticks": len(episode.actions)}]
+    level, menus = simulator.level, [[f"ACTION_{name}" for name in each[:-1]] for each in simulator.actions]
+    sizes = {"block_size": level.block_size, "width": level.width, "height": level.height}
+    counts = {"players": simulator.players, "actions_available": menus, "ticks": len(episode.actions)}
+    lines: list[object] = [{**names, **sizes, **counts}]
     played: Iterable[Any] = (None, *([each] if isinstance(each, str) else each for each in episode.actions))
     for state, actions in zip(episode, played, strict=True):
         now = Frame.of(state).sprites

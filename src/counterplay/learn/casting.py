@@ -1,0 +1,137 @@
+"""Who is who, before any hypothesis: which sprite is the avatar, and who seems to create whom."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from counterplay.learn.frames import Frame, Look, Point
+from counterplay.learn.history import Episode, History, Tick, Track
+from counterplay.vgdl.values import DIRECTIONS
+
+_MOST_TICKS, _MOST_BIRTHS = 600, 400
+_BESIDE = 0.3
+"""The weight of a birth next to a sprite, against one on it."""
+
+
+def gap(one: Point, other: Point) -> int:
+    return abs(one[0] - other[0]) + abs(one[1] - other[1])
+
+
+def _information(pairs: Counter[tuple[object, object]]) -> float:
+    """The evidence in nats that the two sides depend on each other, less what chance would give."""
+    total, lefts, rights = pairs.total(), Counter[object](), Counter[object]()
+    for (left, right), count in pairs.items():
+        lefts[left] += count
+        rights[right] += count
+    gain = sum(count * math.log(count * total / (lefts[a] * rights[b])) for (a, b), count in pairs.items())
+    return gain - 0.5 * (len(lefts) - 1) * (len(rights) - 1)
+
+
+def _obedience(tracks: Iterable[Track]) -> float:
+    """How far a type's doings follow the action."""
+    pairs: Counter[tuple[object, object]] = Counter()
+    agreement = 0
+    for track in tracks:
+        for tick in track.ticks[: _MOST_TICKS - pairs.total()]:
+            was, now = tick.before.sprites[track.number], tick.after.sprites.get(track.number)
+            if now:
+                step = tuple((a > b) - (a < b) for a, b in zip(now.position, was.position, strict=True))
+                turn = now.orientation if now.orientation != was.orientation else None
+                bears = any(
+                    gap(tick.after.sprites[each].position, now.position) <= tick.after.block
+                    for each in tick.born
+                )
+                pairs[tick.action, (turn or step, bears)] += 1
+                agreement += _agreement(tick.action, turn or step)
+    return _information(pairs) + agreement if pairs else 0.0
+
+
+def _agreement(action: str, step: tuple[float, ...]) -> int:
+    return 0 if not any(step) else 1 if DIRECTIONS.get(action) == step else -1
+
+
+def find_avatars(history: History) -> tuple[str, ...]:
+    """The types that the player starts as, and then those that it becomes."""
+    lone = [kind for kind in history.tracks if history.most[kind] == 1]
+    merits = {
+        kind: (_obedience(history.tracks[kind]) if history.events[kind] else 0)
+        + bool(history.tracks[kind][0].look.speed)
+        for kind in lone
+    }
+    avatars: list[str] = []
+    for episode in history.episodes:
+        present = [kind for kind in lone if kind in episode.first.groups]
+        if present and not set(present) & set(avatars):
+            avatars.append(max(present, key=merits.__getitem__))
+    for kind in avatars:
+        for track in history.tracks[kind]:
+            if track.end and (heir := _heir(track, lone, merits)) and heir not in avatars:
+                avatars.append(heir)
+    return tuple(avatars)
+
+
+def _heir(track: Track, lone: list[str], merits: dict[str, float]) -> str | None:
+    assert track.end
+    tick = track.episode.ticks[track.end - 1]
+    was = tick.before.sprites[track.number]
+    born = [look for number in tick.born if (look := tick.after.sprites[number]).kind in lone and look.speed]
+    near = [look.kind for look in born if gap(look.position, was.position) <= 2 * tick.after.block]
+    is_lost = tick.after.ended and tick.after.winner != 1
+    return max(near, key=merits.__getitem__) if near and not is_lost else None
+
+
+def avatar_in(frame: Frame, avatars: Iterable[str]) -> int | None:
+    return next((frame.groups[kind][0] for kind in avatars if kind in frame.groups), None)
+
+
+class Parentage:
+    """Each birth is put down to the type near it whose sprites most often have such a birth near them."""
+
+    def __init__(self, history: History, avatars: tuple[str, ...]) -> None:
+        self.offspring: dict[str, Counter[str]] = defaultdict(Counter)
+        """By parent's type, the estimated births of each type."""
+        self.births: dict[tuple[Episode, int], list[int]] = defaultdict(list)
+        """By parent, the ticks."""
+        self.replaced: Counter[tuple[str, str]] = Counter()
+        """By parent's and child's type, the births in which the parent went."""
+        self.inherited: Counter[str] = Counter()
+        """By type, the share of its newborns that face as their parents do."""
+        self._exposure = {
+            kind: 2 + sum(each.length for each in tracks) for kind, tracks in history.tracks.items()
+        }
+        for kind, tracks in history.tracks.items():
+            born = [each for each in tracks if each.start]
+            if born and kind not in avatars:
+                self._attribute(kind, born[:_MOST_BIRTHS], len(born))
+
+    def _attribute(self, child: str, born: list[Track], total: int) -> None:
+        nearby = [_neighbours(each) for each in born]
+        closeness: Counter[str] = Counter()
+        for near in nearby:
+            closeness.update({kind: weight for kind, (weight, _, _) in near.items()})  # type: ignore[misc]
+        for track, near in zip(born, nearby, strict=True):
+            if near:
+                kind = max(near, key=lambda each: near[each][0] ** 2 * closeness[each] / self._exposure[each])
+                _, number, look = near[kind]
+                self.offspring[kind][child] += total / len(born)  # type: ignore[assignment]
+                self.replaced[kind, child] += number not in track.episode.ticks[track.start - 1].after.sprites
+                self.births[track.episode, number].append(track.start - 1)
+                self.inherited[child] += (look.orientation == track.look.orientation) / len(born)  # type: ignore[assignment]
+
+    def parents_of(self, child: str) -> list[str]:
+        return [kind for kind, children in self.offspring.items() if child in children]
+
+
+def _neighbours(track: Track) -> dict[str, tuple[float, int, Look]]:
+    """By type, the nearest sprite to a birth."""
+    tick: Tick = track.episode.ticks[track.start - 1]
+    before, at, found = tick.before, track.look.position, dict[str, tuple[float, int, Look]]()
+    column, row = at[0] // before.block, at[1] // before.block
+    cells = ((column + x, row + y) for x in (-1, 0, 1, 2) for y in (-1, 0, 1, 2))
+    for number in sorted({each for cell in cells for each in before.cells.get(cell, ())}):
+        look = before.sprites[number]
+        apart = min(gap(look.position, at), gap(tick.after.sprites.get(number, look).position, at))
+        weight = 1.0 if not apart else _BESIDE if apart <= before.block else 0.0
+        if weight > found.get(look.kind, (0.0,))[0]:
+            found[look.kind] = weight, number, look
+    return found

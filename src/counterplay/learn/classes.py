@@ -1,0 +1,352 @@
+"""Finding a type's class and parameters: every class of the dialect races on the type's tracks.
+
+A hypothesis costs the length of its line, plus the surprise of the tracks under it, both in nats.
+"""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from counterplay.ir.language import Vector
+from counterplay.ir.roles import Role
+from counterplay.learn.casting import avatar_in
+from counterplay.learn.clues import CHANCES, Clues, spread
+from counterplay.learn.history import Tick, Track
+from counterplay.learn.library import FAILURES, Library, own_parameters
+from counterplay.learn.syntax import DIRECTION_NAMES
+from counterplay.learn.theory import Clause, Named, Theory
+from counterplay.learn.tracking import Follower, Habitat, Turn, first_belief
+from counterplay.learn.transpiler import Record
+from counterplay.mechanisms.state import STARTS_AS
+from counterplay.vgdl.vocabulary import Kind as Holds
+from counterplay.vgdl.vocabulary import Signature
+
+_PERIOD, _ALONE = "cooldown", "singleton"
+_TRAITS = ("rotateInPlace", "isFirstTick")
+"""Of the parameters that all classes share, those besides the period that change a move on the grid."""
+_PER_PARAMETER, _PER_START, _PER_ACTION = 2.5, 0.7, 4.0
+_LEAD = 14.0
+"""A hypothesis drops out of the race when it is so far behind the best."""
+_MOVES, _BIRTHS, _TICKS, _LONGEST = 50, 8, 500, 450
+_FINALISTS, _RIVALRY = 4, 1.5
+
+
+@dataclass(frozen=True)
+class Guess:
+    clause: Clause
+    alone: tuple[str, ...] = ()
+    """Those of its offspring of which there can be only one."""
+    is_early: bool = False
+    """Whether a newborn is updated in the tick of its birth, which is up to the order of the types."""
+
+
+@dataclass
+class Result:
+    guess: Guess
+    prior: float
+    surprise: float
+    marks: list[float] = field(default_factory=list)
+    """The surprise up to each tick. If the hypothesis dropped out it is empty, and `surprise` a forecast."""
+
+    @property
+    def cost(self) -> float:
+        return self.prior + self.surprise
+
+
+@dataclass(frozen=True)
+class ClassFit:
+    guess: Guess
+    habitat: Habitat
+    is_inert: bool
+    """Whether its updates never show."""
+    ticks: int
+    rivals: tuple[Guess, ...] = ()
+
+
+def starting(signature: Signature, starts: Mapping[str, Any]) -> Clause | None:
+    """The class with the parameters that make a sprite start so, if it can be written."""
+    values = {}
+    for variable, value in starts.items():
+        parameter = signature.parameters.get(STARTS_AS[variable])
+        default = parameter and parameter.default
+        if parameter and value != ((default.x, default.y) if isinstance(default, Vector) else default):
+            if variable == Role.ORIENTATION and value not in DIRECTION_NAMES:
+                return None
+            values[parameter.name] = value
+    return Clause(signature.name).given(**values)
+
+
+def with_guess(theory: Theory, kind: str, guess: Guess) -> Theory:
+    lone = {child: theory.types[child].given(**{_ALONE: True}) for child in guess.alone}
+    return theory.with_types(lone | {kind: guess.clause})
+
+
+class ClassSearch:
+    def __init__(
+        self,
+        library: Library,
+        theory: Theory,
+        clues: Clues,
+        *,
+        actions: Sequence[str],
+        early: Sequence[bool],
+        lone: Sequence[str],
+        aimed: Sequence[str],
+    ) -> None:
+        """`lone` types never had two sprites at once. `early` has the likelier `Guess.is_early` first."""
+        self._library, self._theory, self._clues, self._kind = library, theory, clues, clues.kind
+        self._classes, self._actions = library.vocabulary.sprite_classes, set(actions) - {"NIL"}
+        self._early, self._lone, self._aimed = early, lone, aimed
+        self._is_lively = bool(clues.moves or clues.offspring or clues.is_avatar)
+        self._sample = self._sampled()
+        self._results: dict[Guess, Result] = {}
+        self._best: Result | None = None
+        self._turns: dict[Tick, Turn] = {}
+
+    def _sampled(self) -> list[tuple[Track, int]]:
+        """Tracks that show a few of each sort of event, each with how many of its ticks count."""
+        clues = self._clues
+        tracks = [each for each in clues.tracks if each.length]
+        oldest = sorted(tracks, key=lambda each: (-each.length, not each.end))
+        sample = {
+            each: each.length for each in oldest[: 3 if clues.lifetime and clues.lifetime < _LONGEST else 0]
+        }
+        parents = [each for each in tracks if clues.births[each] and clues.offspring]
+        movers = [each for each in tracks if each.moves or clues.is_avatar]
+        if not clues.is_avatar and len(sample) > 1 and oldest[0].length > _LONGEST // 3:
+            sample.popitem()
+        for group, times, wanted in (
+            (parents, clues.births.__getitem__, _BIRTHS),
+            (movers, lambda each: each.moves, _MOVES * (1 + 2 * clues.is_avatar)),
+        ):
+            events = ticks = 0
+            for track in dict.fromkeys(
+                (*[each for each in group if each.start][:1], *spread(group, 3), *spread(group, 7), *group)
+            ):
+                later = times(track)[wanted // 2 :]
+                length = min(
+                    later[0] - track.start if later else track.length,
+                    _LONGEST if group is parents or clues.is_avatar else _LONGEST // 3,
+                )
+                sample[track] = max(sample.get(track, 0), length)
+                events += sum(time < track.start + length for time in times(track))
+                if events >= wanted or (ticks := ticks + length) >= _TICKS:
+                    break
+        return list(sample.items()) or [(each, min(each.length, 4)) for each in tracks[:2]]
+
+    def run(self, incumbent: Guess | None = None) -> ClassFit:
+        clues = self._clues
+        if incumbent and self._suits(self._classes[incumbent.clause.name]):
+            self._race(incumbent)
+        finalists = []
+        for opening in sorted(self._openings(), key=self._prior):
+            finalists.append(self._improved(self._race(opening), is_thorough=False))
+            if self._best and not self._is_lively and not clues.lifetime:
+                break
+        if not self._best:
+            return ClassFit(
+                Guess(self._library.walker if clues.is_avatar else self._library.still),
+                clues.habitat,
+                not clues.is_avatar,
+                0,
+            )
+        # Classes that are just as surprised are most likely one mechanism, so the shortest stands for them.
+        leaders = {round(each.surprise, 3): each for each in sorted(finalists, key=lambda each: -each.cost)}
+        for each in sorted(leaders.values(), key=lambda each: each.cost)[: _FINALISTS * self._is_lively]:
+            self._improved(each, is_thorough=True)
+        best = self._improved(self._best, is_thorough=self._is_lively)
+        rivals, ticks = self._rivals(best), sum(length for _, length in self._sample)
+        guess = self._with_exact_odds(best.guess)
+        return ClassFit(guess, clues.habitat, self._is_inert(guess), ticks, rivals)
+
+    def _suits(self, signature: Signature) -> bool:
+        """What is held under a type's name is of a resource's class, unless the type moves or creates."""
+        is_held = self._kind in self._theory.resources
+        is_in_keeping = signature.is_resource == is_held or (is_held and self._is_lively)
+        return signature.is_avatar == self._clues.is_avatar and is_in_keeping
+
+    def _openings(self) -> Iterator[Guess]:
+        """Each class that could do what the type has been seen to do, with the types that it must name."""
+        clues = self._clues
+        for name, signature in self._classes.items():
+            clause = starting(signature, clues.starts)
+            if not clause or not self._suits(signature):
+                continue
+            own = self._searched(name)
+            needed = [each for each in own if each.required or each.name in signature.quirks.expected]
+            needed = needed or [each for each in own if each.creates and not signature.is_avatar][:1]
+            periods = clues.periods if self._is_lively else []
+            for values in itertools.product(*(clues.values(each, 1, False) for each in needed)):
+                settings = dict(zip((each.name for each in needed), values, strict=True))
+                for period in periods[:2] or [1]:
+                    yield Guess(
+                        clause.given(**settings, **{_PERIOD: period if period > 1 else None}),
+                        (),
+                        self._early[0],
+                    )
+
+    def _searched(self, name: str) -> list[Any]:
+        signature = self._classes[name]
+        own = own_parameters(self._library.dialect.mechanisms.sprite_classes[name])
+        found = [signature.parameters[key] for key in own if key not in signature.unread]
+        return [] if signature.is_resource else sorted(found, key=lambda each: each.kind is not Holds.REAL)
+
+    def _improved(self, result: Result, is_thorough: bool) -> Result:
+        """One parameter at a time."""
+        signature = self._classes[result.guess.clause.name]
+        parameters = self._searched(signature.name)
+        if is_thorough:
+            parameters += [
+                signature.parameters[each] for each in (_PERIOD, *_TRAITS) if each in signature.parameters
+            ]
+        lone = [
+            child
+            for child in result.guess.clause.names
+            if child in self._lone and child in self._clues.offspring
+        ]
+        for child in lone:
+            result = min(
+                result, self._race(replace(result.guess, alone=(child,))), key=lambda each: each.cost
+            )
+        for parameter in parameters:
+            clause, ties = result.guess.clause, 0
+            values = self._clues.values(parameter, clause.get(_PERIOD, 1), is_thorough)
+            if parameter.name == _PERIOD:
+                values = [*self._clues.periods, 1]
+            for value in values if parameter.required else (*values, None):
+                written = None if value == parameter.default else value
+                other = self._race(replace(result.guess, clause=clause.given(**{parameter.name: written})))
+                ties += other is not result and other.surprise == result.surprise
+                result = min(result, other, key=lambda each: each.cost)
+                if ties == 2:
+                    break
+        others = (self._race(replace(result.guess, is_early=each)) for each in self._early)
+        return min(result, *others, key=lambda each: each.cost)
+
+    def _prior(self, guess: Guess) -> float:
+        clause, clues, library = guess.clause, self._clues, self._library
+        mechanism = library.dialect.mechanisms.sprite_classes[clause.name]
+        visible = {STARTS_AS[each] for each in clues.starts}
+        cost = (
+            _PER_PARAMETER * len(guess.alone)
+            + 0.03 * len(clause.name)
+            + 0.2 * (guess.is_early != self._early[0])
+        )
+        for key, value in clause.parameters:
+            cost += _PER_START if key in visible else 0.5 if isinstance(value, Named) else _PER_PARAMETER
+        cost -= 0.3 * (clause.name in (library.still.name, library.walker.name))
+        cost += 0.5 * bool(clues.moves and mechanism.defaults.get("is_static"))
+        cost += 1.5 * (clues.is_aimed and not mechanism.defaults.get("is_oriented"))
+        cost += 4.0 * (clause.get(STARTS_AS[Role.SPEED]) == 0)
+        cost -= 3.0 * self._classes[clause.name].is_resource
+        cost += 3.0 * bool(mechanism.defaults.get("physicstype"))
+        if clues.is_avatar:
+            cost -= 1.0 * (
+                clause.name == self._theory.types[self._theory.avatars[0]].name
+                and self._kind != self._theory.avatars[0]
+            )
+            own = set(mechanism.actions) - {"NIL"}
+            cost += _PER_ACTION * len(own - self._actions) + 0.5 * _PER_ACTION * len(self._actions - own)
+        return cost
+
+    def _race(self, guess: Guess) -> Result:
+        if guess not in self._results:
+            self._results[guess] = result = self._scored(guess, self._sample, self._best)
+            if result.cost < (self._best.cost if self._best else math.inf):
+                self._best = result
+        return self._results[guess]
+
+    def _scored(self, guess: Guess, sample: list[tuple[Track, int]], rival: Result | None) -> Result:
+        prior, surprise, marks = self._prior(guess), 0.0, list[float]()
+        try:
+            for cost in self._surprises(guess, sample):
+                surprise += cost
+                if rival and surprise - rival.marks[len(marks)] > _LEAD:
+                    behind = surprise - rival.marks[len(marks)]
+                    return Result(guess, prior, rival.surprise + behind * len(rival.marks) / (len(marks) + 1))
+                marks.append(surprise)
+        except FAILURES:
+            return Result(guess, prior, math.inf)
+        return Result(guess, prior, surprise, marks)
+
+    def _follower(self, guess: Guess) -> Follower:
+        theory = with_guess(self._theory, self._kind, guess)
+        if not (update := self._library.update(theory, self._kind)):
+            raise ValueError("the dialect does not take this line")
+        return Follower(update, self._clues.habitat, self._aimed)
+
+    def _surprises(self, guess: Guess, sample: list[tuple[Track, int]]) -> Iterator[float]:
+        follower, is_avatar = self._follower(guess), self._clues.is_avatar
+        for track, length in sample:
+            ticks, number = track.ticks[:length], track.number
+            belief = first_belief(
+                follower.update, number, track.look, ticks[0].before, guess.is_early and track.start > 0
+            )
+            for tick in ticks:
+                if tick not in self._turns:
+                    moved = None if is_avatar else self._avatar_move(tick)
+                    self._turns[tick] = Turn(tick.before, tick.action, number if is_avatar else None, moved)
+                cost, _, belief = follower.step(belief, self._turns[tick], tick, number)
+                yield cost
+
+    def _avatar_move(self, tick: Tick) -> Record | None:
+        """Where the avatar tried to go, since that is where a chaser sees it."""
+        frame = tick.before
+        if not self._clues.targets or (number := avatar_in(frame, self._theory.avatars)) is None:
+            return None
+        look = frame.sprites[number]
+        if not (update := self._library.update(self._theory, look.kind)):
+            return None
+        belief = first_belief(update, number, look, frame, True)
+        return Turn(frame, tick.action, number).outcomes(update, belief)[0].me
+
+    def _with_exact_odds(self, guess: Guess) -> Guess:
+        """The race chose tracks for their births, and was too short for a chance: that takes all the births.
+
+        The number of trials comes from running the class with a chance of 1.
+        """
+        reals = [each.name for each in self._searched(guess.clause.name) if each.kind is Holds.REAL]
+        clues = self._clues
+        births = sum(clues.brood[child] for child in guess.clause.names)
+        if len(reals) != 1 or not births or guess.alone or not guess.clause.get(reals[0]):
+            return guess
+        update = self._follower(replace(guess, clause=guess.clause.given(**{reals[0]: 1.0}))).update
+        track = max(clues.tracks, key=lambda each: each.length)
+        ticks, possible = track.ticks[: max(_LONGEST // 8, 4 * guess.clause.get(_PERIOD, 1))], 0
+        belief = first_belief(update, track.number, track.look, ticks[0].before, False)
+        for tick in ticks:
+            _, me, born = Turn(tick.before, tick.action, None).outcomes(update, belief)[0]
+            belief, possible = [(1.0, me)], possible + len(born)
+            if not me["alive"]:
+                return guess
+        trials = max(possible * sum(each.length for each in clues.tracks) / len(ticks), births)
+
+        def cost(chance: float) -> float:
+            return _oddness(chance) - births * math.log(chance) - (trials - births) * math.log(1 - chance)
+
+        return replace(guess, clause=guess.clause.given(**{reals[0]: min(CHANCES, key=cost)}))
+
+    def _is_inert(self, guess: Guess) -> bool:
+        clause = guess.clause
+        mechanism = self._library.dialect.mechanisms.sprite_classes[clause.name]
+        acts = any(track.look.speed for track in self._clues.tracks[:50]) or self._clues.is_avatar
+        return not acts and (self._classes[clause.name].is_resource or not own_parameters(mechanism))
+
+    def _rivals(self, best: Result) -> tuple[Guess, ...]:
+        """Those that fit as well, and whose code is another's."""
+        mechanisms = self._library.dialect.mechanisms.sprite_classes
+        functions, rivals = {mechanisms[best.guess.clause.name].function}, []
+        for each in sorted(self._results.values(), key=lambda each: each.cost):
+            function = mechanisms[each.guess.clause.name].function
+            is_close = each.surprise <= best.surprise + _RIVALRY and each.cost <= best.cost + 3 * _RIVALRY
+            if each.marks and is_close and function not in functions and self._is_lively:
+                functions.add(function)
+                rivals.append(each.guess)
+        return tuple(rivals[:3])
+
+
+def _oddness(chance: float) -> float:
+    """People write 0.05 and 0.2 more often than 0.04 and 0.15."""
+    return 0.0 if f"{chance:g}".lstrip("0.") in ("1", "2", "5") else 0.6
