@@ -21,7 +21,7 @@ New here? List the bundled games with `games`, then try `run`, `why`, `whatif` a
 
 Example: counterplay compile paper
 """
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 def _print_version(is_asked: bool) -> None:

@@ -3,9 +3,9 @@
 import hashlib
 import inspect
 import operator
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -118,12 +118,26 @@ class Dialect:
         return Vocabulary(classes, effects, terminations, self.built_in, self.foreign, self.python)
 
 
+class _Signatures(Mapping[str, Signature]):
+    """Each is read when it is first wanted: a game uses few, and all of them would slow a command's start."""
+
+    def __init__(self, table: Mapping[str, Mechanism], *context: Any) -> None:
+        self._table, self._read = table, cache(lambda name: _signature(table[name], *context))
+
+    def __getitem__(self, name: str) -> Signature:
+        return self._read(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(sorted(self._table))
+
+    def __len__(self) -> int:
+        return len(self._table)
+
+
 @lru_cache(maxsize=32)
-def _signatures(
-    mechanisms: Mechanisms, commons: tuple[type, ...], inherits: bool
-) -> list[dict[str, Signature]]:
+def _signatures(mechanisms: Mechanisms, commons: tuple[type, ...], inherits: bool) -> list[_Signatures]:
     return [
-        {name: _signature(each, common, mechanisms, inherits) for name, each in sorted(table.items())}
+        _Signatures(table, common, mechanisms, inherits)
         for table, common in zip(vars(mechanisms).values(), commons, strict=True)
     ]
 

@@ -35,8 +35,8 @@ def read_rule(line: Line, scope: Scope) -> list[Rule]:
     effect = last_bare_word(rest, "effect", report)
     assert effect is not None, "the outline drops a rule without an effect"
     mentions_time = any(name.text.upper() == "TIME" for name in names[:2])
-    delaying = [name for name, each in scope.vocabulary.effects.items() if each.delays]
-    uses_timer = mentions_time or any(name in word.text for word in line.words for name in delaying)
+    effects, text = scope.vocabulary.effects, " ".join(word.text for word in line.words)
+    uses_timer = mentions_time or any(effects[name].delays for name in effects if name in text)
     checked = _checked_effect(effect, assignments(rest, report), uses_timer, scope)
     if report.abandoned:
         return []
