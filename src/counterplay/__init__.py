@@ -1,8 +1,8 @@
 """Exact causal models of VGDL games."""
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from counterplay._support.lazy import on_first_use
 from counterplay.errors import (
     ActionError,
     CounterplayError,
@@ -30,20 +30,15 @@ __version__ = "0.1.0"
 
 # Each is imported on first use, so that the command starts quickly.
 _HOMES = {
-    "Batch": "engine.batch",
-    "Episode": "model",
-    "Explanation": "explain.answers",
-    "Intervention": "engine.interventions",
-    "Model": "model",
-    "Policy": "engine.policies",
-    "Sprite": "engine.sprites",
-    "State": "engine.state",
-    "VgdlError": "vgdl",
-    "VgdlWarning": "vgdl",
-    "compile": "model",
-    "compile_text": "model",
-    "draw_state": "engine.rendering",
-    "load_episode": "model",
+    "engine.batch": ("Batch",),
+    "engine.interventions": ("Intervention",),
+    "engine.policies": ("Policy",),
+    "engine.rendering": ("draw_state",),
+    "engine.sprites": ("Sprite",),
+    "engine.state": ("State",),
+    "explain.answers": ("Explanation",),
+    "model": ("Episode", "Model", "compile", "compile_text", "load_episode"),
+    "vgdl": ("VgdlError", "VgdlWarning"),
 }
 
 __all__ = [
@@ -74,11 +69,7 @@ __all__ = [
 
 register_with_gymnasium()
 
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = on_first_use(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:

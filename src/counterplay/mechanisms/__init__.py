@@ -3,8 +3,9 @@
 The names here are those with which you write mechanisms of your own.
 """
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from counterplay._support.lazy import on_first_use
 
 if TYPE_CHECKING:
     from counterplay.ir.language import Point, Variable, Vector
@@ -72,9 +73,4 @@ __all__ = [
     "termination",
 ]
 
-
-def __getattr__(name: str) -> Any:
-    for home, names in _HOMES.items():
-        if name in names:
-            return getattr(importlib.import_module(f"counterplay.{home}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+__getattr__ = on_first_use(__name__, _HOMES)

@@ -1,7 +1,8 @@
 """Environments, causal aids for any learner, and a small learner of our own."""
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from counterplay._support.lazy import on_first_use
 
 if TYPE_CHECKING:
     from counterplay.rl.aids import reward_ancestors
@@ -25,23 +26,24 @@ if TYPE_CHECKING:
 
 # Each is imported on first use: two of them need extras, and a saved policy needs no Gymnasium.
 _HOMES = {
-    "CausalObservation": "wrappers",
-    "CounterfactualTransitions": "wrappers",
-    "GameEnv": "env",
-    "GameParallelEnv": "parallel",
-    "GameVectorEnv": "vector",
-    "InteractionMasks": "wrappers",
-    "SB3VecEnv": "sb3",
-    "Variation": "task",
-    "VectorCausalObservation": "wrappers",
-    "VectorCounterfactualTransitions": "wrappers",
-    "VectorInteractionMasks": "wrappers",
-    "evaluate": "learner.training",
-    "load_policy": "learner.policy",
-    "randomise": "variations.distribution",
-    "reward_ancestors": "aids",
-    "train": "learner.training",
-    "with_cue": "variations.cues",
+    "rl.aids": ("reward_ancestors",),
+    "rl.env": ("GameEnv",),
+    "rl.learner.policy": ("load_policy",),
+    "rl.learner.training": ("evaluate", "train"),
+    "rl.parallel": ("GameParallelEnv",),
+    "rl.sb3": ("SB3VecEnv",),
+    "rl.task": ("Variation",),
+    "rl.variations.cues": ("with_cue",),
+    "rl.variations.distribution": ("randomise",),
+    "rl.vector": ("GameVectorEnv",),
+    "rl.wrappers": (
+        "CausalObservation",
+        "CounterfactualTransitions",
+        "InteractionMasks",
+        "VectorCausalObservation",
+        "VectorCounterfactualTransitions",
+        "VectorInteractionMasks",
+    ),
 }
 
 __all__ = [
@@ -64,11 +66,7 @@ __all__ = [
     "with_cue",
 ]
 
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = on_first_use(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:
