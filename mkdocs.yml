@@ -26,6 +26,9 @@ nav:
       - guide/study.md
   - Games:
       - vgdl.md
+      - dialects.md
+      - vgdl-python.md
+      - mechanisms.md
       - diagnostics.md
       - episodes.md
       - explorer.md

@@ -107,7 +107,8 @@ class GuardWatcher(Tracer):
             return
         match condition:
             case ir.Local() if definition := self._definitions.get(condition):
-                yield from self._failures(definition, wanted, is_needed)
+                if all(map(self._is_at_hand, walk.leaves(definition))):
+                    yield from self._failures(definition, wanted, is_needed)
             case ir.Local():
                 yield Unmet(f"the draw '{condition.name}' came out {number(not wanted)}")
             case ir.Load() if condition.field.causal:
@@ -126,6 +127,10 @@ class GuardWatcher(Tracer):
                 yield Unmet("they no longer overlapped" if wanted else "they overlapped")
             case ir.Op(name, (left, right)) if name in _WORDS:
                 yield from self._comparison(name if wanted else _NEGATED[name], left, right, is_needed)
+
+    def _is_at_hand(self, leaf: ir.Expr) -> bool:
+        """A value may have been worked out from the sprite of a loop that is over."""
+        return not (isinstance(leaf, ir.Load) and leaf.sprite) or self.locals.get(leaf.sprite) is not None
 
     def _comparison(self, name: str, left: ir.Expr, right: ir.Expr, is_needed: bool) -> Iterator[Unmet]:
         if not any(True for _ in self._variables(left, set())):
@@ -149,7 +154,7 @@ class GuardWatcher(Tracer):
         yield Unmet(text, variables, wanted, actual)
 
     def _variables(self, expression: ir.Expr, seen: set[ir.Local]) -> Iterator[Variable]:
-        for leaf in list(walk.leaves(expression))[::-1]:
+        for leaf in filter(self._is_at_hand, list(walk.leaves(expression))[::-1]):
             if isinstance(leaf, ir.Population):
                 yield count_of(leaf.kind)
             elif isinstance(leaf, ir.Load) and leaf.field.causal and not leaf.field.per_level:

@@ -1,11 +1,11 @@
 """Files of users' own mechanisms."""
 
-import functools
 import hashlib
 import inspect
 import re
 import sys
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from pathlib import Path
 from types import ModuleType
 
@@ -41,16 +41,25 @@ class MechanismFile:
     def digest(self) -> str:
         return hashlib.sha256(self.source.encode()).hexdigest()
 
-    @property
+    @cached_property
     def module(self) -> ModuleType:
+        """The file is run once for each time that it is read."""
         return _run(self)
 
     @property
     def mechanisms(self) -> Mechanisms:
         return Mechanisms().including(self.module)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return _received, (self.path, self.source)
 
-@functools.lru_cache(maxsize=64)
+
+@lru_cache(maxsize=16)
+def _received(path: str, source: str) -> MechanismFile:
+    """A worker gets a model with each job, and runs its file only for the first."""
+    return MechanismFile(path, source)
+
+
 def _run(file: MechanismFile) -> ModuleType:
     module = ModuleType(f"mechanisms_{file.digest[:16]}")
     vars(module).update({"__file__": file.path, SOURCE: file.source})

@@ -108,6 +108,7 @@ class Sprite(Entity):
     has_had = Table(
         False, transient=True, description="whether a sprite has had that effect, which acts once a tick."
     )
+    has_ammo_entry = Variable(False, description="whether a rule has ever looked at an avatar's ammunition.")
     is_airborne = Variable(False, description="whether a sprite has left the ground.")
     is_removed = Variable(
         False, transient=True, description="whether a sprite has been taken out in this tick, and not killed."

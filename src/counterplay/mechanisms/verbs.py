@@ -55,7 +55,7 @@ def drift(world: World, me: Sprite) -> None:
 def step_back(world: World, sprite: Sprite) -> None:
     """Undo the move that a sprite has made in this tick."""
     if _is_python(world):
-        motion.go_back(world, sprite)
+        motion.go_back(sprite)
     else:
         physics.step_back(sprite)
 

@@ -33,6 +33,8 @@ class Scene:
     at_edge: bool = False
     forgives: bool = False
     """Whether the reference ignores an error here."""
+    is_before_pushes: bool = False
+    """Whether no sprite can have a pusher yet."""
     living: tuple[Sprite, ...] = ()
     """Those that are known to be alive as the effect starts."""
 

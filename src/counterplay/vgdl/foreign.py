@@ -14,7 +14,7 @@ DISPLAY_KEYS = ("block_size", "frame_rate", "title")
 _OWN_KEYS = (*DISPLAY_KEYS, "res_type", "spawnCooldown", "bonus")
 
 
-def warn_of_py_vgdl(lines: list[Line], report: Reporter) -> None:
+def warn_of_py_vgdl(lines: list[Line], vocabulary: Vocabulary, report: Reporter) -> None:
     """One warning, at the first parameter that only py-vgdl and its forks have."""
     for word in (word for line in lines for word in line.words):
         key, equals, value = word.text.partition("=")
@@ -25,13 +25,20 @@ def warn_of_py_vgdl(lines: list[Line], report: Reporter) -> None:
             )
             report.warn(Code.PY_VGDL, word, message, "to play it by its own, pass --dialect infer-vgdl")
             return
-        if equals and (key in _OWN_KEYS or value in _OWN_PHYSICS or _EXPRESSION.fullmatch(value)):
+        is_foreign = key in _OWN_KEYS and not _is_taken(key, vocabulary)
+        if equals and (is_foreign or value in _OWN_PHYSICS or _EXPRESSION.fullmatch(value)):
             message = (
                 f"{quote(word.text)} is py-vgdl's and is ignored; "
                 "the game is played by GVGAI's rules, and the two dialects play differently"
             )
             report.warn(Code.PY_VGDL, word, message, "to play it by py-vgdl's, pass --dialect py-vgdl")
             return
+
+
+def _is_taken(key: str, vocabulary: Vocabulary) -> bool:
+    """A user's own mechanism may have a parameter of that name."""
+    tables = vocabulary.sprite_classes, vocabulary.effects, vocabulary.terminations
+    return any(key in each.parameters for table in tables for each in table.values())
 
 
 def unknown_name(

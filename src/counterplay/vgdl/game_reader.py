@@ -53,7 +53,7 @@ def read_game(
     try:
         lines = game_lines(text, report)
         root = outline(lines, report)
-        warn_of_py_vgdl(lines, report)
+        warn_of_py_vgdl(lines, vocabulary, report)
         headers = section_headers(root, report)
         parameter_sets = [header for header in headers if header.section == "ParameterSet"]
         chosen = choose_settings(root, parameter_sets, settings or {}, seed, report)

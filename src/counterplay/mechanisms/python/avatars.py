@@ -3,7 +3,7 @@
 from counterplay.ir.language import Vector, as_vector, staged, trunc
 from counterplay.mechanisms.declarations import sprite_class
 from counterplay.mechanisms.kinds import CONT, DIRECTIONS, GRAVITY, NONE, RIGHT, Kind, Offspring, Resource
-from counterplay.mechanisms.python.life import create, fatal, may_create
+from counterplay.mechanisms.python.life import book_of, create, fatal, may_create, stock
 from counterplay.mechanisms.python.motion import (
     displacement,
     drift,
@@ -39,7 +39,7 @@ def _walk(world: World, me: Sprite, direction: Vector) -> None:
 @staged
 def _obey(world: World, me: Sprite, keys: Keys) -> None:
     """Quirk of infer-vgdl's MovingAvatar.update: USE is a move by nothing, which restarts the cooldown."""
-    if keys.direction != NONE or Keys(keys.action, world.book.offered or ()).pressed("USE"):
+    if keys.direction != NONE or (book_of(world).defers and Keys(keys.action, ("USE",)).pressed("USE")):
         _walk(world, me, keys.direction)
 
 
@@ -84,19 +84,20 @@ def oriented_avatar(world: World, me: Sprite, keys: Keys) -> None:
 
 
 @staged
-def _shoot(world: World, me: Sprite, aims: tuple[Vector, ...], stype: Kind, ammo: str | None) -> None:
+def _shoot(world: World, me: Sprite, aims: tuple[Vector, ...], stype: Kind) -> None:
     for shot, aim in enumerate(aims):
         if may_create(world, stype):
             bullet = create(world, stype, trunc(as_vector(me.last_position) + aim * world.block), shot)
             if is_oriented_class(stype):
                 bullet.orientation = aim
-    if ammo:
-        me.resource[ammo] -= 1
 
 
 @staged
-def _fires(me: Sprite, keys: Keys, ammo: str | None) -> bool:
-    return keys.pressed("USE") and (not ammo or me.resource[ammo] > 0)
+def _fire(world: World, me: Sprite, aims: tuple[Vector, ...], stype: Kind, ammo: str | None) -> None:
+    if not ammo or me.resource[ammo] > 0:
+        _shoot(world, me, aims, stype)
+        if ammo:
+            me.resource[ammo] -= 1
 
 
 @sprite_class("ShootAvatar", **_ARMED)
@@ -105,9 +106,9 @@ def shoot_avatar(
 ) -> None:
     """An OrientedAvatar that creates `stype` a cell ahead, for one unit of `ammo` if that is given."""
     oriented_avatar(world, me, keys)
-    if stype and _fires(me, keys, ammo):
+    if stype and keys.pressed("USE"):
         aim = unit(me.orientation)
-        _shoot(world, me, (aim,), stype, ammo)
+        _fire(world, me, (aim,), stype, ammo)
 
 
 @sprite_class("ShootEverywhereAvatar", **_ARMED)
@@ -116,8 +117,8 @@ def shoot_everywhere_avatar(
 ) -> None:
     """A ShootAvatar that shoots in all four directions at once."""
     oriented_avatar(world, me, keys)
-    if stype and _fires(me, keys, ammo):
-        _shoot(world, me, DIRECTIONS, stype, ammo)
+    if stype and keys.pressed("USE"):
+        _fire(world, me, DIRECTIONS, stype, ammo)
 
 
 @sprite_class(
@@ -136,7 +137,9 @@ def aimed_avatar(
     drift(world, me)
     if stype:
         aim = unit(me.orientation)
-        _shoot(world, me, (aim,), stype, ammo)
+        _shoot(world, me, (aim,), stype)
+        if ammo and (me.has_ammo_entry or me.resource[ammo] != 0):
+            me.resource[ammo] = stock(me, ammo) - 1
 
 
 @sprite_class(

@@ -5,7 +5,7 @@ from counterplay.mechanisms.declarations import effect
 from counterplay.mechanisms.kinds import Offspring, Resource
 from counterplay.mechanisms.physics import random_direction
 from counterplay.mechanisms.python import life, motion
-from counterplay.mechanisms.python.life import clamped, fatal, is_killed, is_listed, kill, spawn
+from counterplay.mechanisms.python.life import clamped, fatal, is_killed, is_listed, kill, spawn, stock
 from counterplay.mechanisms.python.motion import displacement, faces, has, move, turn, unit
 from counterplay.mechanisms.python.rulebook import Count
 from counterplay.mechanisms.state import Sprite
@@ -53,13 +53,13 @@ def kill_if_alive(world: World, first: Sprite, second: Sprite | None) -> None:
 @effect("killIfHasMore")
 def kill_if_has_more(world: World, first: Sprite, *, resource: Resource, limit: Count = 1) -> None:
     """Kills the first sprite if it holds `limit` or more of `resource`."""
-    kill_if(world, first, first.resource[resource] >= limit)
+    kill_if(world, first, stock(first, resource) >= limit)
 
 
 @effect("killIfHasLess")
 def kill_if_has_less(world: World, first: Sprite, *, resource: Resource, limit: Count = 1) -> None:
     """Kills the first sprite if it holds `limit` or less of `resource`."""
-    kill_if(world, first, first.resource[resource] <= limit)
+    kill_if(world, first, stock(first, resource) <= limit)
 
 
 @effect("killIfOtherHasMore")
@@ -67,7 +67,7 @@ def kill_if_other_has_more(
     world: World, first: Sprite, second: Sprite, *, resource: Resource, limit: Count = 1
 ) -> None:
     """Kills the first sprite if the second holds `limit` or more of `resource`."""
-    kill_if(world, first, second.resource[resource] >= limit)
+    kill_if(world, first, stock(second, resource) >= limit)
 
 
 @effect("killIfOtherHasLess")
@@ -75,7 +75,7 @@ def kill_if_other_has_less(
     world: World, first: Sprite, second: Sprite, *, resource: Resource, limit: Count = 1
 ) -> None:
     """Kills the first sprite if the second holds `limit` or less of `resource`."""
-    kill_if(world, first, second.resource[resource] <= limit)
+    kill_if(world, first, stock(second, resource) <= limit)
 
 
 @effect("killIfSlow")
@@ -100,7 +100,7 @@ def spawn_if_has_more(
     world: World, first: Sprite, *, resource: Resource, stype: Offspring, limit: Count = 1
 ) -> None:
     """Spawns `stype` on the first sprite if that holds `limit` or more of `resource`."""
-    if first.resource[resource] >= limit:
+    if stock(first, resource) >= limit:
         spawn(world, stype, first.position)
 
 
@@ -122,15 +122,15 @@ def collect_resource(world: World, first: Sprite, second: Sprite) -> None:
     """At once, the second sprite gains the `value` of the first, a Resource, which is not killed."""
     if is_collectable(world, first):
         name = first.own["res_type"]
-        second.resource[name] = clamped(world, name, second.resource[name] + first.own["value"])
+        second.resource[name] = clamped(world, name, stock(second, name) + first.own["value"])
 
 
 @effect("undoAll")
 def undo_all(world: World) -> None:
     """Every sprite returns to its last position."""
     for sprite in world.sprites(world.book.order):
-        if not motion.is_immutable(sprite) and (life.book_of(world).defers or is_listed(world, sprite)):
-            motion.go_back(world, sprite)
+        if life.book_of(world).defers or sprite.alive:
+            motion.go_back(sprite)
 
 
 @effect("conveySprite")
@@ -176,9 +176,12 @@ def _is_first_time(sprite: Sprite, what: str) -> bool:
 
 
 @effect("pullWithIt")
-def pull_with_it(world: World, first: Sprite, second: Sprite) -> None:
+def pull_with_it(world: World, first: Sprite, second: Sprite | None) -> None:
     """Once a tick, the second sprite carries the first along. One that has not moved pulls to the right."""
-    if _is_first_time(first, "pull") and has(world, second, "speed"):
+    if not _is_first_time(first, "pull") or lacks_second(world, second):
+        return
+    assert second is not None
+    if has(world, second, "speed"):
         motion.shift(world, first, motion.heading(second), second.speed * world.block)
         if motion.falls(first):
             first.speed = second.speed
@@ -229,11 +232,11 @@ def _stop(world: World, first: Sprite, second: Sprite, axis: str) -> None:
         fatal(world, f"wallStop needs '{first.kind}' to be under gravity, and to have moved towards the wall")
     elif axis == "x":
         x = second.position.x - world.block if velocity.x > 0 else second.position.x + world.block
-        motion.put(world, first, Point(x, first.position.y))
+        motion.put(first, Point(x, first.position.y))
         motion.set_velocity(first, Vector(0.0, velocity.y))
     else:
         y = second.position.y - world.block if velocity.y > 0 else second.position.y + world.block
-        motion.put(world, first, Point(first.position.x, y))
+        motion.put(first, Point(first.position.x, y))
         motion.set_velocity(first, Vector(velocity.x, 0.0))
         first.is_airborne = False
 
@@ -268,5 +271,5 @@ def teleport(world: World, traveller: Sprite, portal: Sprite) -> bool:
     chosen = world.pick("exit")
     for door in world.sprites(exits):
         if door.id == chosen:
-            motion.put(world, traveller, door.position, at_exit=True)
+            motion.put(traveller, door.position, at_exit=True)
     return chosen >= 0

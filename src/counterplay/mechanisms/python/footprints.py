@@ -21,8 +21,8 @@ from counterplay.mechanisms.state import Sprite
 from counterplay.mechanisms.world import World
 
 FIRST, SECOND, OTHER, WORLD = "first", "second", "other", "world"
-_NOTES = ("has_shifted", "has_teleported")
-"""They follow from the moves."""
+_NOTES = ("has_shifted", "has_teleported", "has_ammo_entry")
+"""They follow from the rest, in any order."""
 
 
 @dataclass(frozen=True)

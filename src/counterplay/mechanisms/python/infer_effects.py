@@ -38,7 +38,7 @@ def bounce_forward(world: World, first: Sprite, second: Sprite) -> None:
 @effect("reverseDirection", sweeps=(2,))
 def reverse_direction(world: World, first: Sprite) -> None:
     """Undoes the first sprite's move, and turns it round."""
-    motion.go_back(world, first)
+    motion.go_back(first)
     if first.is_oriented:
         first.orientation = -first.orientation
 
@@ -46,8 +46,8 @@ def reverse_direction(world: World, first: Sprite) -> None:
 @effect("turnAround", sweeps=(2,))
 def turn_around(world: World, first: Sprite) -> None:
     """Undoes the first sprite's move, drops it by a cell and turns it round."""
-    motion.go_back(world, first)
-    motion.force(world, first, DOWN, 1.0)
+    motion.go_back(first)
+    motion.move(world, first, DOWN, 1.0, is_forced=True)
     if first.is_oriented:
         first.orientation = -first.orientation
 
@@ -101,7 +101,9 @@ def add_resource(
 ) -> None:
     """Kills the first sprite, and adds `value` to the second's `resource`."""
     kill(world, first)
-    if second is not None:
+    if second is None:
+        world.fault(f"{world.current_rule.effect.name} needs a second sprite")
+    else:
         life.change_resource(world, second, resource, value)
 
 
@@ -111,5 +113,5 @@ def kill_both_if_b_has_less(
 ) -> None:
     """Kills the first sprite, and the second too if that holds `limit` or less of `resource`."""
     kill(world, first)
-    if second is not None and second.resource[resource] <= limit:
+    if second is not None and life.stock(second, resource) <= limit:
         kill(world, second)

@@ -26,6 +26,7 @@ class _Plan:
     """Whether the order of its pairs, or of its sprites at the edge, can matter."""
     queued: frozenset[str]
     """The kinds that may have sprites which are not yet in the game."""
+    is_before_pushes: bool
 
 
 def stages(book: PythonRulebook) -> list[Stage]:
@@ -43,7 +44,7 @@ def stages(book: PythonRulebook) -> list[Stage]:
             queued |= {each.name for kind in parents for each in _named_by(kind)}
         queued |= footprint.created
         again = replace(sweep, site=f"{sweep.site} again") if number != _sweeps_of(sweep)[0] else sweep
-        plan = _Plan(again, _is_ordered(sweep, footprint, moving), queued)
+        plan = _Plan(again, _is_ordered(sweep, footprint, moving), queued, number == _SWEEPS[0])
         name = sweep.name + (", again" if again is not sweep else "")
         listed.append(Stage(name, tick.phase_of(sweep), sweep.rule.line, _run_pass, (plan,)))
     listed += births
@@ -146,7 +147,7 @@ def _leave_newest_first(world: World, plan: _Plan, kind: Kind) -> None:
 @staged
 def _run_pass(world: World, plan: _Plan) -> None:
     sweep = plan.sweep
-    with world.within(rule=sweep.rule, site=sweep.site):
+    with world.within(rule=sweep.rule, site=sweep.site, is_before_pushes=plan.is_before_pushes):
         if world.rule[sweep.rule.line]:
             if sweep.second:
                 _collide(world, plan)

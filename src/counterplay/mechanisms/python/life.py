@@ -180,6 +180,14 @@ def queue_birth(
 
 
 @staged
+def stock(sprite: Sprite, resource: str) -> int:
+    """Quirk of VGDLSprite.resources: a look-up makes an entry, and shots are paid only from an entry."""
+    if sprite.own.get("ammo") == resource:
+        sprite.has_ammo_entry = True
+    return sprite.resource[resource]
+
+
+@staged
 def clamped(world: World, resource: str, amount: int) -> int:
     limit = world.book.limit_of(resource)
     return max(amount if limit is None else min(amount, limit), 0)
@@ -192,7 +200,7 @@ def change_resource(world: World, sprite: Sprite, resource: str, amount: int) ->
     Changes that wait are each clamped in turn. Together they are one sum between two bounds.
     """
     if not book_of(world).defers:
-        sprite.resource[resource] = clamped(world, resource, sprite.resource[resource] + amount)
+        sprite.resource[resource] = clamped(world, resource, stock(sprite, resource) + amount)
         return
     sprite.change[resource] += amount
     sprite.floor[resource] = clamped(world, resource, sprite.floor[resource] + amount)
@@ -203,7 +211,7 @@ def change_resource(world: World, sprite: Sprite, resource: str, amount: int) ->
 @staged
 def apply_changes(world: World, sprite: Sprite, resource: str) -> None:
     if sprite.change[resource] != 0 or sprite.floor[resource] != 0 or sprite.headroom[resource] != 0:
-        amount = max(sprite.resource[resource] + sprite.change[resource], sprite.floor[resource])
+        amount = max(stock(sprite, resource) + sprite.change[resource], sprite.floor[resource])
         limit = world.book.limit_of(resource)
         sprite.resource[resource] = (
             amount if limit is None else min(amount, limit - sprite.headroom[resource])

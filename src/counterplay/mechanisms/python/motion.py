@@ -55,10 +55,6 @@ def turn(sprite: Sprite, direction: Vector) -> None:
     sprite.is_oriented = True
 
 
-def is_immutable(sprite: Sprite) -> bool:
-    return sprite.kind.sprite_class.name == "Immutable"
-
-
 def falls(sprite: Sprite) -> bool:
     return sprite.kind.traits.physicstype == GRAVITY
 
@@ -70,30 +66,26 @@ def prelude(me: Sprite) -> None:
 
 
 @staged
-def put(world: World, sprite: Sprite, position: Point, *, at_exit: bool = False) -> None:
-    if is_immutable(sprite):
-        fatal(world, f"the Immutable '{sprite.kind}' is moved")
-        return
+def put(sprite: Sprite, position: Point, *, at_exit: bool = False) -> None:
     sprite.position = position
     sprite.has_shifted = True
     sprite.has_teleported = at_exit
 
 
 @staged
-def go_back(world: World, sprite: Sprite) -> None:
-    if is_immutable(sprite):
-        fatal(world, f"the Immutable '{sprite.kind}' is moved")
-        return
+def go_back(sprite: Sprite) -> None:
     sprite.position = sprite.last_position
     sprite.has_shifted = False
     sprite.has_teleported = False
 
 
 @staged
-def shift(world: World, sprite: Sprite, direction: Vector, pixels: float) -> None:
-    """Go so many pixels along a direction, if the cooldown allows."""
-    if sprite.since_move >= sprite.own["cooldown"]:
-        put(world, sprite, sprite.position + trunc(direction * pixels))
+def shift(world: World, sprite: Sprite, direction: Vector, pixels: float, is_forced: bool = False) -> None:
+    """Go so many pixels along a direction, if the cooldown allows or the move is forced."""
+    if sprite.kind.sprite_class.name == "Immutable":
+        fatal(world, f"the Immutable '{sprite.kind}' is moved")
+    elif is_forced or sprite.since_move >= sprite.own["cooldown"]:
+        put(sprite, sprite.position + trunc(direction * pixels))
         sprite.since_move = 0
 
 
@@ -122,14 +114,16 @@ def pace(world: World, sprite: Sprite) -> float:
 
 
 @staged
-def move(world: World, sprite: Sprite, direction: Vector, speed: float | None = None) -> None:
+def move(
+    world: World, sprite: Sprite, direction: Vector, speed: float | None = None, is_forced: bool = False
+) -> None:
     """At the sprite's own speed, unless one is given. Off the grid it is a push."""
     if falls(sprite) or not sprite.kind.on_grid:
         push(world, sprite, direction)
         return
     cells = pace(world, sprite) if speed is None else speed
-    if cells != 0:
-        shift(world, sprite, direction, cells * world.block)
+    if (speed is None and "speed" in sprite.kind.lacks) or cells != 0:
+        shift(world, sprite, direction, cells * world.block, is_forced)
 
 
 @staged
@@ -146,15 +140,15 @@ def drift(world: World, me: Sprite, along: Vector | None = None) -> None:
 
 @staged
 def go_back_with_pushers(world: World, sprite: Sprite) -> None:
-    go_back(world, sprite)
-    if not book_of(world).pushers[sprite.kind]:
+    go_back(sprite)
+    if world.scene.is_before_pushes or not book_of(world).pushers[sprite.kind]:
         return
     link, links = sprite.pusher, 0
     while link >= 0 and links < _MOST_PUSHERS:
         following = -1
         for other in world.sprites(book_of(world).pushers[sprite.kind]):
             if other.id == link:
-                go_back(world, other)
+                go_back(other)
                 following = other.pusher
         link, links = following, links + 1
 
@@ -176,21 +170,9 @@ def drive(world: World, sprite: Sprite) -> Point:
 def step_back(world: World, first: Sprite, second: Sprite | None = None) -> None:
     """The dialect's `stepBack`. Quirk of infer-vgdl's: if the first has not moved, the second returns."""
     if not book_of(world).defers:
-        go_back(world, first)
+        go_back(first)
     elif not is_killed(first) and not (second is not None and is_killed(second)):
         if has_moved(first):
             go_back_with_pushers(world, first)
         elif second is not None:
             go_back_with_pushers(world, second)
-
-
-@staged
-def force(world: World, sprite: Sprite, direction: Vector, speed: float | None = None) -> None:
-    """A move that no cooldown holds up."""
-    if falls(sprite) or not sprite.kind.on_grid:
-        push(world, sprite, direction)
-        return
-    cells = pace(world, sprite) if speed is None else speed
-    if cells != 0:
-        put(world, sprite, sprite.position + trunc(direction * (cells * world.block)))
-        sprite.since_move = 0

@@ -20,7 +20,7 @@ def immutable(world: World, me: Sprite) -> None:
 @effect("stepBack")
 def step_back(world: World, first: Sprite) -> None:
     """Undoes the first sprite's move."""
-    motion.go_back(world, first)
+    motion.go_back(first)
 
 
 @effect("bounceForward")
@@ -39,9 +39,9 @@ def reverse_direction(world: World, first: Sprite) -> None:
 @effect("turnAround")
 def turn_around(world: World, first: Sprite) -> None:
     """Undoes the first sprite's move, drops it by two moves and turns it round."""
-    motion.go_back(world, first)
+    motion.go_back(first)
     for _ in range(2):
-        motion.force(world, first, DOWN)
+        motion.move(world, first, DOWN, is_forced=True)
     reverse_direction(world, first)
 
 
@@ -65,9 +65,9 @@ def kill_if_from_above(world: World, first: Sprite, second: Sprite) -> None:
 
 @staged
 def _wrapped(place: int, facing: float, screen: int, block: int, offset: float) -> int:
-    return (
-        trunc(offset * block) if facing > 0 else trunc(screen - block * (1 + offset)) if facing < 0 else place
-    )
+    """Quirk of pygame.Rect: a side that is assigned is rounded, with halves away from zero."""
+    exact = offset * block if facing > 0 else screen - block * (1 + offset)
+    return place if facing == 0 else trunc(exact + 0.5) if exact >= 0 else trunc(exact - 0.5)
 
 
 @effect("wrapAround")
@@ -125,6 +125,7 @@ def _set_avatars_stock(world: World, resource: str, amount: int) -> None:
             is_oldest = True
             for avatar in world.sprites(kind):
                 if avatar.alive and is_oldest:
+                    life.stock(avatar, resource)
                     avatar.resource[resource] = amount
                     is_oldest = False
             if is_oldest:
@@ -139,7 +140,7 @@ def null_effect(world: World) -> None:
 @effect("SpendResource")
 def spend_resource(world: World, first: Sprite, *, target: Resource, amount: int = 1) -> None:
     """The first sprite loses up to `amount` of the resource `target`."""
-    first.resource[target] -= min(first.resource[target], amount)
+    first.resource[target] -= min(life.stock(first, target), amount)
 
 
 @effect("SpendAvatarResource")
@@ -181,6 +182,20 @@ def _take_out(world: World, kind: Kind, target: Kind, before: int, successor: Ki
             is_skipped = not is_group(target) and not is_skipped
 
 
+@staged
+def _renew(world: World, kind: Kind) -> None:
+    """As each successor joins the list that is being walked, the list keeps its length."""
+    turn, length = 0, living(world, kind)
+    while turn < length:
+        index = 0
+        for sprite in world.sprites(kind):
+            if sprite.alive:
+                if index == turn:
+                    transform_to(world, sprite, stype=kind)
+                index += 1
+        turn += 1
+
+
 @effect("KillOthers")
 def kill_others(world: World, *, target: Target) -> None:
     """Removes all the sprites of the group `target`, or every other one of the type."""
@@ -191,8 +206,11 @@ def kill_others(world: World, *, target: Target) -> None:
 @effect("TransformOthersTo")
 def transform_others_to(world: World, *, target: Target, stype: Offspring) -> None:
     """As `transformTo`, for all the sprites of the group `target`, or every other one of the type."""
-    before = world.next_id
-    in_turn(world, members(target), True, _take_out, target, before, stype)
+    if target is stype and target.can_exist:
+        _renew(world, target)
+    else:
+        before = world.next_id
+        in_turn(world, members(target), True, _take_out, target, before, stype)
 
 
 @termination("ResourceCounter")

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from counterplay.ir.language import staged
+from counterplay.ir.language import lookup, staged
 from counterplay.ir.roles import Phase
-from counterplay.mechanisms.kinds import ACTIONS, Kind
+from counterplay.mechanisms.kinds import ACTIONS, SINGLE_KEYS, Kind
 from counterplay.mechanisms.life import add_sprite
 from counterplay.mechanisms.python import footprints
 from counterplay.mechanisms.python.footprints import Footprint
@@ -56,8 +56,14 @@ def _take_action(world: World) -> None:
 
 def _keys(world: World, kind: Kind, action: int) -> tuple[Keys, ...]:
     """What an avatar's function takes, and another's does not."""
-    available = tuple(name for name in kind.actions if name in (world.book.offered or ()))
-    return (Keys(action, available),) if kind.is_avatar else ()
+    if not kind.is_avatar:
+        return ()
+    offered = world.book.offered or ()
+    if chords := [name for name in offered if name not in (*SINGLE_KEYS, *kind.actions)]:
+        # Quirk of MovingAvatar._read_action: of two keys at once, a class takes the first that it knows.
+        taken = {name: "USE" if "USE" in kind.actions else name.removeprefix("USE_") for name in chords}
+        action = lookup("key", [ACTIONS.index(taken.get(name, name)) for name in ACTIONS], action)
+    return (Keys(action, tuple(name for name in kind.actions if name in offered)),)
 
 
 @staged
@@ -116,8 +122,15 @@ def _conclude(world: World) -> None:
 
 
 def services() -> Iterator[Stage]:
-    for name, function in (("place", _place), ("start", _sweep), ("kill", _kill_one), ("derive", derive)):
+    for name, function in (("place", _place), ("start", _sweep), ("kill", _kill_one), ("derive", _derive)):
         yield Stage(name, Phase.SERVICE, 0, function)
+
+
+@staged
+def _derive(world: World) -> None:
+    """The engine tries no termination outside a tick, so nothing here may fail."""
+    with world.within(forgives=True):
+        derive(world)
 
 
 @staged

@@ -46,6 +46,8 @@ def diff(
             CompiledGame(game, second.compiled.dialect, lenient=second.compiled.lenient), second.level
         )
     files = first.game.file, second.game.file
+    if first.dialect != second.dialect:
+        files = f"{files[0]} ({first.dialect})", f"{files[1]} ({second.dialect})"
     if are_identical(first, second):
         return GameDiff(files, equal=True)
     search = Search(first, second, budget, seed, progress)

@@ -1,5 +1,6 @@
 """How two states of different games differ, in words. Ids, names and hidden variables do not count."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 
@@ -22,12 +23,13 @@ def _of_world(state: State) -> _Look:
     return ("outcome", outcomes), ("ended", state.ended), ("score", state.scores), *counters
 
 
-def _of_sprite(sprite: Sprite, block: int) -> _Look:
+def _of_sprite(sprite: Sprite, block: int, by_direction: bool) -> _Look:
+    length = (by_direction and math.hypot(*sprite.orientation)) or 1.0
     return (
         ("type", sprite.type),
         ("position", sprite.position),
         ("size", tuple(side / block for side in sprite.size)),
-        ("orientation", sprite.orientation),
+        ("orientation", (sprite.orientation[0] / length, sprite.orientation[1] / length)),
         ("speed", sprite.speed),
         ("health", sprite.health),
         *((Role.RESOURCE.of(name), amount) for name, amount in sorted(sprite.resources.items())),
@@ -35,8 +37,14 @@ def _of_sprite(sprite: Sprite, block: int) -> _Look:
 
 
 def _sprites_apart(first: State, second: State) -> Iterator[str]:
+    # Some dialects measure an avatar's orientation in pixels, so between two only its direction counts.
+    avatars = {kind.name for kind in first.simulator.compiled.book.avatars}
+    scaled = avatars if first.simulator.dialect != second.simulator.dialect else set()
     ours, theirs = (
-        {each.name: _of_sprite(each, state.simulator.arena.plan.block) for each in state.sprites}
+        {
+            each.name: _of_sprite(each, state.simulator.arena.plan.block, each.type in scaled)
+            for each in state.sprites
+        }
         for state in (first, second)
     )
     if Counter(ours.values()) == Counter(theirs.values()):

@@ -4,6 +4,7 @@ Actions alone are tried first: breadth first, and then at random. Interventions 
 """
 
 import itertools
+import math
 import random
 from collections.abc import Iterator
 from dataclasses import replace
@@ -21,7 +22,6 @@ from counterplay.validate.reconstruction.renaming import named_types
 from counterplay.validate.reconstruction.scenes import Aim, Director, Scene
 from counterplay.vgdl import Rule
 
-_LONGEST_PLAY = 2_001
 _BREADTH_SHARE, _RANDOM_SHARE = 0.25, 0.5
 """The share of the budget by which each stage stops."""
 _MOST_FRONTIER_BYTES = 2**26
@@ -43,7 +43,11 @@ class Search:
             dict.fromkeys(("NIL", *ours, *theirs))
             for ours, theirs in zip(first.actions, second.actions, strict=False)
         ]
+        # An action that a Python engine does not offer only crashes it, which says nothing of the rules.
+        for offered in (each for model in self._models if (each := model.compiled.book.offered) is not None):
+            menus = [{name: None for name in menu if name in ("NIL", *offered)} for menu in menus]
         self._actions: list[Action] = list(menus[0]) if len(menus) == 1 else list(itertools.product(*menus))
+        self._longest = min(first.last_state, second.last_state)
         self.compared = 0
 
     def run(self) -> Distinction | None:
@@ -63,7 +67,7 @@ class Search:
         return self._pair.compared < share * self._budget
 
     def _within(
-        self, tries: Iterator[tuple[_Actions, bool]], share: float, depth: int = _LONGEST_PLAY
+        self, tries: Iterator[tuple[_Actions, bool]], share: float, depth: float = math.inf
     ) -> Scene | None:
         for actions, parts in tries:
             if parts:
@@ -116,7 +120,7 @@ class Search:
         ]
         for kept in ([], avatars, [*avatars, *(name for name in counted if name in first.targets.families)]):
             do = tuple(Intervention(f"{name}.alive", True, 0, hold=True) for name in dict.fromkeys(kept))
-            for actions in ((self._actions[0],) * _LONGEST_PLAY, self._wandering(_LONGEST_PLAY)):
+            for actions in ((self._actions[0],) * self._longest, self._wandering(self._longest)):
                 if self._has_budget():
                     yield Scene(self._seed, actions, do), 0, _LONG_STRIDE
 
