@@ -67,6 +67,7 @@ onRules.push(() => {
 
 onScene.push(showInterventions, () => {
   if (document.activeElement !== byId("seed")) byId("seed").value = bench.seed ?? data.live.seed;
+  byId("under").hidden = bench.seed !== null;
   const { sprites, board } = films[0].at(0);
   const avatars = rules.palette.flatMap((each) => each.avatars);
   const example = inLayers(sprites.values(), board).findLast((each) => each.picture && !avatars.includes(each.type));

@@ -3,18 +3,21 @@
 // Keeps one answer up to date with the bench. `wanted` gives its request, and `show` is told the answer, an error,
 // or neither while the search runs. Only the latest request is made, and a stale reply is dropped.
 function keepCurrent(route, wanted, show) {
-  let [shown, isAsking] = [undefined, false];
-  const refresh = async () => {
-    const request = wanted();
-    if (isSame(request, shown)) return;
-    show({ isWanted: !!request });
-    shown = request && undefined;
+  let [latest, isAsking] = [undefined, false];
+  const fetchLatest = async () => {
+    const request = latest;
     if (isAsking || !request) return;
-    [isAsking, shown] = [true, request];
+    isAsking = true;
     const result = await ask(route, request).then((answer) => ({ answer }), (error) => ({ error }));
     isAsking = false;
-    if (shown === request) show(result);
-    else refresh();
+    if (isSame(request, latest)) show(result);
+    else fetchLatest();
+  };
+  const refresh = () => {
+    if (isSame(wanted(), latest)) return;
+    latest = wanted();
+    show({ isWanted: !!latest });
+    fetchLatest();
   };
   onBench.push(refresh);
   return refresh;
