@@ -93,11 +93,11 @@ class Page:
 
     @property
     def statuses(self):
-        return self.texts("figure:not([hidden]) .status")
+        return self.texts("#worlds figure:not([hidden]) .status")
 
     @property
     def pictures(self):
-        return self.texts("figure:not([hidden]) canvas", "each.toDataURL()")
+        return self.texts("#worlds figure:not([hidden]) canvas", "each.toDataURL()")
 
     @property
     def flaws(self):

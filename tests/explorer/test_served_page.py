@@ -124,7 +124,7 @@ def test_an_edit_with_an_error_and_its_mending(page, tmp_path):
     page.reload()
     page.wait_for("#faults .error", "stepBak")
     page.retype("stepBak", "stepBack")
-    page.wait_for("figure b", "New rules")
+    page.wait_for("#worlds figure b", "New rules")
     assert [each.startswith("lost") for each in page.statuses] == [True, False]
     assert not page.texts("#faults .error")
     assert any("avatar guard > stepBack" in each for each in page.texts("#steps .quiet"))
@@ -148,7 +148,7 @@ def test_the_witness_wins_and_a_level_painted_shut_is_repaired(page):
     for column, row in ((1, 4), (2, 5)):
         page.click_cell("#cells", column, row, columns=11)
     page.wait_for("#verdict b", "cannot be won")
-    assert page.texts("figure b") == ["Old level", "New level"]
+    assert page.texts("#worlds figure b") == ["Old level", "New level"]
     assert page.one("#level-text").get_property("value").split("\n")[4:6] == ["wwwww www w", "wVw      *w"]
 
     page.click("#repair")
@@ -174,6 +174,20 @@ def test_a_parameter_is_a_control(page):
     page.enter('#controls [data-target="avatar.speed"]:not([type])', "0")
     assert "speed" in page.one("#source-problem").text
     assert page.texts('[data-target="avatar.speed"]', "each.value") == ["1", "1"]
+
+
+def test_a_learners_theory_grows_beside_the_true_rules(visit, serve):
+    page = visit(serve(cp.compile("paper").with_level_text("wwwwwww\nwA    w\nw    gw\nwwwwwww").run()).url)
+    page.click("#show-learner")
+    page.wait_for("#run-summary", "won after")
+    page.one("#run-scrub").send_keys(Keys.HOME)
+    assert not page.texts("#theory .line")
+    page.one("#run-scrub").send_keys(Keys.END)
+    for panel in ("theory", "truth"):
+        assert any("goal avatar > killSprite" in each for each in page.texts(f"#{panel} .line"))
+    assert page.flaws == []
+    page.click("#try-theory")
+    page.wait_for("#worlds figure b", "New rules")
 
 
 def test_markup_typed_into_the_editor_stays_text(page):

@@ -1,6 +1,8 @@
 """An episode as the page plays it: for each state, what differs from the state before."""
 
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 from counterplay._support.embedding import data_uri
@@ -45,9 +47,30 @@ def _picture(look: Look, eighths: int | None) -> str:
 
 
 def film(episode: Timeline, since: int = 0) -> dict[str, Any]:
-    """The frames from state `since` on. A sprite is a row whose first four numbers are places in `texts`."""
-    actions, by_type = episode.actions, looks(episode.simulator)
+    """The frames from state `since` on."""
     since = min(since, len(episode))
+    before = _sprites(episode[since - 1]) if since else {}
+    frames = _frames(episode.simulator, _captioned(episode, since), before)
+    return {"since": since, "isOver": episode[-1].ended, **frames}
+
+
+def reel(episodes: Sequence[Timeline]) -> dict[str, Any]:
+    """One film of several episodes of a level, end to end."""
+    shots = chain.from_iterable(_captioned(each, 0) for each in episodes)
+    return {"since": 0, "isOver": True, **_frames(episodes[0].simulator, shots, {})}
+
+
+def _captioned(episode: Timeline, since: int) -> Iterator[tuple[State, str]]:
+    actions = episode.actions
+    for state in episode[since:] if since else episode:
+        yield state, _status(state, actions[state.tick - 1] if state.tick else None)
+
+
+def _frames(
+    simulator: Simulator, shots: Iterable[tuple[State, str]], before: dict[str, _Seen]
+) -> dict[str, Any]:
+    """A sprite is a row whose first four numbers are places in `texts`."""
+    by_type = looks(simulator)
     texts: dict[str, int] = {}
 
     def place(text: str) -> int:
@@ -60,9 +83,8 @@ def film(episode: Timeline, since: int = 0) -> dict[str, Any]:
         described = map(place, (sprite.name, sprite.type, _details(sprite, rotation), picture))
         return [*described, sprite.x, sprite.y, *sprite.size, round(rotation or 0, 3) if is_turned else 0]
 
-    before = _sprites(episode[since - 1]) if since else {}
     frames, changes = [], 0
-    for state in episode[since:] if since else episode:
+    for state, status in shots:
         now = _sprites(state)
         changed = [each for name, each in now.items() if before.get(name) != each]
         if (changes := changes + len(changed)) > MAX_CHANGES:
@@ -70,10 +92,9 @@ def film(episode: Timeline, since: int = 0) -> dict[str, Any]:
                 f"by tick {state.tick} there are more than the {MAX_CHANGES:,} changes of sprites that "
                 "a page can hold: play fewer ticks"
             )
-        status = _status(state, actions[state.tick - 1] if state.tick else None)
         frames.append([status, [row(*each) for each in changed], [place(n) for n in before if n not in now]])
         before = now
-    return {"since": since, "texts": list(texts), "frames": frames, "isOver": episode[-1].ended}
+    return {"texts": list(texts), "frames": frames}
 
 
 def _sprites(state: State) -> dict[str, _Seen]:

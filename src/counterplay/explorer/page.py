@@ -20,8 +20,8 @@ EXPLAINED_EVENTS = 12
 """For each world of a file. A served page explains on demand, and so lists more."""
 BLAME_STEPS = 4_000_000
 
-_SCRIPTS = ("common", "source", "equations", "graph", "stage", "why", "chance")
-_LIVE_SCRIPTS = ("bench", "moves", "editor", "painter", "controls", "verdict")
+_SCRIPTS = ("common", "source", "equations", "graph", "film", "stage", "record", "why", "chance")
+_LIVE_SCRIPTS = ("bench", "moves", "editor", "painter", "controls", "verdict", "learner")
 
 
 def offline_page(factual: Episode, other: Episode | None = None, progress: Progress | None = None) -> str:

@@ -11,6 +11,7 @@ from counterplay.explorer import events
 from counterplay.explorer.bench import Bench, Request, field, texts_of, typed_interventions
 from counterplay.explorer.controls import controls, palette
 from counterplay.explorer.films import board_of
+from counterplay.explorer.lessons import lesson
 from counterplay.explorer.page import BLAME_STEPS, offline_page
 from counterplay.explorer.rules import describe_rules
 from counterplay.explorer.scenes import chances, parting, scene
@@ -19,7 +20,7 @@ from counterplay.validate.witness import Witness
 from counterplay.vgdl import Diagnostic
 
 QUICK_ROUTES = ("rules", "worlds", "interventions", "why", "parting", "episode")
-SLOW_ROUTES = ("verdict", "repair", "blame", "page")
+SLOW_ROUTES = ("verdict", "repair", "blame", "learn", "page")
 """These search, so they are served apart, and play goes on meanwhile."""
 LISTED_EVENTS = 200
 
@@ -101,13 +102,16 @@ class Session:
             "witness": _witness(found.witness),
         }
 
+    def learn(self, request: Request) -> Reply:
+        return lesson(self._bench.model(request))
+
     def _episode(self, request: Request) -> Episode:
         return self._bench.play(request).chosen(request)
 
 
 def _witness(witness: Witness | None) -> Reply | None:
     """The seed is text, since a script's numbers cannot hold 64 bits."""
-    return witness and {"seed": str(witness.seed), "actions": witness.actions}
+    return {"seed": str(witness.seed), "actions": witness.actions} if witness else None
 
 
 def _listed(diagnostics: Iterable[Diagnostic]) -> list[dict[str, object]]:

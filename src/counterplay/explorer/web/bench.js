@@ -4,7 +4,15 @@
 
 const [UNDO_STEPS, UNDO_STEPS_STORED] = [500, 40];
 const UNEDITED = { game: null, level: null };
-const FRESH = { seed: null, actions: data.live.actions, do: data.live.do, trial: null, old: UNEDITED, new: UNEDITED, draft: null };
+const FRESH = {
+  seed: null,
+  actions: data.live.actions,
+  do: data.live.do,
+  trial: null,
+  old: UNEDITED,
+  new: UNEDITED,
+  draft: null,
+};
 const onBench = [];
 let bench = FRESH;
 let [past, future] = [[], []];
@@ -31,7 +39,9 @@ function requestFor({ seed, actions, do: own, trial, old, new: edited }) {
 // What decides a world, but for a trial. An answer about it holds for as long as this stays the same.
 function basisOf(world) {
   const { seed, actions, do: own, old, new: edited } = bench;
-  return world ? { seed, actions, do: own, old, new: edited } : { seed, actions: actions.slice(0, films[0].last), old, new: old };
+  return world
+    ? { seed, actions, do: own, old, new: edited }
+    : { seed, actions: actions.slice(0, films[0].last), old, new: old };
 }
 
 const readings = new Map();
@@ -62,7 +72,8 @@ function inTurn(place, job) {
   document.body.classList.add("busy");
   queue = queue.then(async () => {
     // What is wrong with a draft stays on show while play goes on.
-    for (const each of ["play", ...(place === "source" || !bench.draft ? ["source"] : [])]) say(`${each}-problem`, "");
+    for (const each of ["play", ...(place === "source" || !bench.draft ? ["source"] : [])])
+      say(`${each}-problem`, "");
     try {
       return (await job()) ?? true;
     } catch (error) {
@@ -114,17 +125,29 @@ function settle() {
 
 function store(steps = UNDO_STEPS_STORED) {
   try {
-    const kept = JSON.stringify({ address: location.pathname, bench, past: past.slice(past.length - Math.min(steps, past.length)), typed: typedTexts(), tick });
+    const kept = JSON.stringify({
+      address: location.pathname,
+      bench,
+      past: past.slice(past.length - Math.min(steps, past.length)),
+      typed: typedTexts(),
+      tick,
+    });
     stores().forEach((each) => each.setItem("bench", kept));
   } catch {
     if (steps) store(0);
-    else say("play-problem", "This browser keeps nothing for the page, so a reload would lose the game: download it first.");
+    else
+      say(
+        "play-problem",
+        "This browser keeps nothing for the page, so a reload would lose the game: download it first.",
+      );
   }
 }
 
 function stored() {
   try {
-    return stores().map((each) => JSON.parse(each.getItem("bench"))).find((each) => each?.address === location.pathname);
+    return stores()
+      .map((each) => JSON.parse(each.getItem("bench")))
+      .find((each) => each?.address === location.pathname);
   } catch {
     return null;
   }
@@ -152,7 +175,10 @@ async function openBench() {
 }
 
 function download(name, text) {
-  const link = html("a", { download: name, href: URL.createObjectURL(new Blob([text], { type: "application/octet-stream" })) });
+  const link = html("a", {
+    download: name,
+    href: URL.createObjectURL(new Blob([text], { type: "application/octet-stream" })),
+  });
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
@@ -177,7 +203,8 @@ const fetched = (route, world) => async () => (await ask(route, { ...requestFor(
 offer("save-episode", `${stem}.json`, fetched("episode", 0));
 offer("save-other", `${stem}-other.json`, fetched("episode", 1));
 offer("save-page", `${stem}.html`, fetched("page", 0));
-for (const part of ["game", "level"]) offer(`save-${part}`, data.live.files[part], () => byId(`${part}-text`).value);
+for (const part of ["game", "level"])
+  offer(`save-${part}`, data.live.files[part], () => byId(`${part}-text`).value);
 onScene.push(() => (byId("save-other").hidden = films.length < 2));
 byId("undo").onclick = () => travel(true);
 byId("redo").onclick = () => travel(false);

@@ -4,12 +4,17 @@ const [CHART_HEIGHT, HALF_THUMB, MISTAKES_MARKED] = [46, 8, 12];
 let chances = null;
 let chartCursor = null;
 
-const chartX = (at) => HALF_THUMB + ((byId("chance").clientWidth - 2 * HALF_THUMB) * at) / Math.max(1, lastTick());
+const chartX = (at) =>
+  HALF_THUMB + ((byId("chance").clientWidth - 2 * HALF_THUMB) * at) / Math.max(1, lastTick());
 const chartY = (share) => CHART_HEIGHT - 3 - share * (CHART_HEIGHT - 13);
 
 function showChances(next) {
   chances = next;
-  const remedy = html("button", { id: "remedy", class: "primary", title: chances?.advice ?? "", click: playRemedy }, "Show the remedy");
+  const remedy = html(
+    "button",
+    { id: "remedy", class: "primary", title: chances?.advice ?? "", click: playRemedy },
+    "Show the remedy",
+  );
   byId("chance-actions").replaceChildren(chances?.remedy.length ? remedy : "");
   drawChances();
   listEvents();
@@ -25,15 +30,34 @@ function drawChances() {
       goTo(at);
       explainChances();
     };
-    const attributes = { class: "part mistake", role: "button", "aria-label": text, d: `M${chartX(at)},9l-5,-9h10z`, click: choose };
+    const attributes = {
+      class: "part mistake",
+      role: "button",
+      "aria-label": text,
+      d: `M${chartX(at)},9l-5,-9h10z`,
+      click: choose,
+    };
     return svg("path", attributes, svg("title", {}, text));
   });
   chartCursor = svg("line", { class: "cursor", y1: 9, y2: CHART_HEIGHT });
   const floor = [`${chartX(values.length - 1)},${chartY(0)}`, `${chartX(0)},${chartY(0)}`];
   const picture = svg(
     "svg",
-    { width: byId("chance").clientWidth, height: CHART_HEIGHT, role: "group", "aria-label": "The chance of a win in each state" },
-    ...[0, 1].map((share) => svg("line", { class: "rule", x1: chartX(0), x2: chartX(lastTick()), y1: chartY(share), y2: chartY(share) })),
+    {
+      width: byId("chance").clientWidth,
+      height: CHART_HEIGHT,
+      role: "group",
+      "aria-label": "The chance of a win in each state",
+    },
+    ...[0, 1].map((share) =>
+      svg("line", {
+        class: "rule",
+        x1: chartX(0),
+        x2: chartX(lastTick()),
+        y1: chartY(share),
+        y2: chartY(share),
+      }),
+    ),
     svg("polygon", { class: "area", points: [...trace(values), ...floor].join(" ") }),
     svg("polygon", { class: "interval", points: [...lows, ...highs.reverse()].join(" ") }),
     svg("polyline", { class: "value", points: trace(values).join(" ") }),
@@ -41,7 +65,10 @@ function drawChances() {
     ...marks,
   );
   picture.onclick = (event) => {
-    if (!event.target.closest(".mistake")) goTo(Math.round(((event.clientX - picture.getBoundingClientRect().x - chartX(0)) / (chartX(1) - chartX(0)))));
+    if (!event.target.closest(".mistake"))
+      goTo(
+        Math.round((event.clientX - picture.getBoundingClientRect().x - chartX(0)) / (chartX(1) - chartX(0))),
+      );
   };
   byId("chance").replaceChildren(picture);
   rove(byId("chance"), marks);
@@ -61,10 +88,12 @@ function followChances() {
 }
 
 function explainChances() {
-  const mistakes = chances.mistakes.slice(0, MISTAKES_MARKED).flatMap(({ tick: at, text, events }) => [
-    stepItem({ tick: at, text: text.replace(/^tick \d+: /, ""), lines: [] }),
-    ...events.map(stepItem),
-  ]);
+  const mistakes = chances.mistakes
+    .slice(0, MISTAKES_MARKED)
+    .flatMap(({ tick: at, text, events }) => [
+      stepItem({ tick: at, text: text.replace(/^tick \d+: /, ""), lines: [] }),
+      ...events.map(stepItem),
+    ]);
   const about = data.live ? { world: subject(), basis: basisOf(subject()) } : null;
   const summary = [...chances.summary, chances.advice].filter(Boolean).map((text) => paragraph(text));
   showAnswer("blame", about, "Mistakes and luck", ...summary, ...part("Mistakes, worst first", mistakes));
@@ -77,7 +106,12 @@ async function playRemedy() {
   } else {
     const isShown = scene.worlds[1]?.title === "Remedy";
     const worlds = [data.scene.worlds[0], { ...data.remedied.worlds[1], title: "Remedy" }];
-    showScene(isShown ? data.scene : { ...data.scene, worlds, do: data.remedied.do, divergence: data.remedied.divergence }, chances.partsAt);
+    showScene(
+      isShown
+        ? data.scene
+        : { ...data.scene, worlds, do: data.remedied.do, divergence: data.remedied.divergence },
+      chances.partsAt,
+    );
     byId("remedy").textContent = isShown ? "Show the remedy" : "Hide the remedy";
     if (isShown) return;
   }

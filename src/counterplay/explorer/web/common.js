@@ -44,7 +44,14 @@ function rove(container, items) {
   container.onkeydown = (event) => {
     const shown = items.filter((item) => item.getClientRects().length);
     const at = shown.indexOf(document.activeElement);
-    const moves = { ArrowDown: at + 1, ArrowRight: at + 1, ArrowUp: at - 1, ArrowLeft: at - 1, Home: 0, End: shown.length - 1 };
+    const moves = {
+      ArrowDown: at + 1,
+      ArrowRight: at + 1,
+      ArrowUp: at - 1,
+      ArrowLeft: at - 1,
+      Home: 0,
+      End: shown.length - 1,
+    };
     if (at < 0 || (data.live && isUsingPointer)) return;
     if (event.key in moves) {
       event.preventDefault();
@@ -64,13 +71,15 @@ function makeStop(items, chosen) {
 // Scrolls only the panel, and only if the element is out of sight.
 function reveal(element, panel = element.closest(".scroll")) {
   const [inner, outer] = [element.getBoundingClientRect(), panel.getBoundingClientRect()];
-  if (inner.top < outer.top || inner.bottom > outer.bottom) panel.scrollTop += inner.top - outer.top - outer.height / 4;
+  if (inner.top < outer.top || inner.bottom > outer.bottom)
+    panel.scrollTop += inner.top - outer.top - outer.height / 4;
 }
 
 function showView(id) {
   const section = byId(id).closest("section");
   for (const view of section.querySelectorAll(".view")) view.hidden = view.id !== id;
-  for (const tab of section.querySelectorAll(".tab")) tab.setAttribute("aria-pressed", tab.dataset.view === id);
+  for (const tab of section.querySelectorAll(".tab"))
+    tab.setAttribute("aria-pressed", tab.dataset.view === id);
 }
 
 // The game on show, and who is to be told when it changes.
@@ -85,13 +94,23 @@ function showRules(next) {
 }
 
 // A selection is by `lines`, by `types`, or by `variables`. `into` keeps only what leads into those owners.
-const NOTHING = { label: "", lines: [], types: [], variables: [], sprites: [], by: null, into: null, edge: null };
+const NOTHING = {
+  label: "",
+  lines: [],
+  types: [],
+  variables: [],
+  sprites: [],
+  by: null,
+  into: null,
+  edge: null,
+};
 const followers = [];
 let selection = NOTHING;
 
 function select(chosen) {
   selection = { ...NOTHING, ...chosen };
-  byId("selection").textContent = selection.label || "Select a rule, a node, an equation or a sprite to see its counterparts.";
+  byId("selection").textContent =
+    selection.label || "Select a rule, a node, an equation or a sprite to see its counterparts.";
   byId("selection").classList.toggle("idle", !selection.label);
   followers.forEach((follow) => follow());
 }

@@ -25,25 +25,46 @@ function controlRow(control) {
   const labelled = { "aria-label": target, "data-target": target };
   const inputs = [];
   if (typeof value === "boolean") {
-    inputs.push(html("input", { ...labelled, type: "checkbox", change: (event) => setParameter(control, event.target.checked) }));
+    inputs.push(
+      html("input", {
+        ...labelled,
+        type: "checkbox",
+        change: (event) => setParameter(control, event.target.checked),
+      }),
+    );
   } else {
     const commit = (event) => setParameter(control, event.target.value.trim() || value);
     const box = html("input", { ...labelled, inputmode: "decimal", change: commit });
     const follow = (event) => (box.value = event.target.value);
-    if (typeof value === "number") inputs.push(html("input", { ...labelled, ...sliderRange(control), type: "range", input: follow, change: commit }));
+    if (typeof value === "number")
+      inputs.push(
+        html("input", { ...labelled, ...sliderRange(control), type: "range", input: follow, change: commit }),
+      );
     inputs.push(box);
   }
   return { control, inputs, element: html("div", { class: "control" }, html("span", {}, name), ...inputs) };
 }
 
 onRules.push(() => {
-  const groups = rules.controls.map(({ line, title, controls }) => ({ line, title, rows: controls.map(controlRow) }));
+  const groups = rules.controls.map(({ line, title, controls }) => ({
+    line,
+    title,
+    rows: controls.map(controlRow),
+  }));
   controlRows = groups.flatMap((group) => group.rows);
   const items = groups.flatMap(({ line, title, rows }) => [
-    html("button", { class: "item group", click: () => selectLines([line], title) }, title, quiet(cite(line ? [line] : []))),
+    html(
+      "button",
+      { class: "item group", click: () => selectLines([line], title) },
+      title,
+      quiet(cite(line ? [line] : [])),
+    ),
     ...rows.map((row) => row.element),
   ]);
-  byId("controls").replaceChildren(paragraph("Change one, and the second world plays the same moves with it.", "quiet"), ...items);
+  byId("controls").replaceChildren(
+    paragraph("Change one, and the second world plays the same moves with it.", "quiet"),
+    ...items,
+  );
 });
 
 onBench.push(() => {
@@ -52,7 +73,8 @@ onBench.push(() => {
     const set = bench.do.findLast(isSetBy(control.target))?.slice(control.target.length + 1, -"@0..".length);
     element.classList.toggle("changed", set !== undefined);
     for (const input of inputs) {
-      if (input.type === "checkbox") input.checked = set === undefined ? control.value : ["true", "on", "1"].includes(set);
+      if (input.type === "checkbox")
+        input.checked = set === undefined ? control.value : ["true", "on", "1"].includes(set);
       else input.value = set ?? control.value;
     }
   }

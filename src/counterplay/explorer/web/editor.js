@@ -11,7 +11,8 @@ const placesOf = (each) => [each, ...each.repeats];
 const told = (each) => each.message + (each.suggestion ? `: ${each.suggestion}` : "");
 
 function typedTexts() {
-  const typed = (part) => (byId(`${part}-text`).value === data.live.texts[part] ? null : byId(`${part}-text`).value);
+  const typed = (part) =>
+    byId(`${part}-text`).value === data.live.texts[part] ? null : byId(`${part}-text`).value;
   return { game: typed("game"), level: typed("level") };
 }
 
@@ -53,21 +54,27 @@ const caretLine = () => byId("game-text").value.slice(0, byId("game-text").selec
 
 function drawBackdrop() {
   const caret = caretLine();
-  const rows = byId("game-text").value.split("\n").map((text, index) => {
-    const faults = faultsOn(index + 1);
-    const worst = faults.find(isError) ?? faults[0];
-    const from = worst ? placesOf(worst).find((place) => place.line === index + 1).column - 1 : text.length;
-    const to = from + (worst?.length ?? 0);
-    const marked = [text.slice(0, from), html("mark", {}, text.slice(from, to)), text.slice(to), "\u200b"];
-    const bubble = worst && index + 1 === caret ? html("span", { class: "bubble" }, ...worded(told(worst))) : "";
-    return html("div", { class: severityOf(faults), "data-number": index + 1 }, ...marked, bubble);
-  });
+  const rows = byId("game-text")
+    .value.split("\n")
+    .map((text, index) => {
+      const faults = faultsOn(index + 1);
+      const worst = faults.find(isError) ?? faults[0];
+      const from = worst ? placesOf(worst).find((place) => place.line === index + 1).column - 1 : text.length;
+      const to = from + (worst?.length ?? 0);
+      const marked = [text.slice(0, from), html("mark", {}, text.slice(from, to)), text.slice(to), "\u200b"];
+      const bubble =
+        worst && index + 1 === caret ? html("span", { class: "bubble" }, ...worded(told(worst))) : "";
+      return html("div", { class: severityOf(faults), "data-number": index + 1 }, ...marked, bubble);
+    });
   byId("backdrop").replaceChildren(...rows);
 }
 
 function goToFault(part, { line, column }) {
   const editor = byId(`${part}-text`);
-  const start = editor.value.split("\n").slice(0, Math.max(line - 1, 0)).reduce((sum, each) => sum + each.length + 1, 0);
+  const start = editor.value
+    .split("\n")
+    .slice(0, Math.max(line - 1, 0))
+    .reduce((sum, each) => sum + each.length + 1, 0);
   showView(part === "game" ? "editor" : "painter");
   editor.focus({ preventScroll: true });
   editor.selectionStart = editor.selectionEnd = start + Math.max(column - 1, 0);
@@ -77,11 +84,21 @@ function goToFault(part, { line, column }) {
 
 function drawDiagnostics() {
   drawBackdrop();
-  const all = [...gameFaults().map((each) => ["game", each]), ...diagnostics.level.map((each) => ["level", each])];
-  const items = all.sort(([, one], [, other]) => isError(other) - isError(one)).map(([part, each]) => {
-    const place = `${part === "level" ? "Level" : ""}${each.line ? `${part === "level" ? ", line" : "Line"} ${each.line}` : ""}`;
-    return html("button", { class: `item ${each.severity}`, click: () => goToFault(part, each) }, html("b", {}, place && `${place}: `), ...worded(told(each)));
-  });
+  const all = [
+    ...gameFaults().map((each) => ["game", each]),
+    ...diagnostics.level.map((each) => ["level", each]),
+  ];
+  const items = all
+    .sort(([, one], [, other]) => isError(other) - isError(one))
+    .map(([part, each]) => {
+      const place = `${part === "level" ? "Level" : ""}${each.line ? `${part === "level" ? ", line" : "Line"} ${each.line}` : ""}`;
+      return html(
+        "button",
+        { class: `item ${each.severity}`, click: () => goToFault(part, each) },
+        html("b", {}, place && `${place}: `),
+        ...worded(told(each)),
+      );
+    });
   byId("faults").replaceChildren(...items);
   // A draft's lines are not those of the rules on show.
   lineItems.forEach((item, index) => {
@@ -104,7 +121,10 @@ byId("game-text").oninput = () => {
   drawBackdrop();
   editSoon();
 };
-document.addEventListener("selectionchange", () => document.activeElement === byId("game-text") && drawBackdrop());
+document.addEventListener(
+  "selectionchange",
+  () => document.activeElement === byId("game-text") && drawBackdrop(),
+);
 
 // A new line starts as deep as the one above it.
 byId("game-text").onkeydown = (event) => {

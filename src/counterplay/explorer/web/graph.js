@@ -48,7 +48,8 @@ function spread(row, width) {
   }
 }
 
-const isWithin = ([x, y], box, margin) => Math.abs(x - box.x) < box.width / 2 + margin && Math.abs(y - box.y) < NODE_HEIGHT / 2 + margin;
+const isWithin = ([x, y], box, margin) =>
+  Math.abs(x - box.x) < box.width / 2 + margin && Math.abs(y - box.y) < NODE_HEIGHT / 2 + margin;
 
 function curve(from, to, bend) {
   const [dx, dy] = [to.x - from.x, to.y - from.y];
@@ -64,7 +65,10 @@ function curve(from, to, bend) {
 
 function loop({ x, y, width }) {
   const [corner, top] = [x + width / 2 - 9, y - NODE_HEIGHT / 2];
-  return Array.from({ length: 13 }, (_, index) => [corner - 7 * Math.cos((index * Math.PI) / 12), top - 12 * Math.sin((index * Math.PI) / 12)]);
+  return Array.from({ length: 13 }, (_, index) => [
+    corner - 7 * Math.cos((index * Math.PI) / 12),
+    top - 12 * Math.sin((index * Math.PI) / 12),
+  ]);
 }
 
 // The gentlest curve that passes behind the fewest nodes. An edge and its reverse bend apart.
@@ -72,7 +76,8 @@ function route(from, to, boxes, size, hasReverse) {
   if (from === to) return loop(from);
   const isOff = ([x, y]) => x < 2 || y < 2 || x > size.width - 2 || y > size.height - 2;
   const others = boxes.filter((box) => box !== from && box !== to);
-  const costOf = (points) => points.filter((point) => isOff(point) || others.some((box) => isWithin(point, box, 4))).length;
+  const costOf = (points) =>
+    points.filter((point) => isOff(point) || others.some((box) => isWithin(point, box, 4))).length;
   const curves = BENDS.filter((bend) => !hasReverse || bend > 0).map((bend) => curve(from, to, bend));
   const costs = curves.map(costOf);
   return curves[costs.indexOf(Math.min(...costs))];
@@ -83,14 +88,26 @@ function edgePart(edge, points, boxes, width) {
   const angle = (Math.atan2(y - lastY, x - lastX) * 180) / Math.PI;
   const d = `M${points.map((point) => point.map((each) => each.toFixed(1))).join("L")}`;
   const name = edge.ends.join(" → ");
-  const choose = () => select({ by: "lines", lines: edge.lines, types: edge.types, label: name + cite(edge.lines), into: edge.into, edge });
+  const choose = () =>
+    select({
+      by: "lines",
+      lines: edge.lines,
+      types: edge.types,
+      label: name + cite(edge.lines),
+      into: edge.into,
+      edge,
+    });
   const element = svg(
     "g",
     { class: `part edge ${edge.effect}`, role: "button", "aria-label": name, click: choose },
     svg("title", {}, `${name}: ${edge.rules.join(", ")}${cite(edge.lines)}`),
     svg("path", { d, class: "reach" }),
     svg("path", { d, class: "wire" }),
-    svg("path", { d: "M1,0L-6,3.2L-6,-3.2Z", class: "head", transform: `translate(${x},${y}) rotate(${angle})` }),
+    svg("path", {
+      d: "M1,0L-6,3.2L-6,-3.2Z",
+      class: "head",
+      transform: `translate(${x},${y}) rotate(${angle})`,
+    }),
   );
   return { edge, element, caption: edgeCaption(edge, points, boxes, width) };
 }
@@ -99,10 +116,17 @@ function edgePart(edge, points, boxes, width) {
 function edgeCaption(edge, points, boxes, width) {
   const words = shortened(edge.lines.join(", "), width / 4, 11, 600);
   const half = widthOf(words, 11, 600) / 2 + 2;
-  const fromMiddle = points.map((point, index) => [Math.abs(index - points.length / 2), point]).sort(([one], [other]) => one - other);
-  const isClear = ([, [x, y]]) => !boxes.some((box) => [0, 2 * half].some((side) => isWithin([x + side, y], box, 6)));
+  const fromMiddle = points
+    .map((point, index) => [Math.abs(index - points.length / 2), point])
+    .sort(([one], [other]) => one - other);
+  const isClear = ([, [x, y]]) =>
+    !boxes.some((box) => [0, 2 * half].some((side) => isWithin([x + side, y], box, 6)));
   const [, [x, y]] = fromMiddle.find(isClear) ?? fromMiddle[0];
-  return svg("text", { class: `caption ${edge.effect}`, x: clamp(x + half + 3, half, width - half), y: y + 4 }, words);
+  return svg(
+    "text",
+    { class: `caption ${edge.effect}`, x: clamp(x + half + 3, half, width - half), y: y + 4 },
+    words,
+  );
 }
 
 function nodePart({ node, label, x, y, width }) {
@@ -134,11 +158,24 @@ function drawOverview() {
   const joined = new Set(rules.overview.edges.map(({ ends }) => ends.join(" ")));
   const edges = rules.overview.edges.map((edge) => {
     const [from, to] = edge.ends;
-    return edgePart(edge, route(boxOf.get(from), boxOf.get(to), boxes, size, joined.has(`${to} ${from}`)), boxes, width);
+    return edgePart(
+      edge,
+      route(boxOf.get(from), boxOf.get(to), boxes, size, joined.has(`${to} ${from}`)),
+      boxes,
+      width,
+    );
   });
   graphParts = { nodes: boxes.map(nodePart), edges };
   const elements = (parts) => parts.map((part) => part.element);
-  panel.replaceChildren(svg("svg", { ...size, class: edges.length > FEW_EDGES ? "dense" : "" }, ...elements(edges), ...elements(graphParts.nodes), ...edges.map((part) => part.caption)));
+  panel.replaceChildren(
+    svg(
+      "svg",
+      { ...size, class: edges.length > FEW_EDGES ? "dense" : "" },
+      ...elements(edges),
+      ...elements(graphParts.nodes),
+      ...edges.map((part) => part.caption),
+    ),
+  );
   rove(panel, elements([...graphParts.nodes, ...edges]));
   lightOverview();
 }
@@ -151,11 +188,16 @@ function isEdgeLit(edge) {
 }
 
 function lightOverview() {
-  const litEdges = graphParts.edges.filter(({ edge, element }) => element.classList.toggle("lit", isEdgeLit(edge)));
+  const litEdges = graphParts.edges.filter(({ edge, element }) =>
+    element.classList.toggle("lit", isEdgeLit(edge)),
+  );
   const named = litEdges.filter(({ edge }) => edge.rules.length);
-  for (const part of graphParts.edges) part.caption.classList.toggle("lit", named.length <= MOST_LABELS && named.includes(part));
+  for (const part of graphParts.edges)
+    part.caption.classList.toggle("lit", named.length <= MOST_LABELS && named.includes(part));
   const ends = litEdges.flatMap(({ edge }) => edge.ends);
-  const isNamed = (node) => !(node.sort === "given" && selection.by === "lines") && overlaps([...node.types, node.name], selection.types);
+  const isNamed = (node) =>
+    !(node.sort === "given" && selection.by === "lines") &&
+    overlaps([...node.types, node.name], selection.types);
   const isLit = (node) => ends.includes(node.name) || (!selection.edge && isNamed(node));
   const lit = graphParts.nodes.filter(({ node, element }) => element.classList.toggle("lit", isLit(node)));
   byId("overview").classList.toggle("narrowed", lit.length > 0);
@@ -171,9 +213,13 @@ function drawSlices() {
     const advice = `There are ${shown.length} edges between variables. Select a rule or a type to see its own.`;
     return panel.replaceChildren(html("p", { class: "quiet" }, advice));
   }
-  const columns = [0, 1].map((end) => [...typeOf.keys()].filter((node) => shown.some((edge) => edge[end] === node)));
+  const columns = [0, 1].map((end) =>
+    [...typeOf.keys()].filter((node) => shown.some((edge) => edge[end] === node)),
+  );
   const [pitch, width] = [17, Math.min(panel.clientWidth, 900)];
-  const [left, right] = columns.map((column) => Math.min(width * 0.44, 12 + Math.max(0, ...column.map((name) => widthOf(name, 11)))));
+  const [left, right] = columns.map((column) =>
+    Math.min(width * 0.44, 12 + Math.max(0, ...column.map((name) => widthOf(name, 11)))),
+  );
   const tallest = Math.max(...columns.map((column) => column.length));
   const y = (end, node) => 8 + (columns[end].indexOf(node) + 0.5) * pitch * (tallest / columns[end].length);
   const middle = (left + width - right) / 2;
@@ -182,17 +228,36 @@ function drawSlices() {
     const d = `M${left},${y(0, from)} C${middle},${y(0, from)} ${middle},${y(1, to)} ${width - right},${y(1, to)}`;
     const choose = () => select({ by: "lines", lines, into: [to], types: [from, to].map(ownerOf), label });
     const paths = ["reach", "wire"].map((sort) => svg("path", { d, class: sort }));
-    return svg("g", { class: "part", role: "button", "aria-label": label, click: choose }, svg("title", {}, label), ...paths);
+    return svg(
+      "g",
+      { class: "part", role: "button", "aria-label": label, click: choose },
+      svg("title", {}, label),
+      ...paths,
+    );
   });
   const labels = columns.flatMap((column, end) =>
     column.map((node) => {
-      const place = { x: end ? width - right + 4 : left - 4, y: y(end, node) + 4, "text-anchor": end ? "start" : "end" };
-      const attributes = { ...place, class: "part", role: "button", "aria-label": node, click: () => selectVariable(node) };
+      const place = {
+        x: end ? width - right + 4 : left - 4,
+        y: y(end, node) + 4,
+        "text-anchor": end ? "start" : "end",
+      };
+      const attributes = {
+        ...place,
+        class: "part",
+        role: "button",
+        "aria-label": node,
+        click: () => selectVariable(node),
+      };
       return svg("text", attributes, shortened(node, (end ? right : left) - 8, 11));
     }),
   );
   const hadFocus = panel.contains(document.activeElement);
-  const note = html("p", { class: "quiet" }, `${shown.length} of ${rules.edges.length} edges, from what a rule reads to what it writes.`);
+  const note = html(
+    "p",
+    { class: "quiet" },
+    `${shown.length} of ${rules.edges.length} edges, from what a rule reads to what it writes.`,
+  );
   panel.replaceChildren(note, svg("svg", { width, height: 16 + tallest * pitch }, ...wires, ...labels));
   rove(panel, [...labels, ...wires]);
   if (hadFocus) labels[0]?.focus();

@@ -7,7 +7,9 @@ const mappingOf = (character) => rules.palette.find((each) => each.character ===
 // The level as it was read has no header or margin. While the text is ahead of that, its own lines serve.
 function levelCells() {
   const text = byId("level-text").value;
-  const rows = (text === textOf(bench.new, "level") ? rules.cells : text.replace(/\n+$/, "").split("\n")).map((row) => [...row]);
+  const rows = (text === textOf(bench.new, "level") ? rules.cells : text.replace(/\n+$/, "").split("\n")).map(
+    (row) => [...row],
+  );
   const width = Math.max(1, ...rows.map((row) => row.length));
   return rows.map((row) => [...row, ...Array(width - row.length).fill(" ")]);
 }
@@ -22,11 +24,23 @@ function paintLevel() {
   const [cells, types] = [levelCells(), new Map(rules.board.types)];
   const board = { ...rules.board, types, columns: cells[0].length, rows: cells.length, block: 1 };
   const spritesIn = (character, x, y) =>
-    (mappingOf(character)?.types ?? []).filter((type) => types.has(type)).map((type) => ({ type, picture: types.get(type).picture, x, y, width: 1, height: 1 }));
+    (mappingOf(character)?.types ?? [])
+      .filter((type) => types.has(type))
+      .map((type) => ({ type, picture: types.get(type).picture, x, y, width: 1, height: 1 }));
   const sprites = cells.flatMap((row, y) => row.flatMap((character, x) => spritesIn(character, x, y)));
-  const { outline } = paintBoard(byId("cells"), board, sprites, byId("easel").clientWidth - 16, byId("painter").clientHeight * 0.6);
+  const { outline } = paintBoard(
+    byId("cells"),
+    board,
+    sprites,
+    byId("easel").clientWidth - 16,
+    byId("painter").clientHeight * 0.6,
+  );
   const faults = diagnostics.level.flatMap(placesOf).filter((each) => each.line);
-  outline(faults.map(({ line, column }) => ({ x: column - 1, y: line - 1, width: 1, height: 1 })), "#ff5252", 0);
+  outline(
+    faults.map(({ line, column }) => ({ x: column - 1, y: line - 1, width: 1, height: 1 })),
+    "#ff5252",
+    0,
+  );
   byId("level-text").rows = Math.min(cells.length + 1, 30);
 }
 
@@ -54,9 +68,15 @@ function resize(isRow, isGrowing) {
   const transposed = (rows) => rows[0].map((_, x) => rows.map((row) => row[x]));
   const lines = isRow ? levelCells() : transposed(levelCells());
   const isGround = (type) => new Map(rules.board.types).get(type)?.isGround;
-  const ground = rules.palette.find((each) => each.types.length === 1 && isGround(each.types[0]))?.character ?? " ";
+  const ground =
+    rules.palette.find((each) => each.types.length === 1 && isGround(each.types[0]))?.character ?? " ";
   const inner = lines.at(-2) ?? lines[0];
-  if (isGrowing) lines.splice(-1, 0, inner.map((character, at) => (at === 0 || at === inner.length - 1 ? character : ground)));
+  if (isGrowing)
+    lines.splice(
+      -1,
+      0,
+      inner.map((character, at) => (at === 0 || at === inner.length - 1 ? character : ground)),
+    );
   else if (lines.length > 1) lines.splice(-2, 1);
   writeCells(isRow ? lines : transposed(lines));
   applyEdit();
@@ -67,12 +87,20 @@ function showPalette() {
   const entries = mappingOf(" ") ? rules.palette : [...rules.palette, { character: " ", types: [] }];
   if (!entries.some((each) => each.character === brush)) brush = entries[0].character;
   const buttons = entries.map(({ character, types: names }) => {
-    const top = names.filter((name) => types.has(name)).sort((one, other) => types.get(one).layer - types.get(other).layer).at(-1);
+    const top = names
+      .filter((name) => types.has(name))
+      .sort((one, other) => types.get(one).layer - types.get(other).layer)
+      .at(-1);
     const choose = () => {
       brush = character;
       buttons.forEach((each) => each.setAttribute("aria-pressed", each.dataset.character === brush));
     };
-    const attributes = { "data-character": character, "aria-pressed": character === brush, title: `${character} is ${names.join(" and ") || "an empty cell"}`, click: choose };
+    const attributes = {
+      "data-character": character,
+      "aria-pressed": character === brush,
+      title: `${character} is ${names.join(" and ") || "an empty cell"}`,
+      click: choose,
+    };
     return html("button", attributes, icon(types.get(top)?.picture), top ?? names[0] ?? "empty");
   });
   byId("palette").replaceChildren(...buttons);

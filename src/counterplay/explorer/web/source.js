@@ -18,14 +18,21 @@ onRules.push(() => {
   lineItems = rules.source.map((line, index) => {
     const choose = () => selectLines(line.lines, `line ${index + 1}: ${line.code || line.comment}`);
     const number = html("span", { class: "number" }, String(index + 1));
-    return html("button", { class: "item line", "data-line": index + 1, click: choose }, number, colouredCode(line));
+    return html(
+      "button",
+      { class: "item line", "data-line": index + 1, click: choose },
+      number,
+      colouredCode(line),
+    );
   });
   byId("lines").replaceChildren(...lineItems);
   rove(byId("lines"), lineItems);
 });
 
 followers.push(() => {
-  const lit = lineItems.filter((item, index) => item.classList.toggle("lit", selection.lines.includes(index + 1)));
+  const lit = lineItems.filter((item, index) =>
+    item.classList.toggle("lit", selection.lines.includes(index + 1)),
+  );
   if (lit.length && !byId("lines").contains(document.activeElement)) {
     reveal(makeStop(lineItems, selection.by === "lines" ? lit.at(-1) : lit[0]));
   }

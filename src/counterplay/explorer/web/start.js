@@ -3,7 +3,8 @@
 function enlarge(button, isWanted) {
   button.closest("section").classList.toggle("enlarged", isWanted);
   button.setAttribute("aria-pressed", isWanted);
-  for (const section of document.querySelectorAll("section")) section.inert = isWanted && !section.contains(button);
+  for (const section of document.querySelectorAll("section"))
+    section.inert = isWanted && !section.contains(button);
 }
 
 for (const button of document.querySelectorAll(".enlarge")) {
@@ -14,6 +15,7 @@ for (const tab of document.querySelectorAll(".tab")) tab.onclick = () => showVie
 document.addEventListener("keydown", (event) => {
   const isTyping = event.target.matches("textarea, select, input:not([type=range], [type=checkbox])");
   if (isTyping && event.key === "Escape") return event.target.blur();
+  if (data.live && !byId("learner").hidden) return void (event.key === "Escape" && showLearner(false));
   if (!scene || isTyping || event.defaultPrevented || event.altKey) return;
   if (event.ctrlKey || event.metaKey) {
     if (!data.live || event.key.toLowerCase() !== "z") return;

@@ -8,7 +8,10 @@ function keepCurrent(route, wanted, show) {
     const request = latest;
     if (isAsking || !request) return;
     isAsking = true;
-    const result = await ask(route, request).then((answer) => ({ answer }), (error) => ({ error }));
+    const result = await ask(route, request).then(
+      (answer) => ({ answer }),
+      (error) => ({ error }),
+    );
     isAsking = false;
     if (isSame(request, latest)) show(result);
     else fetchLatest();
@@ -23,11 +26,16 @@ function keepCurrent(route, wanted, show) {
   return refresh;
 }
 
-const VERDICTS = { yes: "This level can be won", no: "This level cannot be won", unknown: "No win was found, and no proof" };
+const VERDICTS = {
+  yes: "This level can be won",
+  no: "This level cannot be won",
+  unknown: "No win was found, and no proof",
+};
 const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}.`;
 
 async function playWitness({ seed, actions }, parts = {}) {
-  if (!(await change("source", () => ({ seed, actions, do: [], trial: null, ...parts, options: { at: 0 } })))) return false;
+  if (!(await change("source", () => ({ seed, actions, do: [], trial: null, ...parts, options: { at: 0 } }))))
+    return false;
   togglePlay();
   focusWorld();
   return true;
@@ -38,12 +46,18 @@ function showVerdict({ answer, error }) {
   findings = answer?.findings ?? [];
   drawDiagnostics();
   for (const each of Object.keys(VERDICTS)) panel.classList.toggle(each, answer?.winnable === each);
-  if (!answer) return panel.replaceChildren(error ? paragraph(error.message, "problem") : quiet("Checking whether this level can be won…"));
+  if (!answer)
+    return panel.replaceChildren(
+      error ? paragraph(error.message, "problem") : quiet("Checking whether this level can be won…"),
+    );
   const { winnable, reasons, witness } = answer;
   const button = witness
     ? html("button", { id: "witness", class: "primary", click: () => playWitness(witness) }, "Play the win")
     : html("button", { id: "repair", class: "primary", click: repair }, "Repair");
-  panel.replaceChildren(html("div", { class: "row" }, html("b", {}, VERDICTS[winnable]), button), ...reasons.map((each) => html("p", {}, ...worded(sentence(each)))));
+  panel.replaceChildren(
+    html("div", { class: "row" }, html("b", {}, VERDICTS[winnable]), button),
+    ...reasons.map((each) => html("p", {}, ...worded(sentence(each)))),
+  );
 }
 
 // The repaired version plays its win beside the broken one.
@@ -53,11 +67,18 @@ async function repair({ target: button }) {
   try {
     const { game, level, reason, edits, witness } = await ask("repair", { new: broken });
     if (!witness) throw new Error(sentence(reason));
-    if (!isSame([bench.new, bench.draft], [broken, null])) throw new Error("The game was edited during the search, so its repair was not applied.");
+    if (!isSame([bench.new, bench.draft], [broken, null]))
+      throw new Error("The game was edited during the search, so its repair was not applied.");
     const mended = { game: game ?? broken.game, level: game ? broken.level : level };
     if (!(await playWitness(witness, { old: broken, new: mended }))) return;
     showTexts();
-    showAnswer("repair", { world: 1, basis: basisOf(1) }, "The repair", paragraph(sentence(reason)), ...edits.map((each) => paragraph(each)));
+    showAnswer(
+      "repair",
+      { world: 1, basis: basisOf(1) },
+      "The repair",
+      paragraph(sentence(reason)),
+      ...edits.map((each) => paragraph(each)),
+    );
   } catch (error) {
     say("source-problem", error.message);
   } finally {

@@ -12,7 +12,8 @@ function showAnswer(key, about, title, ...items) {
 }
 
 function markAnswered() {
-  for (const item of byId("events").querySelectorAll("button")) item.classList.toggle("lit", item.dataset.key === answered.key);
+  for (const item of byId("events").querySelectorAll("button"))
+    item.classList.toggle("lit", item.dataset.key === answered.key);
 }
 
 const paragraph = (text, sort = "") => html("p", { class: sort }, text);
@@ -24,24 +25,43 @@ function stepItem(step) {
     goTo(step.tick);
     selectLines(step.lines, step.text, step.sprites ?? []);
   };
-  return html("button", { class: "item step", click: choose }, tickMark(step.tick), html("span", {}, step.text, quiet(cite(step.lines))));
+  return html(
+    "button",
+    { class: "item step", click: choose },
+    tickMark(step.tick),
+    html("span", {}, step.text, quiet(cite(step.lines))),
+  );
 }
 
 // In a served page, choosing a cause plays the counterfactual that confirms it. `earlier` led to the world explained.
 function causeItem(cause, earlier) {
   if (!data.live) return paragraph(cause.sentence, "cause");
   const tryIt = () => tryOut({ do: [...earlier, ...cause.do, ...cause.given] }, cause.ends ?? cause.tick);
-  return html("button", { class: "item cause", click: tryIt }, html("span", {}, cause.sentence), html("span", { class: "link" }, "Try it"));
+  return html(
+    "button",
+    { class: "item cause", click: tryIt },
+    html("span", {}, cause.sentence),
+    html("span", { class: "link" }, "Try it"),
+  );
 }
 
 function answerItems(answer, earlier) {
   const isRemedy = answer.causes.some((cause) => cause.role === "remedy");
   return [
     ...answer.notes.map((note) => paragraph(note)),
-    ...part(isRemedy ? "It would have, had this been so" : "Made a difference", answer.causes.map((cause) => causeItem(cause, earlier))),
+    ...part(
+      isRemedy ? "It would have, had this been so" : "Made a difference",
+      answer.causes.map((cause) => causeItem(cause, earlier)),
+    ),
     ...part("What happened, latest first", answer.chain.map(stepItem)),
-    ...part("In all", answer.tallies.map((tally) => paragraph(tally))),
-    ...part("Took part, but no difference was found", answer.idle.map((text) => paragraph(text))),
+    ...part(
+      "In all",
+      answer.tallies.map((tally) => paragraph(tally)),
+    ),
+    ...part(
+      "Took part, but no difference was found",
+      answer.idle.map((text) => paragraph(text)),
+    ),
   ];
 }
 
@@ -66,7 +86,9 @@ function presentParting({ divergence }) {
   const first = divergence ? divergence.tick : firstVisibleDifference();
   if (first === null) return ["The worlds do not part", paragraph("Nothing differs so far.")];
   const seen = { tick: first, text: "This is the first state in which the two look different.", lines: [] };
-  const chain = divergence ? part("What carried the difference", divergence.chain.map(stepItem)) : [stepItem(seen)];
+  const chain = divergence
+    ? part("What carried the difference", divergence.chain.map(stepItem))
+    : [stepItem(seen)];
   return [`The worlds part at tick ${first}`, ...chain];
 }
 
@@ -76,7 +98,8 @@ function explainParting() {
 }
 
 const eventKey = (event, world) => `${world} ${event.tick} ${event.question}`;
-const listItem = (key, click, ...children) => html("button", { class: "item step", "data-key": key, click }, ...children);
+const listItem = (key, click, ...children) =>
+  html("button", { class: "item step", "data-key": key, click }, ...children);
 
 function listEvents() {
   const items = [];
@@ -84,11 +107,19 @@ function listEvents() {
   if (chances) items.push(listItem("blame", explainChances, "mistakes and luck"));
   scene.worlds.forEach(({ title, events }, world) => {
     if (!events.length) return;
-    const itemOf = (event) => listItem(eventKey(event, world), () => explain(event, world, eventKey(event, world)), tickMark(event.tick), html("span", {}, event.title));
+    const itemOf = (event) =>
+      listItem(
+        eventKey(event, world),
+        () => explain(event, world, eventKey(event, world)),
+        tickMark(event.tick),
+        html("span", {}, event.title),
+      );
     items.push(html("h3", {}, title), ...events.map(itemOf));
   });
   const focused = byId("events").contains(document.activeElement) && document.activeElement.dataset.key;
-  byId("events").replaceChildren(...(items.length ? items : [paragraph("Nothing has happened yet.", "quiet")]));
+  byId("events").replaceChildren(
+    ...(items.length ? items : [paragraph("Nothing has happened yet.", "quiet")]),
+  );
   const buttons = items.filter((item) => item.dataset.key);
   rove(byId("events"), buttons);
   buttons.find((item) => item.dataset.key === focused)?.focus();
