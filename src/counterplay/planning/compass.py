@@ -8,9 +8,10 @@ from counterplay.ir import nodes as ir
 from counterplay.ir.roles import Role
 from counterplay.native.layout import Layout, pool_offset
 from counterplay.native.lowlevel import Word
+from counterplay.planning.kernel import distances
 from counterplay.planning.kernel import tables as t
 from counterplay.planning.static.goals import Need
-from counterplay.planning.static.subgoals import Manner, Subgoals, Way
+from counterplay.planning.static.subgoals import DODGED, Manner, Subgoals, Way
 
 _PROTECTED, _HELPER, _HEALTH = 16, 6, 6
 """Their worth, beside 3 for a unit of a resource."""
@@ -80,12 +81,13 @@ class Compass:
     def _way(self, way: Way, aim: str | Need) -> list[int]:
         mover, target = way.kinds
         route = 0 if way.manner is Manner.WALK else self.terrain(way.traveller, target)
-        moves_all = way.manner is Manner.PUSH and mover == aim
+        moves_all = mover == aim
         need = self._wants[way.needs] if way.needs else 0
         return [self._wants[mover], self._wants[target], need, way.manner, route, moves_all]
 
-    def terrain(self, kind: str, target: str = "") -> int:
-        prices = tuple(sorted(self._subgoals.terrain(kind, target).items()))
+    def terrain(self, kind: str, target: str = "", *, is_wary: bool = False) -> int:
+        hazards = dict.fromkeys(self._subgoals.hazards if is_wary else (), DODGED)
+        prices = tuple(sorted((self._subgoals.terrain(kind, target) | hazards).items()))
         if prices not in self._terrains:
             rows = [[self._pool(each), price, each in self._layout.changing] for each, price in prices]
             self._terrains[prices], _ = self._tables.add([[*self._tables.add(rows), len(self._terrains)]])
@@ -104,8 +106,9 @@ class Atlas:
         self._blocks = {
             t.FIELDS: np.zeros(count * t.SHELVES * size, np.uint8),
             t.CELL_PRICES: np.zeros(cells, np.uint8),
+            t.WALLS: np.zeros(cells, np.int32),
             t.LINKS: np.zeros(cells, np.int32),
-            t.BUCKETS: np.zeros(256, np.int32),
+            t.BUCKETS: np.zeros(distances.BUCKETS, np.int32),
             t.SIDES: sides.astype(np.uint8),
         }
         self._words = np.zeros(t.MAPS.size // 8, np.int64)

@@ -130,7 +130,7 @@ class Guide:
             for each in self._program.globals
             if ("", each.name) in self._varying and each.role is not Role.AVATAR
         ]
-        return [0, 0, 0, *self._sections(*self._fingerprinted("", self._layout.world, fields), [], [])]
+        return [0, 0, 0, 0, *self._sections(*self._fingerprinted("", self._layout.world, fields), [], [])]
 
     def _group(self, kind: ir.KindInfo) -> list[int]:
         name, record = kind.name, self._layout.sprite
@@ -157,8 +157,10 @@ class Guide:
             if each in live
         ]
         sections = self._sections(*self._fingerprinted(name, record, fields), stocks, facing)
-        terrain = self._compass.terrain(name) if name in self.avatars else 0
-        return [pool_offset(kind), self._role(kind), terrain, *sections]
+        terrains = [
+            self._compass.terrain(name, is_wary=each) if name in self.avatars else 0 for each in (False, True)
+        ]
+        return [pool_offset(kind), self._role(kind), *terrains, *sections]
 
     def _role(self, kind: ir.KindInfo) -> int:
         name = kind.name
@@ -167,7 +169,11 @@ class Guide:
         is_restless = name in self._moved[Phase.UPDATE]
         is_passing = name in self._created[Phase.UPDATE] or (name in self._created[Phase.ACT] and is_restless)
         is_pushed = kind.is_sprite and name in self._moved[Phase.COLLISION] and not is_restless
-        return t.IS_LANDMARK * (not is_passing) | t.IS_PUSHED * is_pushed
+        is_built = (
+            kind.is_sprite and name in self._created[Phase.COLLISION] and not (is_restless or is_passing)
+        )
+        roles = {t.IS_LANDMARK: not is_passing, t.IS_PUSHED: is_pushed, t.IS_BUILT: is_built}
+        return sum(role for role, holds in roles.items() if holds) | t.IS_SHOT * (name in self.subgoals.shots)
 
 
 def _masks(record: Record, fields: Iterable[ir.Field]) -> list[_Row]:

@@ -22,10 +22,12 @@ from counterplay.planning.search import Search, Style, fingerprint_of
 from counterplay.planning.solver import Exhaustion, Solver, Win, trimmed
 
 _IMAGINATION = text_key("imagined luck")
-_STEPS_BEFORE_ANALYSIS = 300_000
+_STEPS_BEFORE_ANALYSIS = 600_000
 _SHARE_UNDER_CHANCE = 8
 """A first plan will not last under chance, so it gets this much less."""
 _QUICK_SOLVE, _LEAST_EFFORT = 40_000, 100_000
+_MOST_EFFORT = 4
+"""Times the first plan's steps. After a search of that size has failed, the solver is left alone."""
 _SLACK = 24
 """How much worse than expected a state may be, in quarters of a cell."""
 _SETBACK = 96
@@ -75,6 +77,7 @@ class Player:
         self._lookout = Lookout(board)
         self._nil = int(board.moves[0]).to_bytes(board.players, "little")
         self._outlasts = board.guide.endures and board.has_chance
+        self._most_effort = max(_MOST_EFFORT * steps, _LEAST_EFFORT)
         self._openings: dict[int, Intent] = {}
 
     def opening(self, state: bytes, plan: bytes = b"") -> Intent:
@@ -162,7 +165,9 @@ class Player:
         if not self._outlasts and not intent.plan:
             if intent.was_quick and intent.savings > -_QUICK_SOLVE:
                 self._solve(intent, state, _QUICK_SOLVE)
-            elif (is_stuck or not board.has_chance) and intent.savings >= intent.effort:
+            elif (is_stuck or not board.has_chance) and intent.effort <= min(
+                intent.savings, self._most_effort
+            ):
                 self._solve(intent, state, intent.savings)
         # Where waiting changes nothing it costs nothing, and a move in the dark could spoil the level.
         can_wait = not (board.guide.is_restless or board.has_chance) and intent.savings < intent.effort

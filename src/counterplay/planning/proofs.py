@@ -19,23 +19,43 @@ class Analysis(NamedTuple):
     """They hold in every state that can follow."""
 
 
-def analyse(simulator: Simulator, start: Snapshot | None = None, player: int | None = None) -> Analysis:
+class Prover:
     """For one player or any, from a state or the level's start, with no intervention in force."""
-    start = start or simulator.first_snapshot()
-    possible = AbstractRun.of_level(simulator.program, start, action_codes(simulator))
-    avatars = {kind.name for kind in simulator.compiled.book.avatars}
-    apart, regions = confine(possible, start, avatars)
-    if not possible.can_be_won(player):
-        return Analysis(Argument(simulator.game, possible, apart).obstacles(player), [])
-    found = DeadEnds(possible, regions, guide_for(simulator.arena).relevance, start, avatars, player)
-    if not (found.floors or found.ceilings or found.confined) or (bounded := found.bounded()).can_be_won(
-        player
-    ):
-        return Analysis([], found.traps)
-    kinds = simulator.program.kinds
-    apart |= {(first, second) for first in kinds for second in kinds if found.are_apart(first, second)}
-    argument = Argument(simulator.game, bounded, apart, found.floors, found.ceilings, found.confined)
-    return Analysis(argument.obstacles(player), [])
+
+    def __init__(
+        self, simulator: Simulator, start: Snapshot | None = None, player: int | None = None
+    ) -> None:
+        self._simulator, self._start, self._player = simulator, start or simulator.first_snapshot(), player
+        self._possible = AbstractRun.of_level(simulator.program, self._start, action_codes(simulator))
+        self._avatars = {kind.name for kind in simulator.compiled.book.avatars}
+        self._apart, self._regions = confine(self._possible, self._start, self._avatars)
+
+    def at_a_glance(self) -> Analysis:
+        """By kinds alone, without the dead ends of single sprites, which take longer."""
+        if self._possible.can_be_won(self._player):
+            return Analysis([], [])
+        return Analysis(
+            Argument(self._simulator.game, self._possible, self._apart).obstacles(self._player), []
+        )
+
+    def in_full(self) -> Analysis:
+        if (glance := self.at_a_glance()).obstacles:
+            return glance
+        simulator, player = self._simulator, self._player
+        relevance, kinds = guide_for(simulator.arena).relevance, simulator.program.kinds
+        found = DeadEnds(self._possible, self._regions, relevance, self._start, self._avatars, player)
+        has_bounds = found.floors or found.ceilings or found.confined
+        if not has_bounds or (bounded := found.bounded()).can_be_won(player):
+            return Analysis([], found.traps)
+        apart = self._apart | {
+            (first, second) for first in kinds for second in kinds if found.are_apart(first, second)
+        }
+        argument = Argument(simulator.game, bounded, apart, found.floors, found.ceilings, found.confined)
+        return Analysis(argument.obstacles(player), [])
+
+
+def analyse(simulator: Simulator, start: Snapshot | None = None, player: int | None = None) -> Analysis:
+    return Prover(simulator, start, player).in_full()
 
 
 def action_codes(simulator: Simulator) -> Collection[int]:

@@ -44,6 +44,7 @@ class Style:
     per_stock: int = 8
     per_danger: int = 1
     fear: int = 0
+    is_wary: bool = False
     width: int = 8
     stride: int = 1
     horizon: int = FOREVER

@@ -163,6 +163,7 @@ def _drawn_style(random: Random, width: int, stride: int) -> Style:
         per_gain=random.choice((0, 16, 48, 160)),
         per_stock=random.choice((2, 8, 16)),
         per_danger=random.choice((1, 3)),
+        is_wary=random.random() < 0.4,
         width=width,
         stride=random.choice((1, stride, stride)),
         per_neighbour=random.choice((16, 64, 256)),

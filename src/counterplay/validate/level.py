@@ -14,7 +14,7 @@ from counterplay.mechanisms.kinds import ACTIONS
 from counterplay.model import Model
 from counterplay.planning.board import Board
 from counterplay.planning.budget import Budget, Meter
-from counterplay.planning.proofs import analyse
+from counterplay.planning.proofs import Prover
 from counterplay.planning.solver import Exhaustion, Solver, Win, trimmed
 from counterplay.planning.static.arguments import Obstacle
 from counterplay.validate import measures
@@ -24,6 +24,7 @@ from counterplay.validate.witness import Witness
 from counterplay.vgdl import Code, Diagnostic
 
 _STEPS_BEFORE_ARGUING = 60_000
+_STEPS_BEFORE_DEAD_ENDS, _PERCENT_BEFORE_DEAD_ENDS = 800_000, 25
 _SEEDS_FOR_A_FINDING = 5
 _NIL = ACTIONS.index("NIL")
 
@@ -122,9 +123,8 @@ class _Trial:
         return replace(verdict, diagnostics=diagnostics, steps=self._meter.steps, seconds=self._meter.seconds)
 
     def _decide(self) -> Verdict:
-        # Most levels that can be won are won sooner than they can be analysed.
-        result = self._solver.run(_STEPS_BEFORE_ARGUING)
-        if not isinstance(result, Win) and (found := self._argue()):
+        result, found = self._search_and_argue()
+        if found:
             findings = tuple(self._finding(each.code, [each.line], each.words) for each in found)
             reason = "; and ".join(each.words for each in found)
             cells = tuple(cell for each in found for cell in each.cells)
@@ -144,13 +144,28 @@ class _Trial:
         reason = f"the budget of {self._meter.spent} ran out with neither a win nor a proof"
         return replace(self._blank, reason="; ".join(filter(None, (reason, self._solver.obstacle))))
 
-    def _argue(self) -> list[Obstacle]:
-        board = self._board
-        with self._meter.excusing():
-            analysis = analyse(self._model, board.snapshot(board.start(self._seed)), board.player)
-        self._solver.avoid(analysis.traps)
-        self._is_pruned = bool(analysis.traps)
-        return analysis.obstacles
+    def _search_and_argue(self) -> tuple[Win | Exhaustion | None, list[Obstacle]]:
+        """Most levels that can be won are won sooner than they can be analysed, so the search starts."""
+        board, meter, solver = self._board, self._meter, self._solver
+        if isinstance(result := solver.run(_STEPS_BEFORE_ARGUING), Win):
+            return result, []
+        with meter.excusing():
+            prover = Prover(self._model, board.snapshot(board.start(self._seed)), board.player)
+        if found := prover.at_a_glance().obstacles:
+            return result, found
+        while (
+            not result
+            and meter.steps < _STEPS_BEFORE_DEAD_ENDS
+            and meter.progress[0] < _PERCENT_BEFORE_DEAD_ENDS
+        ):
+            result = solver.run(meter.steps + 1)
+        if isinstance(result, Win):
+            return result, []
+        with meter.excusing():
+            found, traps = prover.in_full()
+        solver.avoid(traps)
+        self._is_pruned = bool(traps) and not result
+        return result, found
 
     def _won(self, seed: int, script: bytes, method: str, is_shortest: bool = False) -> Verdict:
         board = self._board

@@ -36,7 +36,7 @@ def _add_child(search: int, world: int, member: int, move: int, gains: int) -> N
     _RANK[child] = (
         cost + (_TOTAL[child] // (t.DEPTH[search] + 1) >> 1) + (queues.random(search) & t.JITTER[search])
     )
-    _SPOT[child] = mix(t.DEPTH[search]) + t.PLACE[search]
+    _SPOT[child] = mix(mix(t.DEPTH[search]) + t.SHOTS[search]) + t.PLACE[search]
     _HAUNT[child] = mix(t.STANDING[search] + t.STAGES[search]) + t.PLACE[search]
     _ARRANGEMENT[child] = t.SITUATION[search] + t.LAYOUT[search]
     queues.push(t.QUEUES[search], _RANK[child] + _toll(search, child), child - t.CHILDREN[search])

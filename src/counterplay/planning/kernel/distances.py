@@ -10,9 +10,12 @@ from counterplay.native.runtime.chance import mix
 from counterplay.planning.kernel import tables as t
 
 FAR = 1 << 14
-_BUCKETS = 64
+WALL = 48
+"""The price of what cannot be passed."""
+BUCKETS = 64
 """More than any cell's price."""
 _UNSEEN = 65535
+_THROUGH_A_WALL = 16
 
 
 @inline
@@ -37,6 +40,14 @@ def gap(world: int, first: int, second: int) -> int:
     return _quarters(world, max(across, -across) + max(down, -down))
 
 
+@inline
+def _astray(world: int, sprite: int) -> int:
+    """How far off the screen it is."""
+    across = max(-r.X[sprite], r.X[sprite] + r.BLOCK[world] - r.SCREEN_WIDTH[world])
+    down = max(-r.Y[sprite], r.Y[sprite] + r.BLOCK[world] - r.SCREEN_HEIGHT[world])
+    return _quarters(world, across) + _quarters(world, down)
+
+
 @native
 def _pool_hash(world: int, pool: int) -> int:
     total, offset = 0, r.HEAD[world + pool]
@@ -56,43 +67,71 @@ def _terrain_hash(world: int, terrain: int) -> int:
 
 
 @inline
+def _file(atlas: int, cell: int, price: int) -> int:
+    bucket = t.BUCKETS[atlas] + 4 * (price & (BUCKETS - 1))
+    I32[t.LINKS[atlas] + 4 * cell], I32[bucket] = I32[bucket], cell + 1
+    return 1
+
+
+@inline
 def _reach(atlas: int, field: int, cell: int, before: int) -> int:
-    """Prices lie on cells, so the first path that gets to a cell is the cheapest."""
+    """Prices lie on cells, so the first path that gets to a cell is the cheapest. Gives 1 if it is filed."""
     if U16[field + 2 * cell] != _UNSEEN:
         return 0
-    price = min(before + U8[t.CELL_PRICES[atlas] + cell], _UNSEEN - 1) if before >= 0 else 0
-    bucket = t.BUCKETS[atlas] + 4 * (price & (_BUCKETS - 1))
-    U16[field + 2 * cell], I32[t.LINKS[atlas] + 4 * cell], I32[bucket] = price, I32[bucket], cell + 1
-    return 1
+    own = U8[t.CELL_PRICES[atlas] + cell] if before >= 0 else 1
+    U16[field + 2 * cell] = price = min(before + (_THROUGH_A_WALL if own > WALL else own), _UNSEEN - 1)
+    if own <= WALL:
+        return _file(atlas, cell, price)
+    I32[t.WALLS_END[atlas]] = cell
+    t.WALLS_END[atlas] += 4
+    return 0
+
+
+@inline
+def _spread(atlas: int, field: int, columns: int, price: int) -> int:
+    """From the cells of one price to their neighbours. Gives the change in the number that are filed."""
+    bucket, change = t.BUCKETS[atlas] + 4 * (price & (BUCKETS - 1)), 0
+    while I32[bucket]:
+        cell = I32[bucket] - 1
+        I32[bucket], sides = I32[t.LINKS[atlas] + 4 * cell], U8[t.SIDES[atlas] + cell]
+        change += (sides & 1 and _reach(atlas, field, cell - 1, price)) - 1
+        change += sides & 2 and _reach(atlas, field, cell + 1, price)
+        change += sides & 4 and _reach(atlas, field, cell - columns, price)
+        change += sides & 8 and _reach(atlas, field, cell + columns, price)
+    return change
+
+
+@inline
+def _price_cells(world: int, terrain: int, prices: int) -> None:
+    fill(prices, 1, r.COLUMNS[world] * r.ROWS[world])
+    for row in range(t.PRICES[terrain], t.PRICES_END[terrain], t.PRICE.size):
+        offset = r.HEAD[world + t.PRICED[row]]
+        while offset:
+            place = prices + _cell_of(world, world + offset)
+            U8[place], offset = max(U8[place], 1 + t.AMOUNT[row]), r.NEXT[world + offset]
 
 
 @native
 def _flood(search: int, world: int, terrain: int, field: int, pool: int, start: int) -> None:
-    """Dial's algorithm, from the sprites of a pool or else from one cell."""
-    atlas, columns = t.ATLAS[search], r.COLUMNS[world]
-    cells = columns * r.ROWS[world]
-    fill(t.CELL_PRICES[atlas], 1, cells)
+    """Dial's algorithm, from the sprites of a pool or else from one cell.
+
+    It goes through walls only once there is nowhere else to go, so that no way through one beats a true way.
+    """
+    atlas, cells = t.ATLAS[search], r.COLUMNS[world] * r.ROWS[world]
+    _price_cells(world, terrain, t.CELL_PRICES[atlas])
     fill(field, 255, 2 * cells)
-    for row in range(t.PRICES[terrain], t.PRICES_END[terrain], t.PRICE.size):
-        offset = r.HEAD[world + t.PRICED[row]]
-        while offset:
-            place = t.CELL_PRICES[atlas] + _cell_of(world, world + offset)
-            U8[place], offset = max(U8[place], 1 + t.AMOUNT[row]), r.NEXT[world + offset]
-    waiting, price = 0 if pool else _reach(atlas, field, start, -1), 0
+    wall = due = t.WALLS_END[atlas] = t.WALLS[atlas]
+    filed, price = 0 if pool else _reach(atlas, field, start, -1), 0
     offset = r.HEAD[world + pool] if pool else 0
     while offset:
-        waiting += _reach(atlas, field, _cell_of(world, world + offset), -1)
+        filed += _reach(atlas, field, _cell_of(world, world + offset), -1)
         offset = r.NEXT[world + offset]
-    while waiting:
-        bucket = t.BUCKETS[atlas] + 4 * (price & (_BUCKETS - 1))
-        while I32[bucket]:
-            cell = I32[bucket] - 1
-            I32[bucket], sides = I32[t.LINKS[atlas] + 4 * cell], U8[t.SIDES[atlas] + cell]
-            waiting += (sides & 1 and _reach(atlas, field, cell - 1, price)) - 1
-            waiting += sides & 2 and _reach(atlas, field, cell + 1, price)
-            waiting += sides & 4 and _reach(atlas, field, cell - columns, price)
-            waiting += sides & 8 and _reach(atlas, field, cell + columns, price)
-        price += 1
+    while filed or wall < t.WALLS_END[atlas]:
+        if not filed:
+            due, price = t.WALLS_END[atlas] if wall == due else due, U16[field + 2 * I32[wall]]
+        while wall < due and U16[field + 2 * I32[wall]] <= price:
+            filed, wall = filed + _file(atlas, I32[wall], price), wall + 4
+        filed, price = filed + _spread(atlas, field, r.COLUMNS[world], price), price + 1
     r.EFFORT[t.CONTEXT[search]] += cells
 
 
@@ -119,7 +158,8 @@ def _least(world: int, field: int, pool: int) -> int:
 @native
 def from_hero(search: int, world: int, pool: int) -> int:
     """To the nearest sprite of a pool. Between cells, the avatar may set out from any that it covers."""
-    terrain, least = t.TERRAIN[t.HERO_GROUP[search]], FAR
+    group, least = t.HERO_GROUP[search], FAR
+    terrain = t.WARY_TERRAIN[group] if t.IS_WARY[search] else t.TERRAIN[group]
     t.HERO_TERRAIN[search] = t.HERO_TERRAIN[search] or _terrain_hash(world, terrain)
     x, y = _quarters(world, r.X[t.HERO[search]]), _quarters(world, r.Y[t.HERO[search]])
     for row in range(y >> 2, ((y + 3) >> 2) + 1):
@@ -128,7 +168,7 @@ def from_hero(search: int, world: int, pool: int) -> int:
             field = _field(search, world, terrain, mix(t.HERO_TERRAIN[search] + cell), shelf, 0, cell)
             detour = max(x - 4 * column, 4 * column - x) + max(y - 4 * row, 4 * row - y)
             least = min(least, detour + _least(world, field, pool))
-    return least
+    return min(least + _astray(world, t.HERO[search]), FAR)
 
 
 @native

@@ -3,7 +3,8 @@
 PLACE      where the avatars are and which way they face
 STANDING   what they are and hold, and how far the counters are from a win
 SITUATION  that, and the number of each kind of landmark
-LAYOUT     where the things are that only move when pushed
+LAYOUT     where the things are that only move when pushed, or that collisions make
+SHOTS      how many of each kind the avatar has in the air
 """
 
 from counterplay.native.lowlevel import I32, I64, inline, native
@@ -17,9 +18,11 @@ _PER_UNIT, _MOST_UNITS = 3, 12
 
 @inline
 def _spot(world: int, sprite: int) -> int:
-    """A position, to half a cell."""
+    """A position, to half a cell. Beyond a cell off the screen, further makes no difference."""
+    x = min(max(r.X[sprite] + r.BLOCK[world], 0), r.SCREEN_WIDTH[world] + r.BLOCK[world])
+    y = min(max(r.Y[sprite] + r.BLOCK[world], 0), r.SCREEN_HEIGHT[world] + r.BLOCK[world])
     scale = 2 * r.PER_PIXEL[world]
-    return ((((r.X[sprite] * scale) >> 32) & 1023) << 10) | (((r.Y[sprite] * scale) >> 32) & 1023)
+    return ((((x * scale) >> 32) & 1023) << 10) | (((y * scale) >> 32) & 1023)
 
 
 @inline
@@ -51,17 +54,19 @@ def _see_avatar(search: int, world: int, group: int, sprite: int) -> None:
 
 @native
 def look(search: int, world: int) -> None:
-    t.PLACE[search] = t.STOCK[search] = t.HERO[search] = 0
+    t.PLACE[search] = t.STOCK[search] = t.HERO[search] = t.SHOTS[search] = 0
     t.STANDING[search] = t.REMAINING[search] = _remaining(search, world)
     counts = layout = 0
     for group in range(t.GROUPS[search], t.GROUPS_END[search], t.GROUP.size):
         role = t.ROLE[group]
         if role & t.IS_LANDMARK:
             counts = mix(counts + 1) + r.COUNT[world + t.POOL[group]]
-        offset = r.HEAD[world + t.POOL[group]] if role & (t.IS_AVATAR | t.IS_PUSHED) else 0
+        if role & t.IS_SHOT:
+            t.SHOTS[search] = 3 * t.SHOTS[search] + min(r.COUNT[world + t.POOL[group]], 2)
+        offset = r.HEAD[world + t.POOL[group]] if role & (t.IS_AVATAR | t.IS_PUSHED | t.IS_BUILT) else 0
         while offset:
             sprite = world + offset
-            if role & t.IS_PUSHED:
+            if not role & t.IS_AVATAR:
                 layout += mix(_spot(world, sprite) + (t.POOL[group] << 20))
             elif r.ALIVE[sprite] and ((1 << player_of(search, world, sprite)) >> 1) & t.WINNERS[search]:
                 _see_avatar(search, world, group, sprite)

@@ -93,7 +93,7 @@ def _roll_out(search: int, node: int) -> int:
         if is_over(world) or tree.is_trapped(search, world):
             break
         features.look(search, world)
-        cell = mix(t.SITUATION[search] + t.LAYOUT[search]) + t.PLACE[search]
+        cell = mix(t.SITUATION[search] + t.LAYOUT[search] + t.SHOTS[search]) + t.PLACE[search]
         if tree.is_new(search, mix(mix(cell + t.GAINS[node]) + r.TIME[world] // t.ERA[search]), 1):
             _enqueue(search, world, node)
             kept = t.NEXT_NODE[search]

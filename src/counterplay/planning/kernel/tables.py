@@ -26,10 +26,12 @@ THREATS, THREATS_END, HAZARDS, HAZARDS_END, ASSETS, ASSETS_END = (SEARCH.add() f
 TRAPS, TRAPS_END, AVATAR_POOLS, AVATAR_POOLS_END = (SEARCH.add() for _ in range(4))
 LOW, HIGH, IGNORES_ORDER = (SEARCH.add() for _ in range(3))
 """The halves of the present state's fingerprint; and whether pushed sprites may trade places in it."""
-PLACE, STANDING, SITUATION, LAYOUT, STOCK, REMAINING, STAGES, DISTANCE = (SEARCH.add() for _ in range(8))
+PLACE, STANDING, SITUATION, LAYOUT, STOCK, REMAINING, STAGES, DISTANCE, SHOTS = (
+    SEARCH.add() for _ in range(9)
+)
 HERO, HERO_GROUP, HERO_TERRAIN = (SEARCH.add() for _ in range(3))
 """The avatar of the player who is to win; and the hash of what is in its way, once that is needed."""
-PER_REMAINING, PER_STAGE, PER_GAIN, PER_STOCK, PER_DANGER, FEAR = (SEARCH.add() for _ in range(6))
+PER_REMAINING, PER_STAGE, PER_GAIN, PER_STOCK, PER_DANGER, FEAR, IS_WARY = (SEARCH.add() for _ in range(7))
 """The weights in a state's cost."""
 
 # What only a beam has.
@@ -45,10 +47,11 @@ SAVED, PARENT, MOVE, GAINS = NODE.add(), NODE.add(U32), NODE.add(U16), NODE.add(
 
 # One kind of sprite, or the world's header.
 GROUP = Struct()
-POOL, ROLE, TERRAIN = (GROUP.add() for _ in range(3))
+POOL, ROLE, TERRAIN, WARY_TERRAIN = (GROUP.add() for _ in range(4))
+"""For a wary avatar, hazards that move are in the way too."""
 WORDS, IDLE_WORDS, CLOCKS, STOCKS, FACING, ROWS_END = (GROUP.add() for _ in range(6))
 """Each sort of row ends where the next starts. IDLE_WORDS are left out for an avatar that acts."""
-IS_AVATAR, IS_LANDMARK, IS_PUSHED = 1, 2, 4
+IS_AVATAR, IS_LANDMARK, IS_PUSHED, IS_SHOT, IS_BUILT = 1, 2, 4, 8, 16
 
 ROW = Struct()
 OFFSET, MASK = ROW.add(), ROW.add()
@@ -78,7 +81,9 @@ PRICED, AMOUNT, CAN_CHANGE = (PRICE.add() for _ in range(3))
 
 # An atlas: the fields of distances that are cached, and room to work out another.
 MAPS = Struct()
-FIELDS, FIELD_MASK, FIELD_SIZE, CELL_PRICES, LINKS, BUCKETS, SIDES = (MAPS.add() for _ in range(7))
+FIELDS, FIELD_MASK, FIELD_SIZE, CELL_PRICES, LINKS, BUCKETS, SIDES, WALLS, WALLS_END = (
+    MAPS.add() for _ in range(9)
+)
 """SIDES has a bit for each neighbour that a cell has: left, right, above and below."""
 SHELVES = 5
 

@@ -11,12 +11,12 @@ from typing import NamedTuple
 from counterplay.ir import nodes as ir
 from counterplay.ir import walk
 from counterplay.ir.roles import Phase, Role
+from counterplay.planning.kernel.distances import WALL
 from counterplay.planning.static import goals
 from counterplay.planning.static.goals import Contact, Need
 
-WALL = 48
-"""The price of a cell that cannot be passed, in steps. A way through a wall is still better than none."""
-_DUG, _OPENED, _SHOVED, _RISKED = 3, 10, 2, 6
+_DUG, _OPENED, _SHOVED, _RISKED, DODGED = 3, 10, 2, 6, 12
+"""What it takes to get past an obstacle, in steps."""
 
 
 class Manner(IntEnum):
@@ -67,13 +67,15 @@ class Subgoals:
         self.protected = _counted_down(losses) - self.avatars
         """The game is lost without them."""
         self._fatal, self._unwanted = _counted_up(losses), _counted_down(self.counters)
-        self._shots = self._own_kinds() - self.avatars
+        self.shots = self._own_kinds() - self.avatars
         self.threats = sorted(set(self._threats()))
         """What moves by itself, and what it must not get to."""
         self.hazards = sorted(
             {kind for each in self._contacts if self._harms(each, self.avatars) for kind in each.pair}
-            & self.moved[Phase.UPDATE] - self.avatars - self._shots
+            & self.moved[Phase.UPDATE] - self.avatars - self.shots
         )
+        self.helpers = self._helpers()
+        """What the player can set up, to fire on its own at a threat."""
         self.aims = [each for each in self._aims(player or 0) if each.ways]
         self.providers: dict[str | Need, tuple[Way, ...]] = {}
         """By kind or need, for all that the aims depend on."""
@@ -83,13 +85,6 @@ class Subgoals:
     def involved(self) -> set[str]:
         """The kinds that have a part in some way to the win."""
         return {each for each in self.providers if isinstance(each, str)}
-
-    @property
-    def helpers(self) -> set[str]:
-        """What the player can set up, to fire on its own at a threat."""
-        built = {kind for each in self._contacts if self._is_own(each) for kind in each.creates}
-        spawners = {maker for kind in self.created[Phase.UPDATE] for maker in self._makers[kind]}
-        return built & spawners & self.involved if self.threats else set()
 
     def _read_turns(self, program: ir.Program) -> None:
         for procedure in program.tick:
@@ -113,7 +108,7 @@ class Subgoals:
         return shots | self.avatars
 
     def _is_own(self, contact: Contact) -> bool:
-        return not (self.avatars | self._shots).isdisjoint(contact.pair)
+        return not (self.avatars | self.shots).isdisjoint(contact.pair)
 
     def _harms(self, contact: Contact, kinds: set[str]) -> bool:
         return not kinds.isdisjoint(contact.removes) and kinds.isdisjoint(contact.creates)
@@ -128,36 +123,28 @@ class Subgoals:
                     if mover in self.moved[Phase.UPDATE] and mover not in self.protected:
                         yield mover, other
 
+    def _helpers(self) -> set[str]:
+        built = {kind for each in self._contacts if self._is_own(each) for kind in each.creates}
+        attackers = {mover for mover, _ in self.threats}
+        weapons = {kind for each in self._contacts if self._harms(each, attackers) for kind in each.pair}
+        return built & {maker for kind in weapons - attackers - self.shots for maker in self._makers[kind]}
+
     def _aims(self, player: int) -> Iterable[Aim]:
         """Where no counter wins, the aims are to fend off what loses, or else to score."""
-        unwanted, wanted = self._unwanted, _counted_up(self.counters)
+        unwanted, wanted, usable = self._unwanted, _counted_up(self.counters), self._contacts
         if not self.counters:
-            unwanted, wanted = {mover for mover, _ in self.threats}, self.protected
+            unwanted, wanted = {mover for mover, _ in self.threats}, self.protected | self.helpers
+            usable = list(filter(self._is_own, usable))
+        removing = [each for each in usable if unwanted.isdisjoint(each.creates)]
         aims = [
-            Aim(
-                kind,
-                self._ways(
-                    (
-                        each
-                        for each in self._contacts
-                        if kind in each.removes and unwanted.isdisjoint(each.creates)
-                    ),
-                    kind,
-                ),
-            )
+            Aim(kind, self._ways([each for each in removing if kind in each.removes], kind))
             for kind in sorted(unwanted)
         ]
-        aims.append(
-            Aim("", self._ways(each for each in self._contacts if not wanted.isdisjoint(each.creates)))
-        )
+        aims.append(Aim("", self._ways([each for each in usable if not wanted.isdisjoint(each.creates)])))
         if any(each.ways for each in aims):
             return aims
         score = ("", Role.SCORE.of(player))
-        return [
-            Aim(
-                "", self._ways(each for each in self._contacts if score in each.raises and self._is_own(each))
-            )
-        ]
+        return [Aim("", self._ways([each for each in usable if score in each.raises and self._is_own(each)]))]
 
     def _regress(self, ways: Iterable[Way]) -> None:
         for way in list(ways):
@@ -165,44 +152,42 @@ class Subgoals:
             for want in wants:
                 if want and want not in self.providers:
                     self.providers[want] = self._ways(
-                        each for each in self._contacts if _provides(each, want)
+                        [each for each in self._contacts if _provides(each, want)]
                     )
                     self._regress(self.providers[want])
 
-    def _ways(self, contacts: Iterable[Contact], aim: str = "") -> tuple[Way, ...]:
-        found = []
-        for each in contacts:
-            if self._is_ruinous(each) or (self._harms(each, self.avatars) and aim not in self.avatars):
-                continue
-            mover, target = sorted(each.pair, key=lambda kind: (self._mobility(kind), kind == aim))
-            for kind, ammunition in self._stand_ins(mover, aim).items():
-                is_walk = kind in self.avatars or self._mobility(mover) == len(Manner)
-                manner = (
-                    Manner.WALK
-                    if is_walk
-                    else Manner.DRIFT
-                    if mover in self.moved[Phase.UPDATE] or kind != mover
-                    else Manner.PUSH
-                )
-                for other in self._stand_ins(target, aim) if target in self._shots else (target,):
-                    found.append(Way((kind, other), manner, mover, each.needs or ammunition))
-        return tuple(dict.fromkeys(found))
+    def _ways(self, contacts: list[Contact], aim: str = "") -> tuple[Way, ...]:
+        """Collisions that do damage, or in which nothing moves, count only where there is no other."""
+        survived = [each for each in contacts if aim in self.avatars or not self._harms(each, self.avatars)]
+        harmless = [each for each in survived if not self._is_ruinous(each)] or survived * bool(aim)
+        moving = [each for each in harmless if min(map(self._mobility, each.pair)) < len(Manner)] or harmless
+        return tuple(dict.fromkeys(way for each in moving for way in self._ways_of(each, aim)))
+
+    def _ways_of(self, contact: Contact, aim: str) -> Iterable[Way]:
+        mover, target = sorted(contact.pair, key=lambda kind: (self._mobility(kind), kind == aim))
+        manner = Manner(self._mobility(mover) % len(Manner))
+        for kind, ammunition in self._stand_ins(mover, aim).items():
+            for other in self._stand_ins(target, aim) if target in self.shots else (target,):
+                yield Way((kind, other), manner, mover, contact.needs or ammunition)
 
     def _mobility(self, kind: str) -> int:
-        """Least for what the player controls most."""
+        """The manner in which it gets about; or, if it never does, the number after the last manner."""
         spawned = self.created[Phase.UPDATE] | self.moved[Phase.UPDATE]
-        groups = (self.avatars | self._shots, self.moved[Phase.COLLISION] - spawned, spawned)
+        groups = (self.avatars | self.shots, self.moved[Phase.COLLISION] - spawned, spawned)
         return next((rank for rank, each in enumerate(groups) if kind in each), len(Manner))
 
     def _stand_ins(self, kind: str, aim: str) -> dict[str, Need | None]:
         if kind == aim or kind in self.avatars:
             return {kind: None}
-        return self._makers[kind] if kind in self._shots else {kind: None} | self._makers[kind]
+        if kind in self.shots:
+            return self._makers[kind]
+        sources = (each for maker in list(self._makers[kind]) for each in (maker, *self._makers[maker]))
+        return dict.fromkeys((kind, *(each for each in sources if each not in self.avatars)))
 
     def terrain(self, kind: str, target: str = "") -> dict[str, int]:
         """By kind, the price of what stops or removes a sprite on its way."""
         prices: dict[str, int] = {}
-        passing = self.moved[Phase.UPDATE] | self.avatars | self._shots | {kind, target}
+        passing = self.moved[Phase.UPDATE] | self.avatars | self.shots | {kind, target}
         if kind not in self.avatars:
             passing |= self.moved[Phase.COLLISION]
         for each in (each for each in self._contacts if kind in each.pair):
