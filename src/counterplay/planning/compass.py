@@ -11,9 +11,9 @@ from counterplay.native.lowlevel import Word
 from counterplay.planning.kernel import distances
 from counterplay.planning.kernel import tables as t
 from counterplay.planning.static.goals import Need
-from counterplay.planning.static.subgoals import DODGED, Manner, Subgoals, Way
+from counterplay.planning.static.subgoals import DODGED, Absence, Manner, Subgoals, Want, Way
 
-_PROTECTED, _HELPER, _HEALTH = 16, 6, 6
+_PROTECTED, _HELPER, _SUPPLY, _HEALTH = 16, 6, 6, 6
 """Their worth, beside 3 for a unit of a resource."""
 _MOST_FIELD_BYTES = 2**22
 
@@ -43,7 +43,11 @@ class Compass:
         for number, (want, ways) in enumerate(subgoals.providers.items()):
             wants[number] = self._want(want, ways, number)
         health = layout.sprite.offsets.get(Role.HEALTH, 0)
-        worths = dict.fromkeys(subgoals.avatars, 0) | dict.fromkeys(subgoals.helpers, _HELPER)
+        worths = (
+            dict.fromkeys(subgoals.avatars, 0)
+            | dict.fromkeys(subgoals.supplies, _SUPPLY)
+            | dict.fromkeys(subgoals.helpers, _HELPER)
+        )
         worths |= dict.fromkeys(subgoals.protected, _PROTECTED)
         spans = {
             (t.AIMS, t.AIMS_END): [self._want(each.kind, each.ways, is_aim=True) for each in subgoals.aims],
@@ -70,15 +74,15 @@ class Compass:
     def _pool(self, kind: str) -> int:
         return pool_offset(self._program.kinds[kind])
 
-    def _want(
-        self, want: str | Need, ways: Sequence[Way], number: int = 0, *, is_aim: bool = False
-    ) -> list[int]:
+    def _want(self, want: Want, ways: Sequence[Way], number: int = 0, *, is_aim: bool = False) -> list[int]:
         span = self._tables.add([self._way(each, want if is_aim else "") for each in ways])
+        if isinstance(want, Absence):
+            return [True, self._pool(want.kind), 0, number, *span]
         if isinstance(want, Need):
             return [False, self._layout.sprite.offsets[want.resource], want.amount, number, *span]
         return [bool(want), self._pool(want) if want else 0, 1, number, *span]
 
-    def _way(self, way: Way, aim: str | Need) -> list[int]:
+    def _way(self, way: Way, aim: Want) -> list[int]:
         mover, target = way.kinds
         route = 0 if way.manner is Manner.WALK else self.terrain(way.traveller, target)
         moves_all = mover == aim

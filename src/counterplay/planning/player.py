@@ -23,16 +23,16 @@ from counterplay.planning.solver import Exhaustion, Solver, Win, trimmed
 
 _IMAGINATION = text_key("imagined luck")
 _STEPS_BEFORE_ANALYSIS = 600_000
-_SHARE_UNDER_CHANCE = 8
+_SHARE_UNDER_CHANCE = 2
 """A first plan will not last under chance, so it gets this much less."""
 _QUICK_SOLVE, _LEAST_EFFORT = 40_000, 100_000
-_MOST_EFFORT = 4
+_MOST_EFFORT = 2
 """Times the first plan's steps. After a search of that size has failed, the solver is left alone."""
 _SLACK = 24
 """How much worse than expected a state may be, in quarters of a cell."""
 _SETBACK = 96
 _TICKS_TO_A_REVIEW, _TICKS_TO_A_REPLAY, _TICKS_TO_BE_STUCK, _MOST_WAITS = 6, 16, 60, 4
-_FUTURES_IN_A_REVIEW, _TICKS_IN_SIGHT = 3, 24
+_FUTURES, _TICKS_IN_SIGHT, _MOST_HEDGES = 8, 20, 2
 _BEAMS = ((6, 40), (24, 80), (96, 120))
 """The width and the horizon of a short beam, and of those that follow if it sees trouble."""
 _FEAR = 6
@@ -106,6 +106,8 @@ class Player:
         if foresee and not intent.plan:
             foresee(future, former)
         self._plan(intent, state, future, is_stuck)
+        if board.has_chance and intent.plan and not (tick - intent.made_at) % _TICKS_TO_A_REVIEW:
+            self._hedge(intent, future, is_stuck and not self._outlasts)
         move = (
             self._safe_move(intent, future, tick) if board.has_chance and intent.plan else self._take(intent)
         )
@@ -143,20 +145,34 @@ class Player:
             # An intervention can spoil a plan and leave no trace in the cost.
             board.play(future, intent.plan)
             is_good = board.is_won
-        elif is_good and board.has_chance and not (tick - intent.made_at) % _TICKS_TO_A_REVIEW:
-            is_good = not self._leads_to_a_loss(future, intent.plan)
         if not is_good or not intent.plan:
             intent.plan, intent.wins = b"", False
 
-    def _leads_to_a_loss(self, future: bytes, plan: bytes) -> bool:
-        """Soon, and in most futures: the luck that it counted on has not come."""
-        board, losses = self._board, 0
-        for luck in range(_FUTURES_IN_A_REVIEW):
-            board.play(
-                board.reseeded(future, imagined_luck(future) + luck), plan[: _TICKS_IN_SIGHT * board.players]
-            )
-            losses += board.is_over and not board.is_won
-        return 2 * losses > _FUTURES_IN_A_REVIEW
+    def _losses(self, futures: list[bytes], plan: bytes) -> list[bytes]:
+        """The futures in which a plan soon loses."""
+        board, lost = self._board, []
+        for each in futures:
+            board.play(each, plan[: _TICKS_IN_SIGHT * board.players])
+            lost += [each] * (board.is_over and not board.is_won)
+        return lost
+
+    def _hedge(self, intent: Intent, future: bytes, is_stuck: bool) -> None:
+        """A plan counts on the luck of one future. Where others defeat it, try plans made in those."""
+        board, luck = self._board, imagined_luck(future)
+        futures = [board.reseeded(future, luck + 1 + each) for each in range(_FUTURES)]
+        lost = self._losses(futures, intent.plan)
+        # A plan that wins is worth some risk, and so is any plan once caution has led nowhere.
+        if len(lost) <= (_FUTURES // 2 if is_stuck else _FUTURES // 4 if intent.wins else 0):
+            return
+        for each in lost[:_MOST_HEDGES]:
+            other = replace(intent)
+            self._look_ahead(other, each)
+            is_whole = len(other.plan) >= min(len(intent.plan), _TICKS_IN_SIGHT * board.players)
+            if is_whole and len(fewer := self._losses(futures, other.plan)) < len(lost):
+                lost = fewer
+                vars(intent).update(vars(other))
+            if not lost:
+                return
 
     def _plan(self, intent: Intent, state: bytes, future: bytes, is_stuck: bool) -> None:
         board = self._board

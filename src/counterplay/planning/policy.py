@@ -15,7 +15,7 @@ from counterplay.planning.budget import Budget
 from counterplay.planning.player import Intent, Player
 from counterplay.planning.rivals import Rival
 
-DEFAULT_STEPS, DEFAULT_STEPS_PER_TICK = 2_000_000, 5_000
+DEFAULT_STEPS, DEFAULT_STEPS_PER_TICK = 2_000_000, 10_000
 _MOST_REMEMBERED = 20_000
 
 

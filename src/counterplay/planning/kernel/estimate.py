@@ -48,7 +48,7 @@ def _lack(search: int, world: int, want: int) -> int:
     if not want:
         return 0
     held = r.COUNT[world + t.WANTED[want]] if t.IS_KIND[want] else I32[t.HERO[search] + t.WANTED[want]]
-    missing, memo = t.ENOUGH[want] - held, t.MEMO[search] + 8 * t.NUMBER[want]
+    missing, memo = t.ENOUGH[want] - held if t.ENOUGH[want] else held, t.MEMO[search] + 8 * t.NUMBER[want]
     if missing <= 0:
         return 0
     if not I64[memo]:

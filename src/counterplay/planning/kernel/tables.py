@@ -64,7 +64,7 @@ LIMIT, ABOVE, BELOW, POOLS, POOLS_END = (GOAL.add() for _ in range(5))
 # A kind or a resource that some subgoal needs; or an aim, which is to remove a kind or else always stands.
 WANT = Struct()
 IS_KIND, WANTED, ENOUGH, NUMBER, WAYS, WAYS_END = (WANT.add() for _ in range(6))
-"""WANTED is a pool, or the offset of a resource."""
+"""WANTED is a pool, or the offset of a resource. If ENOUGH is 0, there must be none."""
 
 WAY = Struct()
 MOVER, TARGET, NEED, MANNER, ROUTE, MOVES_ALL = (WAY.add() for _ in range(6))

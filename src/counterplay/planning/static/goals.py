@@ -53,6 +53,8 @@ class Contact:
     needs: Need | None
     is_conditional: bool
     """Whether it asks more than that the two touch."""
+    counts: frozenset[str]
+    """The kinds whose number it looks at, as it does before it makes one of a kind that is limited."""
 
     @property
     def pair(self) -> tuple[str, str]:
@@ -96,9 +98,12 @@ def _may_award(block: ir.Block, player: int | None) -> bool:
     )
 
 
+def _leaves(block: ir.Block) -> Iterator[ir.Expr]:
+    return (leaf for each in walk.statements(block) for leaf in walk.leaves(*walk.operands(each)))
+
+
 def _reads(block: ir.Block) -> frozenset[ir.Slot]:
-    leaves = (leaf for each in walk.statements(block) for leaf in walk.leaves(*walk.operands(each)))
-    return frozenset(ir.slot_of(leaf) for leaf in leaves if isinstance(leaf, ir.Load))
+    return frozenset(ir.slot_of(leaf) for leaf in _leaves(block) if isinstance(leaf, ir.Load))
 
 
 def _counter(procedure: ir.Procedure) -> Counter | None:
@@ -159,6 +164,7 @@ def _contact(program: ir.Program, line: int, subject: ir.Local, arm: ir.Arm) -> 
         not all(
             isinstance(each, ir.Load) and (each.field.role in _TOUCH or each.field.given) for each in tests
         ),
+        frozenset(each.kind for each in _leaves(arm.body) if isinstance(each, ir.Population)),
     )
 
 

@@ -6,6 +6,7 @@ This is a relaxation, which ignores whatever is lost on the way. It guides searc
 from collections import defaultdict
 from collections.abc import Iterable
 from enum import IntEnum
+from itertools import product
 from typing import NamedTuple
 
 from counterplay.ir import nodes as ir
@@ -29,6 +30,16 @@ class Manner(IntEnum):
     """One moves by itself."""
 
 
+class Absence(NamedTuple):
+    """No sprite of a kind may be left: the last shot must be fetched back before the next, say."""
+
+    kind: str
+
+
+Want = str | Need | Absence
+"""A name stands for a sprite of that kind."""
+
+
 class Way(NamedTuple):
     """A collision, with what fires or spawns a sprite in the place of that sprite."""
 
@@ -37,7 +48,7 @@ class Way(NamedTuple):
     manner: Manner
     traveller: str
     """The kind that has to get past what is in the way."""
-    needs: Need | None
+    needs: Need | Absence | None
 
 
 class Aim(NamedTuple):
@@ -52,7 +63,7 @@ class Subgoals:
         self.avatars = {name for name, kind in program.kinds.items() if kind.is_avatar}
         self.moved: dict[Phase, set[str]] = defaultdict(set)
         self.created: dict[Phase, set[str]] = defaultdict(set)
-        self._makers: dict[str, dict[str, Need | None]] = defaultdict(dict)
+        self._makers: dict[str, dict[str, Need | Absence | None]] = defaultdict(dict)
         self._read_turns(program)
         self.terminals = goals.terminals(program, player)
         # For a win of either of two players, the other's death is no guide to anything.
@@ -77,9 +88,16 @@ class Subgoals:
         self.helpers = self._helpers()
         """What the player can set up, to fire on its own at a threat."""
         self.aims = [each for each in self._aims(player or 0) if each.ways]
-        self.providers: dict[str | Need, tuple[Way, ...]] = {}
+        self.providers: dict[Want, tuple[Way, ...]] = {}
         """By kind or need, for all that the aims depend on."""
         self._regress(way for each in self.aims for way in each.ways)
+
+    @property
+    def supplies(self) -> set[str]:
+        """The kinds that give a resource which the win needs, and of which no more are made."""
+        ways = (way for want, each in self.providers.items() if isinstance(want, Need) for way in each)
+        made = {kind for kinds in self.created.values() for kind in kinds}
+        return {kind for way in ways for kind in way.kinds} - made - self.avatars
 
     @property
     def involved(self) -> set[str]:
@@ -102,8 +120,9 @@ class Subgoals:
         shots = self.created[Phase.ACT] - self.avatars
         for each in self._contacts:
             if shots.issuperset(each.pair):
-                for kind in each.creates:
-                    self._makers[kind] |= self._makers[each.first]
+                spent = min(each.counts - shots - each.creates, default=None)
+                for kind, (maker, need) in product(each.creates, list(self._makers[each.first].items())):
+                    self._makers[kind][maker] = Absence(spent) if spent else need
                 shots |= each.creates
         return shots | self.avatars
 
@@ -148,7 +167,7 @@ class Subgoals:
 
     def _regress(self, ways: Iterable[Way]) -> None:
         for way in list(ways):
-            wants: list[str | Need | None] = [*way.kinds, way.needs]
+            wants: list[Want | None] = [*way.kinds, way.needs]
             for want in wants:
                 if want and want not in self.providers:
                     self.providers[want] = self._ways(
@@ -176,7 +195,7 @@ class Subgoals:
         groups = (self.avatars | self.shots, self.moved[Phase.COLLISION] - spawned, spawned)
         return next((rank for rank, each in enumerate(groups) if kind in each), len(Manner))
 
-    def _stand_ins(self, kind: str, aim: str) -> dict[str, Need | None]:
+    def _stand_ins(self, kind: str, aim: str) -> dict[str, Need | Absence | None]:
         if kind == aim or kind in self.avatars:
             return {kind: None}
         if kind in self.shots:
@@ -205,9 +224,11 @@ class Subgoals:
         return _RISKED if stop.is_conditional else _OPENED if removers else WALL
 
 
-def _provides(contact: Contact, want: str | Need) -> bool:
+def _provides(contact: Contact, want: Want) -> bool:
     if isinstance(want, str):
         return want in contact.creates
+    if isinstance(want, Absence):
+        return want.kind in contact.removes and not contact.creates
     return not contact.creates and any(name == want.resource for _, name in contact.raises)
 
 
