@@ -33,6 +33,8 @@ nav:
       - episodes.md
       - explorer.md
       - validate.md
+      - repair.md
+      - player.md
       - compare.md
   - Causes:
       - compile.md

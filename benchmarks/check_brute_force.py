@@ -1,4 +1,4 @@
-"""Hold verdicts on tiny random levels against brute force over all actions and all outcomes of chance.
+"""Hold verdicts and dead ends on tiny random levels against brute force over all actions and all luck.
 
 Example: python benchmarks/check_brute_force.py --levels 300
 """
@@ -11,10 +11,11 @@ from pathlib import Path
 from random import Random
 
 import counterplay as cp
+from counterplay.planning.proofs import analyse
 from counterplay.validate import Budget, check_level
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
-from brute_force import TINY, contradiction, shortest_win, tiny_level  # type: ignore[import-not-found]
+from brute_force import TINY, contradiction, false_trap, shortest_win, tiny_level  # type: ignore[import-not-found]
 
 
 def main() -> int:
@@ -33,7 +34,13 @@ def main() -> int:
             model = rules.with_level_text(level)
             verdict = check_level(model, Budget(steps=200_000), measure=False)
             counts[verdict.winnable] += 1
-            if fault := contradiction(model, verdict, shortest_win(model, game.is_timed)):
+            shortest, (obstacles, traps) = shortest_win(model, game.is_timed), analyse(model)
+            counts["proofs"] += bool(obstacles)
+            counts["with traps"] += bool(traps)
+            fault = contradiction(model, verdict, shortest)
+            if shortest and (obstacles or (traps and false_trap(model, traps))):
+                fault = "a dead end has a win"
+            if fault:
                 counts["contradictions"] += 1
                 print(f"{name}: {fault}\n{level}")
         print(f"{name:10} {dict(counts)}", flush=True)

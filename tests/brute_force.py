@@ -177,7 +177,7 @@ def shortest_win(model, is_timed):
 
 
 def false_trap(model, traps):
-    """For a game without time: the boxes of a state that the traps call lost and that has a win, or None."""
+    """For a game without time: whether the traps call some state lost from which there is a win."""
     states, before, won = [model.run([]).states[0].snapshot()], defaultdict(set), set()
     numbers = {_key(states[0], False): 0}
     for number, state in enumerate(states):
@@ -193,13 +193,23 @@ def false_trap(model, traps):
     while pending:
         pending += (new := before[pending.pop()] - won)
         won |= new
-    for state, trap in product((states[each] for each in won), traps):
-        block = state.world.values["block"]
-        places = [each.values["position"] for each in (*state.groups["avatar"], *state.groups[trap.kind])]
-        (x, y), *cells = [(x // block, y // block) for x, y in places]
-        if sum(trap.places[row, column, y, x] for column, row in cells) >= trap.fatal:
-            return cells
-    return None
+    return any(is_trapped(states[each], traps) for each in won)
+
+
+def is_trapped(state, traps):
+    block = state.world.values["block"]
+    for trap in traps:
+        rows, columns = trap.places.shape[:2]
+        sprites = (*state.groups["avatar"], *state.groups[trap.kind])
+        (x, y), *cells = [(x // block, y // block) for x, y in (each.values["position"] for each in sprites)]
+        inside = [(column, row) for column, row in cells if 0 <= column < columns and 0 <= row < rows]
+        if (
+            0 <= x < columns
+            and 0 <= y < rows
+            and sum(trap.places[row, column, y, x] for column, row in inside) >= trap.fatal
+        ):
+            return True
+    return False
 
 
 def _key(state, is_timed):

@@ -91,7 +91,7 @@ def test_dead_ends_prune_the_search():
     (trap,) = analyse(model).traps
     assert trap.places[1, 1].any()
     assert not trap.places[2, 2].any()
-    assert false_trap(model, [trap]) is None
+    assert not false_trap(model, [trap])
 
 
 def test_the_box_in_sokobans_corner(shared):

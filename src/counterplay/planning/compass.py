@@ -13,7 +13,7 @@ from counterplay.planning.kernel import tables as t
 from counterplay.planning.static.goals import Need
 from counterplay.planning.static.subgoals import DODGED, Absence, Manner, Subgoals, Want, Way
 
-_PROTECTED, _HELPER, _SUPPLY, _HEALTH = 16, 6, 6, 6
+_PROTECTED, _HELPER, _SUPPLY, _SCOURGE, _HEALTH = 16, 6, 6, -48, 6
 """Their worth, beside 3 for a unit of a resource."""
 _MOST_FIELD_BYTES = 2**22
 
@@ -48,7 +48,7 @@ class Compass:
             | dict.fromkeys(subgoals.supplies, _SUPPLY)
             | dict.fromkeys(subgoals.helpers, _HELPER)
         )
-        worths |= dict.fromkeys(subgoals.protected, _PROTECTED)
+        worths |= dict.fromkeys(subgoals.scourges, _SCOURGE) | dict.fromkeys(subgoals.protected, _PROTECTED)
         spans = {
             (t.AIMS, t.AIMS_END): [self._want(each.kind, each.ways, is_aim=True) for each in subgoals.aims],
             (t.GOALS, t.GOALS_END): [

@@ -5,8 +5,9 @@ wins in some imagined future; or from a short beam, and then only does the most 
 chance each move is first tried in many futures. The player never sees its episode's luck.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,8 +24,6 @@ from counterplay.planning.solver import Exhaustion, Solver, Win, trimmed
 
 _IMAGINATION = text_key("imagined luck")
 _STEPS_BEFORE_ANALYSIS = 600_000
-_SHARE_UNDER_CHANCE = 2
-"""A first plan will not last under chance, so it gets this much less."""
 _QUICK_SOLVE, _LEAST_EFFORT = 40_000, 100_000
 _MOST_EFFORT = 2
 """Times the first plan's steps. After a search of that size has failed, the solver is left alone."""
@@ -43,22 +42,28 @@ Foresight = Callable[[bytes, bytes], None]
 """Given a state and a plan, sets on the board what another player is expected to do."""
 
 
+class Plan(NamedTuple):
+    moves: bytes = b""
+    expected: np.ndarray = np.zeros((0, 2), np.int64)
+    """The cost and the place of the state before each move."""
+    wins: bool = False
+    made_at: int = 0
+
+
 @dataclass
 class Intent:
     """What the player carries from one tick of an episode to the next."""
 
-    plan: bytes = b""
-    expected: np.ndarray = field(default_factory=lambda: np.zeros((0, 2), np.int64))
-    """The cost and the place of the state before each of the plan's moves."""
-    wins: bool = False
-    made_at: int = 0
+    plan: Plan = Plan()  # noqa: RUF009 - it is a tuple
     waits: int = 0
     savings: int = 0
     """The steps that earlier ticks left unspent."""
     effort: int = _LEAST_EFFORT
-    """What the solver gets next."""
+    """What must be saved before the solver is asked again."""
+    has_won: bool = False
+    """Whether the solver has ever found a win."""
     was_quick: bool = False
-    """Whether its last win took so little that it is worth asking again whenever a plan fails."""
+    """Whether its last search won so soon that it is worth asking whenever a plan fails."""
     least_cost: int = 2**62
     improved_at: int = 0
     analysis: Analysis | None = None
@@ -66,7 +71,11 @@ class Intent:
 
 
 def imagined_luck(state: bytes) -> int:
-    return mix(_IMAGINATION + read_word(state, records.TIME)) >> 2
+    return mix(_IMAGINATION + _tick_of(state)) >> 2
+
+
+def _tick_of(state: bytes) -> int:
+    return read_word(state, records.TIME)
 
 
 class Player:
@@ -77,22 +86,20 @@ class Player:
         self._lookout = Lookout(board)
         self._nil = int(board.moves[0]).to_bytes(board.players, "little")
         self._outlasts = board.guide.endures and board.has_chance
+        """No plan for so long would hold, so the solver is of no use."""
         self._most_effort = max(_MOST_EFFORT * steps, _LEAST_EFFORT)
         self._openings: dict[int, Intent] = {}
 
-    def opening(self, state: bytes, plan: bytes = b"") -> Intent:
-        """For the first state that it meets in an episode. A `plan` that is given is taken to win."""
-        board, intent = self._board, Intent(improved_at=read_word(state, records.TIME))
-        if plan or self._outlasts:
-            self._adopt(intent, self._future(state), plan, wins=not self._outlasts)
-            return intent
-        if (key := fingerprint_of(board, state)) not in self._openings:
+    def opening(self, state: bytes, moves: bytes = b"") -> Intent:
+        """For the first state that it meets in an episode. If `moves` are given, they are taken to win."""
+        intent = Intent(improved_at=_tick_of(state))
+        if moves or self._outlasts:
+            return replace(intent, plan=self._plan_of(self._future(state), moves, wins=not self._outlasts))
+        if (key := fingerprint_of(self._board, state)) not in self._openings:
             if len(self._openings) >= _MOST_OPENINGS:
                 self._openings.clear()
-            self._solve(
-                intent, state, max(self._steps // (_SHARE_UNDER_CHANCE if board.has_chance else 1), 1)
-            )
-            self._openings[key] = replace(intent, savings=0)
+            self._solve(intent, state, self._steps)
+            self._openings[key] = intent
         return replace(self._openings[key])
 
     def move(self, state: bytes, intent: Intent, foresee: Foresight | None = None) -> bytes:
@@ -100,17 +107,18 @@ class Player:
         if intent.is_lost:
             return self._nil
         board, before = self._board, self._board.steps
-        tick, future = read_word(state, records.TIME), self._future(state)
-        former, is_stuck = intent.plan, tick - intent.improved_at > _TICKS_TO_BE_STUCK
-        self._review(intent, future, tick)
-        if foresee and not intent.plan:
-            foresee(future, former)
-        self._plan(intent, state, future, is_stuck)
-        if board.has_chance and intent.plan and not (tick - intent.made_at) % _TICKS_TO_A_REVIEW:
-            self._hedge(intent, future, is_stuck and not self._outlasts)
-        move = (
-            self._safe_move(intent, future, tick) if board.has_chance and intent.plan else self._take(intent)
-        )
+        tick, future = _tick_of(state), self._future(state)
+        is_stuck = tick - intent.improved_at > _TICKS_TO_BE_STUCK and not self._outlasts
+        if not self._review(intent, future):
+            if foresee:
+                foresee(future, intent.plan.moves)
+            self._plan_afresh(intent, state, future, is_stuck)
+        if board.has_chance and intent.plan.moves:
+            if not (tick - intent.plan.made_at) % _TICKS_TO_A_REVIEW:
+                self._hedge(intent, future, is_stuck)
+            move = self._safe_move(intent, future)
+        else:
+            move = self._take(intent)
         intent.savings += self._steps_per_tick - (board.steps - before)
         return move
 
@@ -118,77 +126,45 @@ class Player:
         return self._board.reseeded(state, imagined_luck(state))
 
     def _take(self, intent: Intent) -> bytes:
-        players = self._board.players
-        move, intent.plan, intent.expected = intent.plan[:players], intent.plan[players:], intent.expected[1:]
-        intent.waits = 0
-        return move or self._nil
+        plan, players = intent.plan, self._board.players
+        intent.plan, intent.waits = plan._replace(moves=plan.moves[players:], expected=plan.expected[1:]), 0
+        return plan.moves[:players] or self._nil
 
-    def _survey(self, future: bytes, plan: bytes) -> np.ndarray:
-        self._board.steps += len(plan) // self._board.players
-        return Search.of_beam(self._board, future, Style(width=1, horizon=1), 0).survey(plan)
+    def _plan_of(self, future: bytes, moves: bytes, *, wins: bool = False) -> Plan:
+        self._board.steps += len(moves) // self._board.players
+        expected = Search.of_beam(self._board, future, Style(width=1, horizon=1), 0).survey(moves)
+        return Plan(moves, expected, wins, _tick_of(future))
 
-    def _adopt(self, intent: Intent, future: bytes, plan: bytes, *, wins: bool) -> None:
-        intent.plan, intent.expected, intent.wins = plan, self._survey(future, plan), wins and bool(plan)
-        intent.made_at = read_word(future, records.TIME)
-
-    def _review(self, intent: Intent, future: bytes, tick: int) -> None:
-        """Drop a plan that the world has left, or that is due to be made afresh."""
-        board, ((cost, place),) = self._board, self._survey(future, b"")
+    def _review(self, intent: Intent, future: bytes) -> bool:
+        """Note any progress. False if the world has left the plan, or it is due to be made afresh."""
+        board, plan, tick = self._board, intent.plan, _tick_of(future)
+        cost, place = self._plan_of(future, b"").expected[0]
         if cost < intent.least_cost:
             intent.least_cost, intent.improved_at = cost, tick
-        is_good = (
-            len(intent.expected) and place == intent.expected[0, 1] and cost <= intent.expected[0, 0] + _SLACK
-        )
-        if not intent.wins:
-            is_good = is_good and tick - intent.made_at < _TICKS_TO_A_REVIEW * (1 if board.has_chance else 3)
-        elif is_good and not board.has_chance and not tick % _TICKS_TO_A_REPLAY:
-            # An intervention can spoil a plan and leave no trace in the cost.
-            board.play(future, intent.plan)
-            is_good = board.is_won
-        if not is_good or not intent.plan:
-            intent.plan, intent.wins = b"", False
+        if not (plan.moves and len(plan.expected)):
+            return False
+        if place != plan.expected[0, 1] or cost > plan.expected[0, 0] + _SLACK:
+            return False
+        if not plan.wins:
+            return tick - plan.made_at < _TICKS_TO_A_REVIEW * (1 if board.has_chance else 3)
+        if board.has_chance or tick % _TICKS_TO_A_REPLAY:
+            return True
+        # An intervention can spoil a plan and leave no trace in the cost.
+        board.play(future, plan.moves)
+        return board.is_won
 
-    def _losses(self, futures: list[bytes], plan: bytes) -> list[bytes]:
-        """The futures in which a plan soon loses."""
-        board, lost = self._board, []
-        for each in futures:
-            board.play(each, plan[: _TICKS_IN_SIGHT * board.players])
-            lost += [each] * (board.is_over and not board.is_won)
-        return lost
-
-    def _hedge(self, intent: Intent, future: bytes, is_stuck: bool) -> None:
-        """A plan counts on the luck of one future. Where others defeat it, try plans made in those."""
-        board, luck = self._board, imagined_luck(future)
-        futures = [board.reseeded(future, luck + 1 + each) for each in range(_FUTURES)]
-        lost = self._losses(futures, intent.plan)
-        # A plan that wins is worth some risk, and so is any plan once caution has led nowhere.
-        if len(lost) <= (_FUTURES // 2 if is_stuck else _FUTURES // 4 if intent.wins else 0):
-            return
-        for each in lost[:_MOST_HEDGES]:
-            other = replace(intent)
-            self._look_ahead(other, each)
-            is_whole = len(other.plan) >= min(len(intent.plan), _TICKS_IN_SIGHT * board.players)
-            if is_whole and len(fewer := self._losses(futures, other.plan)) < len(lost):
-                lost = fewer
-                vars(intent).update(vars(other))
-            if not lost:
-                return
-
-    def _plan(self, intent: Intent, state: bytes, future: bytes, is_stuck: bool) -> None:
-        board = self._board
-        if intent.wins:
-            return
-        if not self._outlasts and not intent.plan:
-            if intent.was_quick and intent.savings > -_QUICK_SOLVE:
-                self._solve(intent, state, _QUICK_SOLVE)
-            elif (is_stuck or not board.has_chance) and intent.effort <= min(
-                intent.savings, self._most_effort
-            ):
-                self._solve(intent, state, intent.savings)
+    def _plan_afresh(self, intent: Intent, state: bytes, future: bytes, is_stuck: bool) -> None:
+        board, intent.plan = self._board, Plan()
+        affordable = min(intent.savings, self._most_effort)
+        needs_solver = is_stuck or not board.has_chance or not intent.has_won
+        if intent.was_quick and intent.savings > -_QUICK_SOLVE:
+            self._solve(intent, state, _QUICK_SOLVE)
+        elif needs_solver and not self._outlasts and intent.effort <= affordable:
+            self._solve(intent, state, affordable)
         # Where waiting changes nothing it costs nothing, and a move in the dark could spoil the level.
         can_wait = not (board.guide.is_restless or board.has_chance) and intent.savings < intent.effort
-        if not (intent.plan or can_wait or intent.is_lost):
-            self._look_ahead(intent, future)
+        if not (intent.plan.moves or can_wait or intent.is_lost):
+            intent.plan = self._look_ahead(future, intent.savings)
 
     def _solve(self, intent: Intent, state: bytes, steps: int) -> None:
         board, meter = self._board, Meter(Budget(steps=steps))
@@ -202,79 +178,77 @@ class Player:
         board.steps += meter.steps
         intent.was_quick = isinstance(result, Win) and meter.steps < _QUICK_SOLVE
         if isinstance(result, Win):
-            future, effort = board.reseeded(state, result.seed), max(meter.steps, _QUICK_SOLVE // 4)
-            plan = (
-                result.script
-                if result.is_shortest
-                else trimmed(board, future, result.script, min(effort, _QUICK_SOLVE))
-            )
-            self._adopt(intent, future, plan, wins=True)
+            future, moves = board.reseeded(state, result.seed), result.script
+            if not result.is_shortest:
+                moves = trimmed(board, future, moves, min(max(meter.steps, _QUICK_SOLVE // 4), _QUICK_SOLVE))
+            intent.plan, intent.has_won = self._plan_of(future, moves, wins=True), True
             intent.effort = max(2 * meter.steps, _LEAST_EFFORT)
         else:
             # The exhaustive search does not try what another player could do.
-            intent.is_lost |= isinstance(result, Exhaustion) and not any(
-                each.is_drawn for each in board.edits
-            )
+            has_rival = any(each.is_drawn for each in board.edits)
+            intent.is_lost |= isinstance(result, Exhaustion) and not has_rival
             intent.effort = max(intent.effort, steps + steps // 2)
 
-    def _look_ahead(self, intent: Intent, future: bytes, barred: int = 0) -> None:
-        """Plan by a short beam; and by wider ones, if it can afford them, while they end badly."""
-        board, luck, best = self._board, imagined_luck(future), None
-        stride = board.stride(future)
-        for width, horizon in _BEAMS:
-            if best and width * horizon * len(board.moves) > intent.savings // 2:
+    def _look_ahead(self, future: bytes, savings: int, barred: int = 0) -> Plan:
+        """A plan by a short beam; or by a wider one, if that is affordable and the first ends badly."""
+        board, best = self._board, Plan()
+        style = Style(stride=board.stride(future), barred=barred, fear=_FEAR * board.has_chance)
+        for attempt, (width, horizon) in enumerate(_BEAMS):
+            if attempt and width * horizon * len(board.moves) > savings // 2:
                 break
-            style = Style(
-                width=width, horizon=horizon, stride=stride, barred=barred, fear=_FEAR * board.has_chance
+            search = Search.of_beam(
+                board, future, replace(style, width=width, horizon=horizon), imagined_luck(future)
             )
-            search = Search.of_beam(board, future, style, luck)
             board.steps += search.advance(2**62)
-            found = Intent()
-            self._adopt(found, future, search.script(), wins=False)
+            plan = self._plan_of(future, search.script())
             if search.status == t.WON:
-                best = (0, 0), found
+                return plan
+            survives = len(plan.moves) >= horizon * board.players
+            best = plan if survives or len(plan.moves) > len(best.moves) else best
+            if survives and (attempt or plan.expected[-1, 0] - plan.expected[0, 0] < _SETBACK):
                 break
-            shortfall = (
-                max(horizon - len(found.plan) // board.players, 0),
-                found.expected[-1, 0] - found.expected[0, 0],
-            )
-            best = (
-                (shortfall, found)
-                if not best or not shortfall[0] or len(found.plan) > len(best[1].plan)
-                else best
-            )
-            if not shortfall[0] and shortfall[1] < _SETBACK:
-                break
-        assert best
-        intent.plan, intent.expected, intent.made_at, intent.wins = (
-            best[1].plan,
-            best[1].expected,
-            best[1].made_at,
-            False,
-        )
+        return best
 
-    def _safe_move(self, intent: Intent, future: bytes, tick: int) -> bytes:
+    def _losses(self, futures: list[bytes], plan: Plan) -> list[bytes]:
+        """The futures in which a plan soon loses."""
+        board, lost = self._board, []
+        for each in futures:
+            board.play(each, plan.moves[: _TICKS_IN_SIGHT * board.players])
+            lost += [each] * (board.is_over and not board.is_won)
+        return lost
+
+    def _hedge(self, intent: Intent, future: bytes, is_stuck: bool) -> None:
+        """A plan counts on the luck of one future. Where others defeat it, try plans made in those."""
+        board, luck = self._board, imagined_luck(future)
+        futures = [board.reseeded(future, luck + 1 + each) for each in range(_FUTURES)]
+        lost = self._losses(futures, intent.plan)
+        # A plan that wins is worth some risk, and so is any plan once caution has led nowhere.
+        if len(lost) <= (_FUTURES // 2 if is_stuck else _FUTURES // 4 if intent.plan.wins else 0):
+            return
+        for each in lost[:_MOST_HEDGES]:
+            other = self._look_ahead(each, intent.savings)
+            is_whole = len(other.moves) >= min(len(intent.plan.moves), _TICKS_IN_SIGHT * board.players)
+            if is_whole and len(fewer := self._losses(futures, other)) < len(lost):
+                intent.plan, lost = other, fewer
+            if not lost:
+                return
+
+    def _safe_move(self, intent: Intent, future: bytes) -> bytes:
         """The plan's move, unless another is clearly safer. The longer it is stuck, the more it dares."""
-        board, moves = self._board, self._board.moves.tolist()
-        planned = int.from_bytes(intent.plan[: board.players], "little")
-        patience = 0 if self._outlasts else (tick - intent.improved_at) // _TICKS_TO_BE_STUCK
-        tolerance = _TOLERANCE + _TOLERANCE_WHEN_STUCK * patience
-        (own,) = self._lookout.risks(future, [planned], imagined_luck(future))
+        board, moves, luck = self._board, self._board.moves.tolist(), imagined_luck(future)
+        impatience = 0 if self._outlasts else (_tick_of(future) - intent.improved_at) // _TICKS_TO_BE_STUCK
+        tolerance = _TOLERANCE + _TOLERANCE_WHEN_STUCK * impatience
+        planned = int.from_bytes(intent.plan.moves[: board.players], "little")
+        (own,) = self._lookout.risks(future, [planned], luck)
         if own <= tolerance:
             return self._take(intent)
-        risks = self._lookout.risks(future, moves, imagined_luck(future))
+        risks = self._lookout.risks(future, moves, luck)
         if own <= (limit := min(risks) + tolerance):
             return self._take(intent)
-        if intent.wins and risks[0] <= limit and intent.waits < _MOST_WAITS:
+        if intent.plan.wins and risks[0] <= limit and intent.waits < _MOST_WAITS:
             intent.waits += 1
             return self._nil
-        self._look_ahead(intent, future, barred=_bits(risks, limit))
-        return (
-            self._take(intent)
-            if intent.plan
-            else moves[risks.index(min(risks))].to_bytes(board.players, "little")
-        )
-
-
-def _bits(risks: Sequence[float], limit: float) -> int:
-    return sum(1 << index for index, risk in enumerate(risks[:63]) if risk > limit)
+        barred = sum(1 << index for index, risk in enumerate(risks[:63]) if risk > limit)
+        intent.plan = self._look_ahead(future, intent.savings, barred)
+        safest = moves[risks.index(min(risks))].to_bytes(board.players, "little")
+        return self._take(intent) if intent.plan.moves else safest

@@ -4,7 +4,7 @@ import threading
 from functools import partial
 from typing import Any
 
-from counterplay.engine.actions import Action, require_player
+from counterplay.engine.actions import Action, action_code, require_player
 from counterplay.engine.policies import AnyPolicy, is_random
 from counterplay.engine.simulator import Simulator
 from counterplay.engine.state import State
@@ -15,7 +15,7 @@ from counterplay.planning.budget import Budget
 from counterplay.planning.player import Intent, Player
 from counterplay.planning.rivals import Rival
 
-DEFAULT_STEPS, DEFAULT_STEPS_PER_TICK = 2_000_000, 10_000
+DEFAULT_STEPS, DEFAULT_STEPS_PER_TICK = 1_000_000, 10_000
 _MOST_REMEMBERED = 20_000
 
 
@@ -84,6 +84,8 @@ class _Seat:
 
     def move(self, state: State) -> bytes:
         board, rival, foresee = self._board, self._rival, None
+        if state.ended or state.is_faulted:
+            return bytes([action_code("NIL")]) * board.players
         if rival and rival.can_be_foreseen:
             board.context.change(board.edits)
             foresee = partial(rival.foresee, board, state)

@@ -7,7 +7,6 @@ win is left, so nothing here needs to know what a termination means.
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from itertools import combinations
 from typing import NamedTuple
 
@@ -20,7 +19,7 @@ from counterplay.ir.roles import Role
 from counterplay.planning.static import goals
 from counterplay.planning.static.abstract_interpreter import AbstractRun, is_own_box
 from counterplay.planning.static.arguments import Bound, listed
-from counterplay.planning.static.focus import Focus, LostTrackError, OverworkedError, Piece, Pieces
+from counterplay.planning.static.focus import Focus, LostTrackError, Piece, Pieces
 from counterplay.planning.static.pushing import Graph
 from counterplay.planning.static.regions import Boxes, Cell, cells_under
 from counterplay.planning.static.relevance import Relevance
@@ -30,6 +29,7 @@ from counterplay.planning.static.supplies import Supplies
 
 _MOST_PIECES, _MOST_IN_A_GROUP, _MOST_NAMED = 40, 4, 4
 _NEAR = 2
+_MOST_WORK, _MOST_WORK_ON_GROUPS = 250_000, 25_000
 _MOST_CELLS = 2_500
 
 
@@ -72,7 +72,7 @@ class DeadEnds:
         """The kinds that are moved, but only so far."""
         self.traps: list[Traps] = []
         self._count_supplies()
-        with suppress(OverworkedError):
+        with self._focus.for_at_most(_MOST_WORK):
             self._follow_pushed_sprites()
         self._find_unreachable()
 
@@ -170,7 +170,8 @@ class DeadEnds:
                 if is_whole and math.prod(self._size) <= _MOST_CELLS:
                     self.traps.append(Traps(kind, fatal, self._places(graph, stuck, kind)))
                 if fatal == 1:
-                    self._follow_groups(avatar, own)
+                    with self._focus.for_at_most(_MOST_WORK_ON_GROUPS):
+                        self._follow_groups(avatar, own)
 
     def _tell_trap(self, piece: Piece, later: set[Piece]) -> str:
         cells = sorted({self._cell(each.position) for each in later} - {self._cell(piece.position)})

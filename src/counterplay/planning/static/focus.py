@@ -7,6 +7,7 @@ outcomes include all that real play can give, and more.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from counterplay._support.interruption import stop_if_abandoned
@@ -21,7 +22,6 @@ from counterplay.planning.static.regions import Boxes, Cell, cells_under
 from counterplay.planning.static.relevance import Relevance
 from counterplay.planning.static.slicing import Slice, tick_statements
 
-_MOST_WORK = 250_000
 _POSE = (Role.POSITION, Role.SIZE, Role.LAST_POSITION, Role.LAST_SIZE, Role.ORIENTATION, Role.SPEED)
 _EXISTENCE = (Role.ALIVE, Role.PRESENT, Role.ID)
 _LONGEST_CLOCK = 3
@@ -33,6 +33,7 @@ _Key = tuple[int, str] | ir.Local
 _Facts = dict[_Key, ir.Value]
 """What is known on one way through a tick: of locals, and of the fields of each followed sprite, which has a
 number. Whatever is missing or None is unknown."""
+_Frozen = frozenset[tuple[_Key, ir.Value]]
 
 
 class Piece(NamedTuple):
@@ -58,8 +59,8 @@ class LostTrackError(Exception):
     """A followed sprite may be anywhere, or may have been copied."""
 
 
-class OverworkedError(Exception):
-    pass
+class _OverworkedError(Exception):
+    """The analysis has had all the time that it is worth."""
 
 
 class Focus:
@@ -69,7 +70,8 @@ class Focus:
         self, possible: AbstractRun, relevance: Relevance, start: Snapshot, avatars: set[str]
     ) -> None:
         self._possible, self._relevance, self._avatars = possible, relevance, avatars
-        self._program, self._block, self.work = possible.program, start.world.values["block"], 0
+        self._program, self._block = possible.program, start.world.values["block"]
+        self._work, self._most_work = 0, 0
         running = list(filter(possible.can_run, tick_statements(self._program)))
         self._written = {ir.slot_of(each) for each in running if isinstance(each, ir.Store)}
         self._constants = {
@@ -84,12 +86,21 @@ class Focus:
         self._still: dict[str, tuple[Boxes, dict[tuple[Cell, Cell], list[Record]]]] = {}
         self._bodies: dict[frozenset[str], list[tuple[ir.Block, bool]]] = {}
         self._ticks: dict[tuple[Pieces, int], Tick | None] = {}
-        self._procedures: dict[
-            object, tuple[list[frozenset[tuple[_Key, ir.Value]]], set[tuple[str, Cell]]]
-        ] = {}
+        self._procedures: dict[object, tuple[list[_Frozen], set[tuple[str, Cell]]]] = {}
+        """How a procedure can end, and the footprint on the way, by the facts that it starts with."""
         self._footprint: set[tuple[str, Cell]] = set()
         self._has_avatar, self._width = False, 0
         self._outputs: dict[int, set[ir.Local] | None] = {}
+
+    @contextmanager
+    def for_at_most(self, statements: int) -> Iterator[None]:
+        """A block that would run more of them than this is left where it has got to."""
+        outer, self._most_work = self._most_work, self._work + statements
+        try:
+            with suppress(_OverworkedError):
+                yield
+        finally:
+            self._most_work = outer
 
     def family(self, kinds: Iterable[str]) -> frozenset[str]:
         """With all that they can become, or come from."""
@@ -201,9 +212,9 @@ class Focus:
 
     def _run(self, block: ir.Block, ways: list[_Facts]) -> list[_Facts]:
         """It may change the facts that it is given."""
-        self.work += len(block) * len(ways)
-        if self.work > _MOST_WORK:
-            raise OverworkedError
+        self._work += len(block) * len(ways)
+        if self._work > self._most_work:
+            raise _OverworkedError
         for statement in block:
             if isinstance(statement, ir.Assign):
                 for facts in ways:
@@ -238,7 +249,8 @@ class Focus:
         return [facts]
 
     def _store(self, store: ir.Store, facts: _Facts) -> None:
-        owner = facts[store.sprite] if store.sprite else _WORLD
+        if (owner := facts.get(store.sprite) if store.sprite else _WORLD) is None:
+            raise LostTrackError
         if isinstance(owner, int):
             facts[owner, store.field.name] = self._value(store.value, facts)
             if store.field in (ir.POSITION, ir.SIZE):
@@ -354,7 +366,7 @@ class Focus:
                 return self._repeat(sprite, body, [each for each, _ in turns] + [_BLURRED] * is_blurred, ways)
         else:
             orders = [turns]
-        is_blurred = is_blurred and not self._is_private(sprite, body, ways[0])
+        is_blurred = is_blurred and not all(self._is_private(sprite, body, each) for each in ways)
         starts, ends = self._repeat(sprite, body, [_BLURRED], ways) if is_blurred else ways, []
         for order in orders:
             found = starts
@@ -410,11 +422,11 @@ class Focus:
             name = expression.field.name
             if not expression.sprite:
                 return facts.get((_WORLD, name), self._constants.get(name))
-            if isinstance(owner := facts[expression.sprite], int):
+            if isinstance(owner := facts.get(expression.sprite), int):
                 return facts.get((owner, name))
             return (
                 None
-                if owner is _BLURRED or (owner.kind, name) in self._written or name == Role.ID
+                if owner in (None, _BLURRED) or (owner.kind, name) in self._written or name == Role.ID
                 else owner.values[name]
             )
         if isinstance(expression, ir.Const):
@@ -443,7 +455,7 @@ def _reads_action(body: ir.Block) -> bool:
     return any(is_world_field(each, Role.ACTION) for each in leaves)
 
 
-def _without_locals(facts: _Facts) -> frozenset[tuple[_Key, ir.Value]]:
+def _without_locals(facts: _Facts) -> _Frozen:
     return frozenset(each for each in facts.items() if type(each[0]) is tuple)
 
 

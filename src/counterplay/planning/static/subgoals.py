@@ -93,6 +93,12 @@ class Subgoals:
         self._regress(way for each in self.aims for way in each.ways)
 
     @property
+    def scourges(self) -> set[str]:
+        """The hazards that collisions make, and that none removes."""
+        removed = {kind for each in self._contacts for kind in each.removes}
+        return self.created[Phase.COLLISION].intersection(self.hazards) - removed
+
+    @property
     def supplies(self) -> set[str]:
         """The kinds that give a resource which the win needs, and of which no more are made."""
         ways = (way for want, each in self.providers.items() if isinstance(want, Need) for way in each)
