@@ -24,7 +24,8 @@ demo: install
 	$(BIN)/counterplay whatif out/episode.json --do 'pacer.speed=0.1@0..' -o out/whatif.gif
 	$(BIN)/counterplay explore out/episode.json -o out/explorer.html
 	$(BIN)/counterplay bench heist 0
-	@echo "The graph, the animations and the explorer are in out/."
+	$(BIN)/counterplay learn heist 0 -o out/theory.txt --plot out/learning.svg
+	@echo "The graph, the animations, the explorer and the theory that won heist are in out/."
 
 docs: install
 	$(BIN)/mkdocs build --strict --quiet

@@ -12,7 +12,9 @@ from counterplay._support.progress import Progress
 from counterplay.agent.environment import Environment
 from counterplay.agent.loop import Measure, play
 from counterplay.agent.run import Run
-from counterplay.agent.settings import AGENTS, AgentError, Settings
+from counterplay.agent.settings import AGENTS, LEARNER, AgentError, Settings
+from counterplay.agent.vgdl.environment import VgdlGame
+from counterplay.agent.vgdl.theories import play_learner
 from counterplay.llm import LanguageModel
 from counterplay.llm.embedding import DEFAULT_EMBEDDER, Embedder, embedder_beside
 
@@ -52,11 +54,14 @@ def compare(
 ) -> list[Standing]:
     """Play each game `runs` times with each agent. With a `log` folder, a stopped comparison resumes.
 
-    `measures` holds, by game, the `measure` of `play`.
+    `measures` holds, by game, the `measure` of `play`. The agent `learner` plays VGDL games, with no log.
     """
     if runs < 1:
         raise AgentError("a comparison needs at least one run")
-    each_agent = [replace(settings or Settings(), agent=agent) for agent in dict.fromkeys(agents)]
+    settings = settings or Settings()
+    each_agent = {agent: settings if agent == LEARNER else replace(settings, agent=agent) for agent in agents}
+    if LEARNER in agents and (others := [name for name in games if not isinstance(games[name], VgdlGame)]):
+        raise AgentError(f"the learner plays only VGDL games, and {others[0]} is not one")
     embedder = embedder_beside(brain, embedder)
     standings: list[Standing] = []
     played: list[Run] = []
@@ -66,19 +71,23 @@ def compare(
             progress(len(standings) * runs + len(played), len(games) * len(each_agent) * runs)
 
     for name, environment in games.items():
-        for own in each_agent:
+        for agent, own in each_agent.items():
             played.clear()
             for number in range(runs):
+                seeded, measure = replace(own, seed=own.seed + number), (measures or {}).get(name)
+                if agent == LEARNER and isinstance(environment, VgdlGame):
+                    played.append(play_learner(environment, seeded, measure, report))
+                    continue
                 run = play(
                     environment,
                     brain,
-                    replace(own, seed=own.seed + number),
-                    log=log and Path(log, quote(name, safe=""), own.agent, str(number + 1)),
+                    seeded,
+                    log=log and Path(log, quote(name, safe=""), agent, str(number + 1)),
                     embedder=embedder,
                     count_tokens=count_tokens,
-                    measure=(measures or {}).get(name),
+                    measure=measure,
                     progress=report,
                 )
                 played.append(run)
-            standings.append(Standing(name, own.agent, tuple(played)))
+            standings.append(Standing(name, agent, tuple(played)))
     return standings

@@ -8,6 +8,7 @@ from statistics import fmean
 from counterplay._support.plots import new_figure, require_plot_path, save_figure
 from counterplay.agent.comparison import Standing
 from counterplay.agent.run import Run
+from counterplay.agent.settings import LEARNER
 
 _PANELS_PER_ROW = 3
 
@@ -30,9 +31,8 @@ def plot_standings(standings: Sequence[Standing], path: Path) -> None:
             panel.step(steps, means, where="post", label=standing.agent, linewidth=width, linestyle=style)
         panel.set_ylim(top=1.05)
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside right center")
-    figure.suptitle(
-        f"Mean of {len(standings[0].runs)} runs. Brain: {standings[0].runs[0].brain}", parse_math=False
-    )
+    brain = next((each for each in standings if each.agent != LEARNER), standings[0]).runs[0].brain
+    figure.suptitle(f"Mean of {len(standings[0].runs)} runs. Brain: {brain}", parse_math=False)
     save_figure(figure, path)
 
 

@@ -7,6 +7,8 @@ from counterplay.errors import CounterplayError
 GRAPH_AGENTS = ("ariadne", "no-episodes", "no-exploration", "no-retrieval")
 BASELINES = ("full-history", "summary", "rag", "simulacra", "reflexion")
 AGENTS = GRAPH_AGENTS + BASELINES
+LEARNER = "learner"
+"""Not one of Ariadne's kind: it learns a VGDL game's rules from frames, with no language model."""
 
 _SMALLEST_BUDGET = 200
 

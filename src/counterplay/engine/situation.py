@@ -22,6 +22,13 @@ _GIVEN_BY_THE_LEVEL = {Role.POSITION, Role.SIZE, Role.ID, Role.LINEAGE, Role.ALI
 _NEVER = 2**30
 
 
+class _HastyArena(Arena):
+    """Plays on whatever code the game already has."""
+
+    def optimise(self, *, holding: bool = False) -> None:
+        pass
+
+
 class Situation(Simulator):
     """For one player. `start` is its state, from which searches and scripts can go on."""
 
@@ -33,13 +40,16 @@ class Situation(Simulator):
         world: Values,
         actions: Sequence[str],
         timers: Sequence[int | None] = (),
+        *,
+        long_work: bool = True,
     ) -> None:
         """`size` is the columns, the rows and the pixels of a cell. Each sprite has a `kind`, an `id` and a
-        `position`. `timers` says when each timed rule is next due."""
+        `position`. `timers` says when each timed rule is next due. Only `long_work` waits for the optimiser.
+        """
         super().__init__(compiled, None)
         self._actions, by_lineage = tuple(actions), {each["id"] + 1: each for each in sprites}
         placements = [self._placed(each, lineage, *size) for lineage, each in by_lineage.items()]
-        self._arena = Arena(self.machine, Plan(*size, placements, 0))
+        self._arena = (Arena if long_work else _HastyArena)(self.machine, Plan(*size, placements, 0))
         compiled.raise_fault(self._arena.template)
         self._arena.offer_actions([[ACTIONS.index(name) for name in actions]])
         data, layout = bytearray(self._arena.template), self.machine.layout
@@ -80,7 +90,7 @@ class Situation(Simulator):
         return (self._actions,)
 
     def after(self, scripts: Iterable[bytes], seed: int) -> list[bytes]:
-        """The state that each script of action codes leads to, without waiting for the optimiser."""
+        """The state that each script of action codes leads to."""
         context, worlds, states = Context(self._arena, long_work=False), Worlds(self.machine, 1), []
         for script in scripts:
             worlds.load(0, self.start)

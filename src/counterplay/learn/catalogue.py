@@ -69,7 +69,14 @@ def _described(library: Library, signature: Signature) -> Effect | None:
     parameters = [
         signature.parameters[key] for key in own_parameters(mechanism) if key not in signature.unread
     ]
-    needed, optional = (tuple(each for each in parameters if each.required == flag) for flag in (True, False))
+    needed, optional = (
+        tuple(
+            each
+            for each in parameters
+            if (each.required or (each.creates and each.default is not None)) == flag
+        )
+        for flag in (True, False)
+    )
     goods = resource_class(library) or library.still
     types = dict.fromkeys((FIRST, SECOND, OTHER, _NEW), library.still) | {_GOODS: goods}
     types[FIRST] = goods if signature.collects else library.still
@@ -114,8 +121,11 @@ def _writes(runnable: Runnable) -> Iterator[tuple[str, Aspect]]:
 def pointers(library: Library, name: str) -> list[str]:
     """The parameters by which a class that stands still names a type that it does not create."""
     mechanism = library.dialect.mechanisms.sprite_classes[name]
-    own = own_parameters(mechanism).values() if mechanism.defaults.get("is_static") else ()
-    return [each.name for each in own if each.kind is Holds.TYPE and not each.creates]
+    shared = library.vocabulary.sprite_classes[name].parameters if mechanism.defaults.get("portal") else {}
+    parameters = (
+        {**own_parameters(mechanism), **shared}.values() if mechanism.defaults.get("is_static") else ()
+    )
+    return [each.name for each in parameters if each.kind is Holds.TYPE and not each.creates][:1]
 
 
 def resource_class(library: Library) -> Clause | None:

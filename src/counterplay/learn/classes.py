@@ -14,7 +14,7 @@ from counterplay.ir.roles import Role
 from counterplay.learn.casting import avatar_in
 from counterplay.learn.clues import CHANCES, Clues, spread
 from counterplay.learn.history import Tick, Track
-from counterplay.learn.library import FAILURES, Library, own_parameters
+from counterplay.learn.library import FAILURES, Library, own_parameters, sort_of
 from counterplay.learn.syntax import DIRECTION_NAMES
 from counterplay.learn.theory import Clause, Named, Theory
 from counterplay.learn.tracking import Follower, Habitat, Turn, first_belief
@@ -71,7 +71,11 @@ def starting(signature: Signature, starts: Mapping[str, Any]) -> Clause | None:
     for variable, value in starts.items():
         parameter = signature.parameters.get(STARTS_AS[variable])
         default = parameter and parameter.default
-        if parameter and value != ((default.x, default.y) if isinstance(default, Vector) else default):
+        if (
+            parameter
+            and value != ((default.x, default.y) if isinstance(default, Vector) else default)
+            and (default is not None or value != (0, 0))
+        ):
             if variable == Role.ORIENTATION and value not in DIRECTION_NAMES:
                 return None
             values[parameter.name] = value
@@ -136,12 +140,13 @@ class ClassSearch:
                     break
         return list(sample.items()) or [(each, min(each.length, 4)) for each in tracks[:2]]
 
-    def run(self, incumbent: Guess | None = None) -> ClassFit:
+    def run(self, incumbent: Guess | None = None, is_settled: bool = False) -> ClassFit:
+        """A settled incumbent has only its parameters looked at."""
         clues = self._clues
         if incumbent and self._suits(self._classes[incumbent.clause.name]):
             self._race(incumbent)
         finalists = []
-        for opening in sorted(self._openings(), key=self._prior):
+        for opening in () if is_settled and self._best else sorted(self._openings(), key=self._prior):
             finalists.append(self._improved(self._race(opening), is_thorough=False))
             if self._best and not self._is_lively and not clues.lifetime:
                 break
@@ -156,6 +161,9 @@ class ClassSearch:
         leaders = {round(each.surprise, 3): each for each in sorted(finalists, key=lambda each: -each.cost)}
         for each in sorted(leaders.values(), key=lambda each: each.cost)[: _FINALISTS * self._is_lively]:
             self._improved(each, is_thorough=True)
+        # The shortest class is worth a thorough look even if it started badly.
+        for each in finalists[: self._is_lively]:
+            self._improved(each, is_thorough=True)
         best = self._improved(self._best, is_thorough=self._is_lively)
         rivals, ticks = self._rivals(best), sum(length for _, length in self._sample)
         guess = self._with_exact_odds(best.guess)
@@ -165,7 +173,7 @@ class ClassSearch:
         """What is held under a type's name is of a resource's class, unless the type moves or creates."""
         is_held = self._kind in self._theory.resources
         is_in_keeping = signature.is_resource == is_held or (is_held and self._is_lively)
-        return signature.is_avatar == self._clues.is_avatar and is_in_keeping
+        return signature.is_avatar == self._clues.is_avatar and is_in_keeping and not signature.quirks.fatal
 
     def _openings(self) -> Iterator[Guess]:
         """Each class that could do what the type has been seen to do, with the types that it must name."""
@@ -176,7 +184,7 @@ class ClassSearch:
                 continue
             own = self._searched(name)
             needed = [each for each in own if each.required or each.name in signature.quirks.expected]
-            needed = needed or [each for each in own if each.creates and not signature.is_avatar][:1]
+            needed = needed or [each for each in own if each.kind is Holds.TYPE][:1]
             periods = clues.periods if self._is_lively else []
             for values in itertools.product(*(clues.values(each, 1, False) for each in needed)):
                 settings = dict(zip((each.name for each in needed), values, strict=True))
@@ -191,7 +199,9 @@ class ClassSearch:
         signature = self._classes[name]
         own = own_parameters(self._library.dialect.mechanisms.sprite_classes[name])
         found = [signature.parameters[key] for key in own if key not in signature.unread]
-        return [] if signature.is_resource else sorted(found, key=lambda each: each.kind is not Holds.REAL)
+        return (
+            [] if signature.is_resource else sorted(found, key=lambda each: sort_of(each) is not Holds.REAL)
+        )
 
     def _improved(self, result: Result, is_thorough: bool) -> Result:
         """One parameter at a time."""
@@ -241,7 +251,7 @@ class ClassSearch:
         cost += 1.5 * (clues.is_aimed and not mechanism.defaults.get("is_oriented"))
         cost += 4.0 * (clause.get(STARTS_AS[Role.SPEED]) == 0)
         cost -= 3.0 * self._classes[clause.name].is_resource
-        cost += 3.0 * bool(mechanism.defaults.get("physicstype"))
+        cost += 3.0 * bool(mechanism.defaults.get("physicstype") or mechanism.walks)
         if clues.is_avatar:
             cost -= 1.0 * (
                 clause.name == self._theory.types[self._theory.avatars[0]].name
@@ -307,7 +317,7 @@ class ClassSearch:
 
         The number of trials comes from running the class with a chance of 1.
         """
-        reals = [each.name for each in self._searched(guess.clause.name) if each.kind is Holds.REAL]
+        reals = [each.name for each in self._searched(guess.clause.name) if sort_of(each) is Holds.REAL]
         clues = self._clues
         births = sum(clues.brood[child] for child in guess.clause.names)
         if len(reals) != 1 or not births or guess.alone or not guess.clause.get(reals[0]):
@@ -335,16 +345,23 @@ class ClassSearch:
         return not acts and (self._classes[clause.name].is_resource or not own_parameters(mechanism))
 
     def _rivals(self, best: Result) -> tuple[Guess, ...]:
-        """Those that fit as well, and whose code is another's."""
+        """Those that fit as well, with other code and other types to name."""
         mechanisms = self._library.dialect.mechanisms.sprite_classes
-        functions, rivals = {mechanisms[best.guess.clause.name].function}, []
-        for each in sorted(self._results.values(), key=lambda each: each.cost):
-            function = mechanisms[each.guess.clause.name].function
+        chosen = [best]
+
+        def is_like(one: Clause, other: Clause) -> bool:
+            names_the_same = bool(one.names) and one.names == other.names
+            return names_the_same or mechanisms[one.name].function is mechanisms[other.name].function
+
+        for each in sorted(self._results.values(), key=lambda each: each.cost) if self._is_lively else ():
             is_close = each.surprise <= best.surprise + _RIVALRY and each.cost <= best.cost + 3 * _RIVALRY
-            if each.marks and is_close and function not in functions and self._is_lively:
-                functions.add(function)
-                rivals.append(each.guess)
-        return tuple(rivals[:3])
+            if (
+                each.marks
+                and is_close
+                and not any(is_like(each.guess.clause, old.guess.clause) for old in chosen)
+            ):
+                chosen.append(each)
+        return tuple(each.guess for each in chosen[1:4])
 
 
 def _oddness(chance: float) -> float:

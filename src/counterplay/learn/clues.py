@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from counterplay.ir.roles import Role
 from counterplay.learn.casting import Parentage, avatar_in, gap
 from counterplay.learn.history import History, Track
+from counterplay.learn.library import sort_of
 from counterplay.learn.theory import Named, named
 from counterplay.learn.tracking import Habitat
 from counterplay.vgdl.vocabulary import Kind as Holds
@@ -105,6 +106,12 @@ class Clues:
     @cached_property
     def lifetime(self) -> int | None:
         """An age at which its sprites die, and that none outlives."""
+        if (
+            not any(each.start or each.moves for each in self.tracks)
+            and self.kind not in self._parentage.offspring
+        ):
+            # Its age is then the time, and rules on timers compete with contacts to explain that.
+            return None
         oldest = max(each.length + (not each.end) for each in self.tracks)
         ages = [each.length for each in self.tracks if each.end]
         enough = 1 if all(each.start for each in self.tracks) else 2
@@ -168,7 +175,7 @@ class Clues:
 
     def values(self, parameter: Parameter, period: int, is_thorough: bool) -> list[Any]:
         """A thorough list adds round numbers to those that the tracks suggest."""
-        match parameter.kind:
+        match sort_of(parameter):
             case Holds.TYPE | Holds.TYPES if parameter.creates:
                 all_of_them = [Named(self.offspring)] if len(self.offspring) > 1 else []
                 is_a_choice = parameter.kind is Holds.TYPES and not self.is_avatar

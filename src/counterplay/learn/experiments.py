@@ -1,26 +1,29 @@
 """What is worth trying: the contacts that have not been had, and what would tell rival theories apart."""
 
+import itertools
 import random
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from enum import Enum, auto
+from functools import cached_property
 
-from counterplay.engine.names import Names
 from counterplay.engine.situation import Situation
 from counterplay.engine.state import State
 from counterplay.learn.casting import avatar_in
 from counterplay.learn.catalogue import FIRST, SECOND, catalogue
 from counterplay.learn.classes import with_guess
 from counterplay.learn.frames import EDGE, Frame, Held
+from counterplay.learn.imagination import Imagined
 from counterplay.learn.induction import Conclusion, Induction
 from counterplay.learn.scenes import Aspect, Pair
 from counterplay.learn.theory import Rule, Theory, unordered
 from counterplay.mechanisms.kinds import ACTIONS
 
 _MOST_ATTEMPTS = 3
+_SETTLED_EVENTS, _MOST_RIVALS = 60, 5
 _SHARE_OF_GROUND = 0.3
-_SCRIPTS, _LONGEST_SCRIPT, _SEEDS = 60, 12, 3
+_SCRIPTS, _LONGEST_SCRIPT, _SEEDS = 30, 12, 3
 
 
 class Urgency(Enum):
@@ -81,6 +84,7 @@ class Contacts:
             for other in (*history.tracks, EDGE)
             if not (other in theory.avatars and (kind in theory.avatars or kind in self.movers))
             if other not in ground
+            or unordered(kind, other) in self._lethal
             or (kind in theory.avatars and theory.resources)
             or unordered(kind, other) not in conclusion.met
         ]
@@ -101,6 +105,19 @@ class Contacts:
             and self._urgency(pair, held) is urgency
         ]
 
+    @cached_property
+    def _confounded(self) -> set[Pair]:
+        """Where the avatar died once among several things, any of them may have been to blame."""
+        induction, found = self._induction, set[Pair]()
+        for rule in induction.search.theory.rules:
+            if (key := unordered(*rule.pair)) in self._lethal and induction.evidence.met[
+                key
+            ] < _MOST_ATTEMPTS:
+                found |= (
+                    {key} if any(unordered(*each.pair) != key for each in induction.rivals(rule)) else set()
+                )
+        return found
+
     def held(self, frame: Frame) -> Held:
         number = avatar_in(frame, self._conclusion.theory.avatars)
         return () if number is None else frame.sprites[number].held
@@ -114,6 +131,8 @@ class Contacts:
                 or (key in self._guessed and pair[0] not in self._conclusion.theory.avatars)
                 else Urgency.FIRST
             )
+        if key in self._confounded:
+            return Urgency.LAST_RESORT
         tried = [dict(each) for each in evidence.tried.get(key, ())]
         mosts = [(amount, max(each.get(name, 0) for each in tried)) for name, amount in held if tried]
         if not any(amount > most for amount, most in mosts):
@@ -140,12 +159,23 @@ def strangers(conclusion: Conclusion, frame: Frame) -> list[Pair]:
 
 def rival_theories(induction: Induction, theory: Theory) -> Iterator[tuple[object, Theory]]:
     """The theory with one line changed for a rival's, after that rival. The least alike come first."""
-    for kind, fit in induction.fits.items():
-        for guess in fit.rivals:
-            yield (kind, guess), with_guess(theory, kind, guess)
-    rivals = [(rule, rival) for rule in induction.search.theory.rules for rival in induction.rivals(rule)]
-    for rule, rival in sorted(rivals, key=lambda each: each[0].pair == each[1].pair):
-        yield rival, replace(theory, rules=tuple(rival if each == rule else each for each in theory.rules))
+    rules = induction.search.theory.rules
+    rivals = [(rule, rival) for rule in rules for rival in induction.rivals(rule)]
+
+    def replaced(is_same_pair: bool) -> Iterator[tuple[object, Theory]]:
+        for rule, rival in rivals:
+            if (rule.pair == rival.pair) == is_same_pair:
+                yield (
+                    rival,
+                    replace(theory, rules=tuple(rival if each == rule else each for each in theory.rules)),
+                )
+
+    yield from replaced(False)
+    # Any play at all soon shows the avatar's class, so that comes last.
+    for kind, fit in sorted(induction.fits.items(), key=lambda each: each[0] in theory.avatars):
+        if induction.history.events[kind] < _SETTLED_EVENTS:
+            yield from (((kind, guess), with_guess(theory, kind, guess)) for guess in fit.rivals)
+    yield from replaced(True)
 
 
 def scripts_for(actions: Sequence[str], chance: random.Random, openings: Sequence[bytes] = ()) -> list[bytes]:
@@ -159,21 +189,44 @@ def scripts_for(actions: Sequence[str], chance: random.Random, openings: Sequenc
 
 
 def telling(one: Situation, other: Situation, scripts: Sequence[bytes]) -> bytes | None:
-    """The first script after which the two theories have nothing in common, whatever the luck."""
-    seen: list[list[set[object]]] = [[set() for _ in scripts] for _ in (one, other)]
-    for situation, outcomes in zip((one, other), seen, strict=True):
-        for seed in range(_SEEDS):
-            for data, found in zip(situation.after(scripts, seed), outcomes, strict=True):
-                found.add(_appearance(situation, data))
-    return next(
-        (script for script, mine, theirs in zip(scripts, *seen, strict=True) if not mine & theirs), None
-    )
+    """The first script after which the two theories differ, under each of a few seeds that they share."""
+    # Either may have left out a type that none of its lines names.
+    idle = {each.kind for each in one.placements} ^ {each.kind for each in other.placements}
+    for seed in range(_SEEDS):
+        ends = zip(scripts, one.after(scripts, seed), other.after(scripts, seed), strict=True)
+        scripts = [
+            script
+            for script, mine, theirs in ends
+            if _appearance(one, mine, idle) != _appearance(other, theirs, idle)
+        ]
+    return next(iter(scripts), None)
 
 
-def _appearance(situation: Situation, data: bytes) -> object:
-    names: Names = situation.level_names
-    state = State(situation, data, names)
-    sprites: Mapping[object, int] = Counter(
-        (each.type, each.x, each.y, each.health, *each.resources.items()) for each in state.sprites
+def design(
+    induction: Induction, conclusion: Conclusion, frames: Sequence[Frame], scripts: Sequence[bytes]
+) -> tuple[int, bytes] | None:
+    """A start and a script. Where a contact has never been had, that it ends the game is a rival too."""
+    theory, library, actions = conclusion.theory, induction.library, induction.actions
+    own = Imagined(library, theory, is_whole=True)
+    rivals: Iterator[tuple[Imagined, Sequence[Pair]]] = (
+        (Imagined(library, each, is_whole=True), ()) for _, each in rival_theories(induction, theory)
     )
-    return frozenset(sprites.items()), state.scores, state.outcomes
+    untried = list(dict.fromkeys(pair for frame in frames for pair in strangers(conclusion, frame)))
+    probed = ((Imagined(library, theory, pairs, is_whole=True), pairs) for pairs in [untried] if pairs)
+    for other, wanted in itertools.chain(itertools.islice(rivals, _MOST_RIVALS), probed):
+        for index, frame in enumerate(frames):
+            if script := telling(
+                own.situated(frame, {}, actions), other.situated(frame, {}, actions, wanted), scripts
+            ):
+                return index, script
+    return None
+
+
+def _appearance(situation: Situation, data: bytes, idle: Collection[str]) -> object:
+    state = State(situation, data, situation.level_names)
+    sprites = Counter(
+        (each.type, each.x, each.y, each.health, *each.resources.items())
+        for each in state.sprites
+        if each.type not in idle
+    )
+    return sprites, state.scores, state.outcomes

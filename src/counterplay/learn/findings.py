@@ -44,6 +44,7 @@ class Findings:
 
 def findings_of(induction: Induction, conclusion: Conclusion, writer: Writer) -> Findings:
     theory, history, search = conclusion.theory, induction.history, induction.search
+    induction.forget_rivals()
     types = (
         Finding(
             writer.type(kind, clause),

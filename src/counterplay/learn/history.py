@@ -110,6 +110,16 @@ class History:
             self.counts[self._counted] = {min(times), max(times)}
         return tick
 
+    def appointments(self) -> set[int]:
+        """The ticks in which all the deaths of some type have fallen, as if by a timer."""
+        ends = ({each.end for each in tracks if each.end} for tracks in self.tracks.values())
+        return {times.pop() - 1 for times in ends if len(times) == 1}
+
+    def outlives(self, kind: str, time: int) -> bool:
+        """Whether a sprite of the type has lived through that tick."""
+        lasts = ((each.start, each.start + each.length - bool(each.end)) for each in self.tracks[kind])
+        return any(first <= time < last for first, last in lasts)
+
     def _welcome(self, frame: Frame, numbers: list[int]) -> None:
         for number in numbers:
             look = frame.sprites[number]

@@ -20,6 +20,7 @@ from counterplay.learn.writing import Writer
 from counterplay.mechanisms.dialect import Dialect
 from counterplay.mechanisms.parameters import Place
 
+_STEPS_WORTH_OPTIMISING = 120_000
 _TRY, _TRIED = Clause("tryContact"), Clause("ContactTried")
 
 
@@ -47,9 +48,16 @@ class Imagined:
         theory: Theory,
         pairs: Sequence[Pair] = (),
         movers: Mapping[str, Rule] | None = None,
+        *,
+        is_whole: bool = False,
     ) -> None:
-        """With `pairs`, any of them can be made to end the game: as a win, unless the theory has another."""
+        """With `pairs`, any of them can be made to end the game: as a win, unless the theory has another.
+
+        Types that no line names are left out of it, unless it is whole and something has happened to them.
+        """
         self._library, self.theory, self.pairs = library, theory, pairs
+        self.steps = 0
+        """The ticks that have been played in it, or are about to be."""
         dialect = _with_probes(library.dialect) if pairs else library.dialect
         theory = _probed(theory, pairs, movers or {}) if pairs else theory
         names = {name: name for name in theory.types}
@@ -69,7 +77,11 @@ class Imagined:
             for name in each.names
         ]
         self._cast = {*named, *theory.avatars, *(kind for rule in theory.rules for kind in rule.kinds)}
-        self._cast |= {kind for kind, clause in theory.types.items() if clause.names}
+        self._cast |= {
+            kind
+            for kind, clause in theory.types.items()
+            if clause.names or (is_whole and kind not in theory.scenery)
+        }
 
     def situated(
         self,
@@ -78,12 +90,18 @@ class Imagined:
         actions: Sequence[str],
         wanted: Collection[Pair] = (),
     ) -> Situation:
-        """`hidden` has the likeliest hidden variables of some sprites. Idle types are left out."""
+        """`hidden` has the likeliest hidden variables of some sprites."""
         world = {Role.TIME: frame.t, SCORE: frame.score}
         world |= {str(self._switches[pair]): self.pairs.index(pair) + 1 for pair in wanted}
         size = frame.width, frame.height, frame.block
         return Situation(
-            self.compiled, size, self._sprites(frame, hidden), world, actions, self._timers(frame.t)
+            self.compiled,
+            size,
+            self._sprites(frame, hidden),
+            world,
+            actions,
+            self._timers(frame.t),
+            long_work=self.steps > _STEPS_WORTH_OPTIMISING,
         )  # type: ignore[arg-type]
 
     def _sprites(self, frame: Frame, hidden: Mapping[int, Record]) -> Iterable[Record]:

@@ -5,19 +5,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from counterplay import vgdl
 from counterplay._support.interruption import stop_if_abandoned
 from counterplay._support.progress import Progress
 from counterplay.learn.analogy import Kinship
 from counterplay.learn.casting import Parentage, find_avatars
-from counterplay.learn.catalogue import catalogue, resource_class
+from counterplay.learn.catalogue import catalogue, pointers, resource_class
 from counterplay.learn.classes import ClassFit, ClassSearch, Guess, starting, with_guess
 from counterplay.learn.clues import Clues, commonest, spread
 from counterplay.learn.endings import EndingSearch, Moment, holds, is_win
+from counterplay.learn.frames import CLOCK
 from counterplay.learn.history import History
 from counterplay.learn.interactions import RuleSearch
-from counterplay.learn.library import Library, own_parameters
-from counterplay.learn.proposals import SCORE_CHANGE
+from counterplay.learn.library import Library
+from counterplay.learn.proposals import SCORE_CHANGE, TIMING
 from counterplay.learn.scanning import Evidence, Scanner
 from counterplay.learn.scenes import Aspect, Pair
 from counterplay.learn.theory import Clause, Rule, Theory, Types, unordered
@@ -25,10 +25,10 @@ from counterplay.mechanisms.dialect import Dialect
 
 _ROOMY_LIMITS = (2, 5, 10, 20, 50, 100, 200, 500, 1000, 10**4, 10**6, 2**31 - 1)
 _RESOURCE_LIMIT, _HEALTH_LIMIT = "limit", "limitHealthPoints"
+_SETTLING_EVENTS = 40
 _ENOUGH_EVENTS, _GROWTH, _GROWTH_IF_WRONG = 300, 5, 2.5
 _WORK_FOR_RECORDINGS = 24_000
 _FIRST_SCENES, _MOST_RIVALS = 16, 3
-_BARE_GAME = "BasicGame\n    SpriteSet\n        wall > Immovable\n"
 
 
 @dataclass(frozen=True)
@@ -54,10 +54,11 @@ class Induction:
         self.library, self.history, self.actions = Library(dialect), history or History(), actions
         self.fits: dict[str, ClassFit] = {}
         self.evidence = Evidence()
-        self.search = RuleSearch(self.library, Theory())
+        self.search = RuleSearch(self.library, Theory(), self.history)
         self.scanner: Scanner | None = None
         self._classes = Theory()
-        self._rivals: dict[tuple[Rule, int], list[Rule]] = {}
+        self._rivals: dict[Rule, list[Rule]] = {}
+        self._events_at: dict[str, int] = {}
         self._ceilings: dict[str, int] = {}
         self._fitted_at: dict[str, float] = {}
         self._scanned, self._taken = 0, (0, 0)
@@ -68,23 +69,6 @@ class Induction:
         return len(self.fits) < len(self.history.tracks) or len(self._classes.resources) < len(
             self.history.most_held
         )
-
-    @property
-    def has_fixed_block(self) -> bool:
-        """Whether a cell has another size than the dialect would give it, for some level's shape."""
-        game = vgdl.read_game(_BARE_GAME, self.library.vocabulary, lenient=True).value
-        for width, height, block in {
-            (each.first.width, each.first.height, each.first.block) for each in self.history.episodes
-        }:
-            level = (
-                game
-                and vgdl.read_level(
-                    "\n".join(["A".ljust(width, "w"), *["w" * width] * (height - 1)]), game, lenient=True
-                ).value
-            )
-            if level and level.block_size != block:
-                return True
-        return False
 
     def has_outlasted(self, conclusion: Conclusion) -> bool:
         """Whether the game has gone on past one of the theory's terminations."""
@@ -99,13 +83,20 @@ class Induction:
         )
 
     def rivals(self, rule: Rule) -> list[Rule]:
-        if (key := (rule, len(self.search.scenes_of(rule.pair)))) not in self._rivals:
-            self._rivals[key] = self.search.rivals(rule, _MOST_RIVALS)
-        return self._rivals[key]
+        if rule not in self._rivals:
+            self._rivals[rule] = self.search.rivals(rule, _MOST_RIVALS)
+        return self._rivals[rule]
+
+    def forget_rivals(self) -> None:
+        """They are costly to find, so they are kept until an episode ends, or until they are asked for."""
+        self._rivals = {}
+
+    def _wrong(self) -> set[str]:
+        return {each.kind for errors in self.search.blame.values() for each in errors}
 
     def stale(self) -> list[str]:
         """The types that are new, or of which much more has been seen since their class was chosen."""
-        wrong = {each.kind for verdict in self.search.verdicts.values() for each in verdict.errors}
+        wrong = self._wrong()
         return [
             kind
             for kind in self.history.tracks
@@ -135,6 +126,7 @@ class Induction:
         goods = resource_class(library) or library.still
         types |= {name: goods for name in history.most_held if name not in clues}
         theory = Theory(types, avatars=avatars, resources=tuple(history.most_held))
+        wrong = self._wrong()
         lone = [kind for kind in clues if history.most[kind] == 1]
         aimed = [kind for kind in clues if clues[kind].is_aimed]
         # A child's first update depends on who made it, so parents go first.
@@ -155,10 +147,19 @@ class Induction:
                 if kind in fit.guess.clause.names and kind in clues[each].offspring
             ]
             early = [True] if set(parents) & set(avatars) else [True, False] if parents else [False]
+            early = [False, True][: 1 + bool(parents)] if library.dialect.python else early
             search = ClassSearch(
                 library, theory, clues[kind], actions=self.actions, early=early, lone=lone, aimed=aimed
             )
-            self.fits[kind] = search.run(self.fits[kind].guess if kind in self.fits else None)
+            incumbent = self.fits[kind].guess if kind in self.fits else None
+            is_quiet = kind not in wrong and not (wrong | set(kinds)) & set(clues[kind].offspring) - set(
+                incumbent.clause.names if incumbent else ()
+            )
+            is_settled = (
+                is_quiet and self._events_at.get(kind, 0) >= _SETTLING_EVENTS and not clues[kind].lifetime
+            )
+            self.fits[kind] = search.run(incumbent, is_settled)
+            self._events_at[kind] = history.events[kind]
             self._fitted_at[kind] = self._news(kind)
             theory = theory.with_types({kind: self.fits[kind].guess.clause})
             if progress:
@@ -237,7 +238,7 @@ class Induction:
     def rescan(self) -> None:
         """Make the scenes anew, under the present classes."""
         self.evidence, self.scanner, self._scanned, self._taken = Evidence(), None, 0, (0, 0)
-        self.search = RuleSearch(self.library, self._retyped(self.search.theory))
+        self.search = RuleSearch(self.library, self._retyped(self.search.theory), self.history)
         self.scan()
 
     def _retyped(self, theory: Theory) -> Theory:
@@ -261,6 +262,11 @@ class Induction:
             if self.scanner:
                 self.scanner.learn_of(self._classes, self.fits)
         episodes = self.history.episodes
+        if self._scanned < len(episodes):
+            self.forget_rivals()
+            self.evidence.appointments = self.history.appointments()
+        timed = (rule.effect for rule in theory.rules if rule.second == CLOCK)
+        self.evidence.appointments.update(each.get(TIMING[0]) for each in timed)
         while True:
             if self.scanner:
                 stop_if_abandoned()
@@ -344,7 +350,11 @@ class Induction:
     def _exits(self, theory: Theory) -> dict[str, Clause]:
         """A lone, still sprite whose going wins the game gets the class that agents see as an exit."""
         classes = self.library.dialect.mechanisms.sprite_classes.values()
-        doors = [each.name for each in classes if each.defaults.get("portal") and not own_parameters(each)]
+        doors = [
+            each.name
+            for each in classes
+            if each.defaults.get("portal") and not pointers(self.library, each.name)
+        ]
         goals = (
             each.names[0]
             for each in theory.endings

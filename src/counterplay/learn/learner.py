@@ -5,16 +5,15 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from counterplay._support.progress import Progress
 from counterplay.errors import CounterplayError
-from counterplay.learn.experiments import rival_theories, scripts_for, telling
+from counterplay.learn.experiments import design, scripts_for
 from counterplay.learn.findings import Findings, findings_of, notes_on
 from counterplay.learn.frames import Frame, FrameError, FrameReader, PlainFrame
-from counterplay.learn.imagination import Imagined
 from counterplay.learn.induction import Conclusion, Induction
 from counterplay.learn.recordings import Recording
 from counterplay.learn.strategy import Strategy, wandering
-from counterplay.learn.writing import Legend, Writer
+from counterplay.learn.writing import Legend, Writer, header_for
+from counterplay.mechanisms.choosing import dialect_named
 from counterplay.mechanisms.dialect import Dialect
-from counterplay.mechanisms.gvgai import GVGAI
 from counterplay.mechanisms.kinds import ACTIONS
 
 _FIRST_LOOK = 16
@@ -38,20 +37,28 @@ class Learner:
         seed: The same seed and the same frames give the same play.
         dialect: Whose classes, effects and terminations the hypotheses are made of.
         experiments: If false it explores at random, and plans only once it has seen a win.
+        resigns: If false it never gives an episode up, for a world that cannot be restarted.
     """
 
     def __init__(
-        self, actions: Sequence[str], seed: int = 0, *, dialect: Dialect = GVGAI, experiments: bool = True
+        self,
+        actions: Sequence[str],
+        seed: int = 0,
+        *,
+        dialect: str | Dialect = "gvgai",
+        experiments: bool = True,
+        resigns: bool = True,
     ) -> None:
         if isinstance(actions, str) or not actions:
             raise CounterplayError(
                 "give the names of the player's actions as a list, such as ['LEFT', 'RIGHT', 'NIL']"
             )
+        dialect = dialect_named(dialect) if isinstance(dialect, str) else dialect
         self._spelling = {"NIL": "NIL"} | {_plain(each): each for each in actions}
         self._actions = [*(each for each in self._spelling if each != "NIL"), "NIL"]
         self._dialect, self._chance, self._reader = dialect, random.Random(seed), FrameReader()
         self._induction = Induction(dialect, self._actions)
-        self._strategy = Strategy(self._induction, self._actions, self._chance, experiments)
+        self._strategy = Strategy(self._induction, self._actions, self._chance, experiments, resigns)
         self._opening = list(_first_actions(self._actions, self._chance))
         self._action: str | None = None
         self._conclusion: Conclusion | None = None
@@ -153,9 +160,8 @@ class Learner:
             mapping = {
                 key: stack for key, stack in stacks if stack and set(stack) <= conclusion.theory.types.keys()
             }
-        blocks = {each.first.block for each in self._induction.history.episodes}
-        block = blocks.pop() if len(blocks) == 1 and self._induction.has_fixed_block else None
-        return self._writer(conclusion, names).text(mapping, block, notes_on(conclusion))
+        header = header_for(self._dialect, [each.first for each in self._induction.history.episodes])
+        return self._writer(conclusion, names).text(mapping, header, notes_on(conclusion))
 
     @property
     def levels(self) -> list[str]:
@@ -170,18 +176,17 @@ class Learner:
         return findings_of(self._induction, conclusion, self._writer(conclusion, names))
 
     def experiment(self, starts: Sequence[PlainFrame]) -> tuple[int, list[str]] | None:
-        """Which of these first frames, and which actions from it, would tell the theory from a rival."""
-        theory, library = self._concluded().theory, self._induction.library
+        """One of these first frames, and actions from it that would refute a rival or try a contact."""
+        if not self._conclusion:
+            self.watch([])
         frames = [self._reader.read_apart(each) for each in starts]
-        own, scripts = Imagined(library, theory), scripts_for(self._actions, self._chance)
-        for _, rival in rival_theories(self._induction, theory):
-            other = Imagined(library, rival)
-            for index, frame in enumerate(frames):
-                if script := telling(
-                    own.situated(frame, {}, self._actions), other.situated(frame, {}, self._actions), scripts
-                ):
-                    return index, [self._spelling[ACTIONS[code]] for code in script]
-        return None
+        if not (
+            found := design(
+                self._induction, self._concluded(), frames, scripts_for(self._actions, self._chance)
+            )
+        ):
+            return None
+        return found[0], [self._spelling[ACTIONS[code]] for code in found[1]]
 
 
 def _first_actions(actions: Sequence[str], chance: random.Random) -> Iterable[str]:

@@ -1,7 +1,7 @@
 """Stages one line of a theory at a time, in the smallest game that can hold it."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -17,14 +17,17 @@ from counterplay.learn.runs import Run
 from counterplay.learn.theory import Clause, Rule, Theory, Types
 from counterplay.learn.transpiler import Procedure, Record, Unplayable, renamed, transpile
 from counterplay.mechanisms import program as programs
-from counterplay.mechanisms.declarations import Declared, Mechanism, declared_by
+from counterplay.mechanisms.declarations import COUNTED, Declared, Mechanism, declared_by
 from counterplay.mechanisms.dialect import Dialect
+from counterplay.mechanisms.kinds import COMPASS
 from counterplay.mechanisms.parameters import Place, holds, shapes_the_game
-from counterplay.vgdl.vocabulary import Signature
+from counterplay.vgdl.vocabulary import Kind as Holds
+from counterplay.vgdl.vocabulary import Parameter, Signature
 
 FAILURES = (Unplayable, ArithmeticError, ValueError)
 """How a procedure ends if its hypothesis is absurd."""
 _STAND_IN = re.compile(r"\bu[0-9]{3}\b")
+_LAST_SWEEP = 99
 _OPEN_TRAITS = ("cooldown", "scoreChange", "timer")
 
 
@@ -36,10 +39,20 @@ class Staged:
     bodies: list[ir.Block]
     subject: str | None
     phase: Phase
+    turns: tuple[int, ...]
+    """When in the tick it runs, as against other lines."""
 
     @cached_property
     def procedure(self) -> Procedure:
         return transpile(self.program, self.bodies, self.subject)
+
+    @cached_property
+    def transients(self) -> list[str]:
+        """The fields of sprites that a tick starts by clearing."""
+        stores = (
+            each for body in self.bodies for each in walk.statements(body) if isinstance(each, ir.Store)
+        )
+        return list({each.field.name for each in stores if each.sprite and each.field.transient})
 
     @cached_property
     def start(self) -> Procedure:
@@ -82,6 +95,18 @@ def _without_faults(block: ir.Block) -> ir.Block:
     return tuple(walk.with_blocks(each, _without_faults) for each in block if not isinstance(each, ir.Fault))
 
 
+def _completing(own: Sequence[ir.Block], later: Sequence[ir.Block]) -> list[ir.Block]:
+    """Those of the tick's last stages that carry out what a line has only queued."""
+    stores = (each for body in own for each in walk.statements(body) if isinstance(each, ir.Store))
+    queued = {each.field for each in stores if each.field.transient}
+
+    def reads(statement: ir.Statement) -> bool:
+        loads = walk.leaves(*walk.operands(statement))
+        return any(isinstance(each, ir.Load) and each.field in queued for each in loads)
+
+    return [body for body in later if queued and any(map(reads, walk.statements(body)))]
+
+
 class Library:
     """None stands for a line that the dialect does not accept."""
 
@@ -90,18 +115,18 @@ class Library:
         self.stagings = 0
         self._staged: dict[object, Staged | None] = {}
         self._runnables: dict[object, Runnable | None] = {}
-        classes = self.vocabulary.sprite_classes
-        usual = {
-            classes[each.class_name].is_avatar: each.class_name for each in self.vocabulary.built_in.values()
-        }
-        simplest = sorted(classes.values(), key=lambda each: (len(each.parameters), len(each.name)))
-        self.still, self.walker = (
-            Clause(
-                usual.get(is_avatar) or next(each.name for each in simplest if each.is_avatar == is_avatar)
-            )
-            for is_avatar in (False, True)
+        classes = dialect.mechanisms.sprite_classes.values()
+        plain = [each for each in classes if not own_parameters(each) and not each.quirks.fatal]
+        plain.sort(key=lambda each: (len(each.defaults), -len(each.actions), len(each.name)))
+        self.still = Clause(next(each.name for each in plain if each.defaults.get("is_static")))
+        self.walker = Clause(next(each.name for each in plain if set(COMPASS) == set(each.actions)))
+        self._pushing = {each.name for each in dialect.mechanisms.effects.values() if each.pushes}
+
+    def context(self, theory: Theory) -> tuple[Rule, ...]:
+        """The rules that change how others are staged: a chain of pushers is put back as a whole."""
+        return (
+            tuple(each for each in theory.rules if each.effect.name in self._pushing) if self._pushing else ()
         )
-        """The classes of the dialect's own wall and avatar."""
 
     def update(self, theory: Theory, kind: str) -> Runnable | None:
         """One update of one sprite."""
@@ -120,12 +145,15 @@ class Library:
             if mechanism.sprites or rule.effect.names
             else (each for each in theory.types if each not in theory.scenery)
         )
-        types = theory.around([*rule.kinds, *others, *theory.resources])
-        if (key := (rule, *types.items())) not in self._runnables:
+        context = tuple(each for each in self.context(theory) if each.pair != rule.pair)
+        types = theory.around(
+            [*rule.kinds, *others, *theory.resources, *(kind for each in context for kind in each.kinds)]
+        )
+        if (key := (rule, context, *types.items())) not in self._runnables:
             shape, given = _split(
                 rule.effect, self.vocabulary.effects[mechanism.name], own_parameters(mechanism)
             )
-            self._runnables[key] = self._runnable(types, given, rule=rule._replace(effect=shape))
+            self._runnables[key] = self._runnable(types, given, rules=(rule._replace(effect=shape), *context))
         return self._runnables[key]
 
     def ending(self, clause: Clause) -> Runnable | None:
@@ -136,7 +164,7 @@ class Library:
                 clause, self.vocabulary.terminations[clause.name], own_parameters(mechanism)
             )
             self._runnables[clause] = self._runnable(
-                dict.fromkeys(clause.names, self.still), given, ending=shape
+                dict.fromkeys(clause.names, self.still), given, ending=shape.given(win=False)
             )
         return self._runnables[clause]
 
@@ -145,17 +173,18 @@ class Library:
         types: Mapping[str, Clause],
         given: Mapping[str, Any],
         subject: str | None = None,
-        rule: Rule | None = None,
+        rules: Sequence[Rule] = (),
         ending: Clause | None = None,
     ) -> Runnable | None:
         stand_ins = {name: f"u{index:03}" for index, name in enumerate(types)}
         types = {stand_ins[name]: each.renamed(stand_ins) for name, each in types.items()}
         subject, ending = subject and stand_ins[subject], ending and ending.renamed(stand_ins)
-        rule = rule and Rule(
-            stand_ins[rule.first], stand_ins.get(rule.second, rule.second), rule.effect.renamed(stand_ins)
+        rules = tuple(
+            Rule(stand_ins[one], stand_ins.get(other, other), effect.renamed(stand_ins))
+            for one, other, effect in rules
         )
-        if (key := (subject, rule, ending, *types.values())) not in self._staged:
-            self._staged[key] = self._stage(types, given, subject, rule, ending)
+        if (key := (subject, rules, ending, *types.values())) not in self._staged:
+            self._staged[key] = self._stage(types, given, subject, rules, ending)
         staged = self._staged[key]
         return Runnable(staged, {own: name for name, own in stand_ins.items()}, given) if staged else None
 
@@ -164,12 +193,13 @@ class Library:
         types: Mapping[str, Clause],
         opened: Iterable[str],
         subject: str | None,
-        rule: Rule | None,
+        rules: Sequence[Rule],
         ending: Clause | None,
     ) -> Staged | None:
         self.stagings += 1
+        rule = rules[0] if rules else None
         try:
-            game = vgdl.read_game(self._text(types, rule, ending), self.vocabulary, lenient=True).unwrap()
+            game = vgdl.read_game(self._text(types, rules, ending), self.vocabulary, lenient=True).unwrap()
             phases: tuple[Phase, ...]
             if subject:
                 owner, line, phases = subject, game.types[subject].location.line, OWN_TURNS
@@ -184,24 +214,32 @@ class Library:
                 )
             book = self.dialect.rulebook(game, {Place(owner, name) for name in opened})
             is_timed = bool(rule and rule.second == CLOCK)
+            tick = list(self.dialect.tick(book))
             stages = [
                 each
-                for each in self.dialect.tick(book)
+                for each in tick
                 if each.phase in phases and (each.phase is Phase.TIMED if is_timed else each.line == line)
             ]
+            sweeps = self.dialect.mechanisms.effects[rule.effect.name].sweeps if rule else ()
+            own = stages[:1] if sweeps else stages
+            later = [each for each in tick if each.phase is Phase.SETTLE and not each.line and not ending]
             services = [each for each in self.dialect.services() if is_timed and each.name == "start"]
-            program = programs.stage(book, stages, services)
+            program = programs.stage(book, own + later, services)
         except (CounterplayError, LookupError):
             return None
         if not stages:
             return None
+        bodies = [each.body for each in program.tick]
+        bodies = bodies[: len(own)] + _completing(bodies[: len(own)], bodies[len(own) :])
         first = subject or (rule.first if rule and not is_timed else None)
-        return Staged(program, [each.body for each in program.tick], first, stages[0].phase)
+        phase = stages[0].phase
+        turns = sweeps or (_LAST_SWEEP if self.dialect.python or not rule else INTERACTIONS.index(phase),)
+        return Staged(program, bodies, first, phase, turns)
 
-    def _text(self, types: Mapping[str, Clause], rule: Rule | None, ending: Clause | None) -> str:
+    def _text(self, types: Mapping[str, Clause], rules: Sequence[Rule], ending: Clause | None) -> str:
         words = self.vocabulary
         used = [(each, words.sprite_classes[each.name]) for each in types.values()]
-        used += [(rule.effect, words.effects[rule.effect.name])] if rule else []
+        used += [(rule.effect, words.effects[rule.effect.name]) for rule in rules]
         used += [(ending, words.terminations[ending.name])] if ending else []
         families = syntax.families_named(used)
 
@@ -219,10 +257,15 @@ class Library:
             {
                 "SpriteSet": lines or [f"nothing > {self.still.name}"],
                 "LevelMapping": [f"0 > {' '.join(types or ['nothing'])}"],
-                "InteractionSet": [syntax.rule_text(rule, words.effects, spell)] if rule else [],
+                "InteractionSet": [syntax.rule_text(rule, words.effects, spell) for rule in rules],
                 "TerminationSet": [syntax.clause_text(ending, words.terminations, spell)] if ending else [],
             },
         )
+
+
+def sort_of(parameter: Parameter) -> Holds:
+    """A real that counts something is searched as the whole number that it is."""
+    return Holds.INT if isinstance(parameter, Declared) and COUNTED in parameter.marks else parameter.kind
 
 
 def own_parameters(mechanism: Mechanism) -> dict[str, Declared]:

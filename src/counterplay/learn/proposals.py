@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from counterplay.learn.catalogue import FIRST, OTHER, RESOURCES, SECOND, TYPES, Effect
 from counterplay.learn.frames import CLOCK, EDGE
+from counterplay.learn.library import sort_of
 from counterplay.learn.scenes import Aspect, Error, Pair, Scene, Verdict
 from counterplay.learn.theory import Clause, Rule, Theory, named, unordered
 from counterplay.vgdl.vocabulary import Kind as Holds
@@ -99,7 +100,9 @@ def complaints(
     for complaint, cases in near.items():
         count = len({scene for scene, _ in cases})
         if (precision := _precision(complaint, cases, scenes_of.get(complaint.pair, ()))) >= _LEAST_PRECISION:
-            ranked.append((precision**2 * (1 + math.log(count)), complaint, cases))
+            # Of two types that are equally suspect, the rarer is the likelier.
+            crowd = sum(len(cases[0][0].groups.get(each, ())) for each in complaint.pair)
+            ranked.append((precision**2 * (1 + math.log(count)) - 1e-6 * crowd, complaint, cases))
     for (kind, aspect), found in scenes.items():
         if aspect in UNDONE:
             continue
@@ -192,7 +195,7 @@ class Proposer:
 
     def values(self, parameter: Parameter, effect: Effect) -> Sequence[Any]:
         if parameter.kind in TYPES:
-            if not parameter.required:
+            if parameter not in effect.needed:
                 return ()
             if effect.guards:
                 return [
@@ -208,7 +211,7 @@ class Proposer:
             return [named(each) for each in self._theory.resources]
         if parameter.kind is Holds.EFFECT:
             return list(dict.fromkeys(rule.effect.name for rule in self._fired))
-        if parameter.kind is Holds.REAL:
+        if sort_of(parameter) is Holds.REAL:
             return (
                 self._speeds
                 if (OTHER, Aspect.SPEED) in effect.writes
@@ -216,7 +219,7 @@ class Proposer:
                 if parameter.default == 1 and (OTHER, Aspect.BORN) in effect.writes
                 else ()
             )
-        return {Holds.BOOL: (True, False), Holds.INT: self._numbers}.get(parameter.kind, ())
+        return {Holds.BOOL: (True, False), Holds.INT: self._numbers}.get(sort_of(parameter), ())
 
     @cached_property
     def _speeds(self) -> list[float]:

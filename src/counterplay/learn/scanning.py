@@ -42,6 +42,8 @@ class Evidence:
     """The types that each type's sprites have been seen to stay on."""
     shunned: dict[Pair, float] = field(default_factory=dict)
     """For the others, how many of its stalls they can have caused."""
+    appointments: set[int] = field(default_factory=set)
+    """Ticks that count even if nothing happens in them."""
     latest: set[Pair] = field(default_factory=set)
     """The contacts of the last tick."""
     _seen: Counter[Hashable] = field(default_factory=Counter)
@@ -248,6 +250,8 @@ class Scanner:
             )
             rank = max(rank, evidence.rank((kind, frozenset(touched), change), amounts))
         evidence.met.update(evidence.latest)
+        if before.t in evidence.appointments:
+            rank = max(rank, evidence.rank((before.t, bool(tick.gone)), {}))
         if births or gain:
             company = frozenset(each["kind"] for each in anomalies if each["id"] not in seen)
             rank = max(

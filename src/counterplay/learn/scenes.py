@@ -126,7 +126,7 @@ class Verdict(NamedTuple):
     errors: tuple[Error, ...]
     cost: float
     met: dict[int, set[str]]
-    """By id, the types that a sprite touched where a rule or another outcome of chance put it."""
+    """By id, the types that a sprite touched once a rule or another outcome of chance had moved either."""
     pairs: set[Pair]
     """The same, by type. The scene has the other contacts."""
     fired: list[tuple[Rule, int, int]]
@@ -178,6 +178,7 @@ class Rehearsal(Run):
             contacts.setdefault((kind, other["kind"]), {})[number] = record
             contacts.setdefault((other["kind"], kind), {})[other["id"]] = other
             met.add(other["kind"])
+            self.met.setdefault(other["id"], set()).add(kind)
         if self._scene.tick.before.is_outside(record["position"]):
             contacts.setdefault((kind, EDGE), {})[number] = record
             met.add(EDGE)

@@ -25,6 +25,7 @@ from counterplay.planning.solver import Exhaustion, Solver, Win, trimmed
 _STEPS_FOR_A_CONTACT, _STEPS_FOR_A_WIN, _MOST_STEPS = 20_000, 100_000, 3_000_000
 _TICKS_BETWEEN_CHECKS, _STEPS_IN_A_TICK = 8, 1_500
 _FIRST_REST, _LONGEST_REST = 12, 100
+_STEPS_FOR_TRIMMING = 6_000
 _GAMES_KEPT = 6
 _PATIENCE, _VIGIL = 300, 1_100
 _MOST_CONJECTURES, _MOST_EXPERIMENTS, _EXPERIMENTS_AT_ONCE = 4, 8, 2
@@ -55,7 +56,12 @@ class Intention:
 
 class Strategy:
     def __init__(
-        self, induction: Induction, actions: Sequence[str], chance: random.Random, experiments: bool
+        self,
+        induction: Induction,
+        actions: Sequence[str],
+        chance: random.Random,
+        experiments: bool,
+        resigns: bool,
     ) -> None:
         self._induction, self._actions, self._chance, self._experiments = (
             induction,
@@ -63,6 +69,7 @@ class Strategy:
             chance,
             experiments,
         )
+        self._resigns = resigns
         self._games: dict[object, Imagined | None] = {}
         self._attempts: Counter[tuple[Pair, Held]] = Counter()
         self._refereed: set[object] = set()
@@ -71,14 +78,18 @@ class Strategy:
         self._frame: Frame
         self._failures = self._setbacks = self._resignations = self._hard_starts = self._last_news = 0
         self._standing: object = None
-        self._is_lost = False
+        self._is_lost = self._began_lost = False
 
     def choose(self, conclusion: Conclusion, frame: Frame) -> str | None:
         is_revised = frame.t == 0 or not self._intention or conclusion.theory != self._conclusion.theory
         self._conclusion, self._frame = conclusion, frame
         self._note_news(is_revised)
         if avatar_in(frame, conclusion.theory.avatars) is None:
-            return None if frame.t - self._last_news > _FIRST_REST else self._chance.choice(self._actions)
+            return (
+                None
+                if self._resigns and frame.t - self._last_news > _FIRST_REST
+                else self._chance.choice(self._actions)
+            )
         code = None if is_revised else self._next_move()
         if code is None:
             self._intention = self._deliberate()
@@ -96,7 +107,7 @@ class Strategy:
         if is_revised or standing != self._standing:
             self._standing, self._last_news = standing, frame.t
         if is_revised:
-            self._failures, self._setbacks = 0, self._setbacks // 2
+            self._failures, self._setbacks = self._failures // 2 if frame.t else 0, self._setbacks // 2
 
     def _next_move(self, is_fresh: bool = False) -> int | None:
         """None when it is time to think again."""
@@ -131,6 +142,7 @@ class Strategy:
                 intention.explores,
             )
         move = player.move(situation.start, intention.intent)
+        intention.game.steps += board.steps + _STEPS_IN_A_TICK
         return None if intention.intent.is_lost else move[0]
 
     def _deliberate(self) -> Intention | None:
@@ -156,11 +168,13 @@ class Strategy:
                 self._failures = 0
                 return intention
         self._failures += 1
-        if frame.t and self._gives_up():
+        if frame.t and self._resigns and self._gives_up():
             return None
         rest = min(_FIRST_REST * self._failures, _LONGEST_REST)
         if self._is_restless() and (self._experiments or conclusion.knows_a_win):
-            return Intention(b"", frame.t + rest, self._imagined(self._hopeful(conclusion)))
+            # If no conjecture leads anywhere, the aim may be to last.
+            aims = replace(conclusion, conjectures=()) if self._failures % 3 != 1 else conclusion
+            return Intention(b"", frame.t + rest, self._imagined(self._hopeful(aims)))
         return self._wander(rest)
 
     def _is_restless(self) -> bool:
@@ -172,11 +186,13 @@ class Strategy:
         """Some games are won by lasting, so now and then an episode is sat out."""
         conclusion, episodes = self._conclusion, self._induction.history.episodes
         has_lasted = any(
-            len(each.ticks) >= _VIGIL or (each.last.ended and each.last.t % 50 <= 1) for each in episodes
+            len(each.ticks) >= _VIGIL or (each.last.ended and each.last.t % 50 <= 1 < each.last.t)
+            for each in episodes
         )
         if not conclusion.knows_a_win and not has_lasted and (self._is_restless() or self._resignations >= 4):
             return False
-        return self._is_lost or self._frame.t - self._last_news > (
+        # Starting again is no use if the start looked as hopeless.
+        return (self._is_lost and not self._began_lost) or self._frame.t - self._last_news > (
             _PATIENCE if self._is_restless() else _PATIENCE // 4
         )
 
@@ -212,21 +228,29 @@ class Strategy:
         except CounterplayError:
             return None
 
-    def _solve(self, situation: Situation, steps: int) -> tuple[Board, bytes | Exhaustion | None]:
-        board = Board(situation)
-        result = Solver(
-            board, Meter(Budget(steps=steps)), self._chance.getrandbits(31), situation.start
-        ).run()
+    def _solve(
+        self, game: Imagined, wanted: Sequence[Pair], steps: int
+    ) -> tuple[Intention | Exhaustion | None, int]:
+        """Also the number of the contact that the plan ends in, if it does."""
+        game.steps += steps // 4
+        if not (situation := self._situated(game, wanted)):
+            return None, 0
+        board, meter = Board(situation), Meter(Budget(steps=steps))
+        result = Solver(board, meter, self._chance.getrandbits(31), situation.start).run()
+        game.steps += meter.steps - steps // 4
         if not isinstance(result, Win):
-            return board, result
+            return result, 0
         future = board.reseeded(situation.start, result.seed)
         plan = (
             result.script
             if result.is_shortest
-            else trimmed(board, future, result.script, _STEPS_FOR_A_CONTACT // 2)
+            else trimmed(board, future, result.script, _STEPS_FOR_TRIMMING)
         )
         board.play(future, plan)
-        return board, plan
+        until = self._frame.t + 2 * len(plan) + _FIRST_REST
+        return Intention(plan, until, game, wanted, True, board.has_chance), board.read(
+            Role.COUNTER.of(0)
+        ) if wanted else 0
 
     def _win(self) -> Intention | None:
         """Once a way of winning is known, it keeps clear of what it has never touched, if it can."""
@@ -242,15 +266,12 @@ class Strategy:
         if not self._is_restless() and self._failures < 2:
             steps = min(steps * 4 * 2**self._hard_starts, _MOST_STEPS)
         for avoided in dict.fromkeys((tuple(strange), ())):
-            if not (situation := self._situated(game, avoided)):
-                return None
-            board, plan = self._solve(situation, min(steps, _STEPS_FOR_A_WIN) if avoided else steps)
-            if isinstance(plan, bytes) and plan:
-                return Intention(
-                    plan, frame.t + 2 * len(plan) + _FIRST_REST, game, avoided, True, board.has_chance
-                )
-        self._is_lost = isinstance(plan, Exhaustion)
-        self._hard_starts += plan is None and frame.t == 0
+            result, _ = self._solve(game, avoided, min(steps, _STEPS_FOR_A_WIN) if avoided else steps)
+            if isinstance(result, Intention):
+                return result
+        self._is_lost = isinstance(result, Exhaustion)
+        self._began_lost = self._is_lost if frame.t == 0 else self._began_lost
+        self._hard_starts += result is None and frame.t == 0
         return None
 
     def _seek(self, urgency: Urgency) -> Intention | None:
@@ -265,16 +286,12 @@ class Strategy:
             contacts.pairs,
             contacts.movers,
         )
-        if not game or not (situation := self._situated(game, wanted)):
+        if not game:
             return None
-        board, plan = self._solve(situation, _STEPS_FOR_A_CONTACT * (1 if self._failures else 2))
-        if not isinstance(plan, bytes) or not plan:
-            return None
-        if number := board.read(Role.COUNTER.of(0)):
+        result, number = self._solve(game, wanted, _STEPS_FOR_A_CONTACT * (1 if self._failures else 2))
+        if number:
             self._attempts[game.pairs[number - 1], contacts.held(self._frame)] += 1
-        return Intention(
-            plan, self._frame.t + 2 * len(plan) + _FIRST_REST, game, wanted, True, board.has_chance
-        )
+        return result if isinstance(result, Intention) else None
 
     def _referee(self) -> Intention | None:
         """A few actions after which the theory and one of its rivals cannot both be right."""

@@ -26,9 +26,15 @@ def _word(value: Any, is_list: bool, spell: Speller) -> str:
 def settings_text(clause: Clause, signature: Signature, spell: Speller) -> list[str]:
     """Those that name types come first."""
     ordered = sorted(clause.parameters, key=lambda each: not isinstance(each[1], Named))
-    return [
-        f"{key}={_word(value, signature.parameters[key].kind in _LISTS, spell)}" for key, value in ordered
-    ]
+    words = []
+    for key, value in ordered:
+        if key == signature.quirks.gathers:
+            words += [
+                f"{key.removesuffix('s')}{number}={spell((each,))}" for number, each in enumerate(value, 1)
+            ]
+        else:
+            words.append(f"{key}={_word(value, signature.parameters[key].kind in _LISTS, spell)}")
+    return words
 
 
 def clause_text(clause: Clause, signatures: Mapping[str, Signature], spell: Speller) -> str:

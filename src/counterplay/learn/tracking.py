@@ -76,6 +76,8 @@ class Turn(Run):
             for _ in self.branches(_MOST_BRANCHES):
                 self._me = (me := record.copy(),)
                 procedure(self, given)
+                for name in update.staged.transients:
+                    me.pop(name, None)
                 found.append(Outcome(weight * self.chance, me, self.born))
         return found
 

@@ -20,7 +20,7 @@ Procedure = Callable[[Any, Mapping[str, Any]], None]
 
 _PAIRS = (ir.Type.POINT, ir.Type.VECTOR)
 _ALWAYS_THERE = {"id", "position", "size", "orientation", "speed", "health", "alive", "present"}
-_SHOWN = (Role.ORIENTATION, Role.SPEED, Role.HEALTH)
+_SHOWN = {Role.ORIENTATION: (0.0, 0.0), Role.SPEED: 0.0, Role.HEALTH: 0}
 _INFIX = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">=", "and": "and", "or": "or"}
 _ARITHMETIC = {"add": "+", "sub": "-", "mul": "*"}
 _SCALAR = {"neg": "(-{})", "not": "(not {})", "real": "float({})", "trunc": "int({})", "abs": "abs({})"}
@@ -146,7 +146,7 @@ class _Writer:
                 return f"store({self._local(sprite)}, {field.name!r}, {self._value(value)})"
             case ir.Create(sprite, values):
                 kind = self._program.kinds[sprite.kind]
-                start = {str(role): kind.initial.get(role) for role in _SHOWN}
+                start: Record = {str(role): kind.initial.get(role, blank) for role, blank in _SHOWN.items()}
                 start |= {"kind": kind.name, "alive": True, "present": True, "held": ()}
                 fields = "".join(f", {field.name!r}: {self._value(value)}" for field, value in values)
                 return f"{self._local(sprite)} = run.create({{{repr(start)[1:-1]}{fields}}})"

@@ -9,12 +9,25 @@ from counterplay.learn import syntax
 from counterplay.learn.endings import nests
 from counterplay.learn.frames import Frame
 from counterplay.learn.theory import Clause, Rule, Theory, Types
+from counterplay.mechanisms.dialect import Dialect
+from counterplay.vgdl.level_reader import usual_block_size
 from counterplay.vgdl.vocabulary import Vocabulary
 
 _CHARACTERS = string.ascii_lowercase + string.digits + string.ascii_uppercase + "+-*/%&@$!?^~_|:;,<()[]{}"
 _NOT_SHARED = ("singleton",)
 """On a family's line it would mean something else."""
 _EMPTY = " "
+
+
+def header_for(dialect: Dialect, frames: Sequence[Frame]) -> str:
+    """A game's first line. It gives the size of a cell, unless the levels would have that size anyway."""
+    block, python = frames[0].block, dialect.python
+    if python:
+        return f"# Compile with --dialect {dialect.name}\nBasicGame" + (
+            "" if python.block_size else f" block_size={block}"
+        )
+    is_usual = all(each.block == usual_block_size(each.width, each.height) for each in frames)
+    return "BasicGame" + ("" if is_usual else f" square_size={block}")
 
 
 class Legend:
@@ -112,7 +125,7 @@ class Writer:
     def text(
         self,
         mapping: Mapping[str, Types],
-        block: int | None = None,
+        header: str = "BasicGame",
         notes: Mapping[object, str] | None = None,
         *,
         shares_lines: bool = True,
@@ -133,7 +146,7 @@ class Writer:
             else list(map(self.rule, self._theory.rules)),
             "TerminationSet": [noted(self.ending(each), each) for each in self._theory.endings],
         }
-        return syntax.game_text("BasicGame" + (f" square_size={block}" if block else ""), sections)
+        return syntax.game_text(header, sections)
 
     def _order(self) -> list[str]:
         """Types are updated from the last to the first, so an early child stands before its parent."""
@@ -149,6 +162,8 @@ class Writer:
             children = [each for each in types if follows(kind, each) and each not in (*above, kind)]
             return 1 + max((depth(each, (*above, kind)) for each in children), default=0)
 
+        if self._words.python:
+            return sorted(types, key=lambda kind: kind not in avatars)
         return sorted(types, key=lambda kind: (kind in avatars, depth(kind) if kind not in avatars else 0))
 
     def _tree(self, kinds: Sequence[str], families: Sequence[Types], shared: Clause | None) -> Iterator[str]:

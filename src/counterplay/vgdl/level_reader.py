@@ -28,6 +28,11 @@ _SCREEN_PIXELS = 800
 _REFERENCE_SPRITE_LIMIT = 10_000
 
 
+def usual_block_size(columns: int, rows: int) -> int:
+    """The pixels to a cell in GVGAI, where the game does not say."""
+    return max(2, _SCREEN_PIXELS // max(columns, rows))
+
+
 def read_level(text: str, game: Game, *, file: str = "<level>", lenient: bool = False) -> Reading[Level]:
     """Read a level of `game`. A fault of the game that this level would meet is an error here."""
     report = Reporter(file, lenient=lenient, engine=game.python.engine if game.python else "GVGAI")
@@ -55,7 +60,7 @@ def read_level(text: str, game: Game, *, file: str = "<level>", lenient: bool = 
         _check_population(placed, unmapped, lines[0], game, report)
     elif not _has_avatar(tuple(placed), game):
         report.warn(Code.AVATAR_COUNT, lines[0], "the level has no avatar, so no action does anything")
-    block_size = game.square_size or max(2, _SCREEN_PIXELS // max(len(rows), len(rows[0])))
+    block_size = game.square_size or usual_block_size(len(rows[0]), len(rows))
     rows, added = (rows, {}) if own is None else in_the_games_characters(rows, own, written)
     return report.reading(Level(file, text, rows, block_size, unmapped, added))
 

@@ -5,5 +5,6 @@ run = play(game, open_brain("rules"), measure=game.audit)
 """
 
 from counterplay.agent.vgdl.environment import VgdlGame
+from counterplay.agent.vgdl.theories import remember_theory
 
-__all__ = ["VgdlGame"]
+__all__ = ["VgdlGame", "remember_theory"]

@@ -22,6 +22,7 @@ from counterplay.llm.interface import estimate_tokens
 from counterplay.mechanisms.terminations import WON
 from counterplay.memory import Memory
 from counterplay.model import Model
+from counterplay.validate.learning import frame_of
 
 _STEPS_PER_EPISODE = 150
 _MOST_MOVES = 8
@@ -116,6 +117,15 @@ class VgdlGame:
     def points(self) -> tuple[float, ...]:
         """The game's own score, in each episode so far."""
         return tuple(state.scores[PLAYER] for state in (*self._finished, self._state))
+
+    @property
+    def frame(self) -> dict[str, Any]:
+        """The present state as the learner takes it, in the words of the view."""
+        return frame_of(self._state, self._names.words)
+
+    @property
+    def model(self) -> Model:
+        return self._model
 
     def _start(self) -> View:
         self._cursor = Cursor(self._model, Setting(self._seed + len(self._finished)))

@@ -26,7 +26,7 @@ class Names:
             for kind in book.kinds.values()
             if not (is_true(kind.traits.invisible, PLAYER) or is_true(kind.traits.hidden, PLAYER))
         }
-        self._words: dict[str, str] = {}
+        self.words: dict[str, str] = {}
         taken, luck = set(_RESERVED), random.Random(disguise)
         for name in dict.fromkeys([*book.kinds, *book.resources]):
             if disguise is None:
@@ -36,11 +36,11 @@ class Names:
                 options = (
                     "".join(luck.choices(_SYLLABLES, k=2)) + luck.choice("kvxz") for _ in itertools.count()
                 )
-            self._words[name] = next(word for word in options if word not in taken)
-            taken.add(self._words[name])
+            self.words[name] = next(word for word in options if word not in taken)
+            taken.add(self.words[name])
 
     def __getitem__(self, name: str) -> str:
-        return self._words.get(name, NOTHING)
+        return self.words.get(name, NOTHING)
 
     def shows(self, kind: str) -> bool:
         return kind in self._visible

@@ -90,7 +90,10 @@ def compare(
         typer.Argument(metavar="GAME", help=f"{_GAME_HELP} A VGDL game's level follows a colon."),
     ],
     options: AgentOptions,
-    agent: Annotated[list[str] | None, typer.Option(help=f"{_AGENT_HELP} Repeat it. [default: all]")] = None,
+    agent: Annotated[
+        list[str] | None,
+        typer.Option(help=f"{_AGENT_HELP} In VGDL games also learner. Repeat it. [default: all but learner]"),
+    ] = None,
     runs: Annotated[int, typer.Option(min=1, help="Runs of each agent on each game.")] = 5,
     plot: Annotated[
         Path | None, typer.Option("--plot", "-o", help="Draw the scores: .svg, .png or .pdf.")
