@@ -32,7 +32,7 @@ def measure(folder: Path, game: str, trials: int) -> Counter[str]:
     if trials:
         checked = model.verify(trials)
         found.update(
-            edges=len(checked.edges), witnessed=len(checked.witnesses), missing=len(checked.missing_edges)
+            edges=len(checked.edges), witnessed=checked.witnessed, missing=len(checked.missing_edges)
         )
     return found
 
