@@ -102,8 +102,9 @@ def _rule_facts(rule: Rule, members: Members, players: int) -> Iterator[str]:
         return
     effect = _spelt(rule.effect, settings(rule, players))
     seconds = [each for name in rule.seconds for each in members.get(name, (name,))]
+    seconds += ["EOS"] * rule.edges + ["TIME"] * rule.timed + ["ANY"] * rule.partners.count("ANY")
     for first in members.get(rule.first, (rule.first,)) if rule.first else ("TIME",):
-        for second in (*seconds, *["EOS"] * rule.edges, *["TIME"] * rule.timed):
+        for second in seconds:
             yield f"{first} {second} > {effect}"
 
 

@@ -71,6 +71,7 @@ def renamed(game: Game, pairs: Mapping[str, str]) -> Game:
                 parameters=parameters(each),
                 first=each.first and one(each.first),
                 seconds=several(each.seconds),
+                partners=several(each.partners),
             )
             for each in game.rules
         ),

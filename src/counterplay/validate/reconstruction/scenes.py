@@ -40,6 +40,16 @@ def random_actions(model: Model, chance: random.Random, ticks: int) -> tuple[Act
     return tuple(row[0] if len(row) == 1 else tuple(row) for row in rows)
 
 
+def _limit(aim: Aim) -> int:
+    """A Python dialect reads it as a real."""
+    return int(float(str(aim.parameters.get("limit", 0))))
+
+
+def _whole_numbers(rule: Rule) -> list[int]:
+    values = (_limit(rule) if key == "limit" else value for key, value in rule.parameters.items())
+    return [each for each in values if type(each) is int]
+
+
 class Director:
     """Keeps the earliest state that shows each sprite type or resource, and stages scenes from those."""
 
@@ -156,7 +166,7 @@ class Director:
     def _supplies(self, aim: Rule | None, sprite: Sprite) -> Iterator[_Setting]:
         """Amounts around those that the rule tests."""
         book, chance = self._model.compiled.book, self._chance
-        numbers = [each for each in aim.parameters.values() if type(each) is int] if aim else []
+        numbers = _whole_numbers(aim) if aim else []
         names = [name for listed in named_types(aim).values() for name in listed] if aim else []
         collects = aim and aim.signature and aim.signature.collects
         if aim and collects and sprite.type not in self._families.get(aim.first or "", ()):
@@ -172,7 +182,7 @@ class Director:
         """Leaves about as many sprites as the termination's limit."""
         names = [name for listed in named_types(ending).values() for name in listed]
         counted = list({each.name: None for name in names for each in self._among(state, name)})
-        left = max(0, int(str(ending.parameters.get("limit", 0))) + self._chance.choice((-1, 0, 0, 1)))
+        left = max(0, _limit(ending) + self._chance.choice((-1, 0, 0, 1)))
         if not left or len(counted) - left > _MOST_REMOVED:
             return [(f"{name}.alive", False) for name in names if name in self._families]
         return [(f"{name}.alive", False) for name in counted[left:]]
