@@ -139,4 +139,4 @@ def test_a_copy_with_other_names_is_the_same_game_and_a_faulty_one_is_not(dialec
     same, faulty = validate.grade(truth, [copy, copy.replace("bounceForward", "killSprite")], states=4)
     assert (same.score, same.names) == (1, {"hedge": "wall"})
     assert faulty.rules.missed == ("crate avatar > bounceForward",)
-    assert faulty.intervened.accuracy < 1
+    assert faulty.intervened.exact < 1

@@ -60,7 +60,10 @@ class Setting:
 
 def require_noise(simulator: Simulator, setting: Setting) -> None:
     if setting.uses_stream and not simulator.compiled.dialect.has_stream:
-        raise CounterplayError(f"{simulator.dialect} does not draw from GVGAI's generator: use keyed noise")
+        raise CounterplayError(
+            f"{simulator.dialect} does not draw from GVGAI's generator, as `gvgai` noise and GVGAI's action "
+            "files do: use keyed noise, and save an episode as .json"
+        )
 
 
 class Cursor:

@@ -106,11 +106,11 @@ def try_ending(world: World, index: int, ending: Ending) -> None:
 
 
 @staged
-def _award_first_ending(world: World) -> None:
+def end_by_first_terminal(world: World, settle: Callable[[World, Ending], None]) -> None:
     for index, ending in enumerate(world.book.endings):
         if world.terminal[index]:
             with world.within(line=ending.line):
-                award(world, ending)
+                settle(world, ending)
             world.ended = True
             return
 
@@ -120,7 +120,7 @@ def _conclude(world: World) -> None:
     if world.escaped:
         world.ended = True
     else:
-        _award_first_ending(world)
+        end_by_first_terminal(world, award)
     if world.log > world.book.limits.log:
         world.ended = True
     stop_at_the_limit(world)

@@ -11,12 +11,12 @@ from counterplay.mechanisms.python.footprints import Footprint
 from counterplay.mechanisms.python.life import enrol, leave_estate, may_create
 from counterplay.mechanisms.python.motion import prelude
 from counterplay.mechanisms.python.rulebook import PythonPass, PythonRulebook
-from counterplay.mechanisms.rules import Rule
+from counterplay.mechanisms.rules import Ending, Rule
 from counterplay.mechanisms.services import derive
 from counterplay.mechanisms.sprites.controls import Keys
 from counterplay.mechanisms.state import NEVER, Sprite
 from counterplay.mechanisms.terminations import award
-from counterplay.mechanisms.tick import Stage, closing_stages, stop_at_the_limit
+from counterplay.mechanisms.tick import Stage, closing_stages, end_by_first_terminal, stop_at_the_limit
 from counterplay.mechanisms.world import World
 
 
@@ -104,20 +104,15 @@ def _sweep(world: World) -> None:
 
 
 @staged
-def _award_first_ending(world: World) -> None:
-    for index, ending in enumerate(world.book.endings):
-        if world.terminal[index]:
-            with world.within(line=ending.line):
-                award(world, ending)
-                if ending.values["scoreChange"] != 0:
-                    world.score[0] += ending.values["scoreChange"]
-            world.ended = True
-            return
+def _award_and_pay(world: World, ending: Ending) -> None:
+    award(world, ending)
+    if ending.values["scoreChange"] != 0:
+        world.score[0] += ending.values["scoreChange"]
 
 
 @staged
 def _conclude(world: World) -> None:
-    _award_first_ending(world)
+    end_by_first_terminal(world, _award_and_pay)
     stop_at_the_limit(world)
 
 
