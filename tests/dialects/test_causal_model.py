@@ -136,7 +136,7 @@ def test_an_environment_plays_it(dialect):
 def test_a_copy_with_other_names_is_the_same_game_and_a_faulty_one_is_not(dialect):
     text = MEADOW.replace("stype=honey win", "stype=honey limit=0 win")
     truth, copy = cp.compile_text(text, LEVEL, dialect=dialect), text.replace("wall", "hedge")
-    same, faulty = validate.grade(truth, [copy, copy.replace("bounceForward", "killSprite")], states=4)
+    same, faulty = validate.grade(truth, [copy, copy.replace("bounceForward", "killSprite")], states=20)
     assert (same.score, same.names) == (1, {"hedge": "wall"})
     assert faulty.rules.missed == ("crate avatar > bounceForward",)
     assert faulty.intervened.exact < 1
