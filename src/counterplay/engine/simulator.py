@@ -69,7 +69,7 @@ class Simulator:
         lenient: bool,
         settings: GameSettings | None,
         seed: int = 0,
-        dialect: Dialect | Request | None = None,
+        dialect: str | Dialect | Request | None = None,
     ) -> Self:
         """A game, as yet with no level."""
         request = dialect if isinstance(dialect, Request) else Request(dialect)
