@@ -10,6 +10,8 @@ from counterplay.learn.frames import CLOCK
 from counterplay.learn.scenes import Pair
 from counterplay.learn.theory import Rule, Theory, Types, unordered
 
+_BOTH_AVATARS = 4.0
+
 
 class Kinship:
     def __init__(
@@ -35,18 +37,13 @@ class Kinship:
         are_avatars = one in theory.avatars and other in theory.avatars
         if theory.types[one].name != theory.types[other].name and not are_avatars:
             return 0, 0
-        agreements, disagreements = (
-            4.0 * are_avatars + bool(theory.types[one].parameters and theory.types[other].parameters),
-            0,
-        )
-        for rule in (each for each in theory.rules if each.second != CLOCK):
-            for old, new in ((one, other), (other, one)):
-                for pair in {
-                    (new if rule.first == old else rule.first, rule.second),
-                    (rule.first, new if rule.second == old else rule.second),
-                } - {rule.pair}:
-                    agreements += 0.5 * ((pair, rule.effect.name) in self._effects)
-                    disagreements += self._is_refuted(Rule(*pair, rule.effect), rule)
+        are_tuned = theory.types[one].parameters and theory.types[other].parameters
+        agreements, disagreements = _BOTH_AVATARS * are_avatars + bool(are_tuned), 0
+        for model in (each for each in theory.rules if each.second != CLOCK):
+            for rule in (*_swapped(model, one, other), *_swapped(model, other, one)):
+                # A shared rule is met from both sides.
+                agreements += 0.5 * ((rule.pair, rule.effect.name) in self._effects)
+                disagreements += self._is_refuted(rule, model)
         return agreements, disagreements
 
     def _is_refuted(self, rule: Rule, model: Rule) -> bool:
@@ -56,7 +53,7 @@ class Kinship:
     def extended(self) -> dict[Rule, Rule]:
         """Rules that nothing speaks against, each with the rule of a kindred pair that it is modelled on."""
         guessed: dict[Rule, Rule] = {}
-        models = {pair: pair for pair, _ in self._effects}
+        ruled, models = {pair for pair, _ in self._effects}, dict[Pair, Pair]()
         for model in self._theory.rules:
             if model.second == CLOCK or model.effect.names or model.first in self._theory.resources:
                 continue
@@ -64,11 +61,14 @@ class Kinship:
             rules = [Rule(*pair, model.effect) for pair in pairs]
             refuted = [each for each in rules if self._is_refuted(each, model)]
             if len(refuted) < sum((each.pair, model.effect.name) in self._effects for each in rules):
-                for rule in (
-                    each
-                    for each in rules
-                    if each not in refuted and each.pair not in {each for each, _ in self._effects}
-                ):
+                for rule in (each for each in rules if each not in refuted and each.pair not in ruled):
                     if models.setdefault(rule.pair, model.pair) == model.pair:
                         guessed[rule] = model
         return guessed
+
+
+def _swapped(rule: Rule, old: str, new: str) -> list[Rule]:
+    """With the new type in each place that the old has, one at a time."""
+    return [rule._replace(first=new)] * (rule.first == old) + [rule._replace(second=new)] * (
+        rule.second == old
+    )

@@ -8,12 +8,12 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Self
 
-from counterplay.learn import proposals
 from counterplay.learn.catalogue import catalogue
 from counterplay.learn.clues import spread
+from counterplay.learn.complaints import Cases, Complaint, complaints, pairs_in, suspects
 from counterplay.learn.frames import CLOCK
 from counterplay.learn.library import Library, Runnable
-from counterplay.learn.proposals import SCORE_CHANGE, Cases, Complaint
+from counterplay.learn.proposals import SCORE_CHANGE
 from counterplay.learn.scenes import Error, Pair, Playbook, Scene, Verdict, cost_of, judge
 from counterplay.learn.theory import Clause, Rule, Theory, unordered
 
@@ -83,14 +83,14 @@ class Casebook:
         return verdict
 
     def _note(self, scene: Scene, verdict: Verdict) -> None:
-        self.verdicts[scene], self._pairs[scene] = verdict, proposals.pairs_in(scene, verdict)
+        self.verdicts[scene], self._pairs[scene] = verdict, pairs_in(scene, verdict)
         scene.ways = verdict.ways
         for pair in self._pairs[scene]:
             self._scenes_of.setdefault(pair, {})[scene] = None
         self.blame.pop(scene, None)
         if verdict.errors:
             some = spread(verdict.errors, _MOST_BLAMED)
-            self.blame[scene] = {each: proposals.suspects(scene, verdict, each) for each in some}
+            self.blame[scene] = {each: suspects(scene, verdict, each) for each in some}
 
     def playbook_of(self, theory: Theory) -> Playbook | None:
         """The rules in the order in which a tick runs them. None if the dialect refuses one."""
@@ -163,7 +163,7 @@ class Casebook:
         return fork
 
     def complaints(self) -> list[tuple[Complaint, Cases]]:
-        return proposals.complaints(self.blame, self._pairs, self._scenes_of)
+        return complaints(self.blame, self._pairs, self._scenes_of)
 
     def new_errors(self, before: "Casebook") -> set[tuple[Scene, Error]]:
         wrong = ((scene, error) for scene in self.blame for error in self.verdicts[scene].errors)

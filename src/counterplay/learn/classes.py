@@ -3,8 +3,10 @@
 A hypothesis costs the length of its line, plus the surprise of the tracks under it, both in nats.
 """
 
+import contextlib
 import itertools
 import math
+import operator
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -12,9 +14,10 @@ from typing import Any
 from counterplay.ir.language import Vector
 from counterplay.ir.roles import Role
 from counterplay.learn.casting import avatar_in
-from counterplay.learn.clues import CHANCES, Clues, spread
-from counterplay.learn.history import Tick, Track
+from counterplay.learn.clues import CHANCES, Clues
+from counterplay.learn.history import Tick
 from counterplay.learn.library import FAILURES, Library, own_parameters, sort_of
+from counterplay.learn.samples import Sample, sample_of
 from counterplay.learn.syntax import DIRECTION_NAMES
 from counterplay.learn.theory import Clause, Named, Theory
 from counterplay.learn.tracking import Follower, Habitat, Turn, first_belief
@@ -27,9 +30,10 @@ _PERIOD, _ALONE = "cooldown", "singleton"
 _TRAITS = ("rotateInPlace", "isFirstTick")
 """Of the parameters that all classes share, those besides the period that change a move on the grid."""
 _PER_PARAMETER, _PER_START, _PER_ACTION = 2.5, 0.7, 4.0
+_PER_LETTER, _PER_NAME = 0.03, 0.5
 _LEAD = 14.0
 """A hypothesis drops out of the race when it is so far behind the best."""
-_MOVES, _BIRTHS, _TICKS, _LONGEST = 50, 8, 500, 450
+_TICKS_FOR_ODDS = 56
 _FINALISTS, _RIVALRY = 4, 1.5
 
 
@@ -55,13 +59,15 @@ class Result:
         return self.prior + self.surprise
 
 
+_cost = operator.attrgetter("cost")
+
+
 @dataclass(frozen=True)
 class ClassFit:
     guess: Guess
     habitat: Habitat
     is_inert: bool
     """Whether its updates never show."""
-    ticks: int
     rivals: tuple[Guess, ...] = ()
 
 
@@ -104,41 +110,10 @@ class ClassSearch:
         self._classes, self._actions = library.vocabulary.sprite_classes, set(actions) - {"NIL"}
         self._early, self._lone, self._aimed = early, lone, aimed
         self._is_lively = bool(clues.moves or clues.offspring or clues.is_avatar)
-        self._sample = self._sampled()
+        self._sample = sample_of(clues)
         self._results: dict[Guess, Result] = {}
         self._best: Result | None = None
         self._turns: dict[Tick, Turn] = {}
-
-    def _sampled(self) -> list[tuple[Track, int]]:
-        """Tracks that show a few of each sort of event, each with how many of its ticks count."""
-        clues = self._clues
-        tracks = [each for each in clues.tracks if each.length]
-        oldest = sorted(tracks, key=lambda each: (-each.length, not each.end))
-        sample = {
-            each: each.length for each in oldest[: 3 if clues.lifetime and clues.lifetime < _LONGEST else 0]
-        }
-        parents = [each for each in tracks if clues.births[each] and clues.offspring]
-        movers = [each for each in tracks if each.moves or clues.is_avatar]
-        if not clues.is_avatar and len(sample) > 1 and oldest[0].length > _LONGEST // 3:
-            sample.popitem()
-        for group, times, wanted in (
-            (parents, clues.births.__getitem__, _BIRTHS),
-            (movers, lambda each: each.moves, _MOVES * (1 + 2 * clues.is_avatar)),
-        ):
-            events = ticks = 0
-            for track in dict.fromkeys(
-                (*[each for each in group if each.start][:1], *spread(group, 3), *spread(group, 7), *group)
-            ):
-                later = times(track)[wanted // 2 :]
-                length = min(
-                    later[0] - track.start if later else track.length,
-                    _LONGEST if group is parents or clues.is_avatar else _LONGEST // 3,
-                )
-                sample[track] = max(sample.get(track, 0), length)
-                events += sum(time < track.start + length for time in times(track))
-                if events >= wanted or (ticks := ticks + length) >= _TICKS:
-                    break
-        return list(sample.items()) or [(each, min(each.length, 4)) for each in tracks[:2]]
 
     def run(self, incumbent: Guess | None = None, is_settled: bool = False) -> ClassFit:
         """A settled incumbent has only its parameters looked at."""
@@ -151,23 +126,20 @@ class ClassSearch:
             if self._best and not self._is_lively and not clues.lifetime:
                 break
         if not self._best:
-            return ClassFit(
-                Guess(self._library.walker if clues.is_avatar else self._library.still),
-                clues.habitat,
-                not clues.is_avatar,
-                0,
-            )
+            usual = self._library.walker if clues.is_avatar else self._library.still
+            return ClassFit(Guess(usual), clues.habitat, is_inert=not clues.is_avatar)
         # Classes that are just as surprised are most likely one mechanism, so the shortest stands for them.
         leaders = {round(each.surprise, 3): each for each in sorted(finalists, key=lambda each: -each.cost)}
-        for each in sorted(leaders.values(), key=lambda each: each.cost)[: _FINALISTS * self._is_lively]:
+        for each in sorted(leaders.values(), key=_cost)[: _FINALISTS * self._is_lively]:
             self._improved(each, is_thorough=True)
         # The shortest class is worth a thorough look even if it started badly.
         for each in finalists[: self._is_lively]:
             self._improved(each, is_thorough=True)
         best = self._improved(self._best, is_thorough=self._is_lively)
-        rivals, ticks = self._rivals(best), sum(length for _, length in self._sample)
-        guess = self._with_exact_odds(best.guess)
-        return ClassFit(guess, clues.habitat, self._is_inert(guess), ticks, rivals)
+        guess = best.guess
+        with contextlib.suppress(*FAILURES):
+            guess = self._with_exact_odds(guess)
+        return ClassFit(guess, clues.habitat, self._is_inert(guess), self._rivals(best))
 
     def _suits(self, signature: Signature) -> bool:
         """What is held under a type's name is of a resource's class, unless the type moves or creates."""
@@ -189,19 +161,16 @@ class ClassSearch:
             for values in itertools.product(*(clues.values(each, 1, False) for each in needed)):
                 settings = dict(zip((each.name for each in needed), values, strict=True))
                 for period in periods[:2] or [1]:
-                    yield Guess(
-                        clause.given(**settings, **{_PERIOD: period if period > 1 else None}),
-                        (),
-                        self._early[0],
-                    )
+                    timed = clause.given(**settings, **{_PERIOD: period if period > 1 else None})
+                    yield Guess(timed, is_early=self._early[0])
 
     def _searched(self, name: str) -> list[Any]:
         signature = self._classes[name]
         own = own_parameters(self._library.dialect.mechanisms.sprite_classes[name])
         found = [signature.parameters[key] for key in own if key not in signature.unread]
-        return (
-            [] if signature.is_resource else sorted(found, key=lambda each: sort_of(each) is not Holds.REAL)
-        )
+        found.sort(key=lambda each: sort_of(each) is not Holds.REAL)
+        # What a resource's parameters do shows only when it is collected.
+        return [] if signature.is_resource else found
 
     def _improved(self, result: Result, is_thorough: bool) -> Result:
         """One parameter at a time."""
@@ -211,15 +180,9 @@ class ClassSearch:
             parameters += [
                 signature.parameters[each] for each in (_PERIOD, *_TRAITS) if each in signature.parameters
             ]
-        lone = [
-            child
-            for child in result.guess.clause.names
-            if child in self._lone and child in self._clues.offspring
-        ]
-        for child in lone:
-            result = min(
-                result, self._race(replace(result.guess, alone=(child,))), key=lambda each: each.cost
-            )
+        for child in result.guess.clause.names:
+            if child in self._lone and child in self._clues.offspring:
+                result = min(result, self._race(replace(result.guess, alone=(child,))), key=_cost)
         for parameter in parameters:
             clause, ties = result.guess.clause, 0
             values = self._clues.values(parameter, clause.get(_PERIOD, 1), is_thorough)
@@ -229,46 +192,49 @@ class ClassSearch:
                 written = None if value == parameter.default else value
                 other = self._race(replace(result.guess, clause=clause.given(**{parameter.name: written})))
                 ties += other is not result and other.surprise == result.surprise
-                result = min(result, other, key=lambda each: each.cost)
+                result = min(result, other, key=_cost)
                 if ties == 2:
                     break
         others = (self._race(replace(result.guess, is_early=each)) for each in self._early)
-        return min(result, *others, key=lambda each: each.cost)
+        return min(result, *others, key=_cost)
 
     def _prior(self, guess: Guess) -> float:
+        """The length of its line, with a little for or against what a person would write."""
         clause, clues, library = guess.clause, self._clues, self._library
         mechanism = library.dialect.mechanisms.sprite_classes[clause.name]
         visible = {STARTS_AS[each] for each in clues.starts}
-        cost = (
-            _PER_PARAMETER * len(guess.alone)
-            + 0.03 * len(clause.name)
-            + 0.2 * (guess.is_early != self._early[0])
-        )
+        cost = _PER_LETTER * len(clause.name) + _PER_PARAMETER * len(guess.alone)
         for key, value in clause.parameters:
-            cost += _PER_START if key in visible else 0.5 if isinstance(value, Named) else _PER_PARAMETER
-        cost -= 0.3 * (clause.name in (library.still.name, library.walker.name))
-        cost += 0.5 * bool(clues.moves and mechanism.defaults.get("is_static"))
-        cost += 1.5 * (clues.is_aimed and not mechanism.defaults.get("is_oriented"))
-        cost += 4.0 * (clause.get(STARTS_AS[Role.SPEED]) == 0)
-        cost -= 3.0 * self._classes[clause.name].is_resource
-        cost += 3.0 * bool(mechanism.defaults.get("physicstype") or mechanism.walks)
-        if clues.is_avatar:
-            cost -= 1.0 * (
-                clause.name == self._theory.types[self._theory.avatars[0]].name
-                and self._kind != self._theory.avatars[0]
+            cost += (
+                _PER_START if key in visible else _PER_NAME if isinstance(value, Named) else _PER_PARAMETER
             )
+        avatars = self._theory.avatars
+        is_heir = clues.is_avatar and self._kind != avatars[0]
+        leanings = (
+            (-3.0, self._classes[clause.name].is_resource),
+            (-1.0, is_heir and clause.name == self._theory.types[avatars[0]].name),
+            (-0.3, clause.name in (library.still.name, library.walker.name)),
+            (0.2, guess.is_early != self._early[0]),
+            (0.5, clues.moves and mechanism.defaults.get("is_static")),
+            (1.5, clues.is_aimed and not mechanism.defaults.get("is_oriented")),
+            (3.0, mechanism.defaults.get("physicstype") or mechanism.walks),
+            (4.0, clause.get(STARTS_AS[Role.SPEED]) == 0),
+        )
+        cost += sum(weight for weight, applies in leanings if applies)
+        if clues.is_avatar:
             own = set(mechanism.actions) - {"NIL"}
-            cost += _PER_ACTION * len(own - self._actions) + 0.5 * _PER_ACTION * len(self._actions - own)
+            cost += _PER_ACTION * (len(own - self._actions) + 0.5 * len(self._actions - own))
         return cost
 
     def _race(self, guess: Guess) -> Result:
         if guess not in self._results:
             self._results[guess] = result = self._scored(guess, self._sample, self._best)
-            if result.cost < (self._best.cost if self._best else math.inf):
+            has_finished = len(result.marks) == sum(length for _, length in self._sample)
+            if has_finished and result.cost < (self._best.cost if self._best else math.inf):
                 self._best = result
         return self._results[guess]
 
-    def _scored(self, guess: Guess, sample: list[tuple[Track, int]], rival: Result | None) -> Result:
+    def _scored(self, guess: Guess, sample: Sample, rival: Result | None) -> Result:
         prior, surprise, marks = self._prior(guess), 0.0, list[float]()
         try:
             for cost in self._surprises(guess, sample):
@@ -287,7 +253,7 @@ class ClassSearch:
             raise ValueError("the dialect does not take this line")
         return Follower(update, self._clues.habitat, self._aimed)
 
-    def _surprises(self, guess: Guess, sample: list[tuple[Track, int]]) -> Iterator[float]:
+    def _surprises(self, guess: Guess, sample: Sample) -> Iterator[float]:
         follower, is_avatar = self._follower(guess), self._clues.is_avatar
         for track, length in sample:
             ticks, number = track.ticks[:length], track.number
@@ -324,7 +290,7 @@ class ClassSearch:
             return guess
         update = self._follower(replace(guess, clause=guess.clause.given(**{reals[0]: 1.0}))).update
         track = max(clues.tracks, key=lambda each: each.length)
-        ticks, possible = track.ticks[: max(_LONGEST // 8, 4 * guess.clause.get(_PERIOD, 1))], 0
+        ticks, possible = track.ticks[: max(_TICKS_FOR_ODDS, 4 * guess.clause.get(_PERIOD, 1))], 0
         belief = first_belief(update, track.number, track.look, ticks[0].before, False)
         for tick in ticks:
             _, me, born = Turn(tick.before, tick.action, None).outcomes(update, belief)[0]
@@ -353,7 +319,7 @@ class ClassSearch:
             names_the_same = bool(one.names) and one.names == other.names
             return names_the_same or mechanisms[one.name].function is mechanisms[other.name].function
 
-        for each in sorted(self._results.values(), key=lambda each: each.cost) if self._is_lively else ():
+        for each in sorted(self._results.values(), key=_cost) if self._is_lively else ():
             is_close = each.surprise <= best.surprise + _RIVALRY and each.cost <= best.cost + 3 * _RIVALRY
             if (
                 each.marks

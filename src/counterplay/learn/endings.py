@@ -15,7 +15,7 @@ from counterplay.learn.theory import Clause, Named, Types
 
 _LIMIT, _WIN = "limit", "win"
 _MOST_COUNTED = 6
-_ROUND_TIME = 50
+ROUND_TIME = 50
 
 
 class Moment(NamedTuple):
@@ -123,7 +123,7 @@ class EndingSearch:
         win = end.is_win or None
         for time in (end.moment.time, end.moment.time + 1):
             for length, clause in self._clauses((), time):
-                yield length + (0.3 if time % _ROUND_TIME == 0 else 1.5), clause.given(win=win)
+                yield length + (0.3 if time % ROUND_TIME == 0 else 1.5), clause.given(win=win)
         starts = [(kind,) for kind in end.changed] + [
             each for each in self._families if set(each) & set(end.changed)
         ]

@@ -4,8 +4,9 @@ import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 
+from counterplay.learn.conclusions import Conclusion
 from counterplay.learn.frames import CLOCK, EDGE
-from counterplay.learn.induction import Conclusion, Induction
+from counterplay.learn.induction import Induction
 from counterplay.learn.theory import unordered
 from counterplay.learn.writing import Writer
 

@@ -93,6 +93,8 @@ class History:
         frame.index(tick.before, (*tick.changed, *tick.born, *tick.gone), bool(tick.born or tick.gone))
         for number in tick.changed:
             track, look = self._living[number], frame.sprites[number]
+            if look.kind != track.look.kind:
+                raise FrameError(f"the sprite {number} has another type at t={frame.t}: give it a new id")
             self.events[look.kind] += 1
             self._note_held(look)
             if look.position != tick.before.sprites[number].position:

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from counterplay._support.progress import Progress
 from counterplay.errors import CounterplayError
+from counterplay.learn.conclusions import Conclusion, conclude
 from counterplay.learn.experiments import design, scripts_for
 from counterplay.learn.findings import Findings, findings_of, notes_on
 from counterplay.learn.frames import Frame, FrameError, FrameReader, PlainFrame
-from counterplay.learn.induction import Conclusion, Induction
+from counterplay.learn.induction import Induction
 from counterplay.learn.recordings import Recording
 from counterplay.learn.strategy import Strategy, wandering
 from counterplay.learn.writing import Legend, Writer, header_for
@@ -19,7 +20,6 @@ from counterplay.mechanisms.kinds import ACTIONS
 _FIRST_LOOK = 16
 """The ticks of random play before there is a theory to plan on."""
 _TICKS_BETWEEN_REFITS = 6
-_WORK_OF_A_REVISION = 8_000
 
 
 def _plain(action: str) -> str:
@@ -58,7 +58,7 @@ class Learner:
         self._actions = [*(each for each in self._spelling if each != "NIL"), "NIL"]
         self._dialect, self._chance, self._reader = dialect, random.Random(seed), FrameReader()
         self._induction = Induction(dialect, self._actions)
-        self._strategy = Strategy(self._induction, self._actions, self._chance, experiments, resigns)
+        self._strategy = Strategy(self._induction, self._chance, experiments, resigns)
         self._opening = list(_first_actions(self._actions, self._chance))
         self._action: str | None = None
         self._conclusion: Conclusion | None = None
@@ -94,24 +94,23 @@ class Learner:
         if not history.tracks:
             raise FrameError("there is no sprite to learn from")
         self._induction.digest(progress)
-        self._conclusion = self._induction.conclude()
+        self._conclusion = conclude(self._induction)
 
     def _revised(self, frame: Frame) -> Conclusion:
         induction = self._induction
-        is_due = frame.ended or not frame.t % _TICKS_BETWEEN_REFITS or induction.has_strangers
-        stale = induction.stale() if is_due else []
-        if (stale or induction.has_strangers) and induction.fit_classes(stale):
-            induction.rescan()
-        induction.scan()
-        induction.fit_rules(_WORK_OF_A_REVISION)
+        induction.revise(may_reclassify=frame.ended or not frame.t % _TICKS_BETWEEN_REFITS)
         grounds = (
             induction.search.theory,
             len(induction.evidence.met),
             len(induction.history.episodes),
             frame.ended,
         )
-        if not self._conclusion or grounds != self._concluded_on or induction.has_outlasted(self._conclusion):
-            self._conclusion, self._concluded_on = induction.conclude(), grounds
+        if (
+            not self._conclusion
+            or grounds != self._concluded_on
+            or self._conclusion.is_outlasted(induction.library, frame)
+        ):
+            self._conclusion, self._concluded_on = conclude(induction), grounds
         return self._conclusion
 
     def _concluded(self) -> Conclusion:
@@ -123,7 +122,7 @@ class Learner:
         # Asking must not change how it goes on to play, so another induction looks at the first few ticks.
         induction = Induction(self._dialect, self._actions, history)
         induction.digest()
-        return induction.conclude()
+        return conclude(induction)
 
     def _writer(self, conclusion: Conclusion, names: Mapping[str, str] | None) -> Writer:
         spelt = {own: (names or {}).get(name, name) for own, name in self._reader.names.spelt.items()}

@@ -1,16 +1,17 @@
 """The changes to the rules that would answer one complaint, each with its best parameters."""
 
+import operator
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from counterplay.learn import proposals
 from counterplay.learn.casebook import LEAST_GAIN, PER_PARAMETER, WIDE_SAMPLE, Casebook
 from counterplay.learn.catalogue import OTHER, Effect, pointers
 from counterplay.learn.clues import spread
+from counterplay.learn.complaints import UNDONE, Cases, Complaint, roles_of
 from counterplay.learn.frames import CLOCK, EDGE
 from counterplay.learn.library import sort_of
-from counterplay.learn.proposals import SCORE_CHANGE, UNDONE, Cases, Complaint, Proposer
+from counterplay.learn.proposals import SCORE_CHANGE, Proposer
 from counterplay.learn.scenes import Aspect, Error, Pair, Scene, cost_of
 from counterplay.learn.theory import Clause, Rule, Theory, named, unordered
 from counterplay.vgdl.vocabulary import Kind as Holds
@@ -53,6 +54,9 @@ class Trial(NamedTuple):
     move: Move
 
 
+_merit = operator.attrgetter("merit")
+
+
 class Mover:
     def __init__(self, book: Casebook) -> None:
         self._book = book
@@ -66,89 +70,75 @@ class Mover:
         wide = [*spread(wrong, WIDE_SAMPLE // 2), *spread(others, WIDE_SAMPLE // 2)]
         proposer, found = Proposer(self._book.theory, complaint, cases, self._book.verdicts), list[Trial]()
         for move in self._moves(complaint, proposer):
-            bar = max((each.merit for each in found), default=0.0)
-            if self._promise(move, sample) > bar and (move := self._mending(move, proposer, *cases[0])):  # type: ignore[assignment]
-                found.append(self._tuned(move, proposer, sample))
-        best = max(found, key=lambda each: each.merit, default=None)
-        is_clear = (
-            best
-            and best.merit == best.mended > 0
-            and not any(
-                sort_of(each) is Holds.INT for each in self._book.effects[best.move.rule.effect.name].optional
-            )
-        )
-        if is_clear or len(wide) == len(sample):
+            is_promising = self._promise(move, sample) > max(map(_merit, found), default=0.0)
+            if is_promising and (mending := self._mending(move, proposer, *cases[0])):
+                found.append(self._tuned(mending, proposer, sample))
+        if not found or len(wide) == len(sample) or self._is_clear(max(found, key=_merit)):
             return found
-        finalists = (
-            sorted(found, key=lambda each: -each.merit)[:_FINALISTS] + sorted(found, key=self.boldness)[-1:]
-        )
+        finalists = [*sorted(found, key=_merit, reverse=True)[:_FINALISTS], max(found, key=self.boldness)]
         return [self._tuned(move, proposer, wide) for move in dict.fromkeys(each.move for each in finalists)]
+
+    def _effect(self, move: Move) -> Effect:
+        return self._book.effects[move.rule.effect.name]
+
+    def _is_clear(self, trial: Trial) -> bool:
+        """Whether it does no harm, and has no number that more scenes could put right."""
+        has_numbers = any(sort_of(each) is Holds.INT for each in self._effect(trial.move).optional)
+        return trial.merit == trial.mended > 0 and not has_numbers
 
     def boldness(self, trial: Trial) -> tuple[float, float]:
         """An effect on far sprites mends errors by luck, so it gets no credit for what may follow."""
-        return round(
-            trial.merit if self._book.effects[trial.move.rule.effect.name].is_far else trial.mended
-        ), trial.gain
+        hope = trial.merit if self._effect(trial.move).is_far else trial.mended
+        return round(hope), trial.gain
 
     def _promise(self, move: Move, scenes: Sequence[Scene]) -> float:
         """The most that a move could gain, by what its effect can write."""
-        rule, effect, pair = move.rule, self._book.effects[move.rule.effect.name], unordered(*move.rule.pair)
+        book, rule, effect, pair = self._book, move.rule, self._effect(move), unordered(*move.rule.pair)
 
         def is_within_reach(error: Error, suspected: set[Pair]) -> bool:
-            roles = proposals.roles_of(error.kind, error.aspect, rule.pair)
+            roles = roles_of(error.kind, error.aspect, rule.pair)
             is_there = pair in suspected or OTHER in roles or pair[1] == CLOCK
-            is_written = any((role, error.aspect) in effect.writes for role in roles)
-            return error.aspect is Aspect.SCORE or (
-                is_there and (is_written or bool(move.old) or effect.guards)
+            can_act = (
+                bool(move.old)
+                or effect.guards
+                or any((each, error.aspect) in effect.writes for each in roles)
             )
+            return error.aspect is Aspect.SCORE or (is_there and can_act)
 
-        reach = 0.0
-        for scene in (each for each in scenes if each in self._book.blame):
-            verdict, blame = self._book.verdicts[scene], self._book.blame[scene]
-            reach += verdict.cost - cost_of(
-                [
-                    each
-                    for each in verdict.errors
-                    if each not in blame or not is_within_reach(each, blame[each])
-                ]
-            )
-        is_paid = any(self._book.verdicts[scene].unpaid for scene in scenes)
-        return (
-            reach
-            - self._book.length_of(rule.effect)
-            - PER_PARAMETER * is_paid
-            + (self._book.length_of(move.old.effect) if move.old else 0)
-        )
+        gain = (book.length_of(move.old.effect) if move.old else 0) - book.length_of(rule.effect)
+        for scene in (each for each in scenes if each in book.blame):
+            verdict, blame = book.verdicts[scene], book.blame[scene]
+            reached = {error for error, suspected in blame.items() if is_within_reach(error, suspected)}
+            gain += verdict.cost - cost_of([each for each in verdict.errors if each not in reached])
+        return gain - PER_PARAMETER * any(book.verdicts[scene].unpaid for scene in scenes)
 
     def _moves(self, complaint: Complaint, proposer: Proposer) -> Iterator[Move]:
-        first, second = complaint.pair
+        """First those that keep the pair's own effects, then the other effects from the simplest on."""
         existing = [rule for rule in self._book.theory.rules if unordered(*rule.pair) == complaint.pair]
         yield from (Move(rule, rule, place) for rule in existing for place in Place)
-        aspect = UNDONE.get(complaint.aspect, complaint.aspect)
-        orders = [(first, second)] if second in (EDGE, CLOCK, first) else [(first, second), (second, first)]
-        orders.sort(key=lambda pair: pair[0] != complaint.kind)
-        for effect in self._book.effects.values():
-            for pair in orders if effect.is_alone or second not in (EDGE, CLOCK) else ():
-                is_written = any(
-                    (role, aspect) in effect.writes
-                    for role in proposals.roles_of(complaint.kind, aspect, pair)
-                )
-                is_guard = effect.guards and pair[0] == complaint.kind
-                is_collectable = (
-                    pair[0] in self._book.theory.resources
-                    or not self._book.library.vocabulary.effects[effect.name].collects
-                )
-                if (is_written or is_guard) and is_collectable:
-                    for clause in proposer.clauses(effect):
-                        for types in self._partners(effect, pair[1], proposer):
-                            rule = Rule(*pair, clause)
-                            yield from (
-                                Move(rule, old, types=types)
-                                for old in existing
-                                if is_written and old.effect.name != effect.name
-                            )
-                            if is_guard or complaint.aspect not in UNDONE:
-                                yield Move(rule, None, Place.FIRST if is_guard else Place.LAST, types)
+        for effect, pair in self._able(complaint):
+            for clause in proposer.clauses(effect):
+                for types in self._partners(effect, pair[1], proposer):
+                    rule = Rule(*pair, clause)
+                    replaceable = (
+                        old for old in existing if old.effect.name != effect.name and not effect.guards
+                    )
+                    yield from (Move(rule, old, types=types) for old in replaceable)
+                    if effect.guards or complaint.aspect not in UNDONE:
+                        yield Move(rule, None, Place.FIRST if effect.guards else Place.LAST, types)
+
+    def _able(self, complaint: Complaint) -> Iterator[tuple[Effect, Pair]]:
+        """Each effect, with each order of the pair in which it can change what is wrong."""
+        book, (kind, aspect, (first, second)) = self._book, complaint
+        aspect, is_alone = UNDONE.get(aspect, aspect), second in (EDGE, CLOCK)
+        orders = [(first, second)] if is_alone or first == second else [(first, second), (second, first)]
+        orders.sort(key=lambda pair: pair[0] != kind)
+        for effect in (each for each in book.effects.values() if each.is_alone or not is_alone):
+            collects = book.library.vocabulary.effects[effect.name].collects
+            for pair in (each for each in orders if each[0] in book.theory.resources or not collects):
+                is_written = any((role, aspect) in effect.writes for role in roles_of(kind, aspect, pair))
+                if is_written or (effect.guards and pair[0] == kind):
+                    yield effect, pair
 
     def _partners(
         self, effect: Effect, second: str, proposer: Proposer
@@ -165,7 +155,7 @@ class Mover:
         ]
 
     def _options(self, move: Move, proposer: Proposer) -> list[tuple[str, list[object]]]:
-        effect = self._book.effects[move.rule.effect.name]
+        effect = self._effect(move)
         return [
             (each.name, [None if value == each.default else value for value in proposer.values(each, effect)])
             for each in effect.optional
@@ -179,9 +169,8 @@ class Mover:
             move.given(name, value) for name, values in self._options(move, proposer) for value in values
         ]
         may_be_late = self._book.verdicts[scene].fired and not move.old
-        for each in dict.fromkeys(
-            (move, *varied, *([move._replace(place=Place.FIRST)] if may_be_late else ()))
-        ):
+        earlier = [move._replace(place=Place.FIRST)] if may_be_late else []
+        for each in dict.fromkeys((move, *varied, *earlier)):
             if (playbook := self._book.playbook_of(each.made_in(self._book.theory))) is None:
                 return None
             verdict = self._book.judge_by(scene, playbook)
@@ -194,7 +183,7 @@ class Mover:
 
     def _tuned(self, move: Move, proposer: Proposer, scenes: Sequence[Scene]) -> Trial:
         """One parameter at a time, then its score, then its place."""
-        distrust = _DISTRUST_OF_FAR_EFFECTS if self._book.effects[move.rule.effect.name].is_far else _DISTRUST
+        distrust = _DISTRUST_OF_FAR_EFFECTS if self._effect(move).is_far else _DISTRUST
 
         def tried(move: Move, floor: float) -> Trial:
             gain, mended = self._book.compare(move.made_in(self._book.theory), scenes, floor)
@@ -219,16 +208,11 @@ class Mover:
 
     def _payments(self, move: Move, scenes: Sequence[Scene]) -> list[int]:
         """What the rule would have to pay, in each scene, for the score to come out right."""
-        playbook, amounts = self._book.playbook_of(move.made_in(self._book.theory)), []
-        for scene in (
-            [each for each in scenes if each.gain or self._book.verdicts[each].unpaid][:_SAMPLE]
-            if playbook
-            else ()
-        ):
-            verdict = self._book.judge_by(scene, playbook or [])
+        book, amounts = self._book, []
+        if not (playbook := book.playbook_of(move.made_in(book.theory))):
+            return []
+        for scene in [each for each in scenes if each.gain or book.verdicts[each].unpaid][:_SAMPLE]:
+            verdict, paid = book.judge_by(scene, playbook), move.rule.effect.get(SCORE_CHANGE, 0)
             if verdict.unpaid and (firings := sum(rule == move.rule for rule, _, _ in verdict.fired)):
-                amounts += [
-                    move.rule.effect.get(SCORE_CHANGE, 0) + round(verdict.unpaid / each)
-                    for each in (firings, 1)
-                ]
+                amounts += [paid + round(verdict.unpaid / each) for each in (firings, 1)]
         return list(dict.fromkeys(amounts))

@@ -1,129 +1,24 @@
-"""From what a theory has wrong to the pairs that may be to blame, and to the values worth trying."""
+"""The values that the cases of a complaint suggest for an effect's parameters."""
 
 import itertools
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
-from counterplay.learn.catalogue import FIRST, OTHER, RESOURCES, SECOND, TYPES, Effect
+from counterplay.learn.catalogue import OTHER, RESOURCES, TYPES, Effect
+from counterplay.learn.complaints import Cases, Complaint, record_in
 from counterplay.learn.frames import CLOCK, EDGE
 from counterplay.learn.library import sort_of
-from counterplay.learn.scenes import Aspect, Error, Pair, Scene, Verdict
+from counterplay.learn.scenes import Aspect, Scene, Verdict
 from counterplay.learn.theory import Clause, Rule, Theory, named, unordered
 from counterplay.vgdl.vocabulary import Kind as Holds
 from counterplay.vgdl.vocabulary import Parameter
 
 SCORE_CHANGE = "scoreChange"
 TIMING = ("timer", "nextExecution", "repeating")
-UNDONE = {Aspect.SURVIVED: Aspect.DIED, Aspect.UNBORN: Aspect.BORN}
-"""What a rule must have done to cause these errors."""
-_LEAST_PRECISION, _LEAST_REMOTE_PRECISION = 0.06, 0.5
-_WEIGHT_OF_REMOTE, _MERIT_OF_A_TIMER = 0.2, 0.02
 _CHANCES = (0.5, 0.2, 0.1)
-
-
-class Complaint(NamedTuple):
-    """One sort of error, put down to one unordered pair of types."""
-
-    kind: str
-    aspect: Aspect
-    pair: Pair
-
-
-Cases = list[tuple[Scene, Error]]
-
-
-def pairs_in(scene: Scene, verdict: Verdict) -> set[Pair]:
-    return {unordered(*pair) for pair in (*scene.contacts, *verdict.pairs)}
-
-
-def _touched(scene: Scene, verdict: Verdict, record: Mapping[str, Any]) -> set[Pair]:
-    kinds = {each["kind"] for each in scene.grid.touching(record, record["position"])}  # type: ignore[arg-type]
-    kinds |= verdict.met.get(record["id"], set())
-    kinds |= {EDGE} if scene.tick.before.is_outside(record["position"]) else set()
-    return {unordered(record["kind"], each) for each in kinds}
-
-
-def record_in(scene: Scene, error: Error) -> dict[str, Any] | None:
-    return next((each for each in scene.groups.get(error.kind, ()) if each["id"] == error.number), None)
-
-
-def suspects(scene: Scene, verdict: Verdict, error: Error) -> set[Pair]:
-    """The contacts at the place of an error."""
-    if error.aspect in (Aspect.SCORE, Aspect.UNBORN):
-        return {unordered(*rule.pair) for rule, _, _ in verdict.fired}
-    if record := record_in(scene, error):
-        beside = [each for each in scene.anomalies if each["id"] in verdict.met and each is not record]
-        found = _touched(scene, verdict, record)
-        return found.union(
-            *(
-                _touched(scene, verdict, each)
-                for each in beside
-                if unordered(each["kind"], error.kind) in found
-            )
-        )
-    (x, y), reach = scene.tick.after.sprites[error.number].position, scene.grid.block
-    near = scene.grid.touching(None, (x, y))
-    if not any(each["id"] not in scene.tick.after.sprites for each in near):
-        around = ((x + dx * reach, y + dy * reach) for dx, dy in ((0, 1), (1, 0), (0, -1), (-1, 0)))
-        near += [each for at in around for each in scene.grid.touching(None, at)]
-    return set().union(*(_touched(scene, verdict, each) for each in near))
-
-
-def _precision(complaint: Complaint, cases: Cases, scenes: Collection[Scene]) -> float:
-    """The share of the pair's contacts that have the error."""
-    pair = complaint.pair if complaint.pair[0] == complaint.kind else complaint.pair[::-1]
-    if pair[0] != complaint.kind or complaint.aspect in (Aspect.BORN, Aspect.UNBORN):
-        contacts = sum(
-            min(len(scene.contacts.get(each, "?")) for each in (pair, pair[::-1])) for scene in scenes
-        )
-        return min(len({scene for scene, _ in cases}) / max(contacts, 1), 1.0)
-    return min(len(cases) / max(sum(len(scene.contacts.get(pair, "?")) for scene in scenes), 1), 1.0)
-
-
-def complaints(
-    blame: Mapping[Scene, Mapping[Error, set[Pair]]],
-    pairs: Mapping[Scene, set[Pair]],
-    scenes_of: Mapping[Pair, Collection[Scene]],
-) -> list[tuple[Complaint, Cases]]:
-    """The likeliest first: a pair is the more suspect the fewer of its scenes are without the error."""
-    near: dict[Complaint, Cases] = defaultdict(list)
-    scenes: dict[tuple[str, Aspect], dict[Scene, Error]] = defaultdict(dict)
-    for scene, errors in blame.items():
-        for error, suspected in errors.items():
-            scenes[error[:2]].setdefault(scene, error)
-            for pair in sorted(suspected):
-                near[Complaint(error.kind, error.aspect, pair)].append((scene, error))
-    ranked = []
-    for complaint, cases in near.items():
-        count = len({scene for scene, _ in cases})
-        if (precision := _precision(complaint, cases, scenes_of.get(complaint.pair, ()))) >= _LEAST_PRECISION:
-            # Of two types that are equally suspect, the rarer is the likelier.
-            crowd = sum(len(cases[0][0].groups.get(each, ())) for each in complaint.pair)
-            ranked.append((precision**2 * (1 + math.log(count)) - 1e-6 * crowd, complaint, cases))
-    for (kind, aspect), found in scenes.items():
-        if aspect in UNDONE:
-            continue
-        for pair, count in sorted(Counter(pair for scene in found for pair in pairs[scene]).items()):
-            complaint = Complaint(kind, aspect, pair)
-            if (
-                complaint not in near
-                and (precision := count / len(scenes_of[pair])) >= _LEAST_REMOTE_PRECISION
-            ):
-                cases = [each for each in found.items() if pair in pairs[each[0]]]
-                ranked.append((_WEIGHT_OF_REMOTE * precision**2 * (1 + math.log(count)), complaint, cases))
-        if aspect not in (Aspect.POSITION, Aspect.ORIENTATION, Aspect.SCORE, Aspect.BORN):
-            ranked.append((_MERIT_OF_A_TIMER, Complaint(kind, aspect, (kind, CLOCK)), list(found.items())))
-    # A score is the last thing to mend, since the rule that pays it may not be known yet.
-    ranked.sort(key=lambda each: (each[1].aspect is Aspect.SCORE, -each[0]))
-    return [(complaint, cases) for _, complaint, cases in ranked]
-
-
-def roles_of(kind: str, aspect: Aspect, pair: Pair) -> set[str]:
-    roles = {role for role, each in zip((FIRST, SECOND), pair, strict=True) if each == kind}
-    return {OTHER} if aspect is Aspect.BORN or not roles else roles
 
 
 class Proposer:
@@ -170,16 +65,12 @@ class Proposer:
         amounts: dict[tuple[str, str], list[int]] = defaultdict(list)
         for scene, _ in self._cases[:12]:
             for pair in (self._complaint.pair, self._complaint.pair[::-1]):
-                firsts = (
-                    scene.groups.get(pair[0], ())
-                    if pair[1] == CLOCK
-                    else scene.contacts.get(pair, {}).values()
-                )
-                for record in itertools.islice(firsts, 4):
-                    old, seen = (
-                        dict(record["held"], health=record["health"]),
-                        scene.tick.after.sprites.get(record["id"]),
-                    )
+                touching = scene.contacts.get(pair, {}).values()
+                for record in itertools.islice(
+                    scene.groups.get(pair[0], ()) if pair[1] == CLOCK else touching, 4
+                ):
+                    seen = scene.tick.after.sprites.get(record["id"])
+                    old = dict(record["held"], health=record["health"])
                     new = dict(seen.held, health=seen.health) if seen else old
                     for name in (*self._theory.resources, "health"):
                         changes[new.get(name, 0) - old.get(name, 0)] += 1
@@ -212,13 +103,9 @@ class Proposer:
         if parameter.kind is Holds.EFFECT:
             return list(dict.fromkeys(rule.effect.name for rule in self._fired))
         if sort_of(parameter) is Holds.REAL:
-            return (
-                self._speeds
-                if (OTHER, Aspect.SPEED) in effect.writes
-                else _CHANCES
-                if parameter.default == 1 and (OTHER, Aspect.BORN) in effect.writes
-                else ()
-            )
+            if (OTHER, Aspect.SPEED) in effect.writes:
+                return self._speeds
+            return _CHANCES if parameter.default == 1 and (OTHER, Aspect.BORN) in effect.writes else ()
         return {Holds.BOOL: (True, False), Holds.INT: self._numbers}.get(sort_of(parameter), ())
 
     @cached_property

@@ -1,13 +1,11 @@
 """Going through an episode under the classes, and keeping the ticks that show something new."""
 
-from collections import Counter
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, field
-from enum import IntEnum
 
 from counterplay.learn.casting import avatar_in
 from counterplay.learn.classes import ClassFit
-from counterplay.learn.frames import EDGE, FIRST_NEW_ID, Frame, Held, Look
+from counterplay.learn.evidence import Evidence, Rank
+from counterplay.learn.frames import EDGE, FIRST_NEW_ID, Frame, Look
 from counterplay.learn.history import Episode, Tick
 from counterplay.learn.library import FAILURES, Library
 from counterplay.learn.runs import is_living, look_of, record_of, world_of
@@ -16,54 +14,10 @@ from counterplay.learn.theory import Theory, unordered
 from counterplay.learn.tracking import Belief, Follower, Outcome, Turn, first_belief, newborn_for
 from counterplay.learn.transpiler import Record
 
-_EXAMPLES, _EXAMPLES_OF_CONDITIONS, _RESERVES = 3, 3, 20
 _MOST_ALTERNATIVES = 3
 _STALLS = (2.5, 5.0)
 _UNLIKELY = 0.01
 _ON_ITS_WAY = ("position", "orientation", "alive")
-
-
-class Rank(IntEnum):
-    STALE = 0
-    RESERVE = 1
-    EXAMPLE = 2
-
-
-@dataclass
-class Evidence:
-    scenes: list[Scene] = field(default_factory=list)
-    reserve: list[Scene] = field(default_factory=list)
-    """Scenes that matter only if the rules turn out to have them wrong."""
-    met: Counter[Pair] = field(default_factory=Counter)
-    """By unordered pair of types, the ticks in which they touched."""
-    tried: dict[Pair, set[Held]] = field(default_factory=dict)
-    """What the avatar held at each of its contacts."""
-    entered: set[Pair] = field(default_factory=set)
-    """The types that each type's sprites have been seen to stay on."""
-    shunned: dict[Pair, float] = field(default_factory=dict)
-    """For the others, how many of its stalls they can have caused."""
-    appointments: set[int] = field(default_factory=set)
-    """Ticks that count even if nothing happens in them."""
-    latest: set[Pair] = field(default_factory=set)
-    """The contacts of the last tick."""
-    _seen: Counter[Hashable] = field(default_factory=Counter)
-    _widened: Counter[Hashable] = field(default_factory=Counter)
-    _conditions: dict[Hashable, dict[str, tuple[int, int]]] = field(default_factory=dict)
-
-    def rank(self, situation: Hashable, amounts: Mapping[str, int]) -> Rank:
-        """A situation is worth a few examples, and more while they widen the range of what was held in it."""
-        self._seen[situation] = seen = self._seen[situation] + 1
-        is_wider = False
-        if amounts:
-            ranges = self._conditions.setdefault(situation, {})
-            for name, amount in amounts.items():
-                low, high = old = ranges.get(name, (amount, amount) if seen == 1 else (0, 0))
-                ranges[name] = min(low, amount), max(high, amount)
-                is_wider |= ranges[name] != old
-        self._widened[situation] += is_wider
-        if seen <= _EXAMPLES or (is_wider and self._widened[situation] <= _EXAMPLES_OF_CONDITIONS):
-            return Rank.EXAMPLE
-        return Rank.RESERVE if seen <= _RESERVES or is_wider or seen.bit_count() == 1 else Rank.STALE
 
 
 class Scanner:
@@ -102,9 +56,8 @@ class Scanner:
     def _follower(self, kind: str) -> Follower:
         if kind not in self._followers:
             library, theory = self._library, self._theory
-            update = library.update(theory, kind) or library.update(
-                theory.with_types({kind: library.still}), kind
-            )
+            plain = theory.with_types({kind: library.still})
+            update = library.update(theory, kind) or library.update(plain, kind)
             assert update
             self._followers[kind] = Follower(update, self._fits[kind].habitat)
         return self._followers[kind]
@@ -135,11 +88,9 @@ class Scanner:
         """For each sprite that is not inert, the ways that its update can have gone, the likeliest first."""
         turn, updates, looks = Turn(tick.before, tick.action, avatar), {}, tick.before.sprites
         for number in sorted(self.beliefs, key=lambda each: each != avatar):
-            belief = self.beliefs[number]
+            follower = self._follower(looks[number].kind)
             try:
-                _, outcomes, self.beliefs[number] = self._follower(looks[number].kind).step(
-                    belief, turn, tick, number
-                )
+                _, outcomes, self.beliefs[number] = follower.step(self.beliefs[number], turn, tick, number)
             except FAILURES:
                 outcomes = [Outcome(1.0, record_of(number, looks[number], tick.before.block), ())]
                 seen = tick.after.sprites.get(number, looks[number])
@@ -181,20 +132,7 @@ class Scanner:
                 acting.append(birth | {"id": FIRST_NEW_ID - len(acting)})
             else:
                 explained.append(number)
-                is_as_born = birth["position"] == seen[number].position
-                acting.append(
-                    birth
-                    | {"id": number}
-                    | (
-                        {
-                            "orientation": seen[number].orientation,
-                            "speed": seen[number].speed,
-                            "health": seen[number].health,
-                        }
-                        if is_as_born
-                        else record_of(number, seen[number], tick.after.block)
-                    )
-                )
+                acting.append(_as_seen(birth, number, tick.after))
         disturbed = [number for number in (*tick.changed, *tick.gone) if number in self._resting]
         anomalies = [
             each for each in acting if (look_of(each) if is_living(each) else None) != seen.get(each["id"])
@@ -245,18 +183,16 @@ class Scanner:
             if number not in odd:
                 evidence.entered.update((kind, other) for other in touched)
             change = _change(record, seen.get(number)) if number in odd else None
-            amounts = (
-                dict(record["held"], health=record["health"]) if number == avatar or record["held"] else {}
-            )
+            has_stock = number == avatar or record["held"]
+            amounts = dict(record["held"], health=record["health"]) if has_stock else {}
             rank = max(rank, evidence.rank((kind, frozenset(touched), change), amounts))
         evidence.met.update(evidence.latest)
         if before.t in evidence.appointments:
             rank = max(rank, evidence.rank((before.t, bool(tick.gone)), {}))
         if births or gain:
             company = frozenset(each["kind"] for each in anomalies if each["id"] not in seen)
-            rank = max(
-                rank, evidence.rank((frozenset(seen[each].kind for each in births), gain, company), {})
-            )
+            newcomers = frozenset(seen[each].kind for each in births)
+            rank = max(rank, evidence.rank((newcomers, gain, company), {}))
         return rank
 
     def _scene(
@@ -283,6 +219,14 @@ class Scanner:
         alternatives = [(record, ways) for record, ways in others if ways]
         world = world_of(tick.before, tick.action, avatar)
         return Scene(tick, world, grid, groups, contacts, anomalies, alternatives, births)
+
+
+def _as_seen(birth: Record, number: int, frame: Frame) -> Record:
+    """A newborn may have had an update since its birth."""
+    look = frame.sprites[number]
+    if birth["position"] != look.position:
+        return birth | record_of(number, look, frame.block)
+    return birth | {"id": number, "orientation": look.orientation, "speed": look.speed, "health": look.health}
 
 
 def _change(record: Record, seen: Look | None) -> Hashable:

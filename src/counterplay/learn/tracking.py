@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from counterplay.learn.frames import EDGE, Frame, Look, Point
 from counterplay.learn.history import Tick
-from counterplay.learn.library import Runnable
+from counterplay.learn.library import FAILURES, Runnable
 from counterplay.learn.runs import Run, is_living, look_of, record_of, world_of
 from counterplay.learn.transpiler import Record
 
@@ -96,7 +96,10 @@ def first_belief(update: Runnable, number: int, look: Look, frame: Frame, is_ear
         return fresh
     turn = Turn(frame, "NIL", None)
     turn.start["time"] -= 1
-    return _merged([(each.chance, seen_as(each.me, look)) for each in turn.outcomes(update, fresh)])
+    try:
+        return _merged([(each.chance, seen_as(each.me, look)) for each in turn.outcomes(update, fresh)])
+    except FAILURES:
+        return fresh
 
 
 def _merged(belief: Belief) -> Belief:

@@ -11,6 +11,7 @@ from counterplay.agent.vgdl.environment import VgdlGame
 from counterplay.agent.vgdl.names import Names
 from counterplay.agent.vgdl.truth import true_mechanics
 from counterplay.learn import Learner
+from counterplay.mechanisms.choosing import Request
 from counterplay.mechanisms.dialect import Dialect
 from counterplay.memory import Memory, Triplet
 from counterplay.model import Model
@@ -27,7 +28,7 @@ def remember_theory(memory: Memory, theory: str, *, dialect: str | Dialect | Non
     """
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", VgdlWarning)
-        model = Model.of_text(theory, "<theory>", False, None, dialect=dialect)
+        model = Model.of_text(theory, "<theory>", False, None, dialect=Request(dialect))
     facts = list(given_mechanics(true_mechanics(model.program, Names(model.compiled.book, None))))
     own = {each.step for each in memory.episodes() if each.speaker == _SPEAKER}
     earlier = [each.triplet for each in memory.facts() if each.opened in own]
