@@ -140,3 +140,10 @@ def test_a_copy_with_other_names_is_the_same_game_and_a_faulty_one_is_not(dialec
     assert (same.score, same.names) == (1, {"hedge": "wall"})
     assert faulty.rules.missed == ("crate avatar > bounceForward",)
     assert faulty.intervened.exact < 1
+
+
+def test_a_new_avatar_is_no_fault_since_it_obeys_too(dialect):
+    text = MEADOW.replace("changeResource resource=honey", "transformTo stype=bear")
+    text = text.replace("    InteractionSet", "        bear > MovingAvatar\n    InteractionSet")
+    model = cp.compile_text(text, LEVEL, dialect=dialect)
+    assert not validate.check_game(model)

@@ -69,6 +69,8 @@ class Rulebook:
 
     common: tuple[type, type, type] = Traits, RuleTraits, EndingTraits
     """The parameters that all classes, all effects and all terminations take."""
+    all_avatars_obey = False
+    """Whether every avatar takes the action, and not only the player's own."""
     keeps_dead_avatars = True
     offered: tuple[str, ...] | None = None
     """The player's actions, if they do not depend on its avatar."""

@@ -54,6 +54,8 @@ class _Inspection:
         if not self._mapped.intersection(avatars):
             message = "no level can have an avatar: no character maps to a type with an avatar's class"
             yield finding(self._game, Code.AVATAR_COUNT, list(avatars.values()), message)
+        if self._book.all_avatars_obey:
+            return
         for procedure in self._program.tick:
             statements = list(filter(self._possible.can_run, walk.statements(procedure.body)))
             made = [each.sprite.kind for each in statements if isinstance(each, ir.Create)]

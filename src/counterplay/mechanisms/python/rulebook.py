@@ -89,6 +89,7 @@ def is_oriented_class(kind: Kind) -> bool:
 
 class PythonRulebook(Rulebook):
     common = SpriteParameters, RuleParameters, EndingParameters
+    all_avatars_obey = True
     keeps_dead_avatars = False
     is_confined = False
     defers: bool
