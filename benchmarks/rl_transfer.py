@@ -21,16 +21,17 @@ def main() -> None:
     parser.add_argument("games", nargs="+")
     parser.add_argument("--steps", type=int, default=3_000_000)
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--only", choices=LEARNERS)
     options = parser.parse_args()
     print("| Game | Learner | Level 0 | Level 1 | Level 2 | CPU seconds a seed |\n" + "| --- " * 6 + "|")
     for game in options.games:
         model = cp.compile(game, 0, lenient=True)
         tasks = {str(level): Task(model, level, max_ticks=MAX_TICKS) for level in range(3)}
-        for name, aids in LEARNERS.items():
+        for name in [options.only] if options.only else LEARNERS:
             start = time.process_time()
             found = compare(
                 tasks["0"],
-                {name: aids},
+                {name: LEARNERS[name]},
                 tasks,
                 learner="ppo",
                 steps=options.steps,

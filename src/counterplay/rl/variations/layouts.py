@@ -14,11 +14,12 @@ Cell = tuple[int, int]
 Grid = dict[Cell, str]
 
 _LEAST_FOR_TERRAIN = 8
-_MOST_ADDED = 0.6
+_MOST_ADDED = 1.0
 _WHOLLY_NEW = 1.5
 """A third of the layouts keep nothing in place, and the rest any share of it."""
-_SHARE_NEAR, _CHOICES_WHEN_NEAR = 0.3, 12
-"""Some pieces lie near the avatar, so that a learner that knows nothing yet meets them."""
+_SHARE_NEAR, _SHARE_IN_NOOKS, _CHOICES = 0.25, 0.45, 12
+"""Some pieces lie near the avatar, so that a learner that knows nothing yet meets them. Others lie in nooks,
+so that it must learn to go round."""
 _WAYS = ({"LEFT", "RIGHT"}, {"DOWN"})
 
 
@@ -143,13 +144,22 @@ class Layout:
                 places = [cell for cell in places if (goes[0] or cell[0] == x) and (goes[1] or cell[1] == y)]
                 place = next((cell for cell in places if cell not in self._avatars), (x, y))
                 across, down = moves[x, y] = place
-            elif chance.random() < _SHARE_NEAR:
-                place = min(places[:_CHOICES_WHEN_NEAR], key=lambda cell: math.dist(cell, (across, down)))
+            elif (roll := chance.random()) < _SHARE_NEAR:
+                place = min(places[:_CHOICES], key=lambda cell: math.dist(cell, (across, down)))
+            elif roll < _SHARE_NEAR + _SHARE_IN_NOOKS:
+                place = max(places[:_CHOICES], key=lambda cell: self._shelter(grid, cell, (across, down)))
             else:
                 place = places[0]
             grid[place] = self.background if avatar else self.grid[x, y]
             free = [cell for cell in free if cell != place]
         return moves
+
+    def _shelter(self, grid: Grid, cell: Cell, avatar: Cell) -> int:
+        """How much of the terrain about a cell lies on the avatar's side of it."""
+        (x, y), distance = cell, math.dist(cell, avatar)
+        around = ((x + right, y + down) for right in range(-2, 3) for down in range(-2, 3))
+        between = (each for each in around if math.dist(each, avatar) <= distance)
+        return sum(3 - max(abs(a - x), abs(b - y)) for a, b in between if grid.get((a, b)) in self._terrain)
 
     def _interventions(self, grid: Grid, moves: Mapping[Cell, Cell]) -> Iterator[Intervention]:
         """Setting a cell clears it, so an avatar's new cell is set before it moves, and its old one after."""
