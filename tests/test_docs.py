@@ -5,7 +5,7 @@ aside, and `...` stands for anything. A comment above a block changes how it is 
 
 - `<!-- serves -->` marks a command that runs until it is stopped.
 - `<!-- tested with: OLD => NEW; OLD => NEW -->` puts stand-ins in the place of a language model, say.
-- `<!-- not run: REASON -->` leaves it out, and only its commands, options and imports are checked.
+  A first part `needs MODULE` or `needs shared` leaves the block out where that is missing.
 """
 
 import ast
@@ -16,14 +16,12 @@ import shlex
 import subprocess
 import sys
 import urllib.request
+from importlib.util import find_spec
 from pathlib import Path
 from subprocess import PIPE, STDOUT
 from typing import NamedTuple
 
 import pytest
-import typer.main
-
-from counterplay.cli import build_app
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -51,6 +49,11 @@ def with_stand_ins(block):
         return block
     text = block.text
     for swap in block.mark.removeprefix("tested with: ").split("; "):
+        if swap.startswith("needs "):
+            needed = swap.removeprefix("needs ")
+            if not ((ROOT.parent / "shared").is_dir() if needed == "shared" else find_spec(needed)):
+                return block
+            continue
         old, new = swap.split(" => ")
         assert old in text
         text = text.replace(old, new)
@@ -93,6 +96,7 @@ def environment(tmp_path):
         "PYTHONUNBUFFERED": "1",
         "PYTHONUTF8": "1",
         "COLUMNS": "120",
+        "TESTS": str(ROOT / "tests"),
     }
 
 
@@ -146,33 +150,6 @@ def test_a_notebook_runs_and_its_last_values_display(notebook, tmp_path, monkeyp
     assert pictures
 
 
-def unknown_words(line):
-    """The options of a command line that its command lacks."""
-    command, words = typer.main.get_command(build_app()), shlex.split(line, comments=True)[1:]
-    while hasattr(command, "commands"):
-        command = command.commands[words.pop(0)]
-    known = {
-        option for parameter in command.params for option in (*parameter.opts, *parameter.secondary_opts)
-    }
-    return [word for word in words if re.match("--?[a-z]", word) and word.partition("=")[0] not in known]
-
-
-@pytest.mark.parametrize("page", PAGES, ids=name)
-def test_a_block_that_is_left_out_names_only_what_exists(page):
-    for block in (each for each in blocks(page) if each.mark.startswith("not run")):
-        if block.language == "python":
-            for statement in ast.parse(block.text).body:
-                if ast.unparse(statement).startswith(("import counterplay", "from counterplay")):
-                    exec(ast.unparse(statement), {})
-        else:
-            lines = block.text.replace("\\\n", " ").splitlines()
-            assert not any(unknown_words(line) for line in lines if line.startswith("counterplay "))
-
-
-def test_a_stale_option_is_caught():
-    assert unknown_words("counterplay agent play heist --brain rules --bran rules") == ["--bran"]
-
-
 def test_a_stale_sample_is_caught():
     printed = "lost at tick 30\n  pacer#0   was killed (line 17)\ndone\n"
     assert shows(printed, "lost at tick 30\npacer#0 was ... (line 17)\n...\n")
@@ -181,10 +158,8 @@ def test_a_stale_sample_is_caught():
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name)
-def test_a_block_is_left_out_only_with_a_reason(page):
-    assert [
-        block for block in blocks(page) if not re.fullmatch(r"|serves|(not run|tested with): .+", block.mark)
-    ] == []
+def test_no_block_is_left_out(page):
+    assert [block for block in blocks(page) if not re.fullmatch(r"|serves|tested with: .+", block.mark)] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name)
