@@ -85,9 +85,8 @@ def main() -> None:
                 axes.plot(
                     steps_of(row), place + 0.2, "|" if row["reliable"] else ">", color=colour, alpha=0.6
                 )
-            print(
-                f"{game}, {label}: {mean:,.0f} [{low:,.0f}, {high:,.0f}], reliable in {sum(row['reliable'] for row in rows)} of {len(rows)}"
-            )
+            reached = f"reliable in {sum(row['reliable'] for row in rows)} of {len(rows)}"
+            print(f"{game}, {label}: {mean:,.0f} [{low:,.0f}, {high:,.0f}], {reached}")
         ratios = [steps_of(other) / steps_of(own) for own, other in zip(*sides, strict=True)]
         print("  ratio {:,.0f} [{:,.0f}, {:,.0f}]".format(*geometric(ratios)))
     axes.set(
