@@ -95,7 +95,7 @@ def begin_update(world: World, me: Sprite) -> None:
 @staged
 def _head_start(sprite: Sprite) -> int:
     """`since_move` is never negative, so a negative `lastmove` is added to the first wait."""
-    return min(max(-sprite.traits.lastmove, 0), _FOR_EVER)
+    return -max(min(sprite.traits.lastmove, 0), -_FOR_EVER)
 
 
 @staged
