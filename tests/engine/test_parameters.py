@@ -1,5 +1,6 @@
 """A parameter that is set from the start is the same as one that is written in the text."""
 
+import os
 import pickle
 import random
 import re
@@ -136,8 +137,9 @@ def assert_as_if_written(model, rng, count, ticks=60):
 
 
 @pytest.mark.filterwarnings("ignore::counterplay.VgdlWarning")
-@pytest.mark.parametrize("name", recorded_games())
+@pytest.mark.parametrize("name", recorded_games()[:: 1 if os.environ.get("COUNTERPLAY_ALL_GAMES") else 3])
 def test_setting_from_the_start_is_editing_the_text(shared, name):
+    """Each game is compiled twice more for this, so all of them take minutes: see CONTRIBUTING.md."""
     model = cp.compile(GVGAI / "games" / f"{name}.txt", 0, lenient=True)
     assert_as_if_written(model, random.Random(name), 16)
 

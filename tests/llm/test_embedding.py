@@ -56,7 +56,8 @@ def tiny_encoder(tmp_path):
             "passage",
             ":",
         ]
-        tokenizer = transformers.BertTokenizer({word: index for index, word in enumerate(words)})
+        (tmp_path / "words.txt").write_text("\n".join(words))
+        tokenizer = transformers.BertTokenizer(str(tmp_path / "words.txt"))
         sizes = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 2}
         network = transformers.BertModel(transformers.BertConfig(vocab_size=len(words), **sizes)).eval()
         for part in (tokenizer, network):
