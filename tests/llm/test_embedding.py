@@ -57,7 +57,7 @@ def tiny_encoder(tmp_path):
             ":",
         ]
         (tmp_path / "words.txt").write_text("\n".join(words))
-        tokenizer = transformers.BertTokenizer(str(tmp_path / "words.txt"))
+        tokenizer = transformers.BertTokenizerFast(str(tmp_path / "words.txt"))
         sizes = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 2}
         network = transformers.BertModel(transformers.BertConfig(vocab_size=len(words), **sizes)).eval()
         for part in (tokenizer, network):
