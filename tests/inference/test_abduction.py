@@ -3,6 +3,7 @@ import json
 import math
 import random
 import re
+import sys
 from collections import defaultdict
 
 import pytest
@@ -215,6 +216,24 @@ def test_an_episode_of_any_game_is_accepted_with_its_interventions(seed):
             continue
         posterior = model.abduct(episode)
         assert all(history_of(posterior.sample(each)) == history_of(episode) for each in range(5))
+
+
+def test_twice_the_independent_walkers_take_twice_the_calls():
+    """Calls are counted, since time would vary."""
+
+    def calls(walkers):
+        rows = ["A", "", *[" e " * walkers, "", ""] * 2, "w"]
+        model = cp.compile_text(CROWD.format(""), "\n".join(row.ljust(3 * walkers) for row in rows))
+        episode, counter = model.run(ticks=1), itertools.count()
+        model.abduct(episode)
+        sys.setprofile(lambda *_: next(counter))
+        try:
+            model.abduct(episode)
+        finally:
+            sys.setprofile(None)
+        return next(counter)
+
+    assert calls(40) < 2.3 * calls(20)
 
 
 def test_a_crowd_that_jostles_is_solved():
