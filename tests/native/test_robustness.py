@@ -75,12 +75,40 @@ def test_rules_that_expand_too_far_are_refused(monkeypatch):
         scene("Aa", "a avatar > transformTo stype=b repeat=99")
 
 
-def test_rules_that_would_take_hours_stop_with_a_fault():
+@pytest.mark.parametrize(
+    ("work", "earlier_work"),
+    [(records.MAX_WORK - 1_000_000, records.MAX_WORK - 1_000_000), (records.MAX_WORK_IN_A_TICK, 0)],
+    ids=["in an episode", "in a tick"],
+)
+def test_rules_that_would_take_hours_stop_with_a_fault(work, earlier_work):
     model = scene("Aa", "a avatar > cloneSprite; a a > increaseSpeedToAll stype=a")
     cursor = Cursor(model, Setting(0))
-    write_word(cursor.worlds.view(0), records.WORK, records.MAX_WORK - 1_000_000)
-    with pytest.raises(cp.PlayError, match="pairs of sprites"):
-        cursor.play(encode_actions(["RIGHT"] + ["NIL"] * 20, 1))
+    cursor.play(encode_actions(["RIGHT"] + ["NIL"] * 3, 1))
+    for word, value in {records.WORK: work, records.EARLIER_WORK: earlier_work >> 16}.items():
+        write_word(cursor.worlds.view(0), word, value)
+    write_word(cursor.worlds.view(0), records.WORK_TICK, 4)
+    with pytest.raises(cp.PlayError, match="pairs of sprites") as caught:
+        cursor.play(encode_actions(["NIL"] * 20, 1))
+    assert ("in tick 4" in str(caught.value)) == (not earlier_work)
+
+
+def test_a_tick_is_cut_short_once_it_has_too_many_sprites():
+    text = """BasicGame
+    SpriteSet
+        blob > Immovable name=blob
+        avatar > MovingAvatar
+    LevelMapping
+        b > blob blob
+        A > avatar
+    InteractionSet
+        blob blob > cloneSprite
+    TerminationSet
+        Timeout limit=50 win=False
+"""
+    cursor = Cursor(cp.compile_text(text, "Ab", dialect="infer-vgdl"), Setting(0))
+    with pytest.raises(cp.PlayError, match="100,000 sprites"):
+        cursor.play(encode_actions(["NIL"] * 9, 1))
+    assert cursor.worlds.read(0, records.WORK) < records.MAX_WORK_IN_A_TICK / 10
 
 
 def test_the_longest_timer_does_not_wrap_round():

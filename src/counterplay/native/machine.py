@@ -147,7 +147,8 @@ class Machine:
                 0,
             )
         if code == r.TOO_MUCH_WORK:
-            return f"the rules compare more than the limit of {r.MAX_WORK:,} pairs of sprites", 0
+            limits = f"{r.MAX_WORK_IN_A_TICK:,} in a tick or {r.MAX_WORK:,} in all"
+            return f"the rules compare more pairs of sprites than the limit of {limits}", 0
         return self.layout.faults[code - 1]
 
 

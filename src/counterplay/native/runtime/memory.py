@@ -17,9 +17,17 @@ def at(world: int, offset: int) -> int:
 
 @inline
 def may_visit(world: int, sprites: int) -> int:
-    """Stops an episode that would take hours, as when thousands of sprites share one cell."""
-    r.WORK[world] += sprites
-    if r.WORK[world] <= r.MAX_WORK:
+    """Stops an episode that would take hours, as when thousands of sprites share one cell.
+
+    Ctrl-C waits for the end of a tick. So a tick has its own limit, and is cut short past any of ours.
+    """
+    if r.FAULT[world] < 0:
+        return False
+    if r.WORK_TICK[world] != r.TIME[world] & 0xFFFF:
+        r.WORK_TICK[world], r.EARLIER_WORK[world] = r.TIME[world], r.WORK[world] >> 16
+    work = r.WORK[world] + sprites
+    if work <= min(r.MAX_WORK, (r.EARLIER_WORK[world] << 16) + r.MAX_WORK_IN_A_TICK):
+        r.WORK[world] = work
         return True
     r.FAULT[world] = r.FAULT[world] or r.TOO_MUCH_WORK
     return False

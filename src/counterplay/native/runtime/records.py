@@ -14,7 +14,7 @@ world in memory may stop after its own part.
 from counterplay.native.lowlevel import I32, U8, U16, U32, Struct, Word
 
 MAX_SPRITES = 100_000
-MAX_WORK = 4_000_000_000
+MAX_WORK, MAX_WORK_IN_A_TICK = 4_000_000_000, 500_000_000
 MAX_WORLD_BYTES = 2**30
 
 # A world's header. Its capacity lies before it, and so is never copied.
@@ -51,8 +51,10 @@ REQUEST_KIND, REQUEST_X, REQUEST_Y = (WORLD.add(I32) for _ in range(3))
 
 WOKEN, TOUCHED = WORLD.add(U8), WORLD.add(U8)
 """A dormant grid has come into use. An edit has been applied to sprites."""
-WORK = WORLD.add()
+WORK = WORLD.add(U32)
 """The sprites that loops within loops have visited in this episode."""
+WORK_TICK, EARLIER_WORK = WORLD.add(U16), WORLD.add(U16)
+"""The low 16 bits of the latest tick that added to WORK, and the high 16 of WORK before that tick."""
 GROUND, LOCKED_KINDS = WORLD.add(U32), WORLD.add(U32)
 """LOCKED_KINDS has a bit, modulo 32, for each kind of which a sprite may be held."""
 
