@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Protocol
+from typing import Any, Protocol
 from weakref import WeakKeyDictionary
 
 from PIL import Image, ImageDraw
@@ -14,9 +14,12 @@ from counterplay._support.embedding import figure
 from counterplay.engine.simulator import Simulator
 from counterplay.engine.sprites import Sprite
 from counterplay.errors import LimitError
+from counterplay.ir import nodes as ir
+from counterplay.ir.roles import Role
 from counterplay.mechanisms.kinds import Kind
 from counterplay.mechanisms.rules import is_true
-from counterplay.native.runtime.pixels import LONGEST_SIDE
+from counterplay.native.layout import Reader
+from counterplay.native.runtime.pixels import HEADINGS, LARGEST_ANGLE, LONGEST_SIDE
 
 Colour = tuple[int, int, int]
 
@@ -80,6 +83,7 @@ class State(Protocol):
     def scores(self) -> tuple[float, ...]: ...
     @property
     def sprites(self) -> tuple[Sprite, ...]: ...
+    def rows(self, kind: ir.KindInfo, reader: Reader) -> list[tuple[Any, ...]]: ...
 
 
 _LOOKS: "WeakKeyDictionary[Simulator, dict[str, Look]]" = WeakKeyDictionary()
@@ -167,11 +171,14 @@ def draw_state(state: State, cell: int | None = None) -> Image.Image:
     cell = cell_size(simulator) if cell is None else cell
     require_size(plan.columns, plan.rows, cell)
     picture, scale = Image.new("RGB", (plan.columns * cell, plan.rows * cell), BACKGROUND), cell / plan.block
+    rotations = rotations_of(state)
     for sprite in sorted(state.sprites, key=lambda each: by_type[each.type].layer):
         look, (width, height) = by_type[sprite.type], sprite.size
         if look.shape:
             across, down = (min(max(1, round(side * scale)), LONGEST_SIDE) for side in (width, height))
-            stamp = turned_stamp(look, (across, down), eighths_of(sprite.orientation))
+            stamp = turned_stamp(
+                look, (across, down), heading_of(sprite.orientation, rotations.get(sprite.id))
+            )
             picture.paste(stamp, (round(sprite.x * scale), round(sprite.y * scale)), stamp)
     return picture
 
@@ -186,14 +193,34 @@ def figure_of(state: State, marked: Collection[str] = ()) -> str:
     return figure(picture, f"tick {state.tick}, score {' / '.join(f'{each:g}' for each in state.scores)}")
 
 
-def eighths_of(orientation: tuple[float, float]) -> int | None:
-    """The direction in eighths of a turn, clockwise from the right."""
+def rotation_fields(kind: ir.KindInfo) -> list[str]:
+    """The field that says where its sprites point, if the rules turn them."""
+    return [each.name for each in kind.fields if kind.is_sprite and each.role is Role.ROTATION]
+
+
+def rotations_of(state: State) -> dict[int, float]:
+    """By id, for the sprites that have one. A lander points one way while it drifts another."""
+    machine, found = state.simulator.machine, {}
+    for kind in filter(rotation_fields, machine.kinds):
+        reader = machine.layout.sprite.reader([Role.ID, Role.ROTATION])
+        for row in state.rows(kind, reader):
+            if abs(angle := row[reader.places[Role.ROTATION]]) < LARGEST_ANGLE:
+                found[row[reader.places[Role.ID]]] = angle
+    return found
+
+
+def heading_of(orientation: tuple[float, float], rotation: float | None = None) -> int | None:
+    """One of `HEADINGS`, clockwise from the right. An orientation counts to an eighth of a turn."""
+    if rotation is not None:
+        return round(rotation / (math.tau / HEADINGS)) % HEADINGS
     x, y = orientation
-    return round(math.atan2(y, x) / (math.pi / 4)) % 8 if (x or y) and math.isfinite(x + y) else None
+    if not (x or y) or not math.isfinite(x + y):
+        return None
+    return round(math.atan2(y, x) / (math.pi / 4)) % 8 * (HEADINGS // 8)
 
 
 @lru_cache(maxsize=1024)
-def turned_stamp(look: Look, size: tuple[int, int], eighths: int | None) -> Image.Image:
+def turned_stamp(look: Look, size: tuple[int, int], heading: int | None) -> Image.Image:
     """One sprite on a transparent ground. The picture is shared, so do not draw on it."""
     if look.shape == "ground":
         return Image.blend(Image.new("RGBA", size, BACKGROUND), Image.new("RGBA", size, look.colour), 0.12)
@@ -210,10 +237,10 @@ def turned_stamp(look: Look, size: tuple[int, int], eighths: int | None) -> Imag
         pen.ellipse(box(0.1), outline=colour, width=max(1, side // 7))
     elif look.shape == "disc":
         pen.ellipse(box(0.08), fill=colour)
-        eye = (0.4 if eighths is None else 0.62) * side
+        eye = (0.4 if heading is None else 0.62) * side
         pen.ellipse((eye, 0.4 * side, eye + 0.2 * side, 0.6 * side), fill=BACKGROUND)
     else:
         pen.rounded_rectangle(box(0.02 if look.shape == "block" else 0.13), radius=side // 10, fill=colour)
-    if eighths and look.turns:
-        stamp = stamp.rotate(-45 * eighths, fillcolor=(*colour, 0))
+    if heading and look.turns:
+        stamp = stamp.rotate(-360 / HEADINGS * heading, fillcolor=(*colour, 0))
     return stamp.resize(size, Image.Resampling.BOX)

@@ -8,18 +8,16 @@ from typing import Any
 from counterplay._support.embedding import data_uri
 from counterplay._support.words import OUTCOMES
 from counterplay.engine.actions import Action
-from counterplay.engine.rendering import BACKGROUND, Look, eighths_of, looks, turned_stamp
+from counterplay.engine.rendering import BACKGROUND, Look, heading_of, looks, rotations_of, turned_stamp
 from counterplay.engine.simulator import Simulator
 from counterplay.engine.sprites import Sprite
 from counterplay.engine.state import State
 from counterplay.engine.timeline import Timeline
 from counterplay.errors import LimitError
 from counterplay.explain.wording import number
-from counterplay.ir.roles import Role
 
 MAX_CHANGES = 1_000_000
 _STAMP_SIDE = 48
-_ROTATION = "rotation"
 
 _Seen = tuple[Sprite, float | None]
 """With the angle at which it points, if it has one besides its orientation."""
@@ -41,9 +39,9 @@ def board_of(simulator: Simulator) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=1024)
-def _picture(look: Look, eighths: int | None) -> str:
+def _picture(look: Look, heading: int | None) -> str:
     """Empty for an invisible sprite."""
-    return data_uri(turned_stamp(look, (_STAMP_SIDE, _STAMP_SIDE), eighths)) if look.shape else ""
+    return data_uri(turned_stamp(look, (_STAMP_SIDE, _STAMP_SIDE), heading)) if look.shape else ""
 
 
 def film(episode: Timeline, since: int = 0) -> dict[str, Any]:
@@ -78,8 +76,8 @@ def _frames(
 
     def row(sprite: Sprite, rotation: float | None) -> list[float]:
         look = by_type[sprite.type]
-        is_turned = rotation is not None and look.turns and abs(rotation) < 1e9
-        picture = _picture(look, 0 if is_turned else eighths_of(sprite.orientation))
+        is_turned = rotation is not None and look.turns
+        picture = _picture(look, 0 if is_turned else heading_of(sprite.orientation))
         described = map(place, (sprite.name, sprite.type, _details(sprite, rotation), picture))
         return [*described, sprite.x, sprite.y, *sprite.size, round(rotation or 0, 3) if is_turned else 0]
 
@@ -98,20 +96,14 @@ def _frames(
 
 
 def _sprites(state: State) -> dict[str, _Seen]:
-    machine = state.simulator.machine
-    rotations: dict[int, float] = {}
-    for kind in machine.kinds:
-        if kind.is_sprite and any(each.name == _ROTATION for each in kind.fields):
-            reader = machine.layout.sprite.reader([Role.ID, _ROTATION])
-            at = reader.places
-            rotations |= {row[at[Role.ID]]: row[at[_ROTATION]] for row in state.rows(kind, reader)}
+    rotations = rotations_of(state)
     return {each.name: (each, rotations.get(each.id)) for each in state.sprites}
 
 
 def _details(sprite: Sprite, rotation: float | None) -> str:
     values = {
         "orientation": sprite.orientation,
-        _ROTATION: rotation or 0,
+        "rotation": rotation or 0,
         "speed": sprite.speed,
         "health": sprite.health,
         **{f"resource.{name}": amount for name, amount in sprite.resources.items()},

@@ -34,6 +34,7 @@ class Role(StrEnum):
     ALIVE = "alive"
     PRESENT = "present"  # still in the world, for a sprite that stays there when it is killed
     ORIENTATION = "orientation"
+    ROTATION = "rotation"  # where it points, in radians, which need not be the way that it moves
     SPEED = "speed"
     HEALTH = "health"
     RESOURCE = "resource"  # by name

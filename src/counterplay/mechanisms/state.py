@@ -49,7 +49,9 @@ class Sprite(Entity):
         -1, description="the updates that a sprite has left, or -1 if they are not counted."
     )
     gravity = Variable(0.0, description="how hard a sprite is pulled down.")
-    rotation = Variable(0.0, description="the angle at which a sprite points, in radians.")
+    rotation = Variable(
+        0.0, role=Role.ROTATION, description="the angle at which a sprite points, in radians."
+    )
     on_ground = Variable(False, description="whether a sprite stands on something solid.")
     pulled = Table(
         False,

@@ -49,7 +49,9 @@ class Pixels(Observer):
             views.PIXELS_DOWN: down,
             views.STAMPS: self._memos[by_index].address,
         }
-        groups = [Group(kind, looks[kind.name].turns) for kind in shown]
+        groups = [
+            Group(kind, looks[kind.name].turns, fields=rendering.rotation_fields(kind)) for kind in shown
+        ]
         return View(level, pixels.draw, blank, groups, words, is_layered=True)
 
     def settle(self, crowded: np.ndarray) -> None:
@@ -60,10 +62,10 @@ class Pixels(Observer):
 
 def _packed_stamp(looks: Sequence[rendering.Look], key: int, _: int) -> bytes:
     """In the chunks of `runtime.pixels`."""
-    kind, eighths, width, height = (
+    kind, heading, width, height = (
         (key >> pixels.KEY_BITS * place) % 2**pixels.KEY_BITS for place in range(4)
     )
-    turn = None if eighths == pixels.UNTURNED else eighths
+    turn = None if heading == pixels.UNTURNED else heading
     stamp = np.asarray(rendering.turned_stamp(looks[kind], (width, height), turn), np.uint16)
     colours, alphas = stamp[..., :3].reshape(height, -1), stamp[..., 3].repeat(3, axis=1)
     colours, alphas = (np.pad(each, ((0, 0), (0, -3 * width % pixels.CHUNK))) for each in (colours, alphas))

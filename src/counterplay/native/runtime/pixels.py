@@ -9,10 +9,13 @@ from counterplay.native.runtime.memo import look_up
 from counterplay.native.runtime.memory import at, pool_of
 
 LONGEST_SIDE = 960
-UNTURNED = 8
-"""In place of the eighths of a turn, for a sprite that faces no way."""
+HEADINGS = 64
+"""The ways that a stamp can face, clockwise from the right. An orientation gives only eight of them."""
+UNTURNED = HEADINGS
+"""In place of a heading, for a sprite that faces no way."""
+LARGEST_ANGLE = 1e9
 KEY_BITS = 16
-"""A stamp's key has so many bits for each of its kind, eighths, width and height, from the lowest."""
+"""A stamp's key has so many bits for each of its kind, heading, width and height, from the lowest."""
 
 # A stamp has rows of chunks. A chunk has two 16-bit numbers for each of CHUNK bytes of the picture.
 CHUNK = 32
@@ -52,6 +55,14 @@ _angle_in_eighths = Intrinsic(
     f"{{r}}.q = fdiv double {{r}}.t, {math.pi / 4!r}\n{{r}} = bitcast double {{r}}.q to i64",
     "declare double @atan2(double, double)",
 )
+_angle_in_headings = Intrinsic(
+    "{r}.a = bitcast i64 {0} to double\n"
+    f"{{r}}.q = fdiv double {{r}}.a, {math.tau / HEADINGS!r}\n{{r}} = bitcast double {{r}}.q to i64"
+)
+_is_angle_moderate = Intrinsic(
+    "{r}.a = bitcast i64 {0} to double\n{r}.s = fmul double {r}.a, {r}.a\n"
+    f"{{r}}.b = fcmp olt double {{r}}.s, {LARGEST_ANGLE**2:.1f}\n{{r}} = zext i1 {{r}}.b to i64"
+)
 _is_sum_finite = Intrinsic(
     "{r}.a = bitcast i64 {0} to double\n{r}.d = bitcast i64 {1} to double\n{r}.s = fadd double {r}.a, {r}.d\n"
     "{r}.z = fsub double {r}.s, {r}.s\n{r}.b = fcmp ord double {r}.z, 0.0\n{r} = zext i1 {r}.b to i64"
@@ -61,13 +72,24 @@ _is_sum_finite = Intrinsic(
 @inline
 def _eighths(across: int, down: int) -> int:
     """Clockwise from the right, given the bits of two reals."""
-    if not (across | down) << 1 or not _is_sum_finite(across, down):
-        return UNTURNED
     if not down << 1:
         return 4 if across < 0 else 0
     if not across << 1:
         return 6 if down < 0 else 2
     return _scaled(1, _angle_in_eighths(across, down)) & 7
+
+
+@inline
+def _heading(view: int, group: int, sprite: int) -> int:
+    """By its rotation, which is then the group's one field, or else by its orientation."""
+    if v.FIELDS[group] != v.FIELDS_END[group]:
+        angle = I64[sprite + v.OFFSET[v.FIELDS[group]]]
+        if _is_angle_moderate(angle):
+            return _scaled(1, _angle_in_headings(angle)) & (HEADINGS - 1)
+    across, down = I64[sprite + v.ORIENTATION[view]], I64[sprite + v.ORIENTATION[view] + 8]
+    if not (across | down) << 1 or not _is_sum_finite(across, down):
+        return UNTURNED
+    return _eighths(across, down) * (HEADINGS // 8)
 
 
 @native
@@ -109,7 +131,7 @@ def _side(view: int, pixels: int) -> int:
 @native
 def draw(view: int, world: int, out: int) -> None:
     v.lay_background(view, world, out)
-    scale, facing, cell = v.SCALE[view], v.ORIENTATION[view], _side(view, r.BLOCK[world])
+    scale, cell = v.SCALE[view], _side(view, r.BLOCK[world])
     for group in range(v.first_group(view, world), v.groups_end(view, world), v.GROUP.size):
         source = v.holder(view, world, v.KIND[group])
         offset, latest, stamp, width, height = r.HEAD[pool_of(source, v.KIND[group])], -1, 0, cell, cell
@@ -118,10 +140,8 @@ def draw(view: int, world: int, out: int) -> None:
             offset = r.NEXT[sprite]
             if not v.IS_CELL_SIZED[group]:
                 width, height = _side(view, r.WIDTH[sprite]), _side(view, r.HEIGHT[sprite])
-            eighths = (
-                _eighths(I64[sprite + facing], I64[sprite + facing + 8]) if v.TARGET[group] else UNTURNED
-            )
-            key = v.KIND[group] | (eighths | (width | height << KEY_BITS) << KEY_BITS) << KEY_BITS
+            heading = _heading(view, group, sprite) if v.TARGET[group] else UNTURNED
+            key = v.KIND[group] | (heading | (width | height << KEY_BITS) << KEY_BITS) << KEY_BITS
             if key != latest:
                 latest, stamp = key, look_up(v.STAMPS[view], key, 0)
             if stamp and r.ALIVE[sprite]:
