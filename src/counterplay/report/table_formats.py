@@ -10,9 +10,9 @@ from counterplay.scm.table_cells import Cells
 LEGEND = (
     "P position, O orientation, Vel speed, A alive, R resource, H health, T time, U noise; a prime means "
     "t+1, and (0) the start. In a type's own row its name is left out, and a family's name stands for its "
-    "members. An edge is live if both the paper's template and the exact graph have it, inert if only the "
-    "template does, and added if only the exact graph does. Where the causes are many, only their types are "
-    "named, and each has an edge to some of the variables after the arrow."
+    "members. An edge is live if both the template of arXiv 2609.05459 and the exact graph have it, inert "
+    "if only the template does, and added if only the exact graph does. Where the causes are many, only "
+    "their types are named, and each has an edge to some of the variables after the arrow."
 )
 _SHARES = (0.27, 0.22, 0.4, 0.11)
 _STARTS = r"\noindent A level's character at column $c$ and row $r$ gives each of its types a sprite:\par"

@@ -1,4 +1,4 @@
-"""The paper's table: each element of a game with its nodes, edges and equations."""
+"""The table of arXiv 2609.05459: each element of a game with its nodes, edges and equations."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,6 +1,6 @@
-"""The rows of the paper's table, with every edge and equation.
+"""The rows of the table of arXiv 2609.05459, with every edge and equation.
 
-The paper gives edges by a template for controlled, random and still sprites. An edge is `live` if it
+That paper gives edges by a template for controlled, random and still sprites. An edge is `live` if it
 is in both that template and the exact graph, `inert` if only in the first, `added` if only in the second.
 """
 

@@ -47,7 +47,7 @@ class Variable(NamedTuple):
 
     @property
     def symbol(self) -> str:
-        """Its letter in the paper, or '' if the paper leaves it out."""
+        """Its letter in arXiv 2609.05459, or '' if that paper leaves it out."""
         return _SYMBOLS.get(self.role, "")
 
     @property

@@ -11,12 +11,13 @@ from counterplay.rl.dataset.dataset import Dataset
 from counterplay.rl.dataset.folder import read_table
 from counterplay.rl.dataset.recipe import Recipe
 from counterplay.rl.dataset.shards import make_shards
+from counterplay.vgdl.text import split_lines
 
 
 def require_same_options(existing: Dataset, manifest: dict[str, Any]) -> None:
     old = existing._manifest
-    new = {"mechanisms": None} | manifest["recipe"]
-    differing = [key for key, value in new.items() if old["recipe"].get(key) != value]
+    stored, new = (_what_decides(each["recipe"]) for each in (old, manifest))
+    differing = [key for key, value in new.items() if stored.get(key) != value]
     differing += [key for key in ("columns", "mask_names") if list(old[key]) != list(manifest[key])]
     if differing:
         raise FileError(
@@ -32,6 +33,12 @@ def require_same_options(existing: Dataset, manifest: dict[str, Any]) -> None:
             f"{existing.path} holds a dataset of {old['rows']:,} rows: ask for at least as many, "
             "or give another folder"
         )
+
+
+def _what_decides(recipe: dict[str, Any]) -> dict[str, Any]:
+    """A game's comments decide nothing, so long as its rules keep their lines."""
+    game = [line.partition("#")[0].rstrip() for line in split_lines(recipe["game"])]
+    return {"mechanisms": None} | recipe | {"game": game}
 
 
 def require_same_rows(
