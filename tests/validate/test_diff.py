@@ -81,8 +81,9 @@ def test_a_starting_value_differs_in_no_equation():
 
 
 def test_other_comments_colours_and_spacing_are_proved_equal():
-    timed = GAME.replace("    LevelMapping", "        coin TIME > killSprite timer=9\n    LevelMapping")
-    found = validate.diff(cp.compile_text(timed, OPEN), cp.compile_text(planted.restyled(timed)))
+    named_by_line = "        coin TIME > killSprite timer=9\n        avatar bat > pullWithIt\n"
+    text = GAME.replace("    LevelMapping", f"{named_by_line}    LevelMapping")
+    found = validate.diff(cp.compile_text(text, OPEN), cp.compile_text(planted.restyled(text)))
     assert (found.verdict, found.distinguished) == ("equal", False)
 
 

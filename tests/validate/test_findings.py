@@ -6,11 +6,11 @@ from generated import random_game, random_level
 
 import counterplay as cp
 from counterplay.ir.nodes import Fire
+from counterplay.ir.walk import tick_statements
 from counterplay.native.runtime.journal import FIRING
 from counterplay.planning.static import values
 from counterplay.planning.static.abstract_interpreter import AbstractRun
 from counterplay.planning.static.regions import confine
-from counterplay.planning.static.slicing import tick_statements
 from counterplay.validate import Budget, check_game, check_level
 from counterplay.vgdl.bundled import bundled_games
 
@@ -92,3 +92,12 @@ def test_whatever_happens_in_random_games_was_thought_possible():
                 for sprite in group if model.program.kinds[kind].is_sprite else ():
                     for name in ("health", "speed"):
                         assert values.may_be(possible.fields[kind, name], sprite.values[name])
+
+
+def test_a_win_past_the_limit_on_ticks_names_the_dialects_limit():
+    text = (
+        "BasicGame\n  SpriteSet\n    avatar > MovingAvatar\n  TerminationSet\n    Timeout limit=90 win=True\n"
+    )
+    model = cp.compile_text(text, "A ", dialect="gvgai-gym", tick_limit=50)
+    assert "the built-in limit of 50 ticks" in check_game(model)[0].message
+    assert "the built-in limit of 50 ticks" in check_level(model, measure=False).reason

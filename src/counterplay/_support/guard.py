@@ -1,6 +1,6 @@
 """While a command runs, none of its outputs may be one of its inputs, or another of its outputs.
 
-`_files` reports every read and write here, so a file that a command finds by itself, such as a level by its
+`files` reports every read and write here, so a file that a command finds by itself, such as a level by its
 number, is guarded like one that the user named.
 """
 

@@ -134,7 +134,7 @@ def require_possible(simulator: Simulator, changes: Sequence[Change]) -> None:
 
 def _require_later_birth(simulator: Simulator, change: Change, placed: set[str | None]) -> None:
     given, sprites = change.intervention, change.target and change.target.sprites
-    statements = (each for procedure in simulator.program.tick for each in walk.statements(procedure.body))
+    statements = walk.tick_statements(simulator.program)
     born = {each.sprite.kind for each in statements if isinstance(each, ir.Create)} | placed
     if not sprites or born.isdisjoint(sprites.kinds) or not given.is_held:
         what = f"each {sprites.name} is born" if sprites else "the game starts"

@@ -25,6 +25,7 @@ from counterplay.native.runtime import records
 from counterplay.native.worlds import Bytes, read_word, sprite_offsets
 from counterplay.vgdl import Game, Level
 from counterplay.vgdl.game import Value
+from counterplay.vgdl.text import split_lines
 
 
 @dataclass(frozen=True)
@@ -120,7 +121,7 @@ class CompiledGame:
         message, line = self.machine.fault(code)
         if not line:
             return f"{self.game.file}: error: {message} ({when})"
-        quoted = self.game.text.replace("\r\n", "\n").replace("\r", "\n").split("\n")[line - 1].strip()
+        quoted = split_lines(self.game.text)[line - 1].strip()
         return f"{self.game.file}:{line}: error: {message} ({when})\n {line} | {quoted}"
 
 

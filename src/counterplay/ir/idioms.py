@@ -41,3 +41,14 @@ def moves(statement: ir.Statement) -> ir.Local | None:
 def moved_kinds(statements: Iterable[ir.Statement], *, besides: Iterable[ir.Local] = ()) -> set[str]:
     spared = set(besides)
     return {sprite.kind for each in statements if (sprite := moves(each)) and sprite not in spared}
+
+
+def has_own_box(loop: ir.ForTouching) -> bool:
+    """Whether a loop looks for what touches its subject itself, as opposed to a box near it."""
+    # A size that has been folded is the one that the sprite's record holds.
+    is_own_size = has_cell_sized_box(loop) or loop.size == ir.Load(loop.subject, ir.SIZE)
+    return is_own_size and loop.position == ir.Load(loop.subject, ir.POSITION)
+
+
+def has_cell_sized_box(loop: ir.ForTouching) -> bool:
+    return isinstance(loop.size, ir.Load) and loop.size.field.per_level

@@ -34,6 +34,11 @@ def all_statements(program: ir.Program) -> Iterator[ir.Statement]:
         yield from statements(procedure.body)
 
 
+def tick_statements(program: ir.Program) -> Iterator[ir.Statement]:
+    for procedure in program.tick:
+        yield from statements(procedure.body)
+
+
 def operands(statement: ir.Statement) -> tuple[ir.Expr, ...]:
     """The expressions that a statement evaluates itself."""
     match statement:
@@ -63,6 +68,25 @@ def leaves(*expressions: ir.Expr) -> Iterator[ir.Local | ir.Load | ir.Population
             pending.append(expression.index)
         elif not isinstance(expression, ir.Const):
             yield expression
+
+
+def leaves_in(block: ir.Block) -> Iterator[ir.Local | ir.Load | ir.Population]:
+    """What a block reads, at any depth."""
+    for statement in statements(block):
+        yield from leaves(*operands(statement))
+
+
+def slots_read(block: ir.Block) -> frozenset[ir.Slot]:
+    return frozenset(ir.slot_of(leaf) for leaf in leaves_in(block) if isinstance(leaf, ir.Load))
+
+
+def operations(block: ir.Block) -> Iterator[ir.Op]:
+    """Those of a block, at any depth, but not in the index of a lookup."""
+    pending = [operand for each in statements(block) for operand in operands(each)]
+    while pending:
+        if isinstance(each := pending.pop(), ir.Op):
+            yield each
+            pending += each.arguments
 
 
 def substituted(expression: ir.Expr, values: Mapping[ir.Local, ir.Expr]) -> ir.Expr:

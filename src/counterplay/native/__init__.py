@@ -1,1 +1,1 @@
-"""IR to machine code, and the worlds that it runs on. Private."""
+"""IR to machine code, and the worlds that it runs on."""

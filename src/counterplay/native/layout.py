@@ -159,7 +159,7 @@ class Layout:
 
     @classmethod
     def of(cls, program: ir.Program) -> "Layout":
-        in_tick = [statement for procedure in program.tick for statement in walk.statements(procedure.body)]
+        in_tick = list(walk.tick_statements(program))
         at_start = walk.statements(program.services["start"].body)
         everywhere = list(walk.all_statements(program))
         mobile = idioms.moved_kinds(in_tick)

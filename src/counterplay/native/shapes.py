@@ -3,7 +3,7 @@
 from counterplay.ir import nodes as ir
 from counterplay.ir import walk
 from counterplay.ir.expressions import op
-from counterplay.ir.idioms import moved_kinds
+from counterplay.ir.idioms import has_own_box, moved_kinds
 from counterplay.ir.passes.conditions import preconditions, terms
 
 
@@ -73,16 +73,6 @@ def needs_one_hit(loop: ir.ForTouching, arm: ir.Arm) -> bool:
     ]
     is_anonymous = all(each.sprite is not arm.sprite for each in read)
     return is_anonymous and {each.field for each in sources}.isdisjoint(each.field for each in stores)
-
-
-def has_own_box(loop: ir.ForTouching) -> bool:
-    # A size that has been folded is the one that the sprite's record holds.
-    is_own_size = has_cell_sized_box(loop) or loop.size == ir.Load(loop.subject, ir.SIZE)
-    return is_own_size and loop.position == ir.Load(loop.subject, ir.POSITION)
-
-
-def has_cell_sized_box(loop: ir.ForTouching) -> bool:
-    return isinstance(loop.size, ir.Load) and loop.size.field.per_level
 
 
 def keeps_its_hits(loop: ir.ForTouching) -> bool:

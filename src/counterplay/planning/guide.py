@@ -27,7 +27,7 @@ from counterplay.planning.kernel import beam, exhaust, fingerprint, follow, guid
 from counterplay.planning.kernel import tables as t
 from counterplay.planning.static import goals
 from counterplay.planning.static.relevance import Relevance
-from counterplay.planning.static.slicing import EXISTENCE, tick_statements
+from counterplay.planning.static.slicing import EXISTENCE
 from counterplay.planning.static.subgoals import Subgoals
 
 _Row = tuple[int, int]
@@ -78,7 +78,9 @@ class Guide:
         self.has_chance = bool(self.relevance.sites)
         self.relevant_sites = np.array([site in self.relevance.sites for site in layout.sites], np.uint8)
         self._tables, self._created, self._moved = Tables(), subgoals.created, subgoals.moved
-        self._varying = {ir.slot_of(each) for each in tick_statements(program) if isinstance(each, ir.Store)}
+        self._varying = {
+            ir.slot_of(each) for each in walk.tick_statements(program) if isinstance(each, ir.Store)
+        }
         self._compass = Compass(program, layout, subgoals, self._varying & self.relevance.slots)
         kinds = [
             kind

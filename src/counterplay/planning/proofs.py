@@ -35,7 +35,7 @@ class Prover:
         if self._possible.can_be_won(self._player):
             return Analysis([], [])
         return Analysis(
-            Argument(self._simulator.game, self._possible, self._apart).obstacles(self._player), []
+            Argument(self._simulator.compiled.book, self._possible, self._apart).obstacles(self._player), []
         )
 
     def in_full(self) -> Analysis:
@@ -50,7 +50,9 @@ class Prover:
         apart = self._apart | {
             (first, second) for first in kinds for second in kinds if found.are_apart(first, second)
         }
-        argument = Argument(simulator.game, bounded, apart, found.floors, found.ceilings, found.confined)
+        argument = Argument(
+            simulator.compiled.book, bounded, apart, found.floors, found.ceilings, found.confined
+        )
         return Analysis(argument.obstacles(player), [])
 
 

@@ -112,7 +112,7 @@ def _draw_types(picture: pygraphviz.AGraph, graph: nx.DiGraph, game: Game) -> No
             continue
         notes = wrap(", ".join(data["fields"]), 30) if data["type"] and not data["exogenous"] else []
         if not data["type"] and node in endings:
-            notes = wrap(game.text.split("\n")[endings[node].location.line - 1].partition("#")[0].strip(), 30)
+            notes = wrap(endings[node].location.text.partition("#")[0].strip(), 30)
         members = [_text(row, 9) for row in wrap(", ".join(data.get("members", ())), 30)]
         rows = [f"<b>{_text(node)}</b>", *members, *(_text(" ".join(row.split()), 8, _GREY) for row in notes)]
         picture.add_node(_id(node), label=_label(rows), **_node_style(data))

@@ -12,8 +12,9 @@ from counterplay.planning.static import goals
 from counterplay.planning.static import values as v
 from counterplay.planning.static.abstract_interpreter import AbstractRun
 from counterplay.planning.static.arguments import demand, listed
-from counterplay.planning.static.slicing import Slice, tick_statements
+from counterplay.planning.static.slicing import Slice
 from counterplay.vgdl import Code, Diagnostic, Game, Location, Severity
+from counterplay.vgdl.text import split_lines
 
 
 def check_game(model: Model) -> tuple[Diagnostic, ...]:
@@ -25,7 +26,7 @@ def finding(
     game: Game, code: Code, lines: Sequence[int], message: str, advice: str | None = None
 ) -> Diagnostic:
     """A warning on whole lines of the game. With no line, it is about the file."""
-    texts = ["", *game.text.replace("\r\n", "\n").replace("\r", "\n").split("\n")]
+    texts = ["", *split_lines(game.text)]
     first, *rest = (
         Location(game.file, line, len(texts[line]) - len(texts[line].lstrip()) + 1, texts[line])
         for line in lines or (0,)
@@ -80,7 +81,7 @@ class _Inspection:
             yield finding(game, Code.NO_INFLUENCE, [each.line for each in winning], message)
 
     def _is_influenced(self) -> bool:
-        awards = (each for each in tick_statements(self._program) if is_world_field(each, Role.OUTCOME))
+        awards = (each for each in walk.tick_statements(self._program) if is_world_field(each, Role.OUTCOME))
         causes = Slice(
             self._program, awards, follows=lambda field: field.causal, can_run=self._possible.can_run
         )
@@ -93,7 +94,7 @@ class _Inspection:
             message = f"the game ends at once: this {ending} holds from the first tick of every level"
             return finding(game, Code.ENDS_AT_ONCE, [terminal.line], message)
         if terminal.reads_time and terminal.can_win and not possible.may_hold(terminal.name):
-            message = "this win comes after the built-in limit of 2,000 ticks"
+            message = f"this win comes after the built-in limit of {self._book.limits.ticks:,} ticks"
             return finding(game, Code.UNREACHABLE_LIMIT, [terminal.line], message)
         if not counter:
             return None
@@ -166,7 +167,9 @@ class _Inspection:
             yield finding(self._game, Code.DEAD_RULE, lines, f"this rule can never fire: {reason}")
 
     def _changes_something(self, line: int) -> bool:
-        return any(isinstance(each, ir.Fire) and each.line == line for each in tick_statements(self._program))
+        return any(
+            isinstance(each, ir.Fire) and each.line == line for each in walk.tick_statements(self._program)
+        )
 
     def _can_meet(self, first: str, second: str) -> bool:
         possible = self._possible

@@ -4,7 +4,7 @@ import re
 
 from counterplay.vgdl.codes import Code
 from counterplay.vgdl.lines import Line
-from counterplay.vgdl.reporter import Reporter, quote
+from counterplay.vgdl.reporter import Fault, Reporter, quote
 from counterplay.vgdl.source import Word
 from counterplay.vgdl.vocabulary import Vocabulary
 
@@ -41,9 +41,7 @@ def _is_taken(key: str, vocabulary: Vocabulary) -> bool:
     return any(key in each.parameters for table in tables for each in table.values())
 
 
-def unknown_name(
-    name: Word, what: str, code: Code, suggestion: str | None, vocabulary: Vocabulary
-) -> tuple[Code, Word, str, str | None]:
+def unknown_name(name: Word, what: str, code: Code, suggestion: str | None, vocabulary: Vocabulary) -> Fault:
     """The fault of a class, effect or termination that the vocabulary lacks."""
     if name.text in vocabulary.foreign:
         message = f"{quote(name.text)} is py-vgdl's own {what}, which GVGAI's rules cannot run"

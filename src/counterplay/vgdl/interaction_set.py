@@ -17,7 +17,7 @@ from counterplay.vgdl.parameters import (
     warn_of_unknown,
     warn_of_unread,
 )
-from counterplay.vgdl.reporter import Reporter, quote
+from counterplay.vgdl.reporter import Fault, Reporter, quote
 from counterplay.vgdl.source import Word
 from counterplay.vgdl.vocabulary import Kind
 
@@ -139,7 +139,7 @@ def _is_effect(name: Word, scope: Scope) -> bool:
     return name.text in scope.vocabulary.effects
 
 
-def _unknown_effect(name: Word, scope: Scope) -> tuple[Code, Word, str, str | None]:
+def _unknown_effect(name: Word, scope: Scope) -> Fault:
     suggestion = scope.report.did_you_mean(name.text, scope.vocabulary.effects)
     return unknown_name(name, "effect", Code.UNKNOWN_EFFECT, suggestion, scope.vocabulary)
 

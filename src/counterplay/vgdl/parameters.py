@@ -9,7 +9,7 @@ from counterplay.vgdl.game import Value
 from counterplay.vgdl.game_space import Setting
 from counterplay.vgdl.limits import MAX_LIST_ENTRIES
 from counterplay.vgdl.lines import Assignment, Assignments
-from counterplay.vgdl.reporter import Reporter, quote
+from counterplay.vgdl.reporter import Fault, Reporter, quote
 from counterplay.vgdl.source import Word
 from counterplay.vgdl.vocabulary import Kind, Parameter, Signature, Vocabulary
 
@@ -38,7 +38,7 @@ class Scope:
     ignored_types: dict[str, str] = field(default_factory=dict)
     """Why a name that the SpriteSet seems to define is not defined."""
 
-    def undefined(self, name: Word) -> tuple[Code, Word, str, str | None]:
+    def undefined(self, name: Word) -> Fault:
         suggestion = (
             self.ignored_types.get(name.text)
             or self.report.did_you_mean(name.text, self.types)
@@ -108,8 +108,9 @@ def warn_of_unread(
         report.warn(Code.UNREAD_PARAMETER, written[key].key, message, suggestion)
 
 
-def missing_parameter(signature: Signature, key: str, at: Word) -> tuple[Code, Word, str, str | None]:
-    wanted = signature.parameters[key].kind.value
+def missing_parameter(signature: Signature, key: str, at: Word) -> Fault:
+    kind = signature.parameters[key].kind
+    wanted = "value" if kind is Kind.TEXT else kind.value
     return Code.MISSING_PARAMETER, at, f"{signature.name} needs {quote(key)}", f"add {key}= and the {wanted}"
 
 
@@ -122,7 +123,7 @@ def entry_words(word: Word) -> list[Word]:
 
 
 def _stands_for_stype(key: str, written: Assignments, signature: Signature) -> bool:
-    """Some printings of the paper lose the first letter of `stype`."""
+    """Some printings of arXiv 2609.05459 lose the first letter of `stype`."""
     meant = f"s{key}"
     return key.startswith("type") and meant in signature.parameters and meant not in written
 

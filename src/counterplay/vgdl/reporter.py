@@ -12,6 +12,8 @@ from counterplay.vgdl.limits import MAX_DIAGNOSTICS
 from counterplay.vgdl.source import Location, Word
 
 T = TypeVar("T")
+Fault = tuple[Code, Word, str, str | None]
+"""A code, a place, a message and a suggestion, as the reporter's methods take them."""
 
 REFERENCE_LOG_LIMIT = 25
 _LONGEST_QUOTE = 40

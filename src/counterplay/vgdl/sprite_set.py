@@ -1,9 +1,9 @@
 """The SpriteSet: ids, inheritance, families and the order of types."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from counterplay.vgdl.codes import Code
-from counterplay.vgdl.diagnostics import Diagnostic, Severity
+from counterplay.vgdl.definitions import Definition, missing_class, unbuildable
 from counterplay.vgdl.foreign import unknown_name
 from counterplay.vgdl.game import SpriteType
 from counterplay.vgdl.game_space import substituted
@@ -17,7 +17,7 @@ from counterplay.vgdl.parameters import (
     warn_of_unknown,
     warn_of_unread,
 )
-from counterplay.vgdl.reporter import quote
+from counterplay.vgdl.reporter import Fault, quote
 from counterplay.vgdl.source import Word
 from counterplay.vgdl.values import list_entries
 
@@ -28,24 +28,12 @@ class SpriteSet:
     order: tuple[str, ...]
 
 
-@dataclass
-class _Definition:
-    name: Word
-    class_word: Word | None
-    written: Assignments
-    ancestors: tuple[str, ...]
-    is_leaf: bool
-    family: list[str] = field(default_factory=list)
-
-
 def read_sprite_set(header: Line, scope: Scope) -> SpriteSet:
     tree = _Tree(scope)
     tree.define(header.children, (), None, {})
     scope.types = tree.definitions
     types = {
-        name: _built_in(id_, name, scope)
-        if definition is None
-        else _sprite_type(id_, definition, name in tree.singletons, scope)
+        name: _built_in(id_, name, scope) if definition is None else _sprite_type(id_, definition, tree)
         for id_, (name, definition) in enumerate(tree.definitions.items())
     }
     classes, built_in = scope.vocabulary.sprite_classes, scope.vocabulary.built_in
@@ -56,9 +44,11 @@ def read_sprite_set(header: Line, scope: Scope) -> SpriteSet:
 class _Tree:
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
-        self.definitions: dict[str, _Definition | None] = dict.fromkeys(scope.vocabulary.built_in)
+        self.definitions: dict[str, Definition | None] = dict.fromkeys(scope.vocabulary.built_in)
         self.leaves = dict.fromkeys(scope.vocabulary.built_in)
         self.singletons: set[str] = set()
+        self.families: dict[Word, tuple[str, ...]] = {}
+        """By the word that defines each, since a name can be defined again beneath itself."""
 
     def define(
         self, lines: list[Line], ancestors: tuple[str, ...], above: Word | None, inherited: Assignments
@@ -80,16 +70,16 @@ class _Tree:
             own = assignments(line.words[1:], report)
             if "singleton" in own and own["singleton"].value.text.lower() == "true":
                 self.singletons.add(name.text)
-            definition = _Definition(name, above or own_class, inherited | own, ancestors, not line.children)
+            definition = Definition(name, above or own_class, inherited | own, ancestors, not line.children)
             report.check_limit(len(definition.written), MAX_WORDS_IN_LINE, "parameters of a type", name)
             self._register(definition)
             path = (*ancestors, name.text)
             below = self.define(line.children, path, own_class or above, definition.written)
-            definition.family = [*path, *(other for other in dict.fromkeys(below) if other not in path)]
+            self.families[name] = (*path, *(each for each in dict.fromkeys(below) if each not in path))
             names += [name.text, *below]
         return names
 
-    def _register(self, definition: _Definition) -> None:
+    def _register(self, definition: Definition) -> None:
         name, report = definition.name, self.scope.report
         if earlier := self.definitions.get(name.text):
             message = f"{quote(name.text)} is defined again, which replaces line {earlier.name.location.line}"
@@ -128,19 +118,19 @@ def _built_in(id_: int, name: str, scope: Scope) -> SpriteType:
     return replace(sprite, is_avatar=signature.is_avatar, signature=signature)
 
 
-def _sprite_type(id_: int, definition: _Definition, singleton: bool, scope: Scope) -> SpriteType:
+def _sprite_type(id_: int, definition: Definition, tree: _Tree) -> SpriteType:
+    scope = tree.scope
     name, class_word, report = definition.name, definition.class_word, scope.report
     classes = scope.vocabulary.sprite_classes
-    family = tuple(definition.family)
+    family, singleton = tree.families[name], name.text in tree.singletons
     sprite = SpriteType(id_, name.text, None, {}, definition.ancestors, family, singleton, 0, name.location)
     if class_word is None:
-        fault = (Code.MISSING_CLASS, name, f"{quote(name.text)} has no class", "write one after `>`")
-        return _unbuildable(sprite, fault, definition.is_leaf, scope)
+        return _incomplete(sprite, missing_class(name), definition, scope)
     if class_word.text not in classes:
         suggestion = report.did_you_mean(class_word.text, classes)
         unknown = unknown_name(class_word, "class", Code.UNKNOWN_CLASS, suggestion, scope.vocabulary)
         report.refuse(*unknown)
-        return _unbuildable(sprite, unknown, False, scope)
+        return unbuildable(sprite, unknown)
 
     signature = classes[class_word.text]
     checked = check_parameters(substituted(definition.written, scope.settings), signature, report)
@@ -160,23 +150,18 @@ def _sprite_type(id_: int, definition: _Definition, singleton: bool, scope: Scop
     )
     for parameter in checked.missing():
         lack = missing_parameter(signature, parameter.name, name)
-        sprite = _unbuildable(sprite, lack, definition.is_leaf, scope)
+        sprite = _incomplete(sprite, lack, definition, scope)
     return sprite
 
 
-def _unbuildable(
-    sprite: SpriteType, fault: tuple[Code, Word, str, str | None], warn: bool, scope: Scope
-) -> SpriteType:
-    """Keep the fault for a level that uses the type. A mere grouping of other types is not warned of."""
-    code, at, message, suggestion = fault
-    if warn:
+def _incomplete(sprite: SpriteType, fault: Fault, definition: Definition, scope: Scope) -> SpriteType:
+    """A mere grouping of other types is not warned of."""
+    if definition.is_leaf:
         scope.report.warn(*fault)
-    return replace(
-        sprite, fault=Diagnostic(Severity.ERROR, code, message, at.location, len(at.text), suggestion)
-    )
+    return unbuildable(sprite, fault)
 
 
-def _check_names(definition: _Definition, checked: Checked, scope: Scope) -> None:
+def _check_names(definition: Definition, checked: Checked, scope: Scope) -> None:
     report, signature, name = scope.report, checked.signature, definition.name
     for key, undefined in checked.undefined_names(scope.types):
         if key in signature.quirks.looked_up_early:

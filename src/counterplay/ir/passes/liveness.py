@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from counterplay.ir import expressions, walk
 from counterplay.ir import nodes as ir
+from counterplay.ir.slices import BackwardSlice
 
-_Holder = ir.Slot | ir.Local
 _ALWAYS_LIVE = (ir.Create, ir.Sweep, ir.Draw, ir.Offer, ir.Skip, ir.Fault)
 
 
@@ -18,64 +18,43 @@ def _is_physical(field: ir.Field) -> bool:
     return field.observed or field == ir.SIZE
 
 
-class _Liveness:
+class _Liveness(BackwardSlice):
     def __init__(self, program: ir.Program) -> None:
-        self._parents: dict[int, ir.Statement | None] = {}
-        self._writers: dict[_Holder, list[ir.Statement]] = defaultdict(list)
-        self._initialisers: dict[_Holder, list[ir.Expr]] = defaultdict(list)
-        self._records: dict[int, list[ir.Statement]] = defaultdict(list)
-        self._live: set[int] = set()
-        self._read: set[_Holder] = set()
-        self._pending: list[ir.Statement] = []
-        for procedure in program.procedures:
-            self._index(procedure.body, None, None)
-        while self._pending:
-            self._mark(self._pending.pop())
+        self._firings: dict[int, list[ir.Statement]] = defaultdict(list)
+        """By the id of the loop that holds them."""
+        super().__init__(program.procedures)
+        self.close()
 
-    def _index(self, block: ir.Block, parent: ir.Statement | None, loop: ir.Statement | None) -> None:
-        for statement in block:
-            self._parents[id(statement)] = parent
-            if isinstance(statement, ir.Assign):
-                self._writers[statement.target].append(statement)
-            elif isinstance(statement, ir.Store) and not _is_physical(statement.field):
-                self._writers[ir.slot_of(statement)].append(statement)
-            elif isinstance(statement, (ir.Store, *_ALWAYS_LIVE)):
-                self._pending.append(statement)
-            elif isinstance(statement, ir.Fire):
-                # A rule's firings are recorded if its loop has anything else to do.
-                self._records[id(loop)].append(statement)
-            if isinstance(statement, ir.Create):
-                for field, value in statement.values:
-                    self._initialisers[statement.sprite.kind, field.name].append(value)
-            for inner in walk.blocks(statement):
-                self._index(inner, statement, loop or (None if isinstance(statement, ir.If) else statement))
+    def note(self, statement: ir.Statement, procedure: ir.Procedure) -> None:
+        is_observed = isinstance(statement, ir.Store) and _is_physical(statement.field)
+        if is_observed or isinstance(statement, _ALWAYS_LIVE):
+            self.pending.append(statement)
+        elif isinstance(statement, ir.Fire):
+            self._firings[id(self._outermost_loop(statement))].append(statement)
 
-    def _mark(self, statement: ir.Statement) -> None:
-        if id(statement) in self._live:
-            return
-        self._live.add(id(statement))
-        if parent := self._parents[id(statement)]:
-            self._pending.append(parent)
-        self._pending.extend(self._records.get(id(statement), ()))
+    def _outermost_loop(self, statement: ir.Statement) -> ir.Statement | None:
+        loop, parent = None, self.parents[id(statement)]
+        while parent:
+            loop = loop if isinstance(parent, ir.If) else parent
+            parent = self.parents[id(parent)]
+        return loop
+
+    def require_inputs(self, statement: ir.Statement) -> None:
+        # A rule's firings are recorded if its loop has anything else to do.
+        self.pending.extend(self._firings.get(id(statement), ()))
         if isinstance(statement, ir.Create):
             physical = [value for field, value in statement.values if _is_physical(field)]
-            self._use(statement.parent, statement.tag, *physical)
+            self.read(statement.parent, statement.tag, *physical)
         else:
-            self._use(*walk.operands(statement))
+            self.read(*walk.operands(statement))
 
-    def _use(self, *operands: ir.Expr) -> None:
+    def read(self, *operands: ir.Expr) -> None:
         for leaf in walk.leaves(*operands):
-            if isinstance(leaf, ir.Population):
-                continue
-            holder = leaf if isinstance(leaf, ir.Local) else ir.slot_of(leaf)
-            if holder not in self._read:
-                self._read.add(holder)
-                self._pending.extend(self._writers.get(holder, ()))
-                if holder in self._initialisers:
-                    self._use(*self._initialisers[holder])
+            if not isinstance(leaf, ir.Population):
+                self.use(leaf if isinstance(leaf, ir.Local) else ir.slot_of(leaf))
 
     def prune(self, block: ir.Block) -> ir.Block:
-        return tuple(self._pruned(each) for each in block if id(each) in self._live)
+        return tuple(self._pruned(each) for each in block if each in self)
 
     def _pruned(self, statement: ir.Statement) -> ir.Statement:
         match statement := walk.with_blocks(statement, self.prune):
@@ -83,7 +62,7 @@ class _Liveness:
                 kept = [
                     (field, value)
                     for field, value in values
-                    if _is_physical(field) or (sprite.kind, field.name) in self._read
+                    if _is_physical(field) or (sprite.kind, field.name) in self.used
                 ]
                 return replace(statement, values=tuple(kept))
             case ir.ForTouching():

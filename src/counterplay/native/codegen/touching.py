@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from counterplay.ir import idioms
 from counterplay.ir import nodes as ir
 from counterplay.native import shapes
 from counterplay.native.codegen.expressions import evaluate, overlap
@@ -22,7 +23,7 @@ class TouchWriter:
         self._loops, self._contacts, self._write_block = loops, loops.contacts, write_block
         self._loop, self._is_alone = loop, frame.module.program.kinds[loop.subject.kind].few
         self._corner, self._size = evaluate(frame, loop.position), evaluate(frame, loop.size)
-        has_occupancy = loop.subject.kind in self._contacts.tracked and shapes.has_own_box(loop)
+        has_occupancy = loop.subject.kind in self._contacts.tracked and idioms.has_own_box(loop)
         self._occupancy = frame.word(loop.subject, r.OCCUPANCY) if has_occupancy else None
 
     def write(self) -> None:
@@ -42,7 +43,7 @@ class TouchWriter:
 
     def _may_touch(self, kind: str) -> str:
         frame, subject = self._frame, self._loop.subject
-        if kind == subject.kind and kind in self._layout.indexed and shapes.has_own_box(self._loop):
+        if kind == subject.kind and kind in self._layout.indexed and idioms.has_own_box(self._loop):
             return frame.is_nonzero(
                 frame.call(index.may_touch_its_kind, frame.pool(kind), frame.address(subject))
             )
@@ -96,7 +97,7 @@ class TouchWriter:
     def _gather(self, kind: str, start: str) -> str:
         frame, subject, pool = self._frame, self._loop.subject, self._frame.home_and_pool(kind)
         corner = [frame.wide(part) for part in self._corner]
-        if not (shapes.has_cell_sized_box(self._loop) and kind in self._layout.cell_sized):
+        if not (idioms.has_cell_sized_box(self._loop) and kind in self._layout.cell_sized):
             return frame.call(index.gather, *pool, *corner, *map(frame.wide, self._size), start)
         if roster := self._loops.rosters.get(kind):
             own = self._text.value(f"shl i64 {int(kind == subject.kind)}, {frame.word(subject, r.PLACE)}")
@@ -109,7 +110,7 @@ class TouchWriter:
     def _visit_hits(self, arm: ir.Arm, start: str, end: str) -> None:
         frame, text = self._frame, self._text
         is_still = arm.sprite.kind not in self._layout.mobile
-        if frame.module.optimised and is_still and shapes.has_cell_sized_box(self._loop):
+        if frame.module.optimised and is_still and idioms.has_cell_sized_box(self._loop):
             frame.found_at[arm.sprite] = self._corner
         cursor, top, done = frame.variable(start), text.label(), text.label()
         text.enter(top)

@@ -12,25 +12,17 @@ from counterplay.ir import nodes as ir
 from counterplay.ir import walk
 from counterplay.ir.arithmetic import INT_MAX, INT_MIN
 from counterplay.ir.evaluator import Snapshot
-from counterplay.ir.idioms import is_world_field
+from counterplay.ir.idioms import has_own_box, is_world_field
 from counterplay.ir.roles import Role
 from counterplay.native.runtime.records import MAX_SPRITES
 from counterplay.planning.static import values as v
-from counterplay.planning.static.slicing import is_removal, tick_statements
+from counterplay.planning.static.slicing import is_removal
 from counterplay.planning.static.values import ANY, NOTHING, Range, Values
 
 _GROWTHS_BEFORE_WIDENING = 4
 _MOST_UNROLLED = 3
 
 _Locals = dict[ir.Local, Values]
-
-
-def is_own_box(loop: ir.ForTouching) -> bool:
-    """Whether a loop looks for what touches its subject itself, as opposed to a box near it."""
-    is_own_size = loop.size == ir.Load(loop.subject, ir.SIZE) or (
-        isinstance(loop.size, ir.Load) and ir.slot_of(loop.size) == ("", "cell")
-    )
-    return is_own_size and loop.position == ir.Load(loop.subject, ir.POSITION)
 
 
 def is_tracked(field: ir.Field) -> bool:
@@ -57,10 +49,10 @@ class AbstractRun:
         self._actions = v.among(self.actions)
         self._latest: dict[ir.Slot, Values] = {}
         self._changed = False
-        stores = [each for each in tick_statements(program) if isinstance(each, ir.Store)]
+        stores = [each for each in walk.tick_statements(program) if isinstance(each, ir.Store)]
         outermost = {id(each) for procedure in program.tick for each in procedure.body}
         self._guarded = {ir.slot_of(each) for each in stores if id(each) not in outermost}
-        loops = (each for each in tick_statements(program) if isinstance(each, ir.ForTouching))
+        loops = (each for each in walk.tick_statements(program) if isinstance(each, ir.ForTouching))
         self._blocking = {id(arm) for loop in loops for arm in loop.arms if _steps_back(arm.body)}
         self._stops = sorted({INT_MIN, 0, INT_MAX, *_clamps(program)})
 
@@ -182,7 +174,7 @@ class AbstractRun:
     def _for_touching(self, loop: ir.ForTouching, known: _Locals) -> None:
         for arm in loop.arms:
             # What blocks the way must be in force before it is asked where the way leads.
-            kind, is_assumed = arm.sprite.kind, id(arm) in self._blocking or not is_own_box(loop)
+            kind, is_assumed = arm.sprite.kind, id(arm) in self._blocking or not has_own_box(loop)
             if self.can_exist(kind) and (is_assumed or self.may_touch(loop.subject.kind, kind)):
                 self._repeat(arm.body, known)
 
@@ -283,9 +275,7 @@ def _steps_back(block: ir.Block) -> bool:
 
 
 def _clamps(program: ir.Program) -> Iterable[float]:
-    pending = [each for statement in tick_statements(program) for each in walk.operands(statement)]
-    while pending:
-        if isinstance(expression := pending.pop(), ir.Op):
-            pending += expression.arguments
-            if expression.name in ("min", "max"):
-                yield from (each.value for each in expression.arguments if isinstance(each, ir.Const))
+    for procedure in program.tick:
+        for operation in walk.operations(procedure.body):
+            if operation.name in ("min", "max"):
+                yield from (each.value for each in operation.arguments if isinstance(each, ir.Const))

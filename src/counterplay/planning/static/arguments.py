@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from counterplay._support import words
+from counterplay.mechanisms.rulebook import Rulebook
 from counterplay.planning.static import goals
 from counterplay.planning.static import values as v
 from counterplay.planning.static.abstract_interpreter import AbstractRun
@@ -46,7 +47,7 @@ def demand(game: Game, terminal: goals.Terminal) -> str:
 class Argument:
     def __init__(
         self,
-        game: Game,
+        book: Rulebook,
         possible: AbstractRun,
         apart: Collection[tuple[str, str]],
         floors: Mapping[str, Bound] | None = None,
@@ -56,7 +57,8 @@ class Argument:
         """The bounds are those of `DeadEnds`."""
         self._floors, self._ceilings, self._confined = floors or {}, ceilings or {}, confined or {}
         self._cells: dict[tuple[int, int], None] = {}
-        self._game, self._possible, self._apart = game, possible, apart
+        self._game, self._most_ticks = book.game, book.limits.ticks
+        self._possible, self._apart = possible, apart
         self._contacts = list(goals.contacts(possible.program))
         self._code = Code.UNREACHABLE_LIMIT
 
@@ -83,7 +85,7 @@ class Argument:
         elif terminal.counter:
             words = f"{win} needs {demand(self._game, terminal)}, but {self._shortfall(terminal.counter)}"
         elif terminal.reads_time:
-            words = f"{win} comes after the built-in limit of 2,000 ticks"
+            words = f"{win} comes after the built-in limit of {self._most_ticks:,} ticks"
         else:
             words = f"the condition of {win} never holds"
         return Obstacle(self._code, terminal.line, words, tuple(self._cells))

@@ -14,16 +14,17 @@ import numpy as np
 
 from counterplay._support import words
 from counterplay.ir import nodes as ir
+from counterplay.ir import walk
 from counterplay.ir.evaluator import Record, Snapshot
+from counterplay.ir.idioms import has_own_box
 from counterplay.ir.roles import Role
 from counterplay.planning.static import goals
-from counterplay.planning.static.abstract_interpreter import AbstractRun, is_own_box
+from counterplay.planning.static.abstract_interpreter import AbstractRun
 from counterplay.planning.static.arguments import Bound, listed
 from counterplay.planning.static.focus import Focus, LostTrackError, Piece, Pieces
 from counterplay.planning.static.pushing import Graph
 from counterplay.planning.static.regions import Boxes, Cell, cells_under
 from counterplay.planning.static.relevance import Relevance
-from counterplay.planning.static.slicing import tick_statements
 from counterplay.planning.static.subgoals import Subgoals
 from counterplay.planning.static.supplies import Supplies
 
@@ -144,7 +145,9 @@ class DeadEnds:
 
     def _follow(self, avatar: Piece, pieces: list[Piece], family: frozenset[str]) -> None:
         graph = Graph(self._focus, self._possible.actions, [(avatar, each) for each in pieces]).explore()
-        births = (each for each in tick_statements(self._possible.program) if isinstance(each, ir.Create))
+        births = (
+            each for each in walk.tick_statements(self._possible.program) if isinstance(each, ir.Create)
+        )
         has_newcomers = any(
             each.sprite.kind in family and not each.succeeds
             for each in births
@@ -248,7 +251,7 @@ class DeadEnds:
             loop, body = next(
                 (each for each in scopes if isinstance(each.statement, ir.ForTouching)), (None, ())
             )
-            if not isinstance(loop, ir.ForTouching) or not is_own_box(loop):
+            if not isinstance(loop, ir.ForTouching) or not has_own_box(loop):
                 return None
             pair = [loop.subject, next(arm.sprite for arm in loop.arms if arm.body is body)]
             if store.sprite not in pair:

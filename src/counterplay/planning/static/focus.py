@@ -15,12 +15,12 @@ from counterplay.ir import nodes as ir
 from counterplay.ir import walk
 from counterplay.ir.arithmetic import OPERATIONS
 from counterplay.ir.evaluator import Record, Snapshot
-from counterplay.ir.idioms import is_world_field
+from counterplay.ir.idioms import has_own_box, is_world_field
 from counterplay.ir.roles import Role
-from counterplay.planning.static.abstract_interpreter import AbstractRun, is_own_box
+from counterplay.planning.static.abstract_interpreter import AbstractRun
 from counterplay.planning.static.regions import Boxes, Cell, cells_under
 from counterplay.planning.static.relevance import Relevance
-from counterplay.planning.static.slicing import Slice, tick_statements
+from counterplay.planning.static.slicing import Slice
 
 _POSE = (Role.POSITION, Role.SIZE, Role.LAST_POSITION, Role.LAST_SIZE, Role.ORIENTATION, Role.SPEED)
 _EXISTENCE = (Role.ALIVE, Role.PRESENT, Role.ID)
@@ -72,7 +72,7 @@ class Focus:
         self._possible, self._relevance, self._avatars = possible, relevance, avatars
         self._program, self._block = possible.program, start.world.values["block"]
         self._work, self._most_work = 0, 0
-        running = list(filter(possible.can_run, tick_statements(self._program)))
+        running = list(filter(possible.can_run, walk.tick_statements(self._program)))
         self._written = {ir.slot_of(each) for each in running if isinstance(each, ir.Store)}
         self._constants = {
             name: each for name, each in start.world.values.items() if ("", name) not in self._written
@@ -317,7 +317,7 @@ class Focus:
     def _collide(self, loop: ir.ForTouching, facts: _Facts) -> list[_Facts]:
         subject, box = facts[loop.subject], (self._value(loop.position, facts), self._value(loop.size, facts))
         # The caller sees to it that the avatar, if it is not followed, touches nothing that is.
-        is_shielded = not self._has_avatar and is_own_box(loop)
+        is_shielded = not self._has_avatar and has_own_box(loop)
         met = []
         for arm in loop.arms:
             kind, turns = arm.sprite.kind, list[tuple[object, bool]]()
@@ -451,8 +451,7 @@ def _applied(name: str, arguments: list[ir.Value]) -> ir.Value:
 
 
 def _reads_action(body: ir.Block) -> bool:
-    leaves = (leaf for each in walk.statements(body) for leaf in walk.leaves(*walk.operands(each)))
-    return any(is_world_field(each, Role.ACTION) for each in leaves)
+    return any(is_world_field(each, Role.ACTION) for each in walk.leaves_in(body))
 
 
 def _without_locals(facts: _Facts) -> _Frozen:

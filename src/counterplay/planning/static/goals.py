@@ -65,7 +65,7 @@ def terminals(program: ir.Program, player: int | None = None) -> list[Terminal]:
     """`can_win` speaks of one player, or of any."""
     losing, found = losing_terminals(program, player), []
     for procedure in (each for each in program.tick if each.phase is Phase.TERMINAL):
-        reads = _reads(procedure.body)
+        reads = walk.slots_read(procedure.body)
         can_win = procedure.name not in losing
         found.append(
             Terminal(procedure.name, procedure.line, can_win, _counter(procedure), ("", "time") in reads)
@@ -84,7 +84,7 @@ def losing_terminals(program: ir.Program, player: int | None = None) -> set[str]
                 case ir.If(ir.Load()):
                     pass
                 case ir.If(condition):
-                    losing -= {name for _, name in _reads((ir.If(condition, ()),))}
+                    losing -= {name for _, name in walk.slots_read((ir.If(condition, ()),))}
     return losing
 
 
@@ -96,14 +96,6 @@ def _may_award(block: ir.Block, player: int | None) -> bool:
         and each.value != ir.Const(0, ir.Type.INT)
         for each in walk.statements(block)
     )
-
-
-def _leaves(block: ir.Block) -> Iterator[ir.Expr]:
-    return (leaf for each in walk.statements(block) for leaf in walk.leaves(*walk.operands(each)))
-
-
-def _reads(block: ir.Block) -> frozenset[ir.Slot]:
-    return frozenset(ir.slot_of(leaf) for leaf in _leaves(block) if isinstance(leaf, ir.Load))
 
 
 def _counter(procedure: ir.Procedure) -> Counter | None:
@@ -138,12 +130,12 @@ def contacts(program: ir.Program) -> Iterator[Contact]:
 
 
 def _contact(program: ir.Program, line: int, subject: ir.Local, arm: ir.Arm) -> Contact:
-    inner, reads = list(walk.statements(arm.body)), _reads(arm.body)
+    inner, reads = list(walk.statements(arm.body)), walk.slots_read(arm.body)
     stores = [each for each in inner if isinstance(each, ir.Store)]
     writes = frozenset(map(ir.slot_of, stores))
     deaths = [each for each in stores if is_removal(program, each) or each.field.role is Role.ALIVE]
     raised = set()
-    for each in _operations(arm.body):
+    for each in walk.operations(arm.body):
         match each:
             case ir.Op("add", (ir.Load() as own, ir.Const(int(gain) | float(gain)))) if gain > 0:
                 raised.add(ir.slot_of(own))
@@ -164,21 +156,13 @@ def _contact(program: ir.Program, line: int, subject: ir.Local, arm: ir.Arm) -> 
         not all(
             isinstance(each, ir.Load) and (each.field.role in _TOUCH or each.field.given) for each in tests
         ),
-        frozenset(each.kind for each in _leaves(arm.body) if isinstance(each, ir.Population)),
+        frozenset(each.kind for each in walk.leaves_in(arm.body) if isinstance(each, ir.Population)),
     )
-
-
-def _operations(block: ir.Block) -> Iterator[ir.Op]:
-    pending = [operand for each in walk.statements(block) for operand in walk.operands(each)]
-    while pending:
-        if isinstance(each := pending.pop(), ir.Op):
-            yield each
-            pending += each.arguments
 
 
 def need_of(block: ir.Block) -> Need | None:
     """The resource, if any, of which a block asks for some amount."""
-    for each in _operations(block):
+    for each in walk.operations(block):
         match each:
             case ir.Op("ge" | "gt" as test, (ir.Load(_, field), ir.Const(int(bound)))) if (
                 field.role is Role.RESOURCE

@@ -13,9 +13,9 @@ from counterplay.ir import nodes as ir
 from counterplay.ir import walk
 from counterplay.ir.arithmetic import OPERATIONS
 from counterplay.ir.evaluator import Snapshot
+from counterplay.ir.idioms import has_own_box
 from counterplay.ir.roles import Role
-from counterplay.planning.static.abstract_interpreter import AbstractRun, is_own_box, is_tracked
-from counterplay.planning.static.slicing import tick_statements
+from counterplay.planning.static.abstract_interpreter import AbstractRun, is_tracked
 
 Cell = tuple[int, int]
 _Point = tuple[int, int]
@@ -121,7 +121,7 @@ class _Walker:
     ) -> None:
         self._possible, self._program, self._avatars = possible, possible.program, avatars
         self._block, self._screen = start.world.values["block"], start.world.values["screen"]
-        statements = list(tick_statements(self._program))
+        statements = list(walk.tick_statements(self._program))
         writes = Counter(each.target for each in statements if isinstance(each, ir.Assign | ir.Draw))
         self._written_once = {local for local, count in writes.items() if count == 1}
         self._newborns = {each.sprite for each in statements if isinstance(each, ir.Create)}
@@ -320,7 +320,7 @@ class _Walker:
         return found
 
     def _collide(self, loop: ir.ForTouching, pose: _Pose, scope: _Scope) -> set[_Pose]:
-        poses, is_followed = {pose}, scope.get(loop.subject) is _FOLLOWED and is_own_box(loop)
+        poses, is_followed = {pose}, scope.get(loop.subject) is _FOLLOWED and has_own_box(loop)
         for arm in (each for each in loop.arms if each.body):
             kind = arm.sprite.kind
             if not (is_followed and kind in self._still):

@@ -12,7 +12,7 @@ from counterplay.ir import walk
 from counterplay.ir.idioms import is_world_field, player_tested
 from counterplay.ir.roles import Phase, Role
 from counterplay.planning.static.goals import losing_terminals
-from counterplay.planning.static.slicing import Slice, tick_statements
+from counterplay.planning.static.slicing import Slice
 
 _TIME: ir.Slot = ("", ir.TIME.name)
 _COMPARISONS = ("lt", "le", "gt", "ge", "eq", "ne")
@@ -29,7 +29,7 @@ def every_tick(program: ir.Program) -> int:
 class Relevance:
     def __init__(self, program: ir.Program, players: int) -> None:
         self._program = program
-        self._slice = Slice(program, filter(_decides, tick_statements(program)))
+        self._slice = Slice(program, filter(_decides, walk.tick_statements(program)))
         self._uses: dict[ir.Slot, list[_Use]] = defaultdict(list)
         for procedure in program.tick:
             for statement in _before_last_tick(procedure):

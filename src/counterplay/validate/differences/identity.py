@@ -7,9 +7,10 @@ from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 
 from counterplay.ir import nodes as ir
+from counterplay.ir.evaluator import Record
 from counterplay.ir.roles import Phase
+from counterplay.mechanisms.line_names import line_free
 from counterplay.model import Model
-from counterplay.validate.reconstruction.lines import line_free
 
 
 def are_identical(first: Model, second: Model) -> bool:
@@ -19,8 +20,12 @@ def are_identical(first: Model, second: Model) -> bool:
 def _start(model: Model) -> object:
     spell, routes = line_free(model.game), model.arena.routes
     state = model.first_snapshot()
-    world = {spell(name): value for name, value in state.world.values.items() if name != "request_kind"}
-    groups = {spell(kind): [each.values for each in group] for kind, group in state.groups.items()}
+
+    def spelt(record: Record) -> dict[str, ir.Value]:
+        return {spell(name): value for name, value in record.values.items() if name != "request_kind"}
+
+    world = spelt(state.world)
+    groups = {spell(kind): list(map(spelt, group)) for kind, group in state.groups.items()}
     # A timer's lineage spells its line, and keys no draw.
     for kind in (kind for kind in model.program.kinds.values() if not kind.is_sprite):
         groups[spell(kind.name)] = [each | {"lineage": 0} for each in groups[spell(kind.name)]]

@@ -3,10 +3,10 @@
 import re
 from difflib import SequenceMatcher
 
+from counterplay.mechanisms.line_names import line_free
 from counterplay.model import Model
 from counterplay.scm.equations import Equation
 from counterplay.validate.differences.result import Edge, Start
-from counterplay.validate.reconstruction.lines import line_free
 
 # A rule that is added renumbers the later steps, and changes which version of a variable is the last.
 _VERSIONS = re.compile(r"⁽[⁰¹²³⁴⁵⁶⁷⁸⁹]+⁾|'|\s")

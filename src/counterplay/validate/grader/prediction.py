@@ -15,10 +15,10 @@ from counterplay.ir.evaluator import Evaluator, Record, Snapshot
 from counterplay.ir.idioms import moved_kinds
 from counterplay.ir.roles import Role
 from counterplay.ir.routes import Routes
+from counterplay.mechanisms.line_names import line_free
 from counterplay.model import Model
 from counterplay.validate.grader.changes import Change, changes
 from counterplay.validate.grader.transitions import Transition
-from counterplay.validate.reconstruction.lines import line_free
 from counterplay.vgdl import Game
 
 _FEW = 4

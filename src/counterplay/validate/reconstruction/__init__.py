@@ -1,1 +1,1 @@
-"""What `diff` and `grade` share: setting one rule set beside another. Private."""
+"""What `diff` and `grade` share: setting one rule set beside another."""

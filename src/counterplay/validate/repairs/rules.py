@@ -19,6 +19,7 @@ from counterplay.planning.static.values import Range
 from counterplay.validate.repairs.result import RuleEdit
 from counterplay.validate.repairs.trials import Success, attempt, counted_kinds
 from counterplay.vgdl.game import Rule
+from counterplay.vgdl.text import split_lines
 
 _COST_OF_STAGING, _STEPS = 20_000, 300_000
 _MOST_EFFECTS = 3
@@ -42,7 +43,7 @@ class RuleSearch:
     ) -> None:
         self._game, self._level, self._meter, self._seed = game, level, meter, seed
         self._progress = progress
-        self._lines = game.game.text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+        self._lines = split_lines(game.game.text)
         self._avatars = [kind.name for kind in game.compiled.book.avatars]
         placed = {each.kind for each in occupants(game.compiled.book, level)}
         self._counted = sorted((counted_kinds(game) - set(self._avatars)) & placed)
@@ -69,7 +70,7 @@ class RuleSearch:
             else:
                 above = self._lines[line - 2]
                 lines.insert(line - 1, above[: len(above) - len(above.lstrip())] + new)
-        return "\n".join(lines)
+        return "\n".join(lines) + "\n"
 
     def _staged(self, text: str) -> tuple[vgdl.Game, ir.Program] | None:
         old, dialect = self._game.game, self._game.compiled.dialect

@@ -10,12 +10,10 @@ from counterplay.vgdl.game import Value
 from counterplay.vgdl.lines import Assignment, Assignments, assignments
 from counterplay.vgdl.parameters import Scope, missing_parameter, warn_of_unread
 from counterplay.vgdl.python.values import PHYSICS, is_reserved, value_of
-from counterplay.vgdl.reporter import quote
+from counterplay.vgdl.reporter import Fault, quote
 from counterplay.vgdl.source import Word
 from counterplay.vgdl.values import PER_PLAYER_FLAGS
 from counterplay.vgdl.vocabulary import Kind, Parameter, Signature
-
-Fault = tuple[Code, Word, str, str | None]
 
 _LARGEST = 10**9
 _WANTED = {

@@ -1,33 +1,23 @@
 """The SpriteSet. Only its leaves are types; an inner name is a group, which stands for those below it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from counterplay.vgdl.codes import Code
-from counterplay.vgdl.diagnostics import Diagnostic, Severity
+from counterplay.vgdl.definitions import Definition, missing_class, unbuildable
 from counterplay.vgdl.game import SpriteType
 from counterplay.vgdl.limits import MAX_NESTING, MAX_TYPES
 from counterplay.vgdl.lines import Assignments, Line
 from counterplay.vgdl.parameters import Scope, warn_of_unknown
 from counterplay.vgdl.python.outline import two_sides
-from counterplay.vgdl.python.parameters import Fault, read_parameters, written_on
-from counterplay.vgdl.reporter import quote
-from counterplay.vgdl.source import Word
-
-
-@dataclass(frozen=True)
-class _Definition:
-    name: Word
-    class_word: Word | None
-    written: Assignments
-    ancestors: tuple[str, ...]
-    is_leaf: bool
+from counterplay.vgdl.python.parameters import read_parameters, written_on
+from counterplay.vgdl.reporter import Fault, quote
 
 
 def read_sprite_set(lines: list[Line], scope: Scope) -> tuple[dict[str, SpriteType], tuple[str, ...]]:
     """Every name, and those of the types in file order."""
     definitions, report = list(_definitions(lines, None, scope)), scope.report
-    leaves: dict[str, _Definition] = {}
+    leaves: dict[str, Definition] = {}
     for each in (each for each in definitions if each.is_leaf):
         if (first := leaves.setdefault(each.name.text, each)) is not each:
             message = f"{quote(each.name.text)} is already defined, on line {first.name.location.line}"
@@ -41,17 +31,16 @@ def read_sprite_set(lines: list[Line], scope: Scope) -> tuple[dict[str, SpriteTy
         below = () if each.is_leaf else (leaf for leaf in leaves if name in leaves[leaf].ancestors)
         family = (*ancestors, name, *below)
         blank = SpriteType(id_, name, None, {}, ancestors, family, False, 0, each.name.location)
-        is_group = (
-            Code.MISSING_CLASS,
-            each.name,
-            f"{quote(name)} is a group, and only its types can be made",
-            None,
-        )
-        types[name] = _typed(blank, each, scope) if each.is_leaf else _unbuildable(blank, is_group)
+        types[name] = _typed(blank, each, scope) if each.is_leaf else unbuildable(blank, _group_fault(each))
     return types, tuple(leaves)
 
 
-def _definitions(lines: list[Line], above: _Definition | None, scope: Scope) -> Iterator[_Definition]:
+def _group_fault(group: Definition) -> Fault:
+    message = f"{quote(group.name.text)} is a group, and only its types can be made"
+    return Code.MISSING_CLASS, group.name, message, None
+
+
+def _definitions(lines: list[Line], above: Definition | None, scope: Scope) -> Iterator[Definition]:
     report, classes = scope.report, scope.vocabulary.sprite_classes
     for line in lines:
         if not (found := two_sides(line, "name > Class", report)):
@@ -67,7 +56,7 @@ def _definitions(lines: list[Line], above: _Definition | None, scope: Scope) -> 
             report.error(
                 Code.UNKNOWN_CLASS, class_word, f"unknown class {quote(class_word.text)}", suggestion
             )
-        own = _Definition(name, class_word, written_on(words, scope), (), not line.children)
+        own = Definition(name, class_word, written_on(words, scope), (), not line.children)
         if above:
             inherited = {key: pair for key, pair in above.written.items() if key != "singleton"}
             ancestors = (*above.ancestors, above.name.text)
@@ -85,10 +74,10 @@ def _definitions(lines: list[Line], above: _Definition | None, scope: Scope) -> 
         yield from _definitions(line.children, own, scope)
 
 
-def _typed(blank: SpriteType, definition: _Definition, scope: Scope) -> SpriteType:
+def _typed(blank: SpriteType, definition: Definition, scope: Scope) -> SpriteType:
     name, class_word, report = definition.name, definition.class_word, scope.report
     if class_word is None:
-        report.error(Code.MISSING_CLASS, name, f"{quote(name.text)} has no class", "write one after `>`")
+        report.error(*missing_class(name))
     if class_word is None or not (signature := scope.vocabulary.sprite_classes.get(class_word.text)):
         return blank
     read = read_parameters(definition.written, signature, name, scope)
@@ -107,7 +96,7 @@ def _typed(blank: SpriteType, definition: _Definition, scope: Scope) -> SpriteTy
         is_avatar=signature.is_avatar,
         signature=signature,
     )
-    return _unbuildable(sprite, read.faults[0]) if read.faults else sprite
+    return unbuildable(sprite, read.faults[0]) if read.faults else sprite
 
 
 def _fatal_keys(written: Assignments, scope: Scope) -> Iterator[Fault]:
@@ -117,11 +106,3 @@ def _fatal_keys(written: Assignments, scope: Scope) -> Iterator[Fault]:
     if syntax and syntax.needs_image_folder and "img" in written and "/" not in written["img"].value.text:
         message = f"{engine} crashes on an `img` with no folder"
         yield Code.BAD_VALUE, written["img"].value, message, "write it as in img=colors/RED"
-
-
-def _unbuildable(sprite: SpriteType, fault: Fault) -> SpriteType:
-    """The fault is an error for a level that uses the type."""
-    code, at, message, suggestion = fault
-    return replace(
-        sprite, fault=Diagnostic(Severity.ERROR, code, message, at.location, len(at.text), suggestion)
-    )

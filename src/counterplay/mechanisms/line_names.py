@@ -5,7 +5,9 @@ from collections.abc import Callable
 
 from counterplay.vgdl import Game
 
-_LINE = re.compile(r"\b(rule\.|interrupted\.|timer:|delay:|gate_flipped\.(?:pay|count|countElse):)([0-9]+)\b")
+_TABLES = r"(?:rule|interrupted|pulled)\.|gate_flipped\.(?:pay|count|countElse):"
+_QUEUES = "timer:|delay:"
+_LINE = re.compile(rf"\b({_TABLES}|{_QUEUES})([0-9]+)\b")
 
 
 def line_free(game: Game) -> Callable[[str], str]:
