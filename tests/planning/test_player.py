@@ -50,10 +50,10 @@ def wins(model, policy, seeds, player=0):
 
 def test_subgoals_follow_what_provides_what():
     subgoals = Subgoals(cp.compile_text(RECIPE).program)
-    ((way,),) = (each.ways for each in subgoals.aims)
+    ((way,),) = (each.achievers for each in subgoals.aims)
     chain = [way.kinds[1]]
     while way.needs:
-        (way,) = subgoals.providers[way.needs]
+        (way,) = subgoals.achievers[way.needs]
         chain.append(way.kinds[1])
     assert chain == ["goal", "dough", "flour"]
 

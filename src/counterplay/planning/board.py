@@ -12,7 +12,7 @@ from counterplay.ir.evaluator import Snapshot
 from counterplay.ir.roles import Role, key_of
 from counterplay.native.runtime import records as r
 from counterplay.native.worlds import decode, sprite_offsets
-from counterplay.planning.compass import Atlas
+from counterplay.planning.distance_cache import distance_cache
 from counterplay.planning.guide import Guide, guide_for
 
 _SLOW_SPEEDS = (0.5, 0.25, 0.15)
@@ -48,7 +48,7 @@ class Board:
         setting = Setting(0, edits=tuple(edits), forcings=tuple(forcings))
         self.cursor = Cursor(simulator, setting, long_work=True)
         self.context = self.cursor.context
-        self.atlas = Atlas(simulator.arena.plan.columns, simulator.arena.plan.rows)
+        self.distances = distance_cache(simulator.arena.plan.columns, simulator.arena.plan.rows)
         self.steps = 0
         """The ticks that `play` has taken."""
         # NIL comes first, so that among equal plans the one that does least is found.

@@ -22,7 +22,7 @@ from counterplay.native.machine import Machine
 from counterplay.native.runtime import chance
 from counterplay.native.toolchain import LoadedObject
 from counterplay.planning import kernel as kernel_package
-from counterplay.planning.compass import Compass, Tables
+from counterplay.planning.heuristic import Heuristic, Tables
 from counterplay.planning.kernel import beam, exhaust, fingerprint, follow, guided, safety, tree
 from counterplay.planning.kernel import tables as t
 from counterplay.planning.static import goals
@@ -81,7 +81,7 @@ class Guide:
         self._varying = {
             ir.slot_of(each) for each in walk.tick_statements(program) if isinstance(each, ir.Store)
         }
-        self._compass = Compass(program, layout, subgoals, self._varying & self.relevance.slots)
+        self._heuristic = Heuristic(program, layout, subgoals, self._varying & self.relevance.slots)
         kinds = [
             kind
             for name, kind in program.kinds.items()
@@ -94,7 +94,7 @@ class Guide:
         """Whether waiting can change anything."""
         avatar_ids = [[layout.world.offsets[Role.AVATAR.of(each)]] for each in range(players)]
         avatar_pools = [[pool_offset(program.kinds[each])] for each in sorted(self.avatars)]
-        self.words: dict[Word, int] = self._compass.words | {
+        self.words: dict[Word, int] = self._heuristic.words | {
             t.HEADER: self._tables.add([self._header()])[0],
             t.AVATAR_IDS: self._tables.add(avatar_ids)[0],
             t.ENDURES: self.endures,
@@ -160,7 +160,8 @@ class Guide:
         ]
         sections = self._sections(*self._fingerprinted(name, record, fields), stocks, facing)
         terrains = [
-            self._compass.terrain(name, is_wary=each) if name in self.avatars else 0 for each in (False, True)
+            self._heuristic.terrain(name, is_wary=each) if name in self.avatars else 0
+            for each in (False, True)
         ]
         return [pool_offset(kind), self._role(kind), *terrains, *sections]
 

@@ -17,8 +17,8 @@ from counterplay.native.worlds import read_word
 from counterplay.planning.board import Board
 from counterplay.planning.budget import Budget, Meter
 from counterplay.planning.kernel import tables as t
-from counterplay.planning.lookout import Lookout
 from counterplay.planning.proofs import Analysis, analyse
+from counterplay.planning.risks import RiskEstimator
 from counterplay.planning.search import Search, Style, fingerprint_of
 from counterplay.planning.solver import Exhaustion, Solver, Win, trimmed
 
@@ -83,7 +83,7 @@ class Player:
 
     def __init__(self, board: Board, steps: int, steps_per_tick: int) -> None:
         self._board, self._steps, self._steps_per_tick = board, steps, steps_per_tick
-        self._lookout = Lookout(board)
+        self._risk_estimator = RiskEstimator(board)
         self._nil = int(board.moves[0]).to_bytes(board.players, "little")
         self._outlasts = board.guide.endures and board.has_chance
         """No plan for so long would hold, so the solver is of no use."""
@@ -239,10 +239,10 @@ class Player:
         impatience = 0 if self._outlasts else (_tick_of(future) - intent.improved_at) // _TICKS_TO_BE_STUCK
         tolerance = _TOLERANCE + _TOLERANCE_WHEN_STUCK * impatience
         planned = int.from_bytes(intent.plan.moves[: board.players], "little")
-        (own,) = self._lookout.risks(future, [planned], luck)
+        (own,) = self._risk_estimator.risks(future, [planned], luck)
         if own <= tolerance:
             return self._take(intent)
-        risks = self._lookout.risks(future, moves, luck)
+        risks = self._risk_estimator.risks(future, moves, luck)
         if own <= (limit := min(risks) + tolerance):
             return self._take(intent)
         if intent.plan.wins and risks[0] <= limit and intent.waits < _MOST_WAITS:

@@ -2,15 +2,13 @@
 
 from typing import Protocol
 
-import numpy as np
-
 from counterplay._support.interruption import stop_if_abandoned
 from counterplay.engine.actions import encode_actions
 from counterplay.engine.names import Names
 from counterplay.engine.policies import AnyPolicy, is_random, plain_form
 from counterplay.engine.state import State
 from counterplay.ir.edits import RANDOM
-from counterplay.native.lowlevel import Word
+from counterplay.native.block import Block
 from counterplay.native.runtime import records
 from counterplay.native.worlds import Worlds, address_of, read_word
 from counterplay.planning.board import Board
@@ -33,7 +31,7 @@ _COST_OF_A_SEARCH, _COST_OF_A_PLAYOUT, _COST_OF_A_DECISION, _COST_OF_A_TRIAL = 4
 """What the Python around each takes, in ticks."""
 
 
-class Player(Protocol):
+class PlayoutPolicy(Protocol):
     """Its work adds to `board.steps`."""
 
     def opening(self, state: bytes) -> bytes:
@@ -43,12 +41,12 @@ class Player(Protocol):
         """Whether it wins from there, under the state's own luck."""
 
 
-def player_for(board: Board, policy: AnyPolicy | None, names: Names) -> Player:
+def player_for(board: Board, policy: AnyPolicy | None, names: Names) -> PlayoutPolicy:
     """None stands for the player that searches."""
-    return _Searcher(board) if policy is None else _PolicyPlayer(board, policy, names)
+    return _Searcher(board) if policy is None else _GivenPolicy(board, policy, names)
 
 
-class _PolicyPlayer:
+class _GivenPolicy:
     def __init__(self, board: Board, policy: AnyPolicy, names: Names) -> None:
         self._board, self._names = board, names
         self._decide = None if is_random(policy) else plain_form(policy, board.simulator)
@@ -76,30 +74,25 @@ class _Searcher:
         """NIL for good: a plan that stays longer than any game."""
         self._solved: dict[int, bytes] = {}
         self._worlds, self._latest = Worlds(board.simulator.machine, 2), b""
-        self._words = np.zeros(follow.FOLLOWER.size // 8, np.int64)
-        self._set(
+        self._block = Block(
+            follow.FOLLOWER,
             {
                 follow.CONTEXT: board.context.address,
                 follow.SLOT: self._worlds.slot(0),
                 follow.SPARE_SLOT: self._worlds.slot(1),
-                follow.MOVES: board.moves.ctypes.data,
+                follow.MOVES: board.moves,
                 follow.MOVE_COUNT: len(board.moves),
-            }
+            },
         )
-
-    def _set(self, values: dict[Word, int]) -> None:
-        for word, value in values.items():
-            self._words[word.offset // 8] = value
 
     def opening(self, state: bytes) -> bytes:
         board, old = self._board, self._latest
         if old == self._resignation or not (plan := self._mended(state, old)):
             future, plan = board.reseeded(state, imagined_luck(state)), self._searched(state)
             plan = plan if self._wins_in(future, plan) else self._solve(state) or plan
-        if len(plan) > len(old) and self._wins_in(
-            future := board.reseeded(state, imagined_luck(state)), plan
-        ):
-            plan = trimmed(board, future, plan, _TRIMMING_STEPS)
+        if len(plan) > len(old):
+            future = board.reseeded(state, imagined_luck(state))
+            plan = trimmed(board, future, plan, _TRIMMING_STEPS) if self._wins_in(future, plan) else plan
         self._latest = plan
         return plan
 
@@ -155,7 +148,7 @@ class _Searcher:
             status, state = self._follow(state, plan)
             if status == follow.OVER:
                 return self._wins_in(state, b"")
-            rest = plan[int(self._words[follow.NEXT.offset // 8]) - address_of(plan) :]
+            rest = plan[self._block[follow.NEXT] - address_of(plan) :]
             if self._board.steps < patience:
                 plan = self._mended(state, rest) or self._searched(state)
             else:
@@ -164,7 +157,7 @@ class _Searcher:
 
     def _follow(self, state: bytes, plan: bytes) -> tuple[int, bytes]:
         self._board.context.copy(self._worlds, 0, state)
-        self._set(
+        self._block.update(
             {
                 follow.NEXT: address_of(plan),
                 follow.PLAN_END: address_of(plan) + len(plan),
@@ -174,9 +167,9 @@ class _Searcher:
                 follow.STEPS: 0,
             }
         )
-        while (status := kernel()[follow.run](self._words.ctypes.data)) == follow.PAUSED:
+        while (status := kernel()[follow.run](self._block.address)) == follow.PAUSED:
             stop_if_abandoned()
         if status == follow.FULL:
             raise MemoryError("there is no room for a world to grow")
-        self._board.steps += int(self._words[follow.STEPS.offset // 8])
+        self._board.steps += self._block[follow.STEPS]
         return status, self._worlds.save(0)

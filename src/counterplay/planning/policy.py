@@ -35,16 +35,12 @@ class SearchPolicy:
         player: int | None = None,
         opponent: AnyPolicy | None = "random",
     ) -> None:
-        Budget(steps=steps)
-        Budget(steps=steps_per_tick)
+        for amount in (steps, steps_per_tick):
+            Budget(steps=amount)  # It refuses what is no amount.
         if (opponent is None or not is_random(opponent)) and player is None:
             raise ActionError("against an opponent, say which side to play: player=0 or player=1")
-        self._steps, self._steps_per_tick, self._player, self._opponent = (
-            steps,
-            steps_per_tick,
-            player,
-            opponent,
-        )
+        self._steps, self._steps_per_tick = steps, steps_per_tick
+        self._player, self._opponent = player, opponent
         self._own = threading.local()
 
     def __call__(self, state: State) -> Action:

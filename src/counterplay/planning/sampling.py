@@ -12,7 +12,7 @@ from counterplay._support.intervals import Estimate, share
 from counterplay._support.progress import Progress
 from counterplay.ir.noise import mix, text_key
 from counterplay.planning.board import Board
-from counterplay.planning.playouts import Player
+from counterplay.planning.playouts import PlayoutPolicy
 from counterplay.planning.search import fingerprint_of
 
 FEWEST_SAMPLES, FIRST_SAMPLES, MOST_SAMPLES = 2, 4, 1024
@@ -50,7 +50,7 @@ class Sampler:
     def __init__(
         self,
         board: Board,
-        player: Player,
+        player: PlayoutPolicy,
         state_at: Callable[[int], bytes],
         script: bytes,
         last: int,

@@ -9,14 +9,14 @@ import numpy as np
 from counterplay._support.interruption import stop_if_abandoned
 from counterplay.ir.edits import FOREVER
 from counterplay.native.arena import Context
+from counterplay.native.block import Block
 from counterplay.native.layout import pool_offset
 from counterplay.native.lowlevel import Word
 from counterplay.native.runtime import records as r
-from counterplay.native.text import signed
 from counterplay.native.worlds import Worlds, address_of, read_word
 from counterplay.planning.board import Board
-from counterplay.planning.compass import Tables
 from counterplay.planning.guide import Guide, kernel
+from counterplay.planning.heuristic import Tables
 from counterplay.planning.kernel import beam, exhaust, fingerprint, guided, tree
 from counterplay.planning.kernel import tables as t
 from counterplay.planning.static.dead_ends import Traps
@@ -79,8 +79,7 @@ class Search:
         """With `is_exact`, a best-first search that is exhausted proves that its luck has no win."""
         self.method, self.status = method, t.RUNNING
         self._root, self._board, guide = root, board, board.guide
-        self._words = np.zeros(t.SEARCH.size // 8, np.int64)
-        self._address = self._words.ctypes.data
+        self._block = Block(t.SEARCH)
         self._kept: list[object] = []
         self._worlds = Worlds(board.simulator.machine, 1)
         self._worlds.load(0, root)
@@ -95,20 +94,20 @@ class Search:
         # Under one seed, luck differs from tick to tick.
         is_timed = (board.has_chance and not is_exhaustive) or not (is_steady or passes_wins)
         first, store = self._allocate(nodes * t.NODE.size), self._allocate(stored)
-        self._set(
+        self._block.update(
             guide.words
             | {
                 t.CONTEXT: context.address,
                 t.WORLD: int(self._worlds.table[0]),
                 t.ROOT: address_of(root),
-                t.MOVES: board.moves.ctypes.data,
+                t.MOVES: board.moves,
                 t.MOVE_COUNT: len(board.moves),
                 t.NODES: first,
                 t.CURSOR: first,
                 t.FOUND: first,
                 t.NEXT_NODE: first + t.NODE.size,
                 t.NODES_END: first + nodes * t.NODE.size,
-                t.TRAIL: self._trail.ctypes.data,
+                t.TRAIL: self._trail,
                 t.STORE: store,
                 t.STORE_END: store + stored,
                 t.SEEN: self._allocate(16 * slots),
@@ -122,11 +121,11 @@ class Search:
         )
         if not is_exhaustive:
             self._add_queues(guide, style.width * len(board.moves) if is_beam else nodes, slots, luck)
-            self._set(style.words)
+            self._block.update(style.words)
         if is_beam:
             self._add_beam(style.width, first, store, stored // 2)
         self._run = kernel()[exhaust.run if is_exhaustive else beam.run if is_beam else guided.run]
-        kernel()[tree.save](self._address, first)
+        kernel()[tree.save](self._block.address, first)
 
     @classmethod
     def of_beam(cls, board: Board, root: bytes, style: Style, luck: int) -> "Search":
@@ -145,16 +144,15 @@ class Search:
             [pool_offset(program.kinds[each.kind]), each.fatal, each.places.ctypes.data] for each in traps
         ]
         assert all(each.places.size == cells**2 for each in traps)
-        self._set(dict(zip((t.TRAPS, t.TRAPS_END), tables.add(rows), strict=True)))
+        self._block.update(dict(zip((t.TRAPS, t.TRAPS_END), tables.add(rows), strict=True)))
 
     def _add_beam(self, width: int, root: int, store: int, half: int) -> None:
         members = np.zeros((width, beam.MEMBER.size // 8), np.int64)
         members[0, beam.NODE.offset // 8] = root
-        self._kept.append(members)
         children = self._allocate(width * len(self._board.moves) * beam.CHILD.size)
-        self._set(
+        self._block.update(
             {
-                t.MEMBERS: members.ctypes.data,
+                t.MEMBERS: members,
                 t.CURSOR: members.ctypes.data,
                 t.MEMBERS_END: members.ctypes.data + beam.MEMBER.size,
                 t.CHILDREN: children,
@@ -167,10 +165,12 @@ class Search:
         )
 
     def _exhaustive_context(self, board: Board) -> Context:
-        context, tape = Context(board.simulator.arena), np.zeros(t.TAPE.size // 8, np.int64)
+        context, tape = (
+            Context(board.simulator.arena),
+            Block(t.TAPE, {t.RELEVANT: board.guide.relevant_sites}),
+        )
         context.change(board.edits)
-        tape[t.RELEVANT.offset // 8] = board.guide.relevant_sites.ctypes.data
-        context[r.FORCED] = tape.ctypes.data
+        context[r.FORCED] = tape.address
         if board.guide.has_chance:
             context[r.FORCED_COUNT] = 1
             code = board.guide.branching_tick
@@ -181,18 +181,17 @@ class Search:
 
     def _add_queues(self, guide: Guide, nodes: int, slots: int, luck: int) -> None:
         queues = np.array([(self._allocate(8 * nodes), 0) for _ in range(guided.QUEUES)], np.int64)
-        self._kept.append(queues)
-        self._set(
+        self._block.update(
             {
-                t.QUEUES: queues.ctypes.data,
+                t.QUEUES: queues,
                 t.QUEUE_COUNT: guided.QUEUES if guide.is_restless else guided.LATE,
                 t.TALLIES: self._allocate(4 * slots),
                 t.TALLY_MASK: 2 * slots - 1,
                 t.ROLLS_OUT: self.method is Method.ROLLOUTS,
                 t.ERA: _TICKS_TO_AN_ERA if guide.is_restless else len(self._trail),
-                t.LUCK: signed(luck),
-                t.ATLAS: self._board.atlas.address,
-                t.MEMO: self._allocate(8 * guide.words[t.WANT_COUNT]),
+                t.LUCK: luck,
+                t.DISTANCE_CACHE: self._board.distances.address,
+                t.MEMO: self._allocate(8 * guide.words[t.SUBGOAL_COUNT]),
                 t.FOUND_MERIT: -(2**62),
             }
         )
@@ -202,57 +201,48 @@ class Search:
         self._kept.append(block)
         return block.ctypes.data
 
-    def _set(self, values: dict[Word, int]) -> None:
-        for word, value in values.items():
-            self._words[word.offset // 8] = value
-
-    def _get(self, word: Word) -> int:
-        return int(self._words[word.offset // 8])
-
     def advance(self, steps: int) -> int:
         """Search on for about so many ticks, and give how many it was."""
-        before, self.status = self._get(t.STEPS), t.PAUSED
+        before, self.status = self._block[t.STEPS], t.PAUSED
         try:
             while self.status == t.PAUSED:
                 stop_if_abandoned()
-                self.status = self._run(self._address, before + steps)
+                self.status = self._run(self._block.address, before + steps)
         finally:
             # A world moves when it grows, and the table is what frees it.
-            self._worlds.table[0] = self._words[t.WORLD.offset // 8]
-        return self._get(t.STEPS) - before
+            self._worlds.table[0] = self._block[t.WORLD]
+        return self._block[t.STEPS] - before
 
     def survey(self, script: bytes) -> np.ndarray:
         """The cost and the place of the root, and of each state on a script's way while the game goes on."""
         moves = np.frombuffer(script, f"<u{self._board.players}").astype(np.uint16)
         rows = np.zeros((len(moves) + 1, 2), np.int64)
         try:
-            count = kernel()[beam.survey](self._address, moves.ctypes.data, len(moves), rows.ctypes.data)
+            count = kernel()[beam.survey](
+                self._block.address, moves.ctypes.data, len(moves), rows.ctypes.data
+            )
         finally:
-            self._worlds.table[0] = self._words[t.WORLD.offset // 8]
+            self._worlds.table[0] = self._block[t.WORLD]
         return rows[:count]
 
     @property
     def states(self) -> int:
-        return (self._get(t.NEXT_NODE) - self._get(t.NODES)) // t.NODE.size
+        return (self._block[t.NEXT_NODE] - self._block[t.NODES]) // t.NODE.size
 
     @property
     def fault(self) -> int:
         """The code of the first fault that any line of play has met, or 0."""
-        return self._get(t.FAULTS)
+        return self._block[t.FAULTS]
 
     def script(self) -> bytes:
         """The action codes that win or, failing that, lead to the most promising state."""
-        length = kernel()[tree.trace](self._address, self._get(t.FOUND))
+        length = kernel()[tree.trace](self._block.address, self._block[t.FOUND])
         moves = self._trail[:length][::-1].astype("<u2")
         return moves.view(np.uint8).reshape(-1, 2)[:, : self._board.players].tobytes()
 
 
 def fingerprint_of(board: Board, state: bytes, period: int | None = None) -> int:
     """Equal for states that differ in nothing that can matter, but for their luck and whole periods."""
-    words = np.zeros(t.SEARCH.size // 8, np.int64)
-    for word, value in (
-        board.guide.words
-        | {t.CONTEXT: board.context.address, t.PERIOD: period or every_tick(board.simulator.program)}
-    ).items():
-        words[word.offset // 8] = value
-    return kernel()[fingerprint.take](words.ctypes.data, address_of(state))
+    period = period or every_tick(board.simulator.program)
+    block = Block(t.SEARCH, board.guide.words | {t.CONTEXT: board.context.address, t.PERIOD: period})
+    return kernel()[fingerprint.take](block.address, address_of(state))

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from random import Random
 
+from counterplay.planning.board import Board
 from counterplay.planning.budget import Meter
 from counterplay.planning.kernel import tables as t
-from counterplay.planning.search import MOST_NODES, Board, Method, Search, Style
+from counterplay.planning.search import MOST_NODES, Method, Search, Style
 from counterplay.planning.static.dead_ends import Traps
 
 _TURN = 2_000

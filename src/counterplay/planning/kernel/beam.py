@@ -16,7 +16,9 @@ MEMBER = Struct()
 NODE, TOTAL = MEMBER.add(), MEMBER.add()
 """TOTAL is the sum of the costs on the way, by which sooner progress is better than later."""
 CHILD = Struct()
-_PARENT, _MOVE, _GAINS, _TOTAL, _RANK, _PRINT, _SPOT, _HAUNT, _ARRANGEMENT = (CHILD.add() for _ in range(9))
+_PARENT, _MOVE, _GAINS, _TOTAL, _RANK, _PRINT, _NEIGHBOURHOOD, _VISIT, _ARRANGEMENT = (
+    CHILD.add() for _ in range(9)
+)
 
 _MOST_VISITS = 64
 _OFFSET = 1 << 24
@@ -36,8 +38,8 @@ def _add_child(search: int, world: int, member: int, move: int, gains: int) -> N
     _RANK[child] = (
         cost + (_TOTAL[child] // (t.DEPTH[search] + 1) >> 1) + (queues.random(search) & t.JITTER[search])
     )
-    _SPOT[child] = mix(mix(t.DEPTH[search]) + t.SHOTS[search]) + t.PLACE[search]
-    _HAUNT[child] = mix(t.STANDING[search] + t.STAGES[search]) + t.PLACE[search]
+    _NEIGHBOURHOOD[child] = mix(mix(t.DEPTH[search]) + t.SHOTS[search]) + t.PLACE[search]
+    _VISIT[child] = mix(t.STANDING[search] + t.STAGES[search]) + t.PLACE[search]
     _ARRANGEMENT[child] = t.SITUATION[search] + t.LAYOUT[search]
     queues.push(t.QUEUES[search], _RANK[child] + _toll(search, child), child - t.CHILDREN[search])
     if cost < t.LEAST_COST[search]:
@@ -46,8 +48,8 @@ def _add_child(search: int, world: int, member: int, move: int, gains: int) -> N
 
 @native
 def _toll(search: int, child: int) -> int:
-    toll = t.PER_NEIGHBOUR[search] * U16[queues.counter(search, 0, _SPOT[child])]
-    toll += t.PER_VISIT[search] * min(U16[queues.counter(search, 1, _HAUNT[child])], _MOST_VISITS)
+    toll = t.PER_NEIGHBOUR[search] * U16[queues.counter(search, 0, _NEIGHBOURHOOD[child])]
+    toll += t.PER_VISIT[search] * min(U16[queues.counter(search, 1, _VISIT[child])], _MOST_VISITS)
     seen = U16[queues.counter(search, 2, _ARRANGEMENT[child])]
     while seen:
         toll, seen = toll + t.PER_FAMILIARITY[search], seen >> 1
@@ -91,8 +93,8 @@ def _select(search: int) -> None:
         if rank > queues.rank_of(entry):
             queues.push(heap, rank, entry & queues.ITEM_MASK)
         elif tree.is_new(search, _PRINT[child], 1):
-            queues.tally(search, 0, _SPOT[child])
-            queues.tally(search, 1, _HAUNT[child])
+            queues.tally(search, 0, _NEIGHBOURHOOD[child])
+            queues.tally(search, 1, _VISIT[child])
             queues.tally(search, 2, _ARRANGEMENT[child])
             node = NODE[member] = _extend(search, _PARENT[child], _MOVE[child], t.STRIDE[search])
             t.GAINS[node], TOTAL[member] = _GAINS[child], _TOTAL[child]

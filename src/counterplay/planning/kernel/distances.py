@@ -67,37 +67,37 @@ def _terrain_hash(world: int, terrain: int) -> int:
 
 
 @inline
-def _file(atlas: int, cell: int, price: int) -> int:
-    bucket = t.BUCKETS[atlas] + 4 * (price & (BUCKETS - 1))
-    I32[t.LINKS[atlas] + 4 * cell], I32[bucket] = I32[bucket], cell + 1
+def _file(cache: int, cell: int, price: int) -> int:
+    bucket = t.BUCKETS[cache] + 4 * (price & (BUCKETS - 1))
+    I32[t.LINKS[cache] + 4 * cell], I32[bucket] = I32[bucket], cell + 1
     return 1
 
 
 @inline
-def _reach(atlas: int, field: int, cell: int, before: int) -> int:
+def _reach(cache: int, field: int, cell: int, before: int) -> int:
     """Prices lie on cells, so the first path that gets to a cell is the cheapest. Gives 1 if it is filed."""
     if U16[field + 2 * cell] != _UNSEEN:
         return 0
-    own = U8[t.CELL_PRICES[atlas] + cell] if before >= 0 else 1
+    own = U8[t.CELL_PRICES[cache] + cell] if before >= 0 else 1
     U16[field + 2 * cell] = price = min(before + (_THROUGH_A_WALL if own > WALL else own), _UNSEEN - 1)
     if own <= WALL:
-        return _file(atlas, cell, price)
-    I32[t.WALLS_END[atlas]] = cell
-    t.WALLS_END[atlas] += 4
+        return _file(cache, cell, price)
+    I32[t.WALLS_END[cache]] = cell
+    t.WALLS_END[cache] += 4
     return 0
 
 
 @inline
-def _spread(atlas: int, field: int, columns: int, price: int) -> int:
+def _spread(cache: int, field: int, columns: int, price: int) -> int:
     """From the cells of one price to their neighbours. Gives the change in the number that are filed."""
-    bucket, change = t.BUCKETS[atlas] + 4 * (price & (BUCKETS - 1)), 0
+    bucket, change = t.BUCKETS[cache] + 4 * (price & (BUCKETS - 1)), 0
     while I32[bucket]:
         cell = I32[bucket] - 1
-        I32[bucket], sides = I32[t.LINKS[atlas] + 4 * cell], U8[t.SIDES[atlas] + cell]
-        change += (sides & 1 and _reach(atlas, field, cell - 1, price)) - 1
-        change += sides & 2 and _reach(atlas, field, cell + 1, price)
-        change += sides & 4 and _reach(atlas, field, cell - columns, price)
-        change += sides & 8 and _reach(atlas, field, cell + columns, price)
+        I32[bucket], sides = I32[t.LINKS[cache] + 4 * cell], U8[t.SIDES[cache] + cell]
+        change += (sides & 1 and _reach(cache, field, cell - 1, price)) - 1
+        change += sides & 2 and _reach(cache, field, cell + 1, price)
+        change += sides & 4 and _reach(cache, field, cell - columns, price)
+        change += sides & 8 and _reach(cache, field, cell + columns, price)
     return change
 
 
@@ -117,29 +117,29 @@ def _flood(search: int, world: int, terrain: int, field: int, pool: int, start: 
 
     It goes through walls only once there is nowhere else to go, so that no way through one beats a true way.
     """
-    atlas, cells = t.ATLAS[search], r.COLUMNS[world] * r.ROWS[world]
-    _price_cells(world, terrain, t.CELL_PRICES[atlas])
+    cache, cells = t.DISTANCE_CACHE[search], r.COLUMNS[world] * r.ROWS[world]
+    _price_cells(world, terrain, t.CELL_PRICES[cache])
     fill(field, 255, 2 * cells)
-    wall = due = t.WALLS_END[atlas] = t.WALLS[atlas]
-    filed, price = 0 if pool else _reach(atlas, field, start, -1), 0
+    wall = due = t.WALLS_END[cache] = t.WALLS[cache]
+    filed, price = 0 if pool else _reach(cache, field, start, -1), 0
     offset = r.HEAD[world + pool] if pool else 0
     while offset:
-        filed += _reach(atlas, field, _cell_of(world, world + offset), -1)
+        filed += _reach(cache, field, _cell_of(world, world + offset), -1)
         offset = r.NEXT[world + offset]
-    while filed or wall < t.WALLS_END[atlas]:
+    while filed or wall < t.WALLS_END[cache]:
         if not filed:
-            due, price = t.WALLS_END[atlas] if wall == due else due, U16[field + 2 * I32[wall]]
+            due, price = t.WALLS_END[cache] if wall == due else due, U16[field + 2 * I32[wall]]
         while wall < due and U16[field + 2 * I32[wall]] <= price:
-            filed, wall = filed + _file(atlas, I32[wall], price), wall + 4
-        filed, price = filed + _spread(atlas, field, r.COLUMNS[world], price), price + 1
+            filed, wall = filed + _file(cache, I32[wall], price), wall + 4
+        filed, price = filed + _spread(cache, field, r.COLUMNS[world], price), price + 1
     r.EFFORT[t.CONTEXT[search]] += cells
 
 
 @inline
 def _field(search: int, world: int, terrain: int, key: int, shelf: int, pool: int, start: int) -> int:
     """Fields on different shelves never displace each other."""
-    atlas = t.ATLAS[search]
-    slot = t.FIELDS[atlas] + (t.SHELVES * (key & t.FIELD_MASK[atlas]) + shelf) * t.FIELD_SIZE[atlas]
+    cache = t.DISTANCE_CACHE[search]
+    slot = t.FIELDS[cache] + (t.SHELVES * (key & t.FIELD_MASK[cache]) + shelf) * t.FIELD_SIZE[cache]
     if I64[slot] != key | 1:
         I64[slot] = key | 1
         _flood(search, world, terrain, slot + 8, pool, start)
@@ -156,19 +156,19 @@ def _least(world: int, field: int, pool: int) -> int:
 
 
 @native
-def from_hero(search: int, world: int, pool: int) -> int:
+def from_avatar(search: int, world: int, pool: int) -> int:
     """To the nearest sprite of a pool. Between cells, the avatar may set out from any that it covers."""
-    group, least = t.HERO_GROUP[search], FAR
+    group, least = t.AVATAR_GROUP[search], FAR
     terrain = t.WARY_TERRAIN[group] if t.IS_WARY[search] else t.TERRAIN[group]
-    t.HERO_TERRAIN[search] = t.HERO_TERRAIN[search] or _terrain_hash(world, terrain)
-    x, y = _quarters(world, r.X[t.HERO[search]]), _quarters(world, r.Y[t.HERO[search]])
+    t.AVATAR_TERRAIN[search] = t.AVATAR_TERRAIN[search] or _terrain_hash(world, terrain)
+    x, y = _quarters(world, r.X[t.AVATAR[search]]), _quarters(world, r.Y[t.AVATAR[search]])
     for row in range(y >> 2, ((y + 3) >> 2) + 1):
         for column in range(x >> 2, ((x + 3) >> 2) + 1):
             cell, shelf = _cell(world, column, row), 2 * (row & 1) + (column & 1)
-            field = _field(search, world, terrain, mix(t.HERO_TERRAIN[search] + cell), shelf, 0, cell)
+            field = _field(search, world, terrain, mix(t.AVATAR_TERRAIN[search] + cell), shelf, 0, cell)
             detour = max(x - 4 * column, 4 * column - x) + max(y - 4 * row, 4 * row - y)
             least = min(least, detour + _least(world, field, pool))
-    return min(least + _astray(world, t.HERO[search]), FAR)
+    return min(least + _astray(world, t.AVATAR[search]), FAR)
 
 
 @native

@@ -10,10 +10,11 @@ from counterplay.planning.kernel import distances
 from counterplay.planning.kernel import tables as t
 
 WALK, PUSH, DRIFT = range(3)
+"""The manners in which two sprites come to touch."""
 
 _STAGE_BITS = 20
 _STAGE, _NEVER = 1 << _STAGE_BITS, 1 << 40
-_MOST_LACKED, _STAGES_WITHOUT_A_WAY = 20, 24
+_MOST_LACKED, _STAGES_WITHOUT_AN_ACHIEVER = 20, 24
 _UNGUIDED = 160
 """The distance while something is left to do, and no subgoal says what."""
 _MOST_PAIRS = 400
@@ -22,51 +23,58 @@ _WITHOUT_AVATAR = 8192
 
 
 @inline
-def _distance(search: int, world: int, way: int) -> int:
-    movers, targets = t.WANTED[t.MOVER[way]], t.WANTED[t.TARGET[way]]
-    if t.MANNER[way] == WALK or movers == targets:
-        return distances.from_hero(search, world, targets)
-    journey = distances.between(search, world, t.ROUTE[way], movers, targets, t.MOVES_ALL[way])
-    approach = distances.from_hero(search, world, movers)
-    return 2 * journey + (approach if t.MANNER[way] == PUSH else approach >> 2)
+def _distance(search: int, world: int, achiever: int) -> int:
+    movers, targets = t.WANTED[t.MOVER[achiever]], t.WANTED[t.TARGET[achiever]]
+    if t.MANNER[achiever] == WALK or movers == targets:
+        return distances.from_avatar(search, world, targets)
+    journey = distances.between(search, world, t.ROUTE[achiever], movers, targets, t.MOVES_ALL[achiever])
+    approach = distances.from_avatar(search, world, movers)
+    return 2 * journey + (approach if t.MANNER[achiever] == PUSH else approach >> 2)
 
 
 @native
-def _cheapest(search: int, world: int, want: int) -> int:
+def _cheapest(search: int, world: int, subgoal: int) -> int:
     least = _NEVER
-    for way in range(t.WAYS[want], t.WAYS_END[want], t.WAY.size):
-        lack = _lack(search, world, t.MOVER[way])
+    for achiever in range(t.ACHIEVERS[subgoal], t.ACHIEVERS_END[subgoal], t.ACHIEVER.size):
+        lack = _lack(search, world, t.MOVER[achiever])
         if lack < least:
-            lack += _lack(search, world, t.TARGET[way]) + _lack(search, world, t.NEED[way])
-            least = min(least, _STAGE + (lack or _distance(search, world, way)))
+            lack += _lack(search, world, t.TARGET[achiever]) + _lack(search, world, t.NEED[achiever])
+            least = min(least, _STAGE + (lack or _distance(search, world, achiever)))
     return least
 
 
 @native
-def _lack(search: int, world: int, want: int) -> int:
-    """What it takes to come by a kind or a resource. A way that leads in a circle never does."""
-    if not want:
+def _lack(search: int, world: int, subgoal: int) -> int:
+    """What it takes to come by a kind or a resource. An achiever that leads in a circle never does."""
+    if not subgoal:
         return 0
-    held = r.COUNT[world + t.WANTED[want]] if t.IS_KIND[want] else I32[t.HERO[search] + t.WANTED[want]]
-    missing, memo = t.ENOUGH[want] - held if t.ENOUGH[want] else held, t.MEMO[search] + 8 * t.NUMBER[want]
+    held = (
+        r.COUNT[world + t.WANTED[subgoal]]
+        if t.IS_KIND[subgoal]
+        else I32[t.AVATAR[search] + t.WANTED[subgoal]]
+    )
+    missing, memo = (
+        t.ENOUGH[subgoal] - held if t.ENOUGH[subgoal] else held,
+        t.MEMO[search] + 8 * t.NUMBER[subgoal],
+    )
     if missing <= 0:
         return 0
     if not I64[memo]:
         I64[memo] = _NEVER
-        I64[memo] = _cheapest(search, world, want) + (min(missing, _MOST_LACKED) - 1) * _STAGE
+        I64[memo] = _cheapest(search, world, subgoal) + (min(missing, _MOST_LACKED) - 1) * _STAGE
     return I64[memo]
 
 
 @inline
 def _pursue(search: int, world: int) -> None:
     """Set STAGES, for all the aims, and DISTANCE, for the nearest."""
-    fill(t.MEMO[search], 0, 8 * t.WANT_COUNT[search])
-    stages, nearest, t.HERO_TERRAIN[search] = 0, _NEVER, 0
-    for aim in range(t.AIMS[search], t.AIMS_END[search], t.WANT.size):
+    fill(t.MEMO[search], 0, 8 * t.SUBGOAL_COUNT[search])
+    stages, nearest, t.AVATAR_TERRAIN[search] = 0, _NEVER, 0
+    for aim in range(t.AIMS[search], t.AIMS_END[search], t.SUBGOAL.size):
         if not t.IS_KIND[aim] or r.COUNT[world + t.WANTED[aim]]:
             work = _cheapest(search, world, aim)
             stages += (
-                min((work >> _STAGE_BITS) - 1, _STAGES_WITHOUT_A_WAY)
+                min((work >> _STAGE_BITS) - 1, _STAGES_WITHOUT_AN_ACHIEVER)
                 if t.REMAINING[search] or work < _NEVER
                 else 0
             )
@@ -102,7 +110,7 @@ def _exposure(search: int, world: int) -> int:
     """Of the avatar, to what moves and can kill it."""
     least = _HAZARD_RANGE
     for pool in range(t.HAZARDS[search], t.HAZARDS_END[search], 8):
-        least = min(least, _nearest(world, t.HERO[search], world + I64[pool]))
+        least = min(least, _nearest(world, t.AVATAR[search], world + I64[pool]))
     return _HAZARD_RANGE - least
 
 
@@ -124,7 +132,7 @@ def cost(search: int, world: int) -> int:
     total = t.PER_REMAINING[search] * t.REMAINING[search] - t.PER_STOCK[search] * (
         t.STOCK[search] + _assets(search, world)
     )
-    if not t.HERO[search]:
+    if not t.AVATAR[search]:
         t.STAGES[search] = t.DISTANCE[search] = 0
         return total + _WITHOUT_AVATAR
     _pursue(search, world)

@@ -48,13 +48,13 @@ def _see_avatar(search: int, world: int, group: int, sprite: int) -> None:
         place = mix(place) + (real & t.MASK[row] if real << 1 else 0)
     t.PLACE[search] = mix(t.PLACE[search] + place)
     t.STANDING[search] = mix(t.STANDING[search] + standing)
-    if not t.HERO[search]:
-        t.HERO[search], t.HERO_GROUP[search] = sprite, group
+    if not t.AVATAR[search]:
+        t.AVATAR[search], t.AVATAR_GROUP[search] = sprite, group
 
 
 @native
 def look(search: int, world: int) -> None:
-    t.PLACE[search] = t.STOCK[search] = t.HERO[search] = t.SHOTS[search] = 0
+    t.PLACE[search] = t.STOCK[search] = t.AVATAR[search] = t.SHOTS[search] = 0
     t.STANDING[search] = t.REMAINING[search] = _remaining(search, world)
     counts = layout = 0
     for group in range(t.GROUPS[search], t.GROUPS_END[search], t.GROUP.size):

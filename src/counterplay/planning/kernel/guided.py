@@ -28,7 +28,7 @@ def _enqueue(search: int, world: int, node: int) -> None:
     cost = max(estimate.cost(search, world) + _LEAST_COST, 0) >> 1
     place, standing, situation = t.PLACE[search], t.STANDING[search], t.SITUATION[search]
     time, gains, offset = r.TIME[world], t.GAINS[node], node - t.NODES[search]
-    toll = (random(search) & 3) + (0 if t.HERO[search] else _WITHOUT_AVATAR)
+    toll = (random(search) & 3) + (0 if t.AVATAR[search] else _WITHOUT_AVATAR)
     here = tally(search, 0, standing + place)
     arranged = tally(search, 1, situation + t.LAYOUT[search] + place)
     push(queues.queue(search, NOVEL), 8 * here + (time >> 4) + toll, offset)

@@ -16,45 +16,45 @@ CERTAIN = 1 << 16
 """The risk of a move that always loses at once."""
 LEVELS = 3
 
-LOOKOUT = Struct()
-CONTEXT, SLOTS, MOVES, MOVE_COUNT, WINNERS, STEPS, MOST_STEPS = (LOOKOUT.add() for _ in range(7))
+EXPECTIMAX = Struct()
+CONTEXT, SLOTS, MOVES, MOVE_COUNT, WINNERS, STEPS, MOST_STEPS = (EXPECTIMAX.add() for _ in range(7))
 """SLOTS has the present world, and then one for each level."""
-FUTURES, TICKS = LOOKOUT.add(count=LEVELS), LOOKOUT.add(count=LEVELS)
+FUTURES, TICKS = EXPECTIMAX.add(count=LEVELS), EXPECTIMAX.add(count=LEVELS)
 
 
 @inline
-def _play(lookout: int, slot: int, move: int, ticks: int) -> int:
+def _play(search: int, slot: int, move: int, ticks: int) -> int:
     world = I64[slot]
     for _ in range(ticks):
         if not is_over(world):
             r.ACTION[world], r.SECOND_ACTION[world] = move & 255, move >> 8
-            world = I64[slot] = advance_with_effort(CONTEXT[lookout], world)
-            STEPS[lookout] += 1
+            world = I64[slot] = advance_with_effort(CONTEXT[search], world)
+            STEPS[search] += 1
     return world
 
 
 @native
-def risk(lookout: int, level: int, move: int, luck: int) -> int:
+def risk(search: int, level: int, move: int, luck: int) -> int:
     """A loss counts for less the later it comes, since there is then more that the player could do."""
-    futures, slot, total = FUTURES[lookout + 8 * level], SLOTS[lookout] + 8 * (level + 1), 0
+    futures, slot, total = FUTURES[search + 8 * level], SLOTS[search] + 8 * (level + 1), 0
     for future in range(futures):
-        if not copy_world(CONTEXT[lookout], slot, I64[slot - 8]):
+        if not copy_world(CONTEXT[search], slot, I64[slot - 8]):
             return 0
         own_luck = mix(luck + (future + 1) * noise.PER_OPTION)
         set_seed(I64[slot], own_luck, False)
-        world = _play(lookout, slot, move, TICKS[lookout + 8 * level])
+        world = _play(search, slot, move, TICKS[search + 8 * level])
         if not is_over(world):
-            total += _least_risk(lookout, level + 1, own_luck) if level + 1 < LEVELS else 0
-        elif not tree.is_won(world, WINNERS[lookout]):
-            total += 3 * CERTAIN // (2 + r.TIME[world] - r.TIME[I64[SLOTS[lookout]]])
+            total += _least_risk(search, level + 1, own_luck) if level + 1 < LEVELS else 0
+        elif not tree.is_won(world, WINNERS[search]):
+            total += 3 * CERTAIN // (2 + r.TIME[world] - r.TIME[I64[SLOTS[search]]])
     return total // futures
 
 
 @native
-def _least_risk(lookout: int, level: int, luck: int) -> int:
+def _least_risk(search: int, level: int, luck: int) -> int:
     least = CERTAIN
-    for index in range(MOVE_COUNT[lookout]):
-        least = min(least, risk(lookout, level, U16[MOVES[lookout] + 2 * index], luck))
-        if not least or STEPS[lookout] > MOST_STEPS[lookout]:
+    for index in range(MOVE_COUNT[search]):
+        least = min(least, risk(search, level, U16[MOVES[search] + 2 * index], luck))
+        if not least or STEPS[search] > MOST_STEPS[search]:
             break
     return least

@@ -20,7 +20,9 @@ QUEUES, QUEUE_COUNT, TURN = (SEARCH.add() for _ in range(3))
 FOUND, FOUND_MERIT, FAULTS = (SEARCH.add() for _ in range(3))
 """FOUND is the winning node or, until there is one, the most promising."""
 HEADER, GROUPS, GROUPS_END, PERIOD, AVATAR_IDS, ERA = (SEARCH.add() for _ in range(6))
-GOALS, GOALS_END, AIMS, AIMS_END, WANT_COUNT, MEMO, ENDURES, ATLAS = (SEARCH.add() for _ in range(8))
+GOALS, GOALS_END, AIMS, AIMS_END, SUBGOAL_COUNT, MEMO, ENDURES, DISTANCE_CACHE = (
+    SEARCH.add() for _ in range(8)
+)
 THREATS, THREATS_END, HAZARDS, HAZARDS_END, ASSETS, ASSETS_END = (SEARCH.add() for _ in range(6))
 """A threat is a ROW of two pools, and a hazard is one pool."""
 TRAPS, TRAPS_END, AVATAR_POOLS, AVATAR_POOLS_END = (SEARCH.add() for _ in range(4))
@@ -29,7 +31,7 @@ LOW, HIGH, IGNORES_ORDER = (SEARCH.add() for _ in range(3))
 PLACE, STANDING, SITUATION, LAYOUT, STOCK, REMAINING, STAGES, DISTANCE, SHOTS = (
     SEARCH.add() for _ in range(9)
 )
-HERO, HERO_GROUP, HERO_TERRAIN = (SEARCH.add() for _ in range(3))
+AVATAR, AVATAR_GROUP, AVATAR_TERRAIN = (SEARCH.add() for _ in range(3))
 """The avatar of the player who is to win; and the hash of what is in its way, once that is needed."""
 PER_REMAINING, PER_STAGE, PER_GAIN, PER_STOCK, PER_DANGER, FEAR, IS_WARY = (SEARCH.add() for _ in range(7))
 """The weights in a state's cost."""
@@ -61,14 +63,14 @@ GOAL = Struct()
 LIMIT, ABOVE, BELOW, POOLS, POOLS_END = (GOAL.add() for _ in range(5))
 """ABOVE and BELOW say whether a count on that side of the limit falls short."""
 
-# A kind or a resource that some subgoal needs; or an aim, which is to remove a kind or else always stands.
-WANT = Struct()
-IS_KIND, WANTED, ENOUGH, NUMBER, WAYS, WAYS_END = (WANT.add() for _ in range(6))
+# A kind or a resource that some achiever needs; or an aim, which is to remove a kind or else always stands.
+SUBGOAL = Struct()
+IS_KIND, WANTED, ENOUGH, NUMBER, ACHIEVERS, ACHIEVERS_END = (SUBGOAL.add() for _ in range(6))
 """WANTED is a pool, or the offset of a resource. If ENOUGH is 0, there must be none."""
 
-WAY = Struct()
-MOVER, TARGET, NEED, MANNER, ROUTE, MOVES_ALL = (WAY.add() for _ in range(6))
-"""The first three are wants, and ROUTE is a terrain."""
+ACHIEVER = Struct()
+MOVER, TARGET, NEED, MANNER, ROUTE, MOVES_ALL = (ACHIEVER.add() for _ in range(6))
+"""The first three are subgoals, and ROUTE is a terrain."""
 
 ASSET = Struct()
 ASSET_POOL, WORTH, HEALTH, HEALTH_WORTH = (ASSET.add() for _ in range(4))
@@ -79,10 +81,10 @@ PRICES, PRICES_END, TERRAIN_NUMBER = (OBSTACLES.add() for _ in range(3))
 PRICE = Struct()
 PRICED, AMOUNT, CAN_CHANGE = (PRICE.add() for _ in range(3))
 
-# An atlas: the fields of distances that are cached, and room to work out another.
-MAPS = Struct()
+# A cache of distances: the fields that it holds, and room to work out another.
+CACHE = Struct()
 FIELDS, FIELD_MASK, FIELD_SIZE, CELL_PRICES, LINKS, BUCKETS, SIDES, WALLS, WALLS_END = (
-    MAPS.add() for _ in range(9)
+    CACHE.add() for _ in range(9)
 )
 """SIDES has a bit for each neighbour that a cell has: left, right, above and below."""
 SHELVES = 5

@@ -21,9 +21,10 @@ from counterplay.ir.roles import Role
 from counterplay.planning.static import goals
 from counterplay.planning.static.abstract_interpreter import AbstractRun
 from counterplay.planning.static.arguments import Bound, listed
-from counterplay.planning.static.focus import Focus, LostTrackError, Piece, Pieces
+from counterplay.planning.static.boxes import Boxes, Cell, cells_under
+from counterplay.planning.static.focus import Focus
+from counterplay.planning.static.pieces import LostTrackError, Piece, Pieces
 from counterplay.planning.static.pushing import Graph
-from counterplay.planning.static.regions import Boxes, Cell, cells_under
 from counterplay.planning.static.relevance import Relevance
 from counterplay.planning.static.subgoals import Subgoals
 from counterplay.planning.static.supplies import Supplies
@@ -155,7 +156,7 @@ class DeadEnds:
         )
         is_whole = graph.is_whole and not has_newcomers
         for kind in sorted(family) if is_whole else ():
-            self._regions[kind] = {cell for owner, cell in graph.footprint if owner == kind}
+            self._regions[kind] = {cell for owner, cell in graph.covered if owner == kind}
             cells = tuple(self._cell(each.position) for each in pieces)
             self.confined[kind] = Bound(
                 len(cells), f"from {_told(cells, 'or')} it can never get there", cells

@@ -1,15 +1,16 @@
 """Where the sprites that the avatar moves can ever get to, and from where they never leave their kind.
 
-The avatar is followed with one such sprite, or with a few that lie close together. While their footprints
-are apart each plays its tick alone, so that the IR is run once for each place and not for each pair.
+The avatar is followed with one such sprite, or with a few that lie close together. While the cells that
+they cover are apart each plays its tick alone, so that the IR is run once for each place, not each pair.
 """
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from itertools import product
 
-from counterplay.planning.static.focus import Focus, LostTrackError, Piece, Pieces, Tick
-from counterplay.planning.static.regions import Cell
+from counterplay.planning.static.boxes import Cell
+from counterplay.planning.static.focus import Focus
+from counterplay.planning.static.pieces import LostTrackError, Piece, Pieces, Tick
 
 _MOST_STATES, _MOST_STATES_OF_A_GROUP = 30_000, 2_500
 
@@ -20,7 +21,7 @@ class Graph:
     def __init__(self, focus: Focus, actions: Collection[int], starts: Sequence[Pieces]) -> None:
         self._focus, self._actions = focus, actions
         self.states = list(dict.fromkeys(starts))
-        self.footprint: set[tuple[str, Cell]] = set()
+        self.covered: set[tuple[str, Cell]] = set()
         self._numbers = {each: number for number, each in enumerate(self.states)}
         self._after: list[set[int]] = []
         self._untracked: list[int] = []
@@ -55,7 +56,7 @@ class Graph:
             for _, tick in clusters:
                 if id(tick) not in self._noted:
                     self._noted.add(id(tick))
-                    self.footprint |= tick.footprint
+                    self.covered |= tick.covered
             for outcomes in product(*(tick.outcomes for _, tick in clusters)):
                 after = list(state)
                 for (places, _), outcome in zip(clusters, outcomes, strict=True):

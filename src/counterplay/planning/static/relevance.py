@@ -39,8 +39,6 @@ class Relevance:
                         self._uses[ir.slot_of(path[-1])].append((procedure, statement, path))
         refreshed, self.idle_only = _Refreshes(program, players).found()
         self.slots = self._slice.slots - refreshed - {_TIME}
-        self.read_slots = self._slice.slots
-        """With those that matter only within a tick."""
         self.sites = self._slice.sites
         self.caps = {slot: cap for slot in self.slots if (cap := self._cap(slot)) is not None}
         self.deadline = program.last_tick

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from counterplay.ir import nodes as ir
 from counterplay.ir import walk
 from counterplay.ir.roles import Phase, Role
+from counterplay.planning.kernel import estimate
 from counterplay.planning.kernel.distances import WALL
 from counterplay.planning.static import goals
 from counterplay.planning.static.goals import Contact, Need
@@ -23,10 +24,10 @@ _DUG, _OPENED, _SHOVED, _RISKED, DODGED = 3, 10, 2, 6, 12
 class Manner(IntEnum):
     """How two sprites come to touch."""
 
-    WALK = 0
+    WALK = estimate.WALK
     """The avatar goes to one of them."""
-    PUSH = 1
-    DRIFT = 2
+    PUSH = estimate.PUSH
+    DRIFT = estimate.DRIFT
     """One moves by itself."""
 
 
@@ -36,12 +37,12 @@ class Absence(NamedTuple):
     kind: str
 
 
-Want = str | Need | Absence
+Subgoal = str | Need | Absence
 """A name stands for a sprite of that kind."""
 
 
-class Way(NamedTuple):
-    """A collision, with what fires or spawns a sprite in the place of that sprite."""
+class Achiever(NamedTuple):
+    """A collision that brings a subgoal about, with what fires or spawns a sprite in that sprite's place."""
 
     kinds: tuple[str, str]
     """These must be there. The first goes to the second."""
@@ -54,7 +55,7 @@ class Way(NamedTuple):
 class Aim(NamedTuple):
     kind: str
     """If it is not empty, the aim is to remove sprites of this kind."""
-    ways: tuple[Way, ...]
+    achievers: tuple[Achiever, ...]
 
 
 class Subgoals:
@@ -87,13 +88,13 @@ class Subgoals:
         )
         self.helpers = self._helpers()
         """What the player can set up, to fire on its own at a threat."""
-        self.aims = [each for each in self._aims(player or 0) if each.ways]
-        self.providers: dict[Want, tuple[Way, ...]] = {}
+        self.aims = [each for each in self._aims(player or 0) if each.achievers]
+        self.achievers: dict[Subgoal, tuple[Achiever, ...]] = {}
         """By kind or need, for all that the aims depend on."""
-        self._regress(way for each in self.aims for way in each.ways)
+        self._regress(achiever for each in self.aims for achiever in each.achievers)
 
     @property
-    def scourges(self) -> set[str]:
+    def lasting_hazards(self) -> set[str]:
         """The hazards that collisions make, and that none removes."""
         removed = {kind for each in self._contacts for kind in each.removes}
         return self.created[Phase.COLLISION].intersection(self.hazards) - removed
@@ -101,14 +102,19 @@ class Subgoals:
     @property
     def supplies(self) -> set[str]:
         """The kinds that give a resource which the win needs, and of which no more are made."""
-        ways = (way for want, each in self.providers.items() if isinstance(want, Need) for way in each)
+        achievers = (
+            achiever
+            for subgoal, each in self.achievers.items()
+            if isinstance(subgoal, Need)
+            for achiever in each
+        )
         made = {kind for kinds in self.created.values() for kind in kinds}
-        return {kind for way in ways for kind in way.kinds} - made - self.avatars
+        return {kind for achiever in achievers for kind in achiever.kinds} - made - self.avatars
 
     @property
     def involved(self) -> set[str]:
-        """The kinds that have a part in some way to the win."""
-        return {each for each in self.providers if isinstance(each, str)}
+        """The kinds that have a part in some route to the win."""
+        return {each for each in self.achievers if isinstance(each, str)}
 
     def _read_turns(self, program: ir.Program) -> None:
         for procedure in program.tick:
@@ -162,38 +168,42 @@ class Subgoals:
             usable = list(filter(self._is_own, usable))
         removing = [each for each in usable if unwanted.isdisjoint(each.creates)]
         aims = [
-            Aim(kind, self._ways([each for each in removing if kind in each.removes], kind))
+            Aim(kind, self._achievers([each for each in removing if kind in each.removes], kind))
             for kind in sorted(unwanted)
         ]
-        aims.append(Aim("", self._ways([each for each in usable if not wanted.isdisjoint(each.creates)])))
-        if any(each.ways for each in aims):
+        aims.append(
+            Aim("", self._achievers([each for each in usable if not wanted.isdisjoint(each.creates)]))
+        )
+        if any(each.achievers for each in aims):
             return aims
         score = ("", Role.SCORE.of(player))
-        return [Aim("", self._ways([each for each in usable if score in each.raises and self._is_own(each)]))]
+        return [
+            Aim("", self._achievers([each for each in usable if score in each.raises and self._is_own(each)]))
+        ]
 
-    def _regress(self, ways: Iterable[Way]) -> None:
-        for way in list(ways):
-            wants: list[Want | None] = [*way.kinds, way.needs]
-            for want in wants:
-                if want and want not in self.providers:
-                    self.providers[want] = self._ways(
-                        [each for each in self._contacts if _provides(each, want)]
+    def _regress(self, achievers: Iterable[Achiever]) -> None:
+        for achiever in list(achievers):
+            subgoals: list[Subgoal | None] = [*achiever.kinds, achiever.needs]
+            for subgoal in subgoals:
+                if subgoal and subgoal not in self.achievers:
+                    self.achievers[subgoal] = self._achievers(
+                        [each for each in self._contacts if _provides(each, subgoal)]
                     )
-                    self._regress(self.providers[want])
+                    self._regress(self.achievers[subgoal])
 
-    def _ways(self, contacts: list[Contact], aim: str = "") -> tuple[Way, ...]:
+    def _achievers(self, contacts: list[Contact], aim: str = "") -> tuple[Achiever, ...]:
         """Collisions that do damage, or in which nothing moves, count only where there is no other."""
         survived = [each for each in contacts if aim in self.avatars or not self._harms(each, self.avatars)]
         harmless = [each for each in survived if not self._is_ruinous(each)] or survived * bool(aim)
         moving = [each for each in harmless if min(map(self._mobility, each.pair)) < len(Manner)] or harmless
-        return tuple(dict.fromkeys(way for each in moving for way in self._ways_of(each, aim)))
+        return tuple(dict.fromkeys(achiever for each in moving for achiever in self._achievers_by(each, aim)))
 
-    def _ways_of(self, contact: Contact, aim: str) -> Iterable[Way]:
+    def _achievers_by(self, contact: Contact, aim: str) -> Iterable[Achiever]:
         mover, target = sorted(contact.pair, key=lambda kind: (self._mobility(kind), kind == aim))
         manner = Manner(self._mobility(mover) % len(Manner))
         for kind, ammunition in self._stand_ins(mover, aim).items():
             for other in self._stand_ins(target, aim) if target in self.shots else (target,):
-                yield Way((kind, other), manner, mover, contact.needs or ammunition)
+                yield Achiever((kind, other), manner, mover, contact.needs or ammunition)
 
     def _mobility(self, kind: str) -> int:
         """The manner in which it gets about; or, if it never does, the number after the last manner."""
@@ -230,12 +240,12 @@ class Subgoals:
         return _RISKED if stop.is_conditional else _OPENED if removers else WALL
 
 
-def _provides(contact: Contact, want: Want) -> bool:
-    if isinstance(want, str):
-        return want in contact.creates
-    if isinstance(want, Absence):
-        return want.kind in contact.removes and not contact.creates
-    return not contact.creates and any(name == want.resource for _, name in contact.raises)
+def _provides(contact: Contact, subgoal: Subgoal) -> bool:
+    if isinstance(subgoal, str):
+        return subgoal in contact.creates
+    if isinstance(subgoal, Absence):
+        return subgoal.kind in contact.removes and not contact.creates
+    return not contact.creates and any(name == subgoal.resource for _, name in contact.raises)
 
 
 def _counted_down(counters: Iterable[goals.Counter]) -> set[str]:
