@@ -137,6 +137,15 @@ def test_an_edit_with_an_error_and_its_mending(page, tmp_path):
     assert len(page.statuses) == 1
 
 
+def test_an_edit_takes_away_the_answers_about_the_old_rules(page):
+    lose(page)
+    page.wait_for("#answer h3", "lost at tick")
+    page.wait_for("#chance-title b", "0%")
+    page.retype("avatar guard > killSprite", "avatar guard > stepBack")
+    page.wait_for("#judge")
+    assert not page.texts("#answer h3, #chance-title b")
+
+
 def test_the_witness_wins_and_a_level_painted_shut_is_repaired(page):
     page.click("#witness")
     page.press("p")

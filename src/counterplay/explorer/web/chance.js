@@ -21,7 +21,7 @@ function showChances(next) {
 }
 
 function drawChances() {
-  if (!chances) return;
+  if (!chances) return followChances();
   const { values, intervals, mistakes } = chances;
   const trace = (shares) => shares.map((share, at) => `${chartX(at)},${chartY(share)}`);
   const [lows, highs] = [0, 1].map((end) => trace(intervals.map((interval) => interval[end])));

@@ -129,7 +129,9 @@ function listEvents() {
 onScene.push(() => {
   listEvents();
   const { key, about } = answered;
-  const isStale = key === "parting" || (about && !isSame(about.basis, basisOf(about.world)));
+  // The source on show is the edited one, so an answer about the old rules would cite the wrong lines.
+  const isOfOldRules = scene.isEdited && about?.world === 0;
+  const isStale = key === "parting" || isOfOldRules || (about && !isSame(about.basis, basisOf(about.world)));
   if (key && !isStale) return;
   const ending = scene.worlds[subject()].events.find((event) => event.question === "outcome");
   if (ending) explain(ending, subject(), eventKey(ending, subject()));
