@@ -1,6 +1,5 @@
 """How a command is told which episode it is about."""
 
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from counterplay.cli.options import GameOptions, OptionalLevelArgument, SeedOption
+from counterplay.cli.output import say
 from counterplay.cli.policies import PolicyOption, open_policy
 from counterplay.cli.typed_actions import read_actions
 from counterplay.errors import ActionError, CounterplayError, FileError
@@ -125,9 +125,8 @@ def _replayed(model: "Model", record: "ActionFile") -> Played:
     from counterplay.model import Episode
 
     if lines := action_files.unseeded_lines(model):
-        print(
+        say(
             f"{model.game.file}: note: GVGAI draws from an unseeded generator for line "
-            f"{', '.join(map(str, lines))}; keyed noise stands in, so the result may differ",
-            file=sys.stderr,
+            f"{', '.join(map(str, lines))}; keyed noise stands in, so the result may differ"
         )
     return Played(Episode(action_files.replay(model, record)), record=record)

@@ -13,6 +13,7 @@ from counterplay.errors import CounterplayError
 
 if TYPE_CHECKING:
     from counterplay.model import Model
+    from counterplay.planning.budget import Budget
 
 DIALECT_HELP = "gvgai, gvgai-gym, py-vgdl or infer-vgdl. [default: by the signs in the text]"
 _LEVEL_HELP = "A level file, or the number N of the game's own NAME_lvlN.txt."
@@ -26,6 +27,9 @@ LevelsArgument = Annotated[list[str] | None, typer.Argument(metavar="LEVEL", hel
 SeedOption = Annotated[
     int | None, typer.Option("--seed", metavar="N", help="The seed of the noise. [default: 0]")
 ]
+SearchSeedOption = Annotated[
+    int, typer.Option("--seed", help="Seeds the search, and GameSpace parameters that are not set.")
+]
 DoOption = Annotated[
     list[str] | None,
     typer.Option("--do", metavar="TARGET=VALUE@WHEN", help="Such as enemy#0.alive=false@0. May be repeated."),
@@ -34,6 +38,16 @@ SchedulerOption = Annotated[
     str | None,
     typer.Option("--scheduler", metavar="ADDRESS", help="Work on the Dask cluster at this address."),
 ]
+
+
+def parse_budget(seconds: float | None, steps: int | None) -> "Budget | None":
+    """None if neither option is given."""
+    from counterplay.planning.budget import Budget
+
+    try:
+        return None if seconds is None and steps is None else Budget(seconds, steps)
+    except CounterplayError as error:
+        raise typer.BadParameter(str(error), param_hint="--seconds") from error
 
 
 def parse_pairs(texts: Iterable[str], option: str, form: str) -> dict[str, str]:

@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -17,6 +18,11 @@ _SECONDS_BETWEEN_LOGGED_LINES = 10
 def say(message: str) -> None:
     """Tell the user something that is no part of the result."""
     print(message, file=sys.stderr, flush=True)
+
+
+def say_written(*paths: Path | None) -> None:
+    for path in filter(None, paths):
+        say(f"wrote {path}")
 
 
 def print_json(document: object) -> None:

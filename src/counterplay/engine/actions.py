@@ -50,6 +50,6 @@ def encode_actions(actions: Iterable[Action], players: int) -> bytes:
     return bytes(codes)
 
 
-def decode_actions(codes: bytes, players: int) -> tuple[Action, ...]:
+def decode_actions(codes: bytes, players: int) -> tuple[str | tuple[str, ...], ...]:
     names = [ACTIONS[code] for code in codes]
     return tuple(names) if players == 1 else tuple(zip(names[::2], names[1::2], strict=True))

@@ -5,9 +5,8 @@ from typing import Any
 
 from counterplay.engine.names import Names
 from counterplay.engine.runner import Stage
-from counterplay.engine.state import State
+from counterplay.engine.state import State, require_same_compiler
 from counterplay.engine.timeline import Cursor, Timeline
-from counterplay.errors import FileError
 from counterplay.native.cache import compiler_digest
 from counterplay.native.runtime import records
 from counterplay.native.worlds import read_word
@@ -40,6 +39,5 @@ class Checkpoint(State):
 
 
 def _unpickle(digest: bytes, *parts: Any) -> Checkpoint:
-    if digest != compiler_digest():
-        raise FileError("this state was pickled by another version of Counterplay: save episodes instead")
+    require_same_compiler(digest)
     return Checkpoint(*parts)

@@ -9,7 +9,7 @@ from counterplay.ir import journal, noise
 from counterplay.ir import nodes as ir
 from counterplay.ir.edits import Forcing
 
-_ROLLS = 2**53
+ROLLS = 2**53
 
 
 def conditioned(site: ir.Site, address: int, choice: int, options: Sequence[int], seed_key: int) -> Forcing:
@@ -23,7 +23,7 @@ def conditioned(site: ir.Site, address: int, choice: int, options: Sequence[int]
         return Forcing(address, choice, swapped_with=winner)
     if site.law is ir.Law.FLIP:
         threshold = noise.flip_threshold(site.probability, 53)
-        low, high = (0, threshold) if choice else (threshold, _ROLLS)
+        low, high = (0, threshold) if choice else (threshold, ROLLS)
     else:
         low, high = (-(-(value << 32) // site.options) << 21 for value in (choice, choice + 1))
     return Forcing(address, choice, rolls=(low, high - low))

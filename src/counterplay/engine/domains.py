@@ -4,7 +4,7 @@ import math
 
 from counterplay._support.words import OUTCOMES, choices
 from counterplay.engine.actions import action_code
-from counterplay.engine.grammar import Value, spell, truth
+from counterplay.engine.grammar import LARGEST, Value, spell, truth
 from counterplay.engine.simulator import Simulator
 from counterplay.engine.targets import Target
 from counterplay.errors import InterventionError
@@ -13,8 +13,6 @@ from counterplay.ir.roles import Role, key_of, role_of
 from counterplay.mechanisms.kinds import COMPASS, DIRECTIONS
 
 _OUTCOMES = {text: code for code, word in OUTCOMES.items() for text in (word, str(code))}
-_LARGEST = 10**9
-"""Sums of two such numbers, and of pixels, still fit in 32 bits."""
 
 
 def target_value(simulator: Simulator, target: Target, value: Value) -> ir.Value:
@@ -54,16 +52,16 @@ def stored_value(simulator: Simulator, field: ir.Field, value: Value) -> ir.Valu
         if spell(value).upper() in COMPASS:
             direction = DIRECTIONS[COMPASS.index(spell(value).upper())]
             return direction.x, direction.y
-        return tuple(map(float, _pair(value, f"{', '.join(COMPASS)} or a pair X,Y", _LARGEST)))
+        return tuple(map(float, _pair(value, f"{', '.join(COMPASS)} or a pair X,Y", LARGEST)))
     block = simulator.level.block_size if simulator.level else 1
-    pair = _pair(value, "a pair COLUMN,ROW, in cells", _LARGEST // block)
+    pair = _pair(value, "a pair COLUMN,ROW, in cells", LARGEST // block)
     pixels = tuple(math.floor(part * block + 0.5) for part in pair)
     if field.name.endswith("size") and simulator.level and not 1 <= min(pixels) <= max(pixels) <= 2**15:
         raise InterventionError(f"a size is from 1 to {2**15:,} pixels each way, and a cell has {block}")
     return pixels
 
 
-def _number(value: Value, what: str, largest: float = _LARGEST) -> float:
+def _number(value: Value, what: str, largest: float = LARGEST) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float):
         raise InterventionError(f"the value is {what}, not {spell(value)!r}")
     if not abs(value) <= largest:

@@ -12,6 +12,7 @@ import numpy as np
 from counterplay import vgdl
 from counterplay._support.files import StrPath, read_document, write_text
 from counterplay.engine.actions import encode_actions
+from counterplay.engine.conditioning import ROLLS
 from counterplay.engine.resolution import bind, resolve, with_changes
 from counterplay.engine.simulator import Simulator
 from counterplay.engine.timeline import Setting, Timeline
@@ -27,7 +28,6 @@ MAX_BYTES = 200_000_000
 OTHER_OUTPUTS = (".gif", ".png", ".html", ".jsonl")
 """What else is made of an episode. None of them can be played again."""
 
-_ROLLS = 2**53
 _SHAPE: dict[str, Any] = {
     "game": {"file": str, "text": str, "lenient": bool, "settings": dict},
     "level": {"file": str, "text": str},
@@ -83,8 +83,8 @@ def episode_text(episode: Timeline) -> str:
         "game": game | {"settings": dict(simulator.game.settings)},
         "level": {"file": Path(simulator.level.file).name, "text": simulator.level.text},
     }
-    if conditions := [each for each in setting.forcings if each.rolls or each.swapped_with is not None]:
-        document["conditions"] = _packed(conditions)
+    if setting.conditions:
+        document["conditions"] = _packed(setting.conditions)
     lines = (
         f"  {json.dumps(key)}: {json.dumps(value, ensure_ascii=False)}" for key, value in document.items()
     )
@@ -133,7 +133,7 @@ def _require_shape(document: dict[str, Any], shape: dict[str, Any], where: str) 
             _require_shape(document[key], wanted, f"{where}{key}.")
 
 
-def _packed(conditions: list[Forcing]) -> str:
+def _packed(conditions: tuple[Forcing, ...]) -> str:
     """Four words each: address, choice, then the first roll and their number, or the swapped option and 0."""
     rows = [
         [word & MASK for word in (each.address, each.choice, *(each.rolls or (each.swapped_with or 0, 0)))]
@@ -150,7 +150,7 @@ def _unpacked(text: Any) -> tuple[Forcing, ...]:
         rows = np.frombuffer(raw, dtype="<u8").reshape(-1, 4).tolist()
     except (ValueError, TypeError, zlib.error):
         rows = []
-    if not rows or any(count and first + count > _ROLLS for _, _, first, count in rows):
+    if not rows or any(count and first + count > ROLLS for _, _, first, count in rows):
         raise FileError("its conditions are damaged")
     return tuple(
         Forcing(address, choice, rolls=(first, count)) if count else Forcing(address, choice, first)

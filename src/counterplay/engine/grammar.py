@@ -13,6 +13,9 @@ from counterplay.errors import InterventionError
 
 Value = bool | int | float | str | tuple[float, float]
 
+LARGEST = 10**9
+"""Of a number that is set. Sums of two such numbers, and of pixels, still fit in 32 bits."""
+
 TESTS: dict[str, Callable[[Any, Any], bool]] = {
     "=": operator.eq,
     "!=": operator.ne,

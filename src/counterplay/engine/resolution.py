@@ -188,8 +188,8 @@ def _put_back(edit: Edit, throughout: bool = False) -> tuple[Edit, ...]:
 
 
 def _require_moderate(game: Game, name: str, values: Sequence[ir.Value]) -> None:
-    is_real = [each for each in values if isinstance(each, float)]
-    if any(is_extreme(game, name, each) for each in is_real) and not may_overflow_in(game):
+    reals = [each for each in values if isinstance(each, float)]
+    if any(is_extreme(game, name, each) for each in reals) and not may_overflow_in(game):
         raise InterventionError(
             f"so extreme a {name} can carry a sprite past the range of 32 bits: write it in the game's text"
         )
@@ -282,10 +282,8 @@ def _set(simulator: Simulator, given: Intervention, target: Target, value: ir.Va
 
 
 def _is_written(program: ir.Program, target: Target) -> bool:
-    sprites, stores = (
-        target.sprites,
-        (each for each in walk.all_statements(program) if isinstance(each, ir.Store)),
-    )
+    sprites = target.sprites
+    stores = (each for each in walk.all_statements(program) if isinstance(each, ir.Store))
     writers = {ir.slot_of(each)[0] for each in stores if each.field == target.field}
     return bool(writers & set(sprites.kinds) if sprites and sprites.lineage is None else writers)
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from counterplay.engine.actions import action_code
-from counterplay.engine.grammar import parse_value, spell
+from counterplay.engine.grammar import LARGEST, parse_value, spell
 from counterplay.engine.interventions import Intervention, affine
 from counterplay.engine.simulator import Simulator
 from counterplay.engine.targets import Target
@@ -16,7 +16,6 @@ from counterplay.ir.noise import text_key
 from counterplay.ir.roles import Role
 
 _UNIFORM = re.compile(r"uniform(\(.*\))")
-_LARGEST = 10**9
 _NUMBERS = (ir.Type.INT, ir.Type.REAL)
 
 
@@ -49,8 +48,8 @@ def _scaled(simulator: Simulator, given: Intervention, target: Target, edit: Edi
     if target.axis is not None:
         parts[1 - target.axis], scales[1 - target.axis] = 0, 1
     unit = simulator.level.block_size if field.type is ir.Type.POINT and simulator.level else 1
-    if not max(abs(scale), *(abs(part) * unit for part in parts)) <= _LARGEST:
-        raise InterventionError(f"the value is from -{_LARGEST // unit:,} to {_LARGEST // unit:,}")
+    if not max(abs(scale), *(abs(part) * unit for part in parts)) <= LARGEST:
+        raise InterventionError(f"the value is from -{LARGEST // unit:,} to {LARGEST // unit:,}")
     value = parts[0] if field.type in _NUMBERS else (parts[0] * unit, parts[1] * unit)
     return replace(edit, source=Source.SCALED, value=value, scale=(scales[0], scales[1]))
 
@@ -81,8 +80,8 @@ def _drawn(simulator: Simulator, given: Intervention, target: Target, edit: Edit
 
 def _bounds(text: str, field: ir.Field) -> tuple[float, float]:
     bounds = parse_value(text)
-    if not isinstance(bounds, tuple) or not -_LARGEST <= bounds[0] <= bounds[1] <= _LARGEST:
-        raise InterventionError(f"uniform takes LOW,HIGH in that order, within ±{_LARGEST:,}")
+    if not isinstance(bounds, tuple) or not -LARGEST <= bounds[0] <= bounds[1] <= LARGEST:
+        raise InterventionError(f"uniform takes LOW,HIGH in that order, within ±{LARGEST:,}")
     if field.type is ir.Type.REAL:
         return float(bounds[0]), float(bounds[1])
     if any(each != int(each) for each in bounds):

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from counterplay.engine.names import Names, name_of
 from counterplay.ir import nodes as ir
+from counterplay.ir.roles import Role, key_of, role_of
 from counterplay.native.arena import Arena
 from counterplay.native.runtime import records
 from counterplay.native.worlds import read_word, sprite_offsets
 
-_RESOURCE = "resource."
 _MOST_REMEMBERED = 30_000
 
 
@@ -42,7 +42,7 @@ class SpriteReader:
     def __init__(self, arena: Arena, level_names: Names) -> None:
         layout, kinds = arena.machine.layout, [kind for kind in arena.machine.kinds if kind.is_sprite]
         self._record, self._block, self._kinds = layout.sprite, arena.plan.block, kinds
-        self._resources = [name for name in layout.sprite.fields if name.startswith(_RESOURCE)]
+        self._resources = [name for name in layout.sprite.fields if role_of(name) is Role.RESOURCE]
         shown = [
             "id",
             "position",
@@ -102,6 +102,6 @@ class SpriteReader:
             (row[at["orientation"]], row[at["orientation"] + 1]),
             row[at["speed"]],
             row[at["health"]],
-            {name.removeprefix(_RESOURCE): row[at[name]] for name in self._resources if row[at[name]]},
+            {key_of(name): row[at[name]] for name in self._resources if row[at[name]]},
             (row[at["size"]], row[at["size"] + 1]),
         )

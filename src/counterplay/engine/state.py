@@ -177,7 +177,11 @@ class State:
         return _unpickle, (compiler_digest(), self.simulator, self.data, self.names)
 
 
-def _unpickle(digest: bytes, simulator: Simulator, data: bytes, names: Names) -> State:
+def require_same_compiler(digest: bytes) -> None:
     if digest != compiler_digest():
         raise FileError("this state was pickled by another version of Counterplay: save episodes instead")
+
+
+def _unpickle(digest: bytes, simulator: Simulator, data: bytes, names: Names) -> State:
+    require_same_compiler(digest)
     return State(simulator, data, names)

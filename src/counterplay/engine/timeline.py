@@ -54,6 +54,11 @@ class Setting:
     def forcing_rows(self) -> bytes:
         return forcing_table(self.forcings, self.tape)
 
+    @property
+    def conditions(self) -> tuple[Forcing, ...]:
+        """The forcings that are part of its luck, as opposed to interventions on a draw."""
+        return tuple(each for each in self.forcings if each.rolls or each.swapped_with is not None)
+
     def with_seed(self, seed: int) -> "Setting":
         return replace(self, seed=seed)
 

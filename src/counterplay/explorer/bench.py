@@ -68,9 +68,7 @@ class Bench:
         start = self._start
         if model is start.model:
             return start.counterfactual(actions=actions)
-        choices = start.timeline.keyed_setting.forcings
-        conditions = tuple(each for each in choices if each.rolls or each.swapped_with is not None)
-        luck = replace(Setting.of(start.seed), forcings=conditions)
+        luck = replace(Setting.of(start.seed), forcings=start.timeline.keyed_setting.conditions)
         plain = Episode(playing.run(model, luck, actions))
         return _intervened(plain, start.interventions, actions)[0]
 

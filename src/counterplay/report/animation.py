@@ -2,39 +2,28 @@
 
 from collections.abc import Mapping
 
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image
 
 from counterplay._support.files import StrPath, replacing
 from counterplay._support.progress import Progress
 from counterplay._support.words import OUTCOMES
-from counterplay.engine.rendering import BACKGROUND, cell_size, draw_state
+from counterplay.engine.rendering import draw_state
 from counterplay.engine.state import State
 from counterplay.engine.timeline import Timeline
+from counterplay.report.panels import captioned, panel_cell_size
 
 MAX_FRAMES = 600
 """A longer episode is shown at every second tick, or third, and so on."""
 
-_MARGIN, _CAPTION, _NARROWEST = 8, 36, 230
 _MILLISECONDS, _LAST_MILLISECONDS = 100, 2000
 
 
 def side_by_side(states: Mapping[str, State]) -> Image.Image:
     """Each state under its title, tick and score."""
-    pictures = []
-    for state in states.values():
-        simulator = state.simulator
-        pictures.append(
-            draw_state(state, max(cell_size(simulator), min(56, _NARROWEST // simulator.arena.plan.columns)))
-        )
-    width = max(_NARROWEST, *(picture.width for picture in pictures)) + 2 * _MARGIN
-    sheet = Image.new("RGB", (width * len(pictures), _CAPTION + pictures[0].height + 2 * _MARGIN), BACKGROUND)
-    pen, font = ImageDraw.Draw(sheet), ImageFont.load_default(13)
-    for place, ((title, state), picture) in enumerate(zip(states.items(), pictures, strict=True)):
-        left = place * width + _MARGIN
-        pen.text((left, _MARGIN - 2), title, font=font, fill=(238, 240, 244))
-        pen.text((left, _MARGIN + 15), _status(state), font=font, fill=(160, 166, 178))
-        sheet.paste(picture, (left, _CAPTION + _MARGIN))
-    return sheet
+    return captioned(
+        ((title, _status(state)), draw_state(state, panel_cell_size(state.simulator)))
+        for title, state in states.items()
+    )
 
 
 def _status(state: State) -> str:

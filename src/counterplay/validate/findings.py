@@ -102,17 +102,11 @@ class _Inspection:
         stuck = [kind for kind in kinds if not self._can_die(kind)]
         can_fall, can_rise = len(stuck) < len(kinds), not possible.created.isdisjoint(kinds)
         wants_none = counter.test != "ge" and counter.limit == 0
-        if (
-            stuck
-            and (wants_none or not (can_fall or (can_rise and counter.test == "eq")))
-            and counter.test != "ge"
-        ):
+        may_fall_to_it = can_fall or (can_rise and counter.test == "eq")
+        may_rise_to_it = can_rise or (can_fall and counter.test == "eq")
+        if counter.test != "ge" and stuck and (wants_none or not may_fall_to_it):
             reason = f"nothing removes {listed(stuck, 'or')}"
-        elif (
-            counter.test != "le"
-            and counter.limit > 0
-            and not (can_rise or (can_fall and counter.test == "eq"))
-        ):
+        elif counter.test != "le" and counter.limit > 0 and not may_rise_to_it:
             reason = "nothing creates any"
         else:
             return None

@@ -12,7 +12,7 @@ from PIL import Image, ImageDraw, ImageFont
 from counterplay._support.files import replacing, write_text
 from counterplay._support.words import printable
 from counterplay.errors import FileError
-from counterplay.validate.verdict import Verdict
+from counterplay.validate.verdict import Verdict, tally
 
 _PANEL, _HEIGHT, _MARGIN = 380, 320, 24
 _FLOOR, _TALLEST = 266, 170
@@ -40,12 +40,6 @@ def check_plot_path(path: Path) -> None:
     """Refuse now what would fail after a long screening."""
     if path.suffix.lower() not in (".png", ".svg"):
         raise FileError(f"cannot write {path}: a plot is saved as .png or .svg")
-
-
-def tally(verdicts: Sequence[Verdict]) -> dict[str, int]:
-    """How many levels have each verdict, with those that could not be played set apart."""
-    counts = Counter(each.winnable if each.ok else "broken" for each in verdicts)
-    return {name: counts[name] for name in _VERDICTS}
 
 
 def plot_screening(verdicts: Sequence[Verdict], title: str, path: Path) -> None:

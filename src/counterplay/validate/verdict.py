@@ -1,7 +1,9 @@
 """What is known of one level."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 from counterplay.validate.repairs.result import Repair
 from counterplay.validate.witness import Witness
@@ -112,7 +114,7 @@ class Verdict:
 
     @classmethod
     def _from_json(cls, entry: dict[str, Any]) -> "Verdict":
-        if entry["winnable"] not in ("yes", "no", "unknown"):
+        if entry["winnable"] not in get_args(Winnable):
             raise ValueError(f"{entry['winnable']!r} is not yes, no or unknown")
         random, plan, replanning = (
             WinRate(round(entry[f"{name}_win_rate"] * count), count)
@@ -143,6 +145,12 @@ class Verdict:
             repair=Repair.from_json(entry["repair"]) if entry.get("repair") else None,
             dialect=str(entry.get("dialect") or cls.dialect),
         )
+
+
+def tally(verdicts: Iterable[Verdict]) -> dict[str, int]:
+    """How many levels have each verdict, with those that could not be played set apart."""
+    counts = Counter(each.winnable if each.ok else "broken" for each in verdicts)
+    return {name: counts[name] for name in (*get_args(Winnable), "broken")}
 
 
 def _diagnostic(entry: dict[str, Any]) -> Diagnostic:

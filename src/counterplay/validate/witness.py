@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from counterplay.mechanisms.kinds import ACTIONS
+from counterplay.engine.actions import decode_actions
 
 
 @dataclass(frozen=True)
@@ -17,10 +17,7 @@ class Witness:
 
     @classmethod
     def of(cls, seed: int, script: bytes, players: int, shortest: bool = False) -> "Witness":
-        names = [ACTIONS[code] for code in script]
-        return cls(
-            seed, tuple(names if players == 1 else zip(names[::2], names[1::2], strict=True)), shortest
-        )
+        return cls(seed, decode_actions(script, players), shortest)
 
     def to_json(self) -> dict[str, Any]:
         actions = [each if isinstance(each, str) else list(each) for each in self.actions]

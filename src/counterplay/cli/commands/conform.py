@@ -24,7 +24,7 @@ def conform(
 
     Example: counterplay conform GVGAI --game aliens
     """
-    from counterplay.validate import conformance as conformance
+    from counterplay.validate import conformance
 
     with progress("games") as report:
         results = list(conformance.conform(folder, game or (), report))

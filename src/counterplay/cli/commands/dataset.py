@@ -11,7 +11,14 @@ import typer
 from counterplay._support.files import is_file
 from counterplay._support.words import counted
 from counterplay.cli.option_groups import with_option_groups
-from counterplay.cli.options import DoOption, GameArgument, GameOptions, LevelArgument, parse_pairs
+from counterplay.cli.options import (
+    DoOption,
+    GameArgument,
+    GameOptions,
+    LevelArgument,
+    SchedulerOption,
+    parse_pairs,
+)
 from counterplay.cli.output import JsonFlag, print_json, progress
 from counterplay.cli.policies import PolicyOption, open_policy
 
@@ -47,9 +54,7 @@ def dataset(
     masks: Annotated[_Masks, typer.Option(help="From the rules that fired, or traced.")] = _Masks.quick,
     export: Annotated[list[_Tool] | None, typer.Option(metavar="|".join(_Tool), help=_EXPORT_HELP)] = None,
     shard_rows: Annotated[int, typer.Option(min=1, help="Rows in each file.")] = 5_000,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
-    ] = None,
+    scheduler: SchedulerOption = None,
     threads: Annotated[int, typer.Option(min=1, max=256, help="Shards made at once on this machine.")] = 1,
     *,
     game_options: GameOptions,

@@ -12,6 +12,7 @@ from counterplay.cli.options import (
     GameOptions,
     LevelArgument,
     RuleOptions,
+    SearchSeedOption,
     parse_pairs,
 )
 from counterplay.cli.output import JsonFlag, print_json, progress
@@ -44,9 +45,7 @@ def diff(
     level: LevelArgument,
     pairs: Annotated[list[str] | None, typer.Option("--map", metavar="NAME=OTHER", help=_MAP_HELP)] = None,
     budget: Annotated[int, typer.Option(min=1, help="The most pairs of states to compare.")] = 12_000,
-    seed: Annotated[
-        int, typer.Option(help="Seeds the search, and GameSpace parameters that are not set.")
-    ] = 0,
+    seed: SearchSeedOption = 0,
     *,
     game_options: _BothOptions,
     json: JsonFlag = False,

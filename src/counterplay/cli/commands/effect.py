@@ -14,7 +14,7 @@ from counterplay.cli.options import (
     SchedulerOption,
     SeedOption,
 )
-from counterplay.cli.output import JsonFlag, print_json, progress
+from counterplay.cli.output import JsonFlag, print_json, progress, say_written
 from counterplay.cli.policies import PolicyOption, open_policy
 from counterplay.errors import InterventionError
 
@@ -86,6 +86,7 @@ def effect(
         else:
             options |= {"given": given or (), "through": through or ()}
             found = model.effect(do or given or (), on, agent, episodes, **options)
+    say_written(plot)
     if json:
         print_json(found.to_json())
     else:

@@ -9,9 +9,9 @@ import typer
 
 from counterplay._support.words import printable
 from counterplay.cli.option_groups import with_option_groups
-from counterplay.cli.options import GameArgument, GameOptions, LevelArgument
-from counterplay.cli.output import JsonFlag, print_json, progress, say
-from counterplay.errors import CounterplayError, FileError
+from counterplay.cli.options import GameArgument, GameOptions, LevelArgument, SearchSeedOption, parse_budget
+from counterplay.cli.output import JsonFlag, print_json, progress, say_written
+from counterplay.errors import FileError
 
 _SPAN = r"(\d{1,4})(?:\.\.(\d{1,4}))?"
 _CELLS_HELP = "Cells that may change, such as 3,4 or 1..11,1..7, counted from 0. May be repeated."
@@ -41,9 +41,7 @@ def repair(
     plot: Annotated[Path | None, typer.Option(help="Draw the level before and after, as a .png.")] = None,
     *,
     game_options: GameOptions,
-    seed: Annotated[
-        int, typer.Option(help="Seeds the search, and GameSpace parameters that are not set.")
-    ] = 0,
+    seed: SearchSeedOption = 0,
     json: JsonFlag = False,
 ) -> None:
     """Make a level winnable with the fewest edits.
@@ -56,10 +54,7 @@ def repair(
     from counterplay._support.files import read_text, replacing, write_text
     from counterplay.vgdl.limits import MAX_LEVEL_SIZE
 
-    try:
-        budget = validate.Budget(seconds, steps) if seconds is not None or steps else None
-    except CounterplayError as error:
-        raise typer.BadParameter(str(error), param_hint="--seconds") from error
+    budget = parse_budget(seconds, steps)
     if plot and plot.suffix.lower() != ".png":
         raise FileError(f"cannot write {plot}: the picture is saved as .png")
     allowed = chain.from_iterable([product(*_spans(each)) for each in cells]) if cells else None
@@ -91,8 +86,7 @@ def repair(
     if plot:
         with replacing(plot) as temporary:
             found.picture().save(temporary)
-    for written in filter(None, (output, plot)):
-        say(f"wrote {written}")
+    say_written(output, plot)
 
 
 def _spans(text: str) -> tuple[range, range]:

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from counterplay.cli.option_groups import with_option_groups
-from counterplay.cli.options import GameArgument, GameOptions, LevelArgument
+from counterplay.cli.options import GameArgument, GameOptions, LevelArgument, SearchSeedOption
 from counterplay.cli.output import JsonFlag, print_json, progress
 
 _GRAPH_HELP = "Test this graph in place of the derived one: a file like that of `compile -o FILE.json`."
@@ -23,9 +23,7 @@ def verify(
     game: GameArgument,
     level: LevelArgument,
     trials: Annotated[int, typer.Option(min=1, help="How many single changes to try.")] = 20_000,
-    seed: Annotated[
-        int, typer.Option(help="Seeds the search, and GameSpace parameters that are not set.")
-    ] = 0,
+    seed: SearchSeedOption = 0,
     graph: Annotated[Path | None, typer.Option(metavar="FILE", help=_GRAPH_HELP)] = None,
     witnesses: Annotated[bool, typer.Option("--witnesses", help="Print each edge's witness too.")] = False,
     *,

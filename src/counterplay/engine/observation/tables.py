@@ -134,16 +134,8 @@ class View:
         who = (kind.index, record.offsets[life_field(kind)]) if kind else (0, 0)
         end = start + native.FIELD.size * len(parts)
         shape = (kind.is_sprite, kind.name in layout.cell_sized) if kind else (False, False)
-        return (
-            *who,
-            group.target,
-            group.target_end,
-            start,
-            end,
-            *shape,
-            bool(kind and only_dies(layout, kind)),
-            0,
-        )
+        dies, peak = bool(kind and only_dies(layout, kind)), 0
+        return *who, group.target, group.target_end, start, end, *shape, dies, peak
 
 
 def addresses_of(views: Sequence[View]) -> np.ndarray:

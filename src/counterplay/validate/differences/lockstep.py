@@ -41,7 +41,7 @@ class _Side:
     def save(self) -> State:
         return State(self.model, self.cursor.save(), self.model.level_names)
 
-    def sight(self, state: State) -> object:
+    def observed(self, state: State) -> object:
         return self._world_order(self._world.unpack_from(state.data)), *(
             tuple([self._arrange((*row, 0)) for row in state.rows(kind, self._sprite)]) if kind else ()
             for kind in self._kinds
@@ -65,7 +65,7 @@ class Lockstep:
 
     def play(self, script: bytes) -> int:
         """Gives the ticks that the longer-lived game played."""
-        played = [side.cursor.context.play(side.cursor.worlds, 0, script) for side in self._sides]
+        played = [side.cursor.advance(script) for side in self._sides]
         return max(map(len, played)) // self._sides[0].model.players
 
     def save(self) -> Saved:
@@ -80,13 +80,13 @@ class Lockstep:
     def is_over(saved: Saved) -> bool:
         return any(state.ended or state.is_faulted for state in saved)
 
-    def common_sight(self, saved: Saved, *, thorough: bool = False) -> object | None:
+    def observed_in_both(self, saved: Saved, *, thorough: bool = False) -> object | None:
         """What both worlds show, or None if they differ. Only `thorough` looks at what no rule changes."""
         self.compared += 1
         faults = [state.is_faulted for state in saved]
         if any(faults):
             return () if all(faults) else None
-        ours, theirs = (side.sight(state) for side, state in zip(self._sides, saved, strict=True))
+        ours, theirs = (side.observed(state) for side, state in zip(self._sides, saved, strict=True))
         if ours == theirs and not thorough:
             return ours
         # The sprites may only be in another order, or measured in other pixels.

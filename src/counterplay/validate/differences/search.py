@@ -88,10 +88,10 @@ class Search:
                 pair.load(start)
                 pair.play(code)
                 saved = pair.save()
-                sight = pair.common_sight(saved)
-                yield (*actions, action), sight is None
+                observed = pair.observed_in_both(saved)
+                yield (*actions, action), observed is None
                 if not pair.is_over(saved) and len(following) * len(saved[0].data) < _MOST_FRONTIER_BYTES:
-                    following.setdefault(hash(sight), (saved, (*actions, action)))
+                    following.setdefault(hash(observed), (saved, (*actions, action)))
             frontier = list(following.values())
 
     def _wandering(self, ticks: int) -> tuple[Action, ...]:
@@ -166,7 +166,7 @@ class Search:
         thorough = thorough or any(each.target.startswith("cell.") for each in scene.do)
         while True:
             saved = pair.save()
-            if pair.common_sight(saved, thorough=thorough and tick <= start) is None:
+            if pair.observed_in_both(saved, thorough=thorough and tick <= start) is None:
                 if stride > 1:
                     return self._parting(scene, agreed)
                 return Scene(

@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from counterplay.vgdl import Game, Kind, Parameter, Rule, SpriteType, Termination
+from counterplay.vgdl import Game, Parameter, Rule, SpriteType, Termination
 from counterplay.vgdl.game import Parameters
-
-_NAMING = (Kind.TYPE, Kind.TYPES, Kind.RESOURCE, Kind.RESOURCES)
+from counterplay.vgdl.parameters import NAME_KINDS
 
 Statement = SpriteType | Rule | Termination
 
@@ -22,7 +21,7 @@ def named_types(statement: Statement) -> dict[str, list[str]]:
     return {
         key: str(value).rstrip(",").split(",")
         for key, value in statement.parameters.items()
-        if key in accepted and accepted[key].kind in _NAMING
+        if key in accepted and accepted[key].kind in NAME_KINDS
     }
 
 

@@ -46,7 +46,7 @@ class Drawing:
         self._cells = {(x, y): each for y, row in enumerate(self._rows) for x, each in enumerate(row)}
         self._census = Counter(self._cells.values())
         contacts = list(goals.contacts(game.program))
-        self._active = self._avatars | self.counted | {k for c in contacts for k in (c.first, c.second)}
+        self._active = self._avatars | self.counted | {kind for each in contacts for kind in each.pair}
         self._helpful = Subgoals(game.program).involved
         self._alphabet = self._checked_characters(characters)
         self._floor = min(self._alphabet, key=self._weight, default=_EMPTY)

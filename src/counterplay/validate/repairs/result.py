@@ -3,17 +3,17 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from counterplay._support.embedding import figure, sheet
 from counterplay._support.words import printable
-from counterplay.engine.rendering import BACKGROUND, cell_size, draw_state
+from counterplay.engine.rendering import draw_state
 from counterplay.errors import CounterplayError
 from counterplay.model import Model
+from counterplay.report.panels import captioned, panel_cell_size
 from counterplay.validate.witness import Witness
 
-_MARGIN, _CAPTION, _NARROWEST = 8, 22, 260
-_INK, _MARK, _PATH = (238, 240, 244), (255, 70, 70), (255, 224, 102)
+_MARK, _PATH = (255, 70, 70), (255, 224, 102)
 
 
 class CellEdit(NamedTuple):
@@ -81,17 +81,11 @@ class Repair:
         """The level before and after, with the edited cells outlined and the witness's path drawn in."""
         if self.model is None:
             raise CounterplayError("there is no repaired level to draw")
-        cell = max(cell_size(self.model), min(56, _NARROWEST // self.model.arena.plan.columns))
+        cell = panel_cell_size(self.model)
         panels = {"before": self._marked(self.original, cell)} if self.original and self.edits else {}
         panels["after, with a winning path"] = after = self._marked(self.model, cell)
         self._draw_path(self.model, after, cell)
-        width = max(_NARROWEST, after.width) + 2 * _MARGIN
-        page = Image.new("RGB", (width * len(panels), _CAPTION + after.height + 2 * _MARGIN), BACKGROUND)
-        pen, font = ImageDraw.Draw(page), ImageFont.load_default(13)
-        for place, (title, panel) in enumerate(panels.items()):
-            pen.text((place * width + _MARGIN, _MARGIN), title, font=font, fill=_INK)
-            page.paste(panel, (place * width + _MARGIN, _CAPTION + _MARGIN))
-        return page
+        return captioned(((title,), panel) for title, panel in panels.items())
 
     def _marked(self, model: Model, cell: int) -> Image.Image:
         panel = draw_state(model.run([]).states[0], cell)

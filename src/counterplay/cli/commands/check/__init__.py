@@ -2,29 +2,25 @@
 
 from __future__ import annotations
 
-import sys
-import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from counterplay._support.words import counted, printable
+from counterplay.cli.commands.check.printing import print_findings, print_verdicts
 from counterplay.cli.episode_options import EpisodeOptions
 from counterplay.cli.option_groups import with_option_groups
-from counterplay.cli.options import GameArgument, GameOptions
-from counterplay.cli.output import JsonFlag, print_json, progress, say
+from counterplay.cli.options import GameArgument, GameOptions, SchedulerOption, SearchSeedOption, parse_budget
+from counterplay.cli.output import JsonFlag, print_json, progress, say, say_written
 from counterplay.errors import CounterplayError
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Iterable
 
     from counterplay.mechanisms.choosing import Choice
     from counterplay.validate import Budget
-    from counterplay.validate.verdict import Verdict
     from counterplay.vgdl import Diagnostic
 
-_MOST_TOLD_IN_FULL = 10
 _LEVELS_HELP = "A level file, a folder of them, a glob, or the number N of the game's own NAME_lvlN.txt."
 _ACTIONS_HELP = "Check from the state after these actions, such as RIGHT,UP*3."
 _TICK_HELP = (
@@ -62,14 +58,10 @@ def check(
         Path | None, typer.Option(help="A summary as .png or .svg. [default: OUTPUT.summary.png]")
     ] = None,
     threads: Annotated[int | None, typer.Option(min=1, help="Levels at a time. [default: the cores]")] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Check the levels on this Dask cluster.")
-    ] = None,
+    scheduler: SchedulerOption = None,
     *,
     game_options: GameOptions,
-    seed: Annotated[
-        int, typer.Option(help="Seeds the search, and GameSpace parameters that are not set.")
-    ] = 0,
+    seed: SearchSeedOption = 0,
     json: JsonFlag = False,
 ) -> None:
     """Find a game's faults, and whether each level can be won.
@@ -83,16 +75,14 @@ def check(
     from counterplay._support.executors import open_executor
     from counterplay.engine.compiled import CompiledGame
     from counterplay.model import Model
-    from counterplay.validate import Budget, check_game, screen
+    from counterplay.validate import check_game, screen
     from counterplay.validate.level_files import level_texts
-    from counterplay.validate.plots import check_plot_path, plot_screening, tally
+    from counterplay.validate.plots import check_plot_path, plot_screening
     from counterplay.validate.screening import read_level, unchecked, unreadable
+    from counterplay.validate.verdict import tally
     from counterplay.vgdl import Reading, Severity
 
-    try:
-        budget = Budget(seconds, steps)
-    except CounterplayError as error:
-        raise typer.BadParameter(str(error), param_hint="--seconds") from error
+    budget = parse_budget(seconds, steps)
     if actions is not None or tick is not None or game.lower().endswith(".json"):
         if len(levels or ()) > 1 or output or plot or repair:
             raise CounterplayError(
@@ -137,8 +127,7 @@ def check(
                     )
             if plot:
                 plot_screening(verdicts, Path(rules.file).stem, plot)
-            for path in filter(None, (output, plot)):
-                say(f"wrote {path}")
+            say_written(output, plot)
         except CounterplayError as error:
             found.append(unreadable(game, error))
     faults = (fault for each in verdicts for fault in each.diagnostics if fault.severity is Severity.ERROR)
@@ -146,8 +135,8 @@ def check(
     if rules and all(fault.location.file != rules.file for fault in faults):
         found += findings
     diagnostics = _merged([found, *(each.diagnostics for each in verdicts)])
-    errors = sum(each.severity is Severity.ERROR for each in diagnostics)
-    is_ok = not errors and all(each.winnable != "no" for each in verdicts)
+    has_errors = any(each.severity is Severity.ERROR for each in diagnostics)
+    is_ok = not has_errors and all(each.winnable != "no" for each in verdicts)
     if json:
         print_json(
             {
@@ -161,26 +150,20 @@ def check(
             }
         )
     else:
-        _print_diagnostics(
-            diagnostics, len(found) + _MOST_TOLD_IN_FULL if len(verdicts) > _MOST_TOLD_IN_FULL else None
-        )
-        _print_verdicts(verdicts, tally(verdicts))
-        found_of = {"error": errors, "warning": len(diagnostics) - errors}
-        totals = [counted(count, noun) if count else f"no {noun}s" for noun, count in found_of.items()]
-        if lost := sum(each.winnable == "no" for each in verdicts):
-            totals.append(f"{counted(lost, 'level')} that cannot be won")
-        print(f"{game}: {', '.join(totals)}")
+        print_findings(game, diagnostics, len(found), verdicts)
         if not levels:
             say("No level was checked: give level files, or their numbers, after the game.")
     if not is_ok:
         raise typer.Exit(1)
 
 
-def _check_state(source: EpisodeOptions, tick: int | None, budget: Budget, measure: bool, json: bool) -> None:
+def _check_state(
+    source: EpisodeOptions, tick: int | None, budget: Budget | None, measure: bool, json: bool
+) -> None:
     from dataclasses import replace
 
     from counterplay.validate import check_level
-    from counterplay.validate.plots import tally
+    from counterplay.validate.verdict import tally
 
     if source.actions is None and not source.is_episode_file:
         raise CounterplayError("--tick needs an episode: give --actions, or a .json episode as GAME")
@@ -193,7 +176,7 @@ def _check_state(source: EpisodeOptions, tick: int | None, budget: Budget, measu
     if json:
         print_json({"ok": is_ok, "tick": state.tick, "summary": counts, "levels": [verdict.to_json()]})
     else:
-        _print_verdicts([replace(verdict, level=f"{verdict.level}, from state {state.tick}")], counts)
+        print_verdicts([replace(verdict, level=f"{verdict.level}, from state {state.tick}")])
     if not is_ok:
         raise typer.Exit(1)
 
@@ -228,51 +211,3 @@ def _merged(groups: Iterable[Iterable[Diagnostic]]) -> list[Diagnostic]:
                 merged[key] = found
         earlier |= {(found.code, found.location): key for found, key in keys if not found.repeats}
     return list(merged.values())
-
-
-def _print_diagnostics(diagnostics: list[Diagnostic], most: int | None) -> None:
-    for found in diagnostics[:most]:
-        print(found, end="\n\n", file=sys.stderr)
-    if most is not None and len(diagnostics) > most:
-        print(f"and {len(diagnostics) - most:,} more: see --json or --output\n", file=sys.stderr)
-
-
-def _print_verdicts(verdicts: list[Verdict], counts: dict[str, int]) -> None:
-    is_brief = len(verdicts) > _MOST_TOLD_IN_FULL
-    told = [each for each in verdicts if each.winnable != "yes"] if is_brief else verdicts
-    for verdict in told[:_MOST_TOLD_IN_FULL]:
-        line = f"{verdict.level}: winnable: {verdict.winnable}: {verdict.reason}"
-        print(printable(line))
-        for detail in _repair_details(verdict) if is_brief else _details(verdict):
-            print(textwrap.fill(detail, 100, initial_indent="  ", subsequent_indent="    "))
-    if len(told) > _MOST_TOLD_IN_FULL:
-        print(f"and {len(told) - _MOST_TOLD_IN_FULL:,} more without a win: see --json or --output")
-    if len(verdicts) > 1:
-        print(
-            f"{len(verdicts):,} levels: " + ", ".join(f"{count:,} {name}" for name, count in counts.items())
-        )
-
-
-def _repair_details(verdict: Verdict) -> Iterator[str]:
-    if verdict.repair:
-        yield "; ".join((f"repair: {verdict.repair.reason}", *map(str, verdict.repair.edits)))
-
-
-def _details(verdict: Verdict) -> Iterator[str]:
-    if verdict.witness:
-        yield f"witness: {verdict.witness}"
-    for number, own in enumerate(verdict.players):
-        yield printable(f"player {number}: {own.winnable}: {own.reason}")
-        if own.witness and own.witness != verdict.witness:
-            yield f"witness for player {number}: {own.witness}"
-    yield from _repair_details(verdict)
-    players = {
-        "this plan": verdict.plan,
-        "a replanning player": verdict.replanning,
-        "a random player": verdict.random,
-    }
-    if rates := [f"{player} {rate}" for player, rate in players.items() if rate]:
-        yield f"wins on fresh seeds: {'; '.join(rates)}"
-    for name, lines in (("fired", verdict.rules_fired), ("it needs", verdict.rules_needed)):
-        if lines:
-            yield f"lines of the rules that {name}: {', '.join(map(str, lines))}"
