@@ -294,6 +294,7 @@ class Episode:
         self,
         policy: AnyPolicy | None = None,
         *,
+        player: int = 0,
         steps: int | None = None,
         seed: int = 0,
         progress: Progress | None = None,
@@ -302,10 +303,11 @@ class Episode:
 
         The chance is that of `policy`, or else of the best play that search finds. Where it has to be
         estimated, playouts take about `steps` ticks, by default up to 15 million, on luck from `seed`.
+        In a game for two it judges `player`, and takes the other's moves as they were played.
         """
         from counterplay.explain.blame import blame
 
-        return blame(self._history(short_names=True), policy, steps, seed, progress)
+        return blame(self._history(short_names=True), policy, player, steps, seed, progress)
 
     def divergence(self, other: "Episode", variable: str | None = None) -> "Divergence":
         """The first state in which `other` differs, and the variables that carried the difference.

@@ -247,3 +247,99 @@ def test_the_plot(cli, tmp_path):
     played = ("paper", 1, "--policy", "random", "--seed", 2, "--steps", 100_000)
     assert cli("blame", *played, "--plot", tmp_path / "blame.svg").status == 0
     assert "chance of a win" in (tmp_path / "blame.svg").read_text()
+
+
+RACE = """\
+BasicGame no_players=2
+    SpriteSet
+        goal  > Immovable
+            redGoal  >
+            blueGoal >
+        mine  > {mine}
+        racer > MovingAvatar
+            red  >
+            blue >
+    InteractionSet
+        racer wall > stepBack
+        mine wall racer > stepBack
+        racer mine > stepBack
+        red blue > stepBack
+        blue red > stepBack
+        redGoal red > killSprite
+        blueGoal blue > killSprite
+    LevelMapping
+        A > red
+        B > blue
+        r > redGoal
+        b > blueGoal
+        m > mine
+    TerminationSet
+        MultiSpriteCounter stype1=redGoal win=True,False
+        MultiSpriteCounter stype1=blueGoal win=False,True
+        Timeout limit=5 win=False,False
+"""
+
+
+def race(mine="Immovable"):
+    rules = RACE.format(mine=mine).replace("mine wall racer", "mine wall")
+    return cp.compile_text(rules, "wwwwww\nwA  rw\nwwwwww\nwBm bw\nw    w\nwwwwww")
+
+
+def against_the_record(episode, player, choose, menu=None):
+    """By brute force: the player's every action, the other's recorded one, and the mine's every direction."""
+    model, known = episode.model, {}
+
+    def after(state, action):
+        joint = list(episode.actions[state.tick] if state.tick < len(episode.actions) else ("NIL", "NIL"))
+        joint[player] = action
+        draws = ({"mine#0.noise.direction": each} for each in ("UP", "DOWN", "LEFT", "RIGHT"))
+        return sum(value(model.step(state, tuple(joint), noise=each)) for each in draws) / 4
+
+    def value(state):
+        if state.ended:
+            return float(state.outcomes[player] == 1)
+        key = state.tick, *(each.position for each in state.sprites if each.type != "wall")
+        if key not in known:
+            known[key] = choose([after(state, each) for each in menu or model.actions[player]])
+        return known[key]
+
+    return [value(state) for state in episode.states]
+
+
+DAWDLING = [("NIL", "RIGHT"), ("RIGHT", "NIL"), ("RIGHT", "RIGHT"), ("NIL", "RIGHT"), ("RIGHT", "UP")]
+
+
+def test_with_two_players_the_values_are_those_against_the_others_record():
+    episode = race("RandomNPC").run(DAWDLING, seed=2)
+    for policy, choose in ((None, max), ("random", lambda each: sum(each) / len(each))):
+        blame = episode.blame(policy, player=1)
+        assert blame.is_exact
+        assert blame.values == pytest.approx(against_the_record(episode, 1, choose))
+        assert_adds_up(blame)
+    assert 0 < blame.values[0] < 1
+
+
+def test_the_second_players_mistake_and_remedy(cli, tmp_path):
+    episode = race().run(
+        [("NIL", "DOWN"), ("NIL", "RIGHT"), ("RIGHT", "LEFT"), ("RIGHT", "NIL"), ("RIGHT", "NIL")]
+    )
+    blame = episode.blame(player=1)
+    assert (blame.values, blame.is_exact, blame.side) == ((0,) * 6, True, 1), "the way round is five moves"
+    episode = race().run([("NIL", "DOWN"), ("NIL", "RIGHT"), ("NIL", "LEFT")], ticks=9)
+    blame = episode.blame(player=1)
+    assert [(each.tick, each.action, each.better) for each in blame.mistakes] == [(2, "LEFT", "RIGHT")]
+    assert all(each.startswith("action.1=") for each in blame.remedy)
+    assert episode.counterfactual(blame.remedy).states[-1].outcomes == (0, 1)
+    episode.save(tmp_path / "race.json")
+    assert cli("blame", tmp_path / "race.json", "--player", 1).out.startswith("player 1: lost at tick")
+    with pytest.raises(cp.CounterplayError, match="no player 2"):
+        episode.blame(player=2)
+
+
+def test_playouts_judge_the_second_player():
+    episode = race("RandomNPC").run(DAWDLING, seed=2)
+    exact = against_the_record(episode, 1, max, ["RIGHT"])
+    blame = episode.blame(lambda state: "RIGHT", player=1, steps=1_000_000)
+    assert blame.method == "playouts"
+    assert blame.values == pytest.approx(exact, abs=0.1)
+    assert 0.2 < exact[0] < 0.9

@@ -9,7 +9,7 @@ import numpy as np
 from counterplay._support.intervals import Estimate, margin_of_error
 from counterplay._support.progress import Progress
 from counterplay.engine.policies import AnyPolicy, is_random
-from counterplay.errors import CounterplayError, LimitError
+from counterplay.errors import LimitError
 from counterplay.explain.blame_answer import MISTAKES_SHOWN, Blame, Mistake
 from counterplay.explain.history import History
 from counterplay.explain.turning_points import Hindsight
@@ -20,7 +20,7 @@ from counterplay.planning.playouts import player_for
 from counterplay.planning.sampling import Arrival, Sampler
 
 DEFAULT_STEPS = 15_000_000
-_BYTES_OF_A_LIGHT_WORLD = 16_384
+_BYTES_OF_A_LIGHT_WORLD, _BYTES_OF_AN_EDIT = 16_384, 128
 _ROUNDING = 1e-12
 
 
@@ -39,20 +39,23 @@ class _Chances:
 
 
 def blame(
-    history: History, policy: AnyPolicy | None, steps: int | None, seed: int, progress: Progress | None
+    history: History,
+    policy: AnyPolicy | None,
+    player: int,
+    steps: int | None,
+    seed: int,
+    progress: Progress | None,
 ) -> Blame:
-    if history.simulator.players > 1:
-        raise CounterplayError("blame judges the moves of one player, and this game has two: ask why instead")
     if steps is not None and operator.index(steps) < 1:
         raise LimitError(f"steps is 1 or more, not {steps}")
-    at_random, hindsight = policy is not None and is_random(policy), Hindsight(history)
+    at_random, hindsight = policy is not None and is_random(policy), Hindsight(history, player)
     has_chance = hindsight.board.has_chance
     chances = _enumerated(hindsight, at_random) if at_random or (policy is None and has_chance) else None
     if chances is None and policy is None and not has_chance:
         chances = _searched(hindsight)
     elif chances is None:
         chances = _sampled(
-            hindsight, policy, steps or _default_steps(history), operator.index(seed), progress
+            hindsight, policy, steps or _default_steps(hindsight), operator.index(seed), progress
         )
     if policy is None:
         judge = "a player that searches" if chances.method == "playouts" else "the best play"
@@ -61,9 +64,10 @@ def blame(
     return _answer(hindsight, chances, judge)
 
 
-def _default_steps(history: History) -> int:
+def _default_steps(hindsight: Hindsight) -> int:
     """A tick of a large world takes longer. Counting time itself would not give the same answer twice."""
-    return DEFAULT_STEPS * _BYTES_OF_A_LIGHT_WORLD // max(len(history.state(0).own), _BYTES_OF_A_LIGHT_WORLD)
+    weight = max(len(hindsight.history.state(0).own), _BYTES_OF_AN_EDIT * len(hindsight.board.edits))
+    return DEFAULT_STEPS * _BYTES_OF_A_LIGHT_WORLD // max(weight, _BYTES_OF_A_LIGHT_WORLD)
 
 
 def _exactly(value: float) -> Estimate:
@@ -75,11 +79,11 @@ def _frontier(hindsight: Hindsight) -> Frontier:
 
 
 def _enumerated(hindsight: Hindsight, at_random: bool) -> _Chances | None:
-    history, moves = hindsight.history, hindsight.board.moves.tolist()
-    script = history.timeline.script
+    history, board, script = hindsight.history, hindsight.board, hindsight.played
+    moves = hindsight.own_part(b"".join(map(board.script_of, board.moves.tolist())))
     if hindsight.last_open < 0 or not hindsight.can_prove(0) or not set(script) <= set(moves):
         return None
-    table = exact_chances(hindsight.board, hindsight.state_at, hindsight.last_open, at_random=at_random)
+    table = exact_chances(board, hindsight.state_at, hindsight.last_open, at_random=at_random)
     if table is None:
         return None
     values = (table.mean(axis=1) if at_random else table.max(axis=1)).tolist()
@@ -106,7 +110,7 @@ def _searched(hindsight: Hindsight) -> _Chances:
             chances.states[tick] = Estimate(0.0, 0.0, float(not is_lost), 0)
     chances.actions = {tick: chances.states[tick + 1] for tick in range(last)}
     if found.last is not None and found.win:
-        chances.best[found.last] = found.win.script[0]
+        chances.best[found.last] = found.win.script[hindsight.player]
     return chances
 
 
@@ -129,7 +133,7 @@ def _sampled(
         if tick:
             chances.actions[tick - 1] = by_action
         if arrival.opening:
-            chances.best[tick] = arrival.opening[0]
+            chances.best[tick] = arrival.opening[hindsight.player]
     if result is not None:
         chances.states |= dict.fromkeys(range(last, history.last + 1), _exactly(float(result)))
         chances.actions |= dict.fromkeys(range(last, history.last), _exactly(0.0))
@@ -165,8 +169,9 @@ def _answer(hindsight: Hindsight, chances: _Chances, judge: str) -> Blame:
         margin=chances.margin,
         method=chances.method,
         judge=judge,
-        outcome=history.timeline[-1].outcomes[0],
+        outcome=history.timeline[-1].outcomes[hindsight.player],
         turning_point=turning_point,
+        side=hindsight.named,
     )
 
 
@@ -176,7 +181,7 @@ def _mistakes(hindsight: Hindsight, chances: _Chances) -> tuple[Mistake, ...]:
     for tick, after in chances.actions.items():
         if (before := chances.states.get(tick)) is None:
             continue
-        cost, played = before.value - after.value, hindsight.history.actions(tick)[0]
+        cost, played = before.value - after.value, hindsight.played[tick]
         # Newcombe's interval for a difference of two shares.
         low = cost - math.hypot(before.value - before.low, after.high - after.value)
         high = cost + math.hypot(before.high - before.value, after.value - after.low)

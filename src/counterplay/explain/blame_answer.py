@@ -73,6 +73,8 @@ class Blame:
     outcome: int
     """The episode's: -1 undecided, 0 lost, 1 won."""
     turning_point: TurningPoint
+    side: int | None = None
+    """In a game for two, the player who is judged. The other's moves are taken as they were played."""
 
     @property
     def last_winnable(self) -> int | None:
@@ -97,10 +99,16 @@ class Blame:
     def summary(self) -> list[str]:
         """The chance at the start, how its change divides, and where a win slipped away, in sentences."""
         turning = [self.turning_point.verdict] if self.outcome != 1 else []
-        return [f"{self._start()} {self._basis()}", self._split(), *turning]
+        premise = (
+            []
+            if self.side is None
+            else [f"Player {1 - self.side} is taken to move as it did, and then to wait."]
+        )
+        return [*premise, f"{self._start()} {self._basis()}", self._split(), *turning]
 
     def __str__(self) -> str:
-        lines = [f"{OUTCOMES[self.outcome]} at tick {len(self.values) - 1}", *self.summary]
+        who = "" if self.side is None else f"player {self.side}: "
+        lines = [f"{who}{OUTCOMES[self.outcome]} at tick {len(self.values) - 1}", *self.summary]
         lines.append("Mistakes, worst first:" if self.mistakes else "No action was found to cost anything.")
         for mistake in self.mistakes[:MISTAKES_SHOWN]:
             lines += [f"  {mistake}", *(f"    {each}" for each in mistake.events)]

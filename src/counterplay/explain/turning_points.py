@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import groupby
 
 from counterplay.engine import sites
+from counterplay.engine.actions import action_code, require_player
 from counterplay.engine.playing import counterfactual
 from counterplay.engine.resolution import resolve
 from counterplay.engine.timeline import Timeline
@@ -12,8 +13,8 @@ from counterplay.errors import PlayError
 from counterplay.explain import wording
 from counterplay.explain.answers import Step, TurningPoint
 from counterplay.explain.history import History
-from counterplay.explain.versions import Firing, Version
-from counterplay.ir.edits import Edit, Operation
+from counterplay.explain.versions import Firing, Variable, Version
+from counterplay.ir.edits import FOREVER, Edit, Forcing, Operation
 from counterplay.ir.roles import Role
 from counterplay.mechanisms.kinds import ACTIONS
 from counterplay.mechanisms.terminations import WON
@@ -28,23 +29,36 @@ _EVENTS_TOLD = 2
 
 
 class Hindsight:
-    """Searches from the states of a one-player episode, whose interventions stay in force.
+    """Searches for one player's win from the states of an episode, whose interventions stay in force.
 
-    Those on actions do not: what they made the player do is what the player did.
+    Those on actions do not: what they made the player do is what the player did. Another player does what it
+    did in each tick, whatever this one does, and then waits.
     """
 
-    def __init__(self, history: History) -> None:
-        self.history, self._timeline = history, history.timeline
+    def __init__(self, history: History, player: int = 0) -> None:
+        self.history, self._timeline, self.player = history, history.timeline, player
         simulator, setting = history.simulator, history.timeline.setting
+        require_player(simulator.players, player)
+        self.played = self.own_part(self._timeline.script)
+        self.named = player if simulator.players > 1 else None
+        """The player, unless there is no other."""
         self._edits = [each for each in setting.edits if each.operation is not Operation.SET_ACTION]
+        self._other_moves = [] if self.named is None else _as_edits(self._timeline.script, 1 - player)
         draws = resolve(simulator, [each for each in setting.interventions if sites.MARK in each.target])
-        self.board = Board(simulator, self._edits, [each for change in draws for each in change.forcings])
+        self.board = self._board([each for change in draws for each in change.forcings])
         """For play under fresh luck."""
         final = self._timeline[-1]
-        self.is_won = final.outcomes[0] == WON
+        self.is_won = final.outcomes[player] == WON
         self.last_open = history.last - final.ended
         """The last state from which a tick can be played."""
         self._steps = _STEPS_WITH_CHANCE if self.board.has_chance else _STEPS_WITHOUT_CHANCE
+
+    def _board(self, forcings: Sequence[Forcing]) -> Board:
+        return Board(self.history.simulator, [*self._edits, *self._other_moves], forcings, player=self.named)
+
+    def own_part(self, script: bytes) -> bytes:
+        """The player's codes alone."""
+        return script[self.player :: self.history.simulator.players]
 
     def state_at(self, tick: int) -> bytes:
         return self.history.state(tick).data
@@ -83,7 +97,7 @@ class Hindsight:
         return TurningPoint(
             last_winnable=tick,
             is_proved=found.is_closed and tick != history.last,
-            action=ACTIONS[history.actions(tick)[0]] if tick is not None and is_played else None,
+            action=ACTIONS[self.played[tick]] if tick is not None and is_played else None,
             events=self.events(tick) if tick is not None and is_played else (),
             remedy=remedy,
             plan=tuple(ACTIONS[code] for code in plan) if remedy else (),
@@ -112,7 +126,8 @@ class Hindsight:
         pushed = {each.variable.owner for each in writes if each.variable.role is Role.POSITION}
         others = (each for each in pushed if not history.is_avatar(each))
         is_moved = any(history.box(each, state) != history.box(each, state - 1) for each in others)
-        return is_moved and bool(analyse(history.simulator, history.state(state).snapshot()).obstacles)
+        snapshot = history.state(state).snapshot
+        return is_moved and bool(analyse(history.simulator, snapshot(), self.named).obstacles)
 
     @cached_property
     def _own(self) -> tuple[Frontier, Board, History]:
@@ -120,7 +135,7 @@ class Hindsight:
         history, board = self.history, self.board
         if board.has_chance:
             setting = self._timeline.keyed_setting
-            board = Board(history.simulator, self._edits, setting.forcings)
+            board = self._board(setting.forcings)
             if setting is not self._timeline.setting:
                 history = History(Timeline(history.simulator, setting, self._timeline.script))
         found = frontier_of(
@@ -134,16 +149,17 @@ class Hindsight:
         if found.last is None or found.win is None:
             return 0, b""
         root, script = history.state(found.last).data, found.win.script
-        return found.last, script if found.win.is_shortest else trimmed(board, root, script)
+        return found.last, self.own_part(script if found.win.is_shortest else trimmed(board, root, script))
 
     def _remedy(self, start: int, plan: bytes) -> tuple[tuple[str, ...], int | None]:
         """The interventions, and the state in which they win, if their counterfactual does."""
-        if remedy := _as_interventions(self._timeline.script, start, plan) if plan else ():
+        target = Role.ACTION if self.named is None else Role.ACTION.of(self.player)
+        if remedy := _as_interventions(target, self.played, start, plan) if plan else ():
             try:
                 final = counterfactual(self._timeline, remedy)[-1]
             except PlayError:
                 return (), None
-            if final.outcomes[0] == WON:
+            if final.outcomes[self.player] == WON:
                 return remedy, final.tick
         return (), None
 
@@ -152,13 +168,31 @@ class Hindsight:
         history = self.history
         by_firing: dict[Firing, list[Version]] = {}
         for version in history.trace(tick).versions:
-            if version.firing and any(map(history.is_avatar, version.firing.sprites)):
+            if version.firing and any(self._is_own(each, tick) for each in version.firing.sprites):
                 by_firing.setdefault(version.firing, []).append(version)
         steps = [wording.event(history, *each, tick) for each in by_firing.items()]
         return tuple(each for each in steps if each)[:_EVENTS_TOLD]
 
+    def _is_own(self, sprite: int, tick: int) -> bool:
+        if self.named is None or not self.history.is_avatar(sprite):
+            return self.history.is_avatar(sprite)
+        return self.history.value(Variable(sprite, Role.PLAYER), tick) != 1 - self.player
 
-def _as_interventions(played: Sequence[int], start: int, plan: bytes) -> tuple[str, ...]:
+
+def _as_edits(script: bytes, player: int) -> list[Edit]:
+    """One of two players' moves, with NIL after them."""
+    field, nil, first = Role.ACTION.of(player), action_code("NIL"), 0
+    codes = script[player::2].rstrip(bytes([nil]))
+    edits = [Edit(Operation.SET_ACTION, 0, FOREVER, field, nil)]
+    for code, run in groupby(codes):
+        ticks = len(list(run))
+        edits += [Edit(Operation.SET_ACTION, first, first + ticks - 1, field, code)] * (code != nil)
+        first += ticks
+    # This tells a board from which state on nothing changes.
+    return [*edits, Edit(Operation.SET_ACTION, len(codes), FOREVER, field, nil)]
+
+
+def _as_interventions(target: str, played: Sequence[int], start: int, plan: bytes) -> tuple[str, ...]:
     """Past the episode's end every tick is named, from its last on, so that a counterfactual plays them."""
     end, goes_on = len(played), start + len(plan) > len(played)
     moves = dict(enumerate(plan, start))
@@ -171,5 +205,5 @@ def _as_interventions(played: Sequence[int], start: int, plan: bytes) -> tuple[s
     texts = []
     for (_, code, _), run in runs:
         ticks = [tick for _, (tick, _) in run]
-        texts.append(f"action={ACTIONS[code]}@{ticks[0]}" + f"..{ticks[-1]}" * (len(ticks) > 1))
+        texts.append(f"{target}={ACTIONS[code]}@{ticks[0]}" + f"..{ticks[-1]}" * (len(ticks) > 1))
     return tuple(texts)

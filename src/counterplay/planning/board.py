@@ -59,6 +59,10 @@ class Board:
         joint = itertools.product(*menus)
         self.moves = np.array([int.from_bytes(bytes(move), "little") for move in joint], np.uint16)
 
+    def script_of(self, move: int) -> bytes:
+        """One of `moves`, as a code for each player."""
+        return move.to_bytes(self.players, "little")
+
     def start(self, seed: int) -> bytes:
         self._go_to(seed)
         return self.state

@@ -69,7 +69,7 @@ class _Graph:
     """A node stands for like states of any tick, so the time that is left enters only in the induction."""
 
     def __init__(self, board: Board, start: bytes, path: Iterable[bytes]) -> None:
-        self._board = Board(board.simulator, board.edits)
+        self._board = Board(board.simulator, board.edits, player=board.player)
         self._board.context.keep_journal(journal.DRAW)
         self._given = {each.address: each for each in board.forcings}
         self._edit_rows = edit_table(board.simulator.machine, board.edits)
@@ -104,7 +104,7 @@ class _Graph:
         board = self._board
         stop_if_abandoned()
         for index, move in enumerate(board.moves.tolist()):
-            for chance in self._outcomes(state, bytes([move]), {}):
+            for chance in self._outcomes(state, board.script_of(move), {}):
                 target = (_WON if board.is_won else _LOST) if board.is_over else None
                 yield (
                     node * len(board.moves) + index,

@@ -57,10 +57,14 @@ class _GivenPolicy:
     def wins(self, state: bytes, opening: bytes) -> bool:
         board = self._board
         board.steps += _COST_OF_A_PLAYOUT
-        board.play(state, b"" if self._decide else bytes([RANDOM]) * every_tick(board.simulator.program))
+        at_random = bytes([RANDOM]) * board.players * every_tick(board.simulator.program)
+        board.play(state, b"" if self._decide else at_random)
         while self._decide and not board.is_over:
             state = board.state
-            board.play(state, encode_actions([self._decide(State(board.simulator, state, self._names))], 1))
+            action = self._decide(State(board.simulator, state, self._names))
+            # A lone name is the judged player's. The board's edits replace what the other is given.
+            joint = (action,) * board.players if isinstance(action, str) else action
+            board.play(state, encode_actions([joint], board.players))
             board.steps += _COST_OF_A_DECISION
         return board.is_won
 
@@ -69,8 +73,8 @@ class _Searcher:
     """A lighter player than `SearchPolicy`, which would rather wait, or mend its plan, than search again."""
 
     def __init__(self, board: Board) -> None:
-        self._board = board
-        self._resignation = bytes(2 * every_tick(board.simulator.program))
+        self._board, self._nil = board, board.script_of(int(board.moves[0]))
+        self._resignation = bytes(2 * board.players * every_tick(board.simulator.program))
         """NIL for good: a plan that stays longer than any game."""
         self._solved: dict[int, bytes] = {}
         self._worlds, self._latest = Worlds(board.simulator.machine, 2), b""
@@ -82,6 +86,7 @@ class _Searcher:
                 follow.SPARE_SLOT: self._worlds.slot(1),
                 follow.MOVES: board.moves,
                 follow.MOVE_COUNT: len(board.moves),
+                follow.WINNERS: board.guide.words[t.WINNERS],
             },
         )
 
@@ -103,8 +108,12 @@ class _Searcher:
 
     def _mended(self, state: bytes, plan: bytes) -> bytes:
         """The plan, a move or two shorter or longer, if that wins in some imagined future."""
-        moves = [bytes([each]) for each in self._board.moves.tolist()[1:]]
-        options = [plan[1:], plan, *(move * times + plan for times in (1, 2) for move in moves)]
+        moves = [self._board.script_of(each) for each in self._board.moves.tolist()[1:]]
+        options = [
+            plan[self._board.players :],
+            plan,
+            *(move * times + plan for times in (1, 2) for move in moves),
+        ]
         for luck in range(_FUTURES_FOR_MENDING if plan else 0):
             future = self._board.reseeded(state, imagined_luck(state) + luck)
             if mended := next((each for each in options if self._wins_in(future, each)), None):
@@ -139,7 +148,7 @@ class _Searcher:
                 return self._resignation
             if method is not Method.EXHAUSTIVE and search.status == t.WON:
                 return trimmed(board, future, search.script(), steps)
-        return search.script() or bytes([board.moves[0]])
+        return search.script() or self._nil
 
     def wins(self, state: bytes, opening: bytes) -> bool:
         plan, patience = opening, self._board.steps + _THINKING_STEPS
@@ -152,7 +161,7 @@ class _Searcher:
             if self._board.steps < patience:
                 plan = self._mended(state, rest) or self._searched(state)
             else:
-                plan = bytes([self._board.moves[0]]) * _IDLE_TICKS
+                plan = self._nil * _IDLE_TICKS
         return False
 
     def _follow(self, state: bytes, plan: bytes) -> tuple[int, bytes]:

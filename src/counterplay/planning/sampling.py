@@ -137,14 +137,15 @@ class Sampler:
         return self._board.reseeded(self._state_at(tick), mix(mix(_FRESH_LUCK + self._seed) + luck) >> 1)
 
     def _act(self, tick: int, luck: int) -> None:
-        self._board.play(self._with_luck(tick - 1, luck), self._script[tick - 1 : tick])
+        players = self._board.players
+        self._board.play(self._with_luck(tick - 1, luck), self._script[(tick - 1) * players : tick * players])
 
     def _sample(self, tick: int, count: int) -> None:
         board, player, state = self._board, self._player, self._state_at(tick)
         result = self._result if tick == self._last else None
         if tick not in self.arrivals:
             source = state if result is None else self._state_at(max(tick - 1, 0))
-            self.arrivals[tick] = Arrival(player.opening(source)[result is not None :])
+            self.arrivals[tick] = Arrival(player.opening(source)[0 if result is None else board.players :])
         arrival, fingerprint = self.arrivals[tick], fingerprint_of(board, state)
         for luck in range(len(arrival.wins), count):
             if luck >= FEWEST_SAMPLES and board.steps > self._end:

@@ -92,7 +92,7 @@ class Search:
         slots = 1 << (2 * nodes - 1).bit_length()
         is_steady = read_word(root, r.TIME) >= board.steady_from
         # Under one seed, luck differs from tick to tick.
-        is_timed = (board.has_chance and not is_exhaustive) or not (is_steady or passes_wins)
+        is_timed = board.has_chance and not is_exhaustive
         first, store = self._allocate(nodes * t.NODE.size), self._allocate(stored)
         self._block.update(
             guide.words
@@ -113,6 +113,7 @@ class Search:
                 t.SEEN: self._allocate(16 * slots),
                 t.SEEN_MASK: slots - 1,
                 t.PERIOD: every_tick(board.simulator.program) if is_timed else guide.relevance.period,
+                t.STEADY_FROM: 0 if passes_wins else board.steady_from,
                 # An edit that is still to come may write the scenery.
                 t.KEPT_FROM: board.simulator.arena.ranges[r.SCENERY_TO] if is_steady else 0,
                 t.PASSES_WINS: passes_wins,

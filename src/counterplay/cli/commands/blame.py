@@ -26,6 +26,7 @@ def register(app: typer.Typer) -> None:
 def blame(
     source: EpisodeOptions,
     judge: Annotated[str | None, typer.Option("--judge", metavar="POLICY", help=_JUDGE_HELP)] = None,
+    player: Annotated[int, typer.Option(help="In a game for two, whose moves are judged.")] = 0,
     steps: Annotated[int | None, typer.Option("--steps", min=1, metavar="N", help=_STEPS_HELP)] = None,
     plot: Annotated[
         Path | None, typer.Option("--plot", "-o", metavar="FILE", help="Draw it, as .svg, .png or .pdf.")
@@ -50,7 +51,7 @@ def blame(
     episode = source.play(do).episode
     policy = None if judge in (None, "search") else open_policy(str(judge), episode.model)
     with progress("playing on from each state") as report:
-        answer = episode.blame(policy, steps=steps, progress=report)
+        answer = episode.blame(policy, player=player, steps=steps, progress=report)
     if json:
         print_json(answer.to_json())
     else:

@@ -46,7 +46,8 @@ def _absorb_in_any_order(search: int, world: int, group: int) -> None:
 def take(search: int, world: int) -> int:
     """Set LOW and HIGH, and give LOW."""
     t.LOW[search], t.HIGH[search] = noise.PER_TICK, noise.PER_OPTION
-    _absorb(search, r.TIME[world] % t.PERIOD[search])
+    time = r.TIME[world]
+    _absorb(search, time % t.PERIOD[search] if time >= t.STEADY_FROM[search] else -1 - time)
     _absorb_record(search, t.HEADER[search], world, t.CLOCKS[t.HEADER[search]])
     for group in range(t.GROUPS[search], t.GROUPS_END[search], t.GROUP.size):
         _absorb(search, r.COUNT[world + t.POOL[group]])

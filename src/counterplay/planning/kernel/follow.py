@@ -10,7 +10,7 @@ from counterplay.planning.kernel import tree
 OVER, NEEDS_PLAN, PAUSED, FULL = range(4)
 
 FOLLOWER = Struct()
-CONTEXT, SLOT, SPARE_SLOT, MOVES, MOVE_COUNT, STEPS = (FOLLOWER.add() for _ in range(6))
+CONTEXT, SLOT, SPARE_SLOT, MOVES, MOVE_COUNT, STEPS, WINNERS = (FOLLOWER.add() for _ in range(7))
 """The first of the moves is NIL."""
 NEXT, PLAN_END, PLANNED_AT, WAITED, IMAGINATION = (FOLLOWER.add() for _ in range(5))
 
@@ -22,9 +22,19 @@ _ASTRAY = _MOST_WAITS + 1
 """To have left the plan's path is as bad as to have waited too long."""
 
 
+@inline
+def _players(follower: int) -> int:
+    return r.PLAYERS[CONTEXT[follower]]
+
+
+@inline
+def _move_at(follower: int, planned: int) -> int:
+    return U16[planned] if _players(follower) == 2 else U8[planned]
+
+
 @native
 def _step(follower: int, slot: int, action: int) -> int:
-    r.ACTION[I64[slot]] = action
+    r.ACTION[I64[slot]], r.SECOND_ACTION[I64[slot]] = action & 255, action >> 8
     I64[slot] = advance_with_effort(CONTEXT[follower], I64[slot])
     STEPS[follower] += 1
     return I64[slot]
@@ -38,12 +48,13 @@ def _imagine(follower: int, future: int, move: int, ticks: int) -> int:
         return 0
     world = I64[spare]
     set_seed(world, mix(IMAGINATION[follower] + r.TIME[world]) + future, False)
-    for planned in range(NEXT[follower], NEXT[follower] + ticks):
+    for tick in range(ticks):
         if is_over(world):
             break
         action = move
         if move == _THE_PLAN:
-            action = U8[planned] if planned < PLAN_END[follower] else U16[MOVES[follower]]
+            planned = NEXT[follower] + tick * _players(follower)
+            action = _move_at(follower, planned) if planned < PLAN_END[follower] else U16[MOVES[follower]]
         world = _step(follower, spare, action)
     return world
 
@@ -54,16 +65,17 @@ def _risk(follower: int, move: int) -> int:
     risk, horizon = 0, r.TIME[I64[SLOT[follower]]] + _LOOKAHEAD
     for future in range(_FUTURES):
         world = _imagine(follower, future, move, _LOOKAHEAD)
-        if world and is_over(world) and not tree.is_won(world, 1):
+        if world and is_over(world) and not tree.is_won(world, WINNERS[follower]):
             risk += 1 << (3 * (horizon - r.TIME[world]))
     return risk
 
 
 @inline
 def _may_still_win(follower: int) -> int:
+    ticks = (PLAN_END[follower] - NEXT[follower]) // _players(follower)
     for future in range(_FUTURES_IN_A_REVIEW):
-        world = _imagine(follower, future, _THE_PLAN, PLAN_END[follower] - NEXT[follower])
-        if world and tree.is_won(world, 1):
+        world = _imagine(follower, future, _THE_PLAN, ticks)
+        if world and tree.is_won(world, WINNERS[follower]):
             return True
     return False
 
@@ -96,8 +108,8 @@ def run(follower: int) -> int:
             return NEEDS_PLAN
         move = _safest(follower)
         if move == _THE_PLAN:
-            move, WAITED[follower] = U8[NEXT[follower]], 0
-            NEXT[follower] += 1
+            move, WAITED[follower] = _move_at(follower, NEXT[follower]), 0
+            NEXT[follower] += _players(follower)
         elif move == U16[MOVES[follower]]:
             WAITED[follower] += 1
         else:

@@ -19,7 +19,7 @@ SEEN, SEEN_MASK, TALLIES, TALLY_MASK = (SEARCH.add() for _ in range(4))
 QUEUES, QUEUE_COUNT, TURN = (SEARCH.add() for _ in range(3))
 FOUND, FOUND_MERIT, FAULTS = (SEARCH.add() for _ in range(3))
 """FOUND is the winning node or, until there is one, the most promising."""
-HEADER, GROUPS, GROUPS_END, PERIOD, AVATAR_IDS, ERA = (SEARCH.add() for _ in range(6))
+HEADER, GROUPS, GROUPS_END, PERIOD, STEADY_FROM, AVATAR_IDS, ERA = (SEARCH.add() for _ in range(7))
 GOALS, GOALS_END, AIMS, AIMS_END, SUBGOAL_COUNT, MEMO, ENDURES, DISTANCE_CACHE = (
     SEARCH.add() for _ in range(8)
 )
