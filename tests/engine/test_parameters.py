@@ -229,6 +229,61 @@ def test_a_limit_a_singleton_and_a_rule_change_in_mid_episode(model):
     assert (min(eggs[0]) > 1, max(eggs[1])) == (True, 1)
 
 
+def test_a_singleton_from_the_start_may_end_and_be_drawn(model):
+    written = cp.compile_text(GAME.replace("cons=2", "cons=2 singleton=True"), LEVEL).run(ticks=9)
+    assert seen(model.run(ticks=9, do="quick.singleton=true@0..5")) == seen(written)
+    nested = cp.compile_text(GAME.replace("g > gem", "g > gem\n        e > egg"), LEVEL.replace("Ag", "Ae"))
+
+    def most_eggs(do, seed=0):
+        states = nested.run(seed=seed, ticks=12, do=["nest.prob=1@0..", do]).states
+        return [
+            max(sum(each.type == "egg" for each in state.sprites) for state in part)
+            for part in (states[:6], states[6:])
+        ]
+
+    assert most_eggs("egg.singleton=true@0..5") == [1, most_eggs("egg.singleton=false@1..")[1]] != [1, 1]
+    assert {most_eggs("egg.singleton~random@0..", seed)[1] == 1 for seed in range(8)} == {True, False}
+
+
+def test_a_rule_repeats_as_often_as_a_text_could_say():
+    model = cp.compile_text(
+        GAME.replace("gem avatar > collectResource", "avatar gem > addHealthPoints"), LEVEL
+    )
+    once = model.run(RIGHT).states[-1].scores[0]
+    assert model.run(RIGHT, do=["rule.13.repeat=3@0..", "rule.13.repeat*=4@0.."]).states[-1].scores == (
+        12 * once,
+    )
+    drawn = {
+        model.run(RIGHT, seed, do="rule.13.repeat~uniform(9,10)@0..").states[-1].scores for seed in range(8)
+    }
+    assert drawn == {(9 * once,), (10 * once,)} != {(0,)}
+
+
+def test_a_twin_rule_is_switched_for_a_range_or_by_a_draw_and_the_other_keeps_its_luck():
+    rules = "enemy wall > stepBack\n        slow gem > flipDirection\n        slow gem > flipDirection"
+    model = cp.compile_text(GAME.replace("enemy wall > stepBack", rules), LEVEL)
+    for when in ("=false@0..20", "~random@0.."):
+        assert not under(model, f"rule.12.enabled{when}").compiled.variant.written
+    switched = model.run(ticks=30, do="rule.12.enabled=false@0..20")
+    assert seen(switched) == seen(model.run(ticks=30, do="rule.12=off@0..20"))
+
+
+@pytest.mark.parametrize("dialect", ["py-vgdl", "infer-vgdl"])
+def test_singleton_is_data_in_the_python_dialects(dialect):
+    text = GAME.replace("prob=0.2", "prob=1").replace("cons=2", "\n        wall > Immovable")
+    text = text.replace("g > gem", "g > gem\n        A > avatar")
+    model, written = (
+        cp.compile_text(each, LEVEL, dialect=dialect, lenient=True)
+        for each in (text, text.replace("limit=3", "limit=3 singleton=True"))
+    )
+    assert not under(model, "egg.singleton=true@0..").compiled.variant.written
+    assert seen(model.run(ticks=20, do="egg.singleton=true@0..")) == seen(written.run(ticks=20))
+    assert seen(model.run(ticks=20, do="egg.singleton=false@0..")) == seen(model.run(ticks=20))
+    states = model.run(ticks=20, do="egg.singleton=true@9..").states
+    eggs = [sum(each.type == "egg" for each in state.sprites) for state in states]
+    assert (max(eggs[:9]) > 1, max(eggs[14:])) == (True, 1)
+
+
 def test_starting_values_and_limits_differ_between_the_worlds_of_a_batch(model):
     do = ["gem.limit~uniform(1,3)@0..", "avatar.healthPoints~uniform(5,6)@0.."]
     batch = model.batch(40, do=do)
@@ -344,8 +399,8 @@ def test_effects_take_parameters(model):
         ("rule.13.scoreChange=1,2@0..", "give one value"),
         ("avatar.mass=0@0..", "so extreme"),
         ("slow.hMult=0@0..", "less than a pixel high"),
-        ("rule.13.repeat=9@0..", "up to 8"),
-        ("slow.singleton=true@0..5", "from tick 1 on it can be set freely"),
+        ("rule.13.repeat=1000@0..", "up to 100 times"),
+        ("quick.singleton~random@0..", "starts with 1 or 2 of quick"),
         ("slow.wMult~uniform(0.5,2)@0..", "cannot be drawn in state 0"),
     ],
 )

@@ -12,8 +12,11 @@ from counterplay.engine.compiled import Variant
 from counterplay.engine.grammar import Value, spell, truth
 from counterplay.engine.interventions import Do, Intervention, affine, as_interventions
 from counterplay.engine.simulator import Simulator
-from counterplay.engine.targets import Selection
+from counterplay.engine.sources import extremes, sourced
+from counterplay.engine.targets import Selection, Target
 from counterplay.errors import InterventionError
+from counterplay.ir import nodes as ir
+from counterplay.ir.edits import Edit, Operation
 from counterplay.ir.roles import Role, family_of, key_of, role_of
 from counterplay.mechanisms import parameters
 from counterplay.mechanisms.declarations import Declared, declared_by
@@ -21,6 +24,7 @@ from counterplay.mechanisms.kinds import Looks
 from counterplay.mechanisms.parameters import Place
 from counterplay.mechanisms.state import ARE_VARIABLES, STARTS_AS
 from counterplay.vgdl import game as vgdl
+from counterplay.vgdl.limits import MAX_REPEAT
 
 _Simulator = TypeVar("_Simulator", bound=Simulator)
 _Line = vgdl.SpriteType | vgdl.Rule | vgdl.Termination
@@ -38,7 +42,7 @@ class Parameter:
     shapes: str = ""
     """Why each value must be compiled, if it must."""
     shapes_the_start: str = ""
-    """The same, for a value that holds from tick 0."""
+    """The same, for one value that holds throughout."""
 
     @property
     def is_variable(self) -> bool:
@@ -46,8 +50,12 @@ class Parameter:
         return bool(self.sprites) and self.declared.name in ARE_VARIABLES and not self.shapes
 
     def compiled_because(self, given: Intervention) -> str:
-        """Why this value is written into the variant, or '' if it is data."""
-        return self.shapes or (self.shapes_the_start if given.first == 0 else "")
+        """Why this value is written into the variant in the place of the text's, or '' if it is data."""
+        return self.shapes or self.shapes_the_start * _is_constant(given)
+
+    def builds_the_level(self, given: Intervention) -> bool:
+        """Whether the value is needed before state 0, and so before any edit."""
+        return bool(self.sprites and self.shapes_the_start) and given.first == 0 and not given.keeps
 
     def checked(self, value: Value, game: vgdl.Game) -> vgdl.Value:
         """As the text would have it."""
@@ -59,6 +67,10 @@ class Parameter:
                 raise InterventionError(f"give one value{f' or {count}' * (count > 1)}, not {len(parts)}")
             return spell([_scalar(sort, part) for part in parts])
         return _scalar(sort, spell(value))
+
+
+def _is_constant(given: Intervention) -> bool:
+    return (given.first, given.last) == (0, None) and given.relation != "~" and not given.keeps
 
 
 def _scalar(sort: type | None, text: str) -> bool | int | float:
@@ -158,6 +170,7 @@ def under(simulator: _Simulator, do: Do | None) -> _Simulator:
     """The variant of the game that these interventions need, which is the plain game for most."""
     opened: set[Place] = set()
     written: dict[Place, vgdl.Value] = {}
+    repeats: dict[Place, float] = {}
     for given in as_interventions(do):
         try:
             found = parameter_of(simulator, given.target)
@@ -165,20 +178,40 @@ def under(simulator: _Simulator, do: Do | None) -> _Simulator:
                 written |= values_to_write(found, given, simulator.plain.game, written)
             elif found:
                 opened |= found.written.keys()
+                if found.builds_the_level(given) and given.is_plain:
+                    written |= dict.fromkeys(found.written, found.checked(given.value, simulator.game))
+            for place in filter(parameters.is_repeat, found.written if found else ()):
+                assert found
+                repeats[place] = _most_repeats(
+                    simulator, found, given, repeats.get(place, found.written[place])
+                )
         except InterventionError as error:
             raise InterventionError(f"{given}: {error}") from None
+    for place in opened & repeats.keys():
+        opened.update(parameters.room_to_repeat(place, repeats[place]))
     return simulator.plain.varied(Variant(tuple(sorted(opened)), tuple(sorted(written.items()))))
+
+
+def _most_repeats(simulator: Simulator, found: Parameter, given: Intervention, so_far: float) -> float:
+    """A bound on a rule's `repeat`, with one more intervention on it."""
+    values: tuple[ir.Value, ...]
+    if given.is_plain:
+        values = (found.checked(given.value, simulator.game),)
+    else:
+        stored = ir.Field(found.declared.name, ir.Type.INT, 0)
+        edit = sourced(simulator, given, Target(stored), Edit(Operation.SET_WORLD, 0, 0))
+        values = extremes(edit, stored, so_far)
+    if (most := max(so_far, *values, 0)) > MAX_REPEAT:
+        raise InterventionError(f"a rule is repeated up to {MAX_REPEAT} times, as in a game's text")
+    return most
 
 
 def values_to_write(
     found: Parameter, given: Intervention, game: vgdl.Game, earlier: dict[Place, Any]
 ) -> dict[Place, vgdl.Value]:
-    is_whole = (given.first, given.last) == (0, None) and not (found.sprites and found.sprites.lineage)
-    if not is_whole or given.relation == "~" or given.keeps:
-        is_free_later = not found.compiled_because(replace(given, first=1, last=None))
+    if not _is_constant(given) or (found.sprites and found.sprites.lineage):
         raise InterventionError(
-            f"{found.declared.name} {found.compiled_because(given)}, so it takes one value for a whole type "
-            f"or line, @0..{'; from tick 1 on it can be set freely' * is_free_later}"
+            f"{found.declared.name} {found.shapes}, so it takes one value for a whole type or line, @0.."
         )
     places = found.written
     if given.relation == "=":

@@ -25,13 +25,21 @@ from counterplay.ir.roles import Role
 from counterplay.mechanisms.declarations import AT_BIRTH
 from counterplay.mechanisms.extremes import is_extreme, may_overflow_in
 from counterplay.mechanisms.level import occupants_of
-from counterplay.mechanisms.parameters import Place, ceiling, entries, type_field, world_fields
+from counterplay.mechanisms.parameters import (
+    Place,
+    entries,
+    is_repeat,
+    most_repeats,
+    type_field,
+    world_fields,
+)
 from counterplay.mechanisms.starts import READ_AT_THE_START, as_read
 from counterplay.mechanisms.state import field_of
 from counterplay.vgdl import Game
 
 _Simulator = TypeVar("_Simulator", bound=Simulator)
 _CELL = re.compile(r"cell\.(-?[0-9]{1,9}),(-?[0-9]{1,9})")
+_AT_FIRST = "in the `do` with which the episode, the batch or the environment is made"
 
 
 @dataclass(frozen=True)
@@ -120,9 +128,16 @@ def _require_settable(simulator: Simulator, parameter: Parameter, given: Interve
     else:
         is_ready = parameter.written.keys() <= set(variant.opened)
     if not is_ready:
+        raise InterventionError(f"{given.target} is a constant here: name it {_AT_FIRST}")
+    if parameter.sprites and parameter.builds_the_level(given) and given.relation == "~" and simulator.level:
+        _require_one_placed(simulator, parameter.sprites)
+
+
+def _require_one_placed(simulator: Simulator, sprites: Selection) -> None:
+    if (placed := sum(each.kind in sprites.kinds for each in simulator.placements)) > 1:
         raise InterventionError(
-            f"{given.target} is a constant here: name it in the `do` with which the episode, the batch or "
-            "the environment is made"
+            f"singleton decides whether the level starts with 1 or {placed} of {sprites.name}, and all "
+            "worlds start from one level: give a value, or draw it from tick 1 on"
         )
 
 
@@ -174,8 +189,10 @@ def _assign(
         if not given.is_plain:
             edit = sourced(simulator, given, Target(stored), edit)
         _require_moderate(game, declared.name, extremes(edit, stored, start))
-        if any(each > (most := ceiling(place, start)) for each in extremes(edit, stored, start)):
-            raise InterventionError(f"{place.name} can be set up to {most}: write more in the game's text")
+        if is_repeat(place):
+            most = most_repeats(place, start, simulator.compiled.variant.opened)
+            if any(each > most for each in extremes(edit, stored, start)):
+                raise InterventionError(f"repeat has room for {most} here: name the larger value {_AT_FIRST}")
         yield Assignment(place, stored, start, edit)
 
 

@@ -37,7 +37,6 @@ ACTIONS = (*SINGLE_KEYS, "USE_RIGHT", "USE_LEFT")
 Colour = Annotated[str, Holds.COLOUR]
 WholeReal = Annotated[float, Holds.WHOLE_REAL]
 ShapingInt = Annotated[int, Holds.INT, SHAPING]
-ShapingFlag = Annotated[bool, Holds.BOOL, SHAPING]
 BirthInt = Annotated[int, Holds.INT, AT_BIRTH]
 BirthReal = Annotated[float, Holds.REAL, AT_BIRTH]
 BirthFlag = Annotated[bool, Holds.BOOL, AT_BIRTH]

@@ -1,9 +1,9 @@
 """Parameters that interventions set. An *open* one is a field that the rules read, and no constant."""
 
-import math
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from counterplay.ir import nodes as ir
@@ -19,12 +19,13 @@ from counterplay.mechanisms.declarations import (
 )
 from counterplay.mechanisms.rules import entry, is_true
 from counterplay.vgdl import game as vgdl
+from counterplay.vgdl.limits import MAX_REPEAT
 from counterplay.vgdl.vocabulary import Kind as Holds
 
 _TYPES = {Holds.BOOL: bool, Holds.INT: int, Holds.REAL: float, Holds.WHOLE_REAL: float}
 _OF_A_LINE = "a parameter of that line."
-MOST_REPEATS = 8
-"""A rule whose `repeat` is open is laid out this many times."""
+_REPEATS = (8, 16, 32, 64, MAX_REPEAT)
+"""A rule whose `repeat` is open is laid out the first of these numbers of times that is enough."""
 
 
 class Place(NamedTuple):
@@ -95,10 +96,18 @@ def renumbers_sites(game: vgdl.Game, line: int, name: str) -> bool:
     return name in ("enabled", "repeat") and line in sharing_sites(game)
 
 
-def ceiling(place: Place, written: Any) -> float:
-    """The greatest value that an open parameter can have."""
-    is_repeat = place.name == "repeat" and role_of(str(place)) is Role.PARAMETER
-    return max(written, MOST_REPEATS) if is_repeat else math.inf
+def is_repeat(place: Place) -> bool:
+    return place.name == "repeat" and role_of(str(place)) is Role.PARAMETER
+
+
+def room_to_repeat(place: Place, times: float) -> list[Place]:
+    """What else to open, for a rule to be laid out so many times. More room includes less."""
+    return [Place(place.owner, f"repeat up to {more}") for less, more in pairwise(_REPEATS) if less < times]
+
+
+def most_repeats(place: Place, written: int, opened: Collection[Place]) -> int:
+    """The greatest value that an open `repeat` can have."""
+    return max(written, _REPEATS[sum(each in opened for each in room_to_repeat(place, MAX_REPEAT))])
 
 
 def sprite_field(declared: Declared) -> ir.Field:

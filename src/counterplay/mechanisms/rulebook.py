@@ -12,11 +12,11 @@ from counterplay.mechanisms.declarations import CREATED, CREATED_WITH_FAMILY, De
 from counterplay.mechanisms.extremes import TICKS_ASSUMED, is_confined, may_overflow_in
 from counterplay.mechanisms.kinds import NONE, SINGLE_KEYS, Kind, Traits
 from counterplay.mechanisms.parameters import (
-    MOST_REPEATS,
     Place,
     entries,
     is_listed,
     is_of_the_type,
+    most_repeats,
     sharing_sites,
     type_field,
     world_fields,
@@ -307,8 +307,8 @@ class Rulebook:
             (source.first, second): [] for source in self.game.rules for second in source.seconds
         }
         for rule in self.rules:
-            is_open = (Role.SWITCH.of(rule.line), "repeat") in self.opened
-            repeats = max(rule.written["repeat"], MOST_REPEATS * is_open)
+            place, repeats = Place(Role.SWITCH.of(rule.line), "repeat"), rule.written["repeat"]
+            repeats = most_repeats(place, repeats, self.opened) if place in self.opened else repeats
             for second in rule.seconds:
                 pairs[str(rule.first), second.name] += [(rule, repetition) for repetition in range(repeats)]
         for (first, name), rules in pairs.items():

@@ -10,7 +10,7 @@ from counterplay.mechanisms.interactions import is_at_edge
 from counterplay.mechanisms.kinds import Kind
 from counterplay.mechanisms.python import footprints, tick
 from counterplay.mechanisms.python.footprints import SECOND, WORLD, Footprint, run_effect
-from counterplay.mechanisms.python.life import apply_changes, living, queue_birth
+from counterplay.mechanisms.python.life import apply_changes, is_singleton, living, queue_birth
 from counterplay.mechanisms.python.rulebook import PythonPass, PythonRulebook, members
 from counterplay.mechanisms.state import Sprite
 from counterplay.mechanisms.tick import Stage
@@ -174,7 +174,7 @@ def _give_back_id(world: World, refused: Kind) -> None:
     """A singleton that is refused takes no id, so those that were queued after it move up."""
     free = world.wanted_id[refused]
     for kind in world.book.order:
-        if kind.singletons:
+        if is_singleton(world, kind):
             if world.is_wanted[kind] and world.wanted_id[kind] > free:
                 world.wanted_id[kind] -= 1
         else:
@@ -187,11 +187,11 @@ def _give_back_id(world: World, refused: Kind) -> None:
 @staged
 def _admit_singletons(world: World) -> None:
     for kind in world.book.order:
-        if kind.singletons and world.is_wanted[kind] and living(world, kind) > 0:
+        if is_singleton(world, kind) and world.is_wanted[kind] and living(world, kind) > 0:
             _give_back_id(world, kind)
             world.is_wanted[kind] = False
     for kind in world.book.order:
-        if kind.singletons and world.is_wanted[kind]:
+        if is_singleton(world, kind) and world.is_wanted[kind]:
             with world.within(line=kind.line):
                 life.create(world, kind, world.wanted_at[kind]).id = world.wanted_id[kind]
             world.next_id -= 1

@@ -82,7 +82,16 @@ def leave_estate(world: World, sprite: Sprite) -> None:
 
 
 def is_numbered(book: PythonRulebook, kind: Kind) -> bool:
-    return not book.defers and kind.sprite_class.expires and not kind.singletons
+    is_always_alone = any(mark is True for _, mark in book.singleton_marks(kind))
+    return not book.defers and kind.sprite_class.expires and not is_always_alone
+
+
+@staged
+def is_singleton(world: World, kind: Kind) -> bool:
+    is_marked = False
+    for _, mark in world.book.singleton_marks(kind):
+        is_marked = is_marked or mark
+    return is_marked
 
 
 @staged
@@ -112,9 +121,10 @@ def may_create(world: World, kind: Kind | None) -> bool:
         fatal(world, f"cannot create a sprite: {kind.problem if kind else 'no type is named'}")
         return False
     assert kind.can_exist, "a parameter that names what is created must be annotated as Offspring"
-    if not kind.singletons:
-        return True
-    return (world.population(kind) if book_of(world).defers else living(world, kind)) == 0
+    rivals = 0
+    if is_singleton(world, kind):
+        rivals = world.population(kind) if book_of(world).defers else living(world, kind)
+    return rivals == 0
 
 
 def _has_its_turn_to_come(world: World, kind: Kind) -> bool:
@@ -168,7 +178,7 @@ def queue_birth(
     world: World, kind: Kind, position: Point, occurrence: int = 0, succeeds: Sprite | None = None
 ) -> None:
     """It is made at once, and kept from the rules. A singleton may be refused, so it only takes an id."""
-    if kind.singletons:
+    if is_singleton(world, kind):
         if not world.is_wanted[kind]:
             world.is_wanted[kind] = True
             world.wanted_at[kind] = position

@@ -16,10 +16,10 @@ from counterplay.mechanisms.kinds import (
     SINGLE_KEYS,
     Kind,
     Looks,
-    ShapingFlag,
     ShapingInt,
     Target,
     Traits,
+    TypeFlag,
 )
 from counterplay.mechanisms.rulebook import Pass, Rulebook
 from counterplay.mechanisms.rules import Ending, EndingTraits, Rule, RuleTraits, Winners
@@ -45,7 +45,7 @@ class SpriteParameters(Looks):
     physicstype: ShapingInt = GRID
     mass: float = 1.0
     strength: float = 0.0
-    singleton: ShapingFlag = False
+    singleton: TypeFlag = False
     stype: Target | None = None
     name: Target | None = None
 
