@@ -68,18 +68,80 @@ def test_a_false_edge_goes_and_its_neighbour_stays(graph, false, real):
     assert (has(graph, *false), has(graph, *real)) == (False, True)
 
 
-def test_no_search_finds_an_edge_that_was_ruled_out():
-    model = quest()
+def assert_no_search_finds_what_was_ruled_out(model, trials):
     every = model.graph()
     sharp = set(every.edges)
-    for target, parents in model.structure._parents.items():
-        every.add_edges_from(
-            (f"{each.name}@t", f"{target.name}@t+1") for each, is_next in parents if not is_next
-        )
-    found = model.verify(4000, graph=every)
+    every.add_edges_from(model.structure.ruled_out)
+    found = model.verify(trials, graph=every)
     assert len(every.edges) > len(sharp)
     assert found.ok
     assert set(found.witnesses) <= sharp
+
+
+def test_no_search_finds_an_edge_that_was_ruled_out():
+    assert_no_search_finds_what_was_ruled_out(quest(), 4000)
+
+
+YARD = """BasicGame
+    SpriteSet
+        lever > Flicker limit=2
+        box > Passive
+        barrel > Passive
+        lamp > Immovable
+            off >
+            turning >
+            on >
+        hero > ShootAvatar stype=lever
+            pusher >
+            walker >
+        shrine > Immovable
+    LevelMapping
+        A > pusher
+        x > box
+        b > barrel
+        l > off
+        s > shrine
+    InteractionSet
+        box pusher > bounceForward
+        barrel walker > bounceForward
+        box barrel wall > undoAll
+        barrel wall > undoAll
+        pusher shrine > transformTo stype=walker
+        off lever > transformTo stype=turning
+        {rule}
+        turning lever > transformTo stype=on
+        barrel lamp > killSprite
+"""
+
+
+def yard(rule=""):
+    return cp.compile_text(YARD.format(rule=rule), "wwwwwww\nwAxblsw\nwwwwwww")
+
+
+@pytest.mark.parametrize(
+    ("false", "real"),
+    [
+        # A sprite that has not moved is not moved by going back.
+        (("pusher.position", "barrel.position"), ("walker.position", "barrel.position")),
+        (("wall.position", "lever.position"), ("wall.position", "box.position")),
+        # One pusher pushes a box once.
+        (("box.speed", "box.orientation"), ("box.speed", "box.position")),
+        # A lamp that a lever turns is still under that lever.
+        (("off.position", "turning.position"), ("off.position", "on.position")),
+        (("off.alive", "turning.alive"), ("lever.alive", "turning.alive")),
+        # A lamp is a lamp, whichever way it is turned.
+        (("lever.position", "barrel.alive"), ("off.position", "barrel.alive")),
+    ],
+)
+def test_what_one_step_settles_is_known_to_the_next(false, real):
+    graph = yard().graph()
+    assert (has(graph, *false), has(graph, *real)) == (False, True)
+
+
+def test_a_newborn_that_can_be_moved_to_safety_keeps_its_parents():
+    model = yard("turning box > align")
+    assert has(model.graph(), "off.position", "turning.position")
+    assert_no_search_finds_what_was_ruled_out(model, 2000)
 
 
 def test_a_hero_who_walks_backwards_turns_by_its_speed():

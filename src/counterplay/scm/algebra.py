@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 
+from counterplay.ir import nodes as ir
 from counterplay.ir.arithmetic import OPERATIONS
 from counterplay.scm.terms import (
     FALSE,
@@ -68,6 +69,13 @@ def _shortcut(op: str, arguments: tuple[Term, ...]) -> Term | None:
                     return apply("distance", *ends)
         case "sub" if first.op == "add" and first.arguments[0] is last and first.sort is Sort.WHOLE:
             return first.arguments[1]
+        case "sub" if first is last and _is_a_place(first):
+            return ORIGIN
+        case "unit" if first is ORIGIN:
+            return ORIGIN
+        case "ne" if first.op == "pair" and last is ORIGIN:
+            if (parts := tuple(map(_unsigned, first.arguments))) != first.arguments:
+                return apply("ne", apply("pair", *parts), ORIGIN)
         case "mul" if ONE in arguments:
             return last if first is ONE else first
         case "mul" if first in (ZERO, ORIGIN) and last.sort is Sort.WHOLE:
@@ -92,6 +100,22 @@ def _shortcut(op: str, arguments: tuple[Term, ...]) -> Term | None:
             condition, then, otherwise = first.arguments
             return choose(condition, apply(op, then, last), apply(op, otherwise, last))
     return None
+
+
+def _is_a_place(term: Term) -> bool:
+    """Whether it is sure to be a pair of finite numbers, such as the centre of a sprite."""
+    match term:
+        case Term("add", (corner, Term("mul", (size, Term("const", _, 0.5))))):
+            return _is_a_place(corner) and _is_a_place(size)
+    return term.op == "read" and term.detail.field.type is ir.Type.POINT
+
+
+def _unsigned(number: Term) -> Term:
+    """A number that is zero just where this one is."""
+    match number:
+        case Term("select", (_, Term("neg", (turned,)), kept)) if turned is kept:
+            return kept
+    return number
 
 
 def _decides_a_case(choice: Term, constant: Term) -> bool:

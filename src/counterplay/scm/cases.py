@@ -9,10 +9,12 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from counterplay.ir import nodes as ir
 from counterplay.ir.roles import Role
 from counterplay.scm.clauses import EquationStep, descend, terms_of
+from counterplay.scm.facts import Case
 from counterplay.scm.lineups import avatar_kinds, lineups
+from counterplay.scm.newborns import Newborns
 from counterplay.scm.paths import PathFinder
-from counterplay.scm.specialisation import Case, specialised
-from counterplay.scm.terms import FALSE, TRUE, Term, const
+from counterplay.scm.specialisation import specialised
+from counterplay.scm.terms import FALSE, TRUE, const
 from counterplay.scm.thresholds import underlying, with_thresholds
 from counterplay.scm.variables import NOISE, Variable, players_of
 from counterplay.scm.versions import Version, Versions
@@ -35,35 +37,39 @@ class CaseSplitter:
         """`slots` are the fields whose parents are wanted."""
         self._program, self._slots, self._source = program, slots, source
         self._steps = with_thresholds(steps)
+        self._newborns = Newborns(program, steps)
         self._traced: dict[object, set[Pair]] = {}
 
     def possible(self, avatars_are_bounded: bool) -> set[Pair]:
         avatars = avatar_kinds(self._program)
         every = lineups(avatars, players_of(self._program))
         if not avatars_are_bounded or len(every) > _MOST_LINEUPS:
-            return self._split(Case(), ())
+            return self._split(Case())
         pairs: set[Pair] = set()
         for lineup in every:
-            alone = [kind for kind in lineup if lineup.count(kind) == 1]
-            case = Case(frozenset(avatars).difference(lineup), is_steered=len(lineup) == 1)
-            pairs |= self._split(case, alone)
+            alone = frozenset(kind for kind in lineup if lineup.count(kind) == 1)
+            pairs |= self._split(Case(frozenset(avatars).difference(lineup), {}, len(lineup) == 1, alone))
         return pairs
 
-    def _split(self, case: Case, alone: Collection[str]) -> set[Pair]:
+    def _split(self, case: Case) -> set[Pair]:
         pairs = set(self._pairs(case))
-        for slot, values in self._splits(alone):
-            found = set[Pair]().union(*(self._pairs(case.given(slot, value)) for value in values))
-            fixed = self._source(Version(slot, 0))
-            pairs = {pair for pair in pairs if pair in found or pair[0] == fixed}
+        for slots, cases in self._splits(case):
+            found = set[Pair]().union(*map(self._pairs, cases))
+            fixed = [self._source(Version(slot, 0)) for slot in slots]
+            pairs = {pair for pair in pairs if pair in found or pair[0] in fixed}
         return pairs
 
-    def _splits(self, alone: Collection[str]) -> Iterator[tuple[ir.Slot, Sequence[Term]]]:
-        """Each player's action, and whether an avatar lives, if it is the only one of its kind."""
-        for each in self._program.globals:
-            if each.role is Role.ACTION:
-                yield ("", each.name), [const(code) for code in range(len(self._program.actions))]
-        for kind in alone:
-            yield (kind, Role.ALIVE), [TRUE, FALSE]
+    def _splits(self, case: Case) -> Iterator[tuple[Sequence[ir.Slot], Sequence[Case]]]:
+        """By each player's action, by whether an avatar lives if it is alone of its kind, and by both."""
+        actions = [("", each.name) for each in self._program.globals if each.role is Role.ACTION]
+        codes = [const(code) for code in range(len(self._program.actions))]
+        for action in actions:
+            yield [action], [case.given(action, code) for code in codes]
+        for life in ((kind, Role.ALIVE) for kind in case.alone):
+            living, dead = case.given(life, TRUE), case.given(life, FALSE)
+            yield [life], [living, dead]
+            if case.is_steered:
+                yield [life, *actions], [dead, *(living.given(actions[0], code) for code in codes)]
 
     def _pairs(self, case: Case) -> set[Pair]:
         steps = list(specialised(self._steps, case))
@@ -81,7 +87,7 @@ class CaseSplitter:
             # A kind that is absent at first may be born, and then draw.
             return None if kind in absent and name != NOISE else self._source(Version((kind, name), 0))
 
-        versions = Versions(self._program, steps, players_apart=True)
+        versions = Versions(self._program, steps, players_apart=True, newborns=self._newborns)
         finals: dict[Variable, list[Version]] = {}
         for slot, variable in self._slots.items():
             finals.setdefault(variable, []).append(versions.current(slot))
@@ -98,6 +104,7 @@ def _reads(step: EquationStep) -> object:
             (
                 type(part),
                 getattr(part, "target", None) or getattr(part, "sprite", None),
+                getattr(part, "idle", None) or getattr(part, "is_single", None),
                 len(getattr(part, "body", ())),
                 len(getattr(part, "otherwise", ())),
                 *((term is TRUE, term.atoms) for term in terms_of(part)),

@@ -14,6 +14,14 @@ class Assignment:
     """A `read` or a `running` term."""
     value: Term
     lines: frozenset[int] = frozenset()
+    idle: frozenset[str] = frozenset()
+    """The kinds of its sprite in which it writes the value that is there."""
+
+    @property
+    def slots(self) -> list[ir.Slot]:
+        """The stored fields that it may change."""
+        slots = self.target.detail.slots if self.target.op == "read" else ()
+        return [slot for slot in slots if slot[0] not in self.idle]
 
 
 @dataclass(frozen=True)
@@ -52,6 +60,8 @@ class Fold:
     sprite: Binder
     condition: Term
     body: tuple["Clause", ...]
+    is_single: bool = False
+    """Whether it has one round at most."""
 
 
 @dataclass(frozen=True)

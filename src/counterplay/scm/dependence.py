@@ -115,6 +115,17 @@ class Structure:
             if target.is_verdict or (source, target) in possible
         )
 
+    @property
+    def ruled_out(self) -> list[tuple[str, str]]:
+        """The edges that the equations read, and that can never make a difference."""
+        kept = {edge[:2] for edge in self.edges}
+        read = (
+            (source.name + (NEXT if is_next else NOW), target.name + NEXT)
+            for target, parents in self._parents.items()
+            for source, is_next in parents
+        )
+        return [edge for edge in read if edge not in kept]
+
     @cached_property
     def avatars_are_bounded(self) -> bool:
         """Whether no state has more avatars than players, and a lone player steers the only one."""

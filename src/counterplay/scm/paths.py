@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
+from enum import IntEnum
 
 from counterplay.ir import nodes as ir
 from counterplay.ir.roles import Role
@@ -10,8 +11,18 @@ from counterplay.scm.versions import Version
 
 Parent = tuple[Variable, bool]
 """A variable, and whether it is read in slice t+1."""
-_State = tuple[Version, bool]
-"""A version, and whether only its value in the sprites that survive the tick is asked for."""
+
+
+class _Asked(IntEnum):
+    """In which sprites a version's value is asked for."""
+
+    ALL = 0
+    SEEN = 1
+    """Those that are in the game before the tick or after it."""
+    SURVIVORS = 2
+
+
+_State = tuple[Version, _Asked]
 
 
 class PathFinder:
@@ -42,8 +53,9 @@ class PathFinder:
         self._propagate()
 
     def roots(self, variable: Variable) -> list[_State]:
-        survives = bool(variable.type) and variable.role not in (Role.ALIVE, Role.COUNT)
-        return [(version, survives) for version in self._finals[variable]]
+        asked = _Asked.SURVIVORS if variable.type and variable.role is not Role.COUNT else _Asked.ALL
+        asked = _Asked.SEEN if variable.role is Role.ALIVE else asked
+        return [(version, asked) for version in self._finals[variable]]
 
     def _bit(self, parent: Parent) -> int:
         if parent not in self._bits:
@@ -51,14 +63,17 @@ class PathFinder:
             self.found.append(parent)
         return self._bits[parent]
 
-    def _follow(self, version: Version, survives: bool) -> tuple[list[_State], list[_State]]:
+    def _follow(self, version: Version, asked: _Asked) -> tuple[list[_State], list[_State]]:
         """What a version reads, and what it merely keeps."""
+        if version.is_doomed and asked is not _Asked.ALL:
+            return [], [(each, asked) for each in version.kept]
+        survives = asked is _Asked.SURVIVORS
         own = [each for each in version.own if not self._goes_without_saying(each, survives)]
         earlier = {each for each in version.other if each.key == version.key and _is_of_world(each)}
-        read = [(each, False) for each in version.other - earlier]
-        read += [(each, survives) for each in own if each.key != version.key]
+        read = [(each, _Asked.ALL) for each in version.other - earlier]
+        read += [(each, asked) for each in own if each.key != version.key]
         kept = [*version.kept, *earlier, *(each for each in own if each.key == version.key)]
-        return read, [(each, survives) for each in kept]
+        return read, [(each, asked) for each in kept]
 
     def _goes_without_saying(self, own: Version, survives: bool) -> bool:
         """A sprite that has a value exists, and one that survives has not been killed."""

@@ -1,11 +1,9 @@
 """The steps of a tick in one case: with some values known, and some kinds absent, when it starts."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
-from counterplay.ir import nodes as ir
-from counterplay.ir.roles import Role, role_of
-from counterplay.scm.algebra import rebuild
+from counterplay.scm.algebra import rebuild, substitute
 from counterplay.scm.clauses import (
     Assignment,
     Birth,
@@ -18,21 +16,9 @@ from counterplay.scm.clauses import (
     Item,
     Repeat,
     When,
-    descend,
 )
+from counterplay.scm.facts import Case
 from counterplay.scm.terms import FALSE, QUANTIFIERS, TRUE, ZERO, Term
-
-
-@dataclass(frozen=True)
-class Case:
-    absent: frozenset[str] = frozenset()
-    known: Mapping[ir.Slot, Term] = field(default_factory=dict)
-    """Constants. That of a kind's field holds for each of its sprites."""
-    is_steered: bool = False
-    """Whether there is one player, whose avatar is the only one."""
-
-    def given(self, slot: ir.Slot, value: Term) -> "Case":
-        return replace(self, known={**self.known, slot: value})
 
 
 def specialised(steps: Sequence[EquationStep], case: Case) -> Iterator[EquationStep]:
@@ -50,30 +36,35 @@ class Specialiser:
         self.case = case
         self._done: dict[Term, Term] = {}
 
-    def clauses(self, body: Iterable[Clause]) -> tuple[Clause, ...]:
-        return tuple(part for clause in body for part in self._clause(clause))
+    def clauses(self, body: Iterable[Clause], *, is_certain: bool = True) -> tuple[Clause, ...]:
+        return tuple(part for clause in body for part in self._clause(clause, is_certain))
 
-    def _clause(self, clause: Clause) -> tuple[Clause, ...]:
+    def _clause(self, clause: Clause, is_certain: bool) -> tuple[Clause, ...]:
         match clause:
             case Departure():
                 return (clause,)
             case Group():
                 items = tuple(self._items(clause.body))
-                self._forget_written(items)
+                if items and (case := self.case.after(items, is_certain=is_certain)) != self.case:
+                    self.case, self._done = case, {}
                 return (Group(items),) if items else ()
             case When():
                 condition = self._term(clause.condition)
                 if condition.op == "const":
-                    return self.clauses(clause.body if condition is TRUE else clause.otherwise)
-                return (When(condition, self.clauses(clause.body), self.clauses(clause.otherwise)),)
+                    taken = clause.body if condition is TRUE else clause.otherwise
+                    return self.clauses(taken, is_certain=is_certain)
+                sides = (self.clauses(each, is_certain=False) for each in (clause.body, clause.otherwise))
+                return (When(condition, *sides),)
+            case Fold() if self.case.is_single(clause.sprite):
+                clause = replace(clause, is_single=True)
         return self._loop(clause)
 
     def _loop(self, loop: Fold | Repeat) -> tuple[Clause, ...]:
         """A later round knows only what no round changes."""
         while True:
             before, condition = self.case, self._condition(loop)
-            body = () if condition is FALSE else self.clauses(loop.body)
-            if self.case is before:
+            body = () if condition is FALSE else self.clauses(loop.body, is_certain=False)
+            if self.case is before or (isinstance(loop, Fold) and loop.is_single):
                 return (replace(loop, condition=condition, body=body),) if body else ()
 
     def _condition(self, loop: Each | Fold | Repeat) -> Term:
@@ -84,7 +75,7 @@ class Specialiser:
         for item in body:
             if isinstance(item, Assignment):
                 if (value := self._term(item.value)) is not self._term(item.target):
-                    yield Assignment(item.target, value, item.lines)
+                    yield Assignment(item.target, value, item.lines, self._idle(item.target, value))
             elif isinstance(item, Birth):
                 if (condition := self._term(item.condition)) is not FALSE:
                     values = tuple((each, self._term(value)) for each, value in item.values)
@@ -93,19 +84,18 @@ class Specialiser:
                 if inner := tuple(self._items(item.body)):
                     yield Each(item.sprite, condition, inner)
 
-    def _forget_written(self, items: tuple[Item, ...]) -> None:
-        born: set[str] = set()
-        written: set[ir.Slot] = set()
-        for part in descend(items):
-            if isinstance(part, Birth):
-                born.update(part.sprite.kinds)
-            elif isinstance(part, Assignment) and part.target.op == "read":
-                written.update(part.target.detail.slots)
-        known = self.case.known.items()
-        kept = {slot: value for slot, value in known if slot not in written and slot[0] not in born}
-        is_steered = self.case.is_steered and not any(role_of(name) is Role.AVATAR for _, name in written)
-        if (case := Case(self.case.absent - born, kept, is_steered)) != self.case:
-            self.case, self._done = case, {}
+    def _idle(self, target: Term, value: Term) -> frozenset[str]:
+        """Among several kinds, those that keep their value: a sprite that has not moved is stepped back."""
+        sprite = target.detail.sprite if target.op == "read" else None
+        if not sprite or len(kinds := self.case.present(sprite)) < 2:
+            return frozenset()
+        own = [each for each in value.atoms if each.op == "read" and each.detail.sprite is sprite]
+
+        def is_idle(kind: str) -> bool:
+            known = {each: found for each in own if (found := self.case.value_of(each, kind)) is not each}
+            return substitute(value, known) is self.case.value_of(target, kind)
+
+        return frozenset(filter(is_idle, kinds))
 
     def _term(self, term: Term) -> Term:
         if term not in self._done:
@@ -113,9 +103,9 @@ class Specialiser:
         return self._done[term]
 
     def _simplified(self, term: Term) -> Term:
-        absent, known = self.case.absent, self.case.known
+        absent = self.case.absent
         if term.op == "read":
-            values = {known.get(slot, term) for slot in term.detail.slots if slot[0] not in absent}
+            values = {self.case.value_of(term, kind) for kind in self.case.present(term.detail.sprite)}
             return values.pop() if len(values) == 1 else term
         if term.op == "population":
             return ZERO if term.detail in absent else term

@@ -10,7 +10,8 @@ from dataclasses import replace
 from counterplay.ir import nodes as ir
 from counterplay.scm.algebra import apply, choose, negate
 from counterplay.scm.clauses import Assignment, Birth, EquationStep, Item, descend
-from counterplay.scm.specialisation import Case, Specialiser
+from counterplay.scm.facts import Case
+from counterplay.scm.specialisation import Specialiser
 from counterplay.scm.terms import ONE, TRUE, Term, read
 
 _SUFFIX = " ≥ 1"
@@ -47,7 +48,7 @@ class _Rewriter(Specialiser):
         for item in super()._items(body):
             yield item
             if isinstance(item, Assignment) and (flag := self._flag(item.target)):
-                yield Assignment(flag, self._is_positive(item.value), item.lines)
+                yield Assignment(flag, self._is_positive(item.value), item.lines, item.idle)
 
     def _simplified(self, term: Term) -> Term:
         if term.op in ("ge", "lt") and term.arguments[1] is ONE and (flag := self._flag(term.arguments[0])):

@@ -24,11 +24,13 @@ from counterplay.scm.clauses import (
     When,
     descend,
 )
+from counterplay.scm.newborns import Newborns
 from counterplay.scm.terms import TRUE, Binder, Term
 from counterplay.scm.variables import BIRTHS, EXISTENCE, NOISE, is_state
 
 _Key = ir.Slot | Term
 """A stored field, or a running value."""
+_WHERE = (Role.POSITION, BIRTHS)
 
 
 @dataclass(eq=False)
@@ -45,6 +47,8 @@ class Version:
     """Earlier versions of the same field, whose value may pass through unread."""
     steered: tuple[ir.Field, "Version"] | None = None
     """If it is written in one player's avatar alone: whose, and the version that other sprites still have."""
+    is_doomed: bool = False
+    """Whether it is written in a newborn that does not outlast the tick."""
 
 
 class _Read(NamedTuple):
@@ -63,10 +67,15 @@ class _Scope:
 
 class Versions:
     def __init__(
-        self, program: ir.Program, steps: Sequence[EquationStep], *, players_apart: bool = False
+        self,
+        program: ir.Program,
+        steps: Sequence[EquationStep],
+        *,
+        players_apart: bool = False,
+        newborns: Newborns | None = None,
     ) -> None:
         """With `players_apart`, it uses the fact that no avatar belongs to two players."""
-        self._players_apart = players_apart
+        self._players_apart, self._newborns = players_apart, newborns or Newborns(program, ())
         self._kinds = program.kinds
         self.all: list[Version] = []
         self.first: dict[_Key, Version] = {}
@@ -93,6 +102,9 @@ class Versions:
         version, control = self.current((kind, name)), self._players_apart and sprite and sprite.control
         while control and version.steered and version.steered[0] != control:
             version = version.steered[1]
+        since = self._newborns.shadowed.get((sprite, kind)) if sprite and name in _WHERE else None
+        while since and version.step >= since:
+            version = min(version.kept, key=lambda each: each.serial)
         yield _Read(sprite, kind, version)
         if (rival := self._rivals.get((kind, name))) and rival[0] is not sprite:
             yield _Read(None, kind, rival[1])
@@ -114,7 +126,8 @@ class Versions:
                     for kind in atom.detail.owner.kinds:
                         yield from self._field(atom.detail.owner, kind, NOISE)
                 case "members":
-                    yield from self._members(None, atom.detail.kinds)
+                    reads = self._members(atom.detail, atom.detail.kinds)
+                    yield from (each._replace(sprite=None) for each in reads)
                 case "population":
                     yield from self._members(None, [atom.detail])
 
@@ -136,6 +149,8 @@ class Versions:
                 case When():
                     inner = self._inside(scope, clause.condition)
                     self._clauses(clause.body + clause.otherwise, inner)
+                case Fold(is_single=True):
+                    self._clauses(clause.body, self._inside(scope, clause.condition, clause.sprite))
                 case Fold() | Repeat():
                     self._loop(clause, scope)
                 case Departure():
@@ -183,7 +198,7 @@ class Versions:
     def _assignment(self, item: Assignment, scope: _Scope) -> Iterator[Version]:
         sprite = item.target.detail.sprite
         reads = scope.reads.union(self._reads(item.value))
-        for slot in (each for each in item.target.detail.slots if each[0] not in self._step.absent):
+        for slot in (each for each in item.slots if each[0] not in self._step.absent):
             version = self._new(slot, item.lines)
             self._link(version, reads, sprite, slot[0])
             if sprite and sprite.control:
@@ -202,6 +217,7 @@ class Versions:
         values = {each.name: value for each, value in birth.values}
         for _, name in self._born_slots(kind):
             version = self._new((kind, name), [birth.line])
+            version.is_doomed = birth.sprite in self._newborns.doomed
             self._link(version, scope.reads.union(self._reads(values.get(name, TRUE))), None, kind)
             version.kept.add(self.current((kind, name)))
             yield version
@@ -219,7 +235,7 @@ class Versions:
                 for slot in self._born_slots(part.sprite.kinds[0]):
                     writers.setdefault(slot, set()).add(None)
             elif isinstance(part, Assignment) and part.target.op == "read":
-                for slot in part.target.detail.slots:
+                for slot in part.slots:
                     writers.setdefault(slot, set()).add(part.target.detail.sprite)
             elif isinstance(part, Assignment) and part.target in self._homes:
                 writers[part.target] = {None}
