@@ -19,6 +19,7 @@ from counterplay.scm.graphs import graph_of
 from counterplay.scm.variables import Variable
 
 _MOTION = (Role.POSITION, Role.LAST_POSITION, Role.ORIENTATION, Role.SPEED, Role.ALIVE)
+_LARGEST_CROWD = 5
 
 
 class Proposal(NamedTuple):
@@ -33,12 +34,15 @@ class Proposer:
     ) -> None:
         self._director, self._corpus, self._chance = director, corpus, chance
         self._phased = graph_of(structure, "phased")
+        self._variables = structure.variables
         self._distances: dict[Variable, dict[str, int]] = {}
         self._counted = [each.type for each in structure.variables.values() if each.role is Role.COUNT]
-        self._methods = {self._varied: 3, self._recast: 3, self._joined: 6, self._extended: 3}
+        self._methods = {self._varied: 3, self._recast: 4, self._joined: 7, self._extended: 3, self._gated: 4}
 
     def propose(self, cause: Variable, target: Variable) -> Proposal:
         chance = self._chance
+        if target.role is Role.TERMINAL and chance.random() < 0.5:
+            return Proposal(self._director.arranged(self._crowd(cause, target)))
         for method in chance.choices(list(self._methods), list(self._methods.values()), k=3):
             if chance.random() < 0.9 and (proposal := method(cause, target)):
                 if chance.random() < 0.25:
@@ -46,6 +50,7 @@ class Proposer:
                 return proposal
         cast = self._cast(cause, target)
         cast += chance.choices(cast, k=chance.choice((0, 0, 1, 2))) if cast else []
+        cast += self._crowd(cause, target) if chance.random() < 0.05 else []
         return Proposal(self._director.arranged(cast))
 
     def _varied(self, cause: Variable, target: Variable) -> Proposal | None:
@@ -110,6 +115,39 @@ class Proposer:
         self._director.bring(scene, cast, example.affected_at)
         return Proposal(scene, example.change)
 
+    def _gated(self, cause: Variable, target: Variable) -> Proposal | None:
+        """Whether a step heeds the cause depends on its other inputs, so some of those change."""
+        chance, path = self._chance, self._path(cause, target)
+        if not path:
+            return None
+        inputs = self._inputs(path[0] if chance.random() < 0.6 else chance.choice(path))
+        example = self._corpus.into(target, inputs.__contains__)
+        example = example or self._corpus.out_of(cause, lambda other: other.type == target.type)
+        if not example:
+            return None
+        scene = example.scene.copy()
+        if cause.type and not scene.state.groups[cause.type]:
+            self._director.bring(scene, [cause.type], example.changed_at)
+        present = [each for each in inputs if not each.type or scene.state.groups[each.type]]
+        for each in chance.sample(present, min(len(present), chance.choice((1, 2, 3)))):
+            self._director.unsettle(scene, each)
+        return Proposal(scene, example.change)
+
+    def _inputs(self, node: str) -> list[Variable]:
+        names = dict.fromkeys(self._phased.nodes[each]["variable"] for each in self._phased.pred[node])
+        return [self._variables[name] for name in names if name in self._variables]
+
+    def _crowd(self, cause: Variable, target: Variable) -> list[str]:
+        """Several sprites of a few of the types that one step reads, for a rule that counts them."""
+        chance, path = self._chance, self._path(cause, target)
+        kinds = (
+            sorted({each.type for each in self._inputs(chance.choice([*path, path[-1]]))} - {""})
+            if path
+            else []
+        )
+        kinds = [*chance.sample(kinds, min(len(kinds), chance.randint(1, 3))), *filter(None, [cause.type])]
+        return kinds + chance.choices(kinds, k=chance.randint(0, _LARGEST_CROWD)) if kinds else []
+
     def _changed(self, scene: Scene, example: Example) -> Record | None:
         kin = scene.state.groups.get(example.change.variable.type)
         return scene.find(example.change.lineage) or (self._chance.choice(kin) if kin else None)
@@ -121,13 +159,19 @@ class Proposer:
             self._distances[target] = nx.shortest_path_length(self._phased, target=node) if is_known else {}
         return self._distances[target]
 
-    def _cast(self, cause: Variable, target: Variable) -> list[str]:
-        """The types along a random path of the phased graph, with some of those that they meet on it."""
-        phased, chance, node = self._phased, self._chance, cause.name + NOW
-        cast, distances = [cause.type], self._distances_to(target)
+    def _path(self, cause: Variable, target: Variable) -> list[str]:
+        """The nodes after the cause on a random path of the phased graph. Short ones are likelier."""
+        node, distances, path = cause.name + NOW, self._distances_to(target), []
         while distances.get(node):
-            onward = [each for each in phased.succ[node] if each in distances]
-            node = chance.choices(onward, [3.0 ** -min(distances[each], 20) for each in onward])[0]
+            onward = [each for each in self._phased.succ[node] if each in distances]
+            node = self._chance.choices(onward, [3.0 ** -min(distances[each], 20) for each in onward])[0]
+            path.append(node)
+        return path
+
+    def _cast(self, cause: Variable, target: Variable) -> list[str]:
+        """The types along a path, with some of those that they meet on it."""
+        phased, chance, cast = self._phased, self._chance, [cause.type]
+        for node in self._path(cause, target):
             partners = sorted({phased.nodes[each]["type"] for each in phased.pred[node]} - {*cast, ""})
             cast += [phased.nodes[node]["type"]]
             cast += [chance.choice(partners)] if partners and chance.random() < 0.5 else []

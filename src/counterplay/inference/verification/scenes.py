@@ -125,6 +125,23 @@ class Director:
         for mover, place in zip(movers, places, strict=True):
             self._aim(scene, mover, place)
 
+    def unsettle(self, scene: Scene, variable: Variable) -> None:
+        """Change one input of a rule, and keep the meetings that the scene has."""
+        chance, (kind, name) = self._chance, self._slots.get(variable, ("", ""))
+        record = chance.choice(scene.state.groups[kind]) if kind else scene.state.world
+        place = self._player.landing(scene, record) if Role.POSITION in record.values else None
+        if name == NOISE:
+            scene.luck[kind] = chance.getrandbits(32)
+        elif name in self._varied[kind]:
+            record.values[name] = self._values.pick(record, name)
+        elif place and name == Role.POSITION:
+            place = self._values.astride(place)
+        elif place and kind not in self._avatars:
+            self._aim(scene, twin := self._add(scene, kind, place), self._values.near(place))
+            self.inherit(twin, record, _PLACES if chance.random() < 0.5 else self._varied[kind])
+        if place:
+            self._aim(scene, record, place)
+
     def recast(self, scene: Scene, sprite: Record, kind: str) -> None:
         """Put a sprite of another kind in the place of one."""
         has_place = Role.POSITION in sprite.values

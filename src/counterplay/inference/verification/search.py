@@ -78,7 +78,8 @@ class _Search:
         # Fields that the graph leaves out are perturbed too: they must change nothing in it.
         self._sources = list(dict.fromkeys(structure.slots.values()))
         # The search is guided by the derived graph, so it finds what a graph under test has left out.
-        self._unseen: dict[_Pair, None] = dict.fromkeys([*own.edges, *tested.edges])
+        edges = list(dict.fromkeys([*own.edges, *tested.edges]))
+        self._unseen: dict[_Pair, None] = dict.fromkeys(chance.sample(edges, len(edges)))
         """The edges that no arranged scene has shown yet, those that have waited longest first."""
         self._witnesses: dict[_Pair, Witness] = {}
         self._missing: dict[_Pair, Witness] = {}

@@ -4,11 +4,12 @@ The tick is played by the evaluator of the IR, which shares nothing with the ana
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from counterplay.inference.verification.pruning import Pruner
 from counterplay.ir import nodes as ir
 from counterplay.ir import noise, walk
 from counterplay.ir.evaluator import Evaluator, Offered, Record, Snapshot
@@ -83,7 +84,8 @@ class ScenePlayer:
             max((index for index, each in enumerate(tick, 1) if each.phase in phases), default=0)
             for phases in (OWN_TURNS, OWN_TURNS + INTERACTIONS)
         ]
-        self._stages = [list(tick[: ends[0]]), list(tick[ends[0] : ends[1]]), list(tick[ends[1] :])]
+        stages = tick[: ends[0]], tick[ends[0] : ends[1]], tick[ends[1] :]
+        self._stages = [[Pruner(procedure) for procedure in stage] for stage in stages]
         self._watched: dict[str, list[tuple[str, Variable]]] = {
             kind: [] for kind in ("", *self._program.kinds)
         }
@@ -98,8 +100,7 @@ class ScenePlayer:
         tick = _Tick(self._program, state, self._routes, scene.luck, self._sites)
         places: dict[int, list[Place]] = defaultdict(list)
         for stage in self._stages:
-            for procedure in stage:
-                tick.run(procedure)
+            tick.run_all(stage)
             for group in state.groups.values() if stage is not self._stages[-1] and not scene.reached else ():
                 for values in (each.values for each in group if Role.POSITION in each.values):
                     places[values["lineage"]].append(values[Role.POSITION])
@@ -116,8 +117,7 @@ class ScenePlayer:
         state = scene.state.copy()
         double = state.groups[sprite.kind][scene.state.groups[sprite.kind].index(sprite)]
         tick = _Tick(self._program, state, self._routes, scene.luck, self._sites)
-        for procedure in (each for each in self._stages[0] if each.kind == sprite.kind):
-            tick.run(procedure)
+        tick.run_all(each for each in self._stages[0] if each.procedure.kind == sprite.kind)
         place: Place = double.values[Role.POSITION]
         return place
 
@@ -160,6 +160,12 @@ class _Tick(Evaluator):
         self._luck, self._sites = luck, sites
         self._births: Counter[tuple[int, int]] = Counter()
         self.born: set[int] = set()
+        self._kinds = frozenset(kind for kind, group in state.groups.items() if group)
+
+    def run_all(self, procedures: Iterable[Pruner]) -> None:
+        for each in procedures:
+            if procedure := each.among(self._kinds):
+                self.run(procedure)
 
     def address(self, draw: ir.Draw) -> int:
         luck = self._luck.get(draw.site.kind, 0)
@@ -177,8 +183,5 @@ class _Tick(Evaluator):
         self._births[origin] += 1
         sprite.values["lineage"] = noise.mix(noise.address(site, noise.mix(parent), 0, self._births[origin]))
         self.born.add(sprite.values["lineage"])
+        self._kinds |= {sprite.kind}
         return sprite
-
-    def touching(self, loop: ir.ForTouching) -> list[tuple[ir.Arm, Record]]:
-        groups = self.state.groups
-        return super().touching(loop) if any(groups[arm.sprite.kind] for arm in loop.arms) else []

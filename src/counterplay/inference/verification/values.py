@@ -76,6 +76,12 @@ class Values:
             return place[0] + int(dx) * reach, place[1] + int(dy) * reach
         return place[0] + chance.randint(-block, block), place[1] + chance.randint(-block, block)
 
+    def astride(self, place: tuple[int, int]) -> tuple[int, int]:
+        """Part of a cell away, so as to touch what is at the place and what is beside it."""
+        (dx, dy), block = self._chance.choice(_ARROWS), self._block
+        reach = self._chance.choice((block // 2, block // 2, block - 1, 1))
+        return place[0] + int(dx) * reach, place[1] + int(dy) * reach
+
 
 def _thresholds(structure: Structure) -> dict[ir.Slot, list[float]]:
     found: dict[ir.Slot, set[float]] = defaultdict(set)
