@@ -341,5 +341,6 @@ def test_playouts_judge_the_second_player():
     exact = against_the_record(episode, 1, max, ["RIGHT"])
     blame = episode.blame(lambda state: "RIGHT", player=1, steps=1_000_000)
     assert blame.method == "playouts"
-    assert blame.values == pytest.approx(exact, abs=0.1)
+    assert all(low <= value <= high for value, (low, high) in zip(exact, blame.intervals, strict=True))
+    assert blame.intervals[0][0] > 0.3
     assert 0.2 < exact[0] < 0.9
