@@ -10,6 +10,7 @@ import argparse
 import sys
 import warnings
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from random import Random
 
@@ -57,6 +58,16 @@ def random_puzzle(random: Random) -> str:
     return str(game_text(SPRITES, rules, endings, random.choice(["MovingAvatar"] * 3 + ["OrientedAvatar"])))
 
 
+def compiled_puzzle(random: Random, dialect: str) -> cp.Model:
+    """The next that the dialect accepts. The Python ones need every character mapped."""
+    while True:
+        text = random_puzzle(random)
+        if not dialect.startswith("gvgai"):
+            text = text.replace(" square_size=10", "") + "    w > wall\n    A > avatar\n"
+        with suppress(cp.VgdlError):
+            return cp.compile_text(text, dialect=dialect)
+
+
 def judged(board: Board, state: bytes) -> str:
     search = Search(board, state, Method.EXHAUSTIVE, 2**16)
     search.advance(300_000)
@@ -68,12 +79,13 @@ def main() -> int:
     parser.add_argument("--games", type=int, default=40)
     parser.add_argument("--levels", type=int, default=50, help="for each game")
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--dialect", default="gvgai")
     options = parser.parse_args()
     warnings.simplefilter("ignore", cp.VgdlWarning)
     random, counts = Random(options.seed), Counter[str]()
     for _ in range(options.games):
-        game = Tiny(random_puzzle(random), "bh", "wwbhcp" + " " * 14)
-        rules = cp.compile_text(game.text)
+        rules = compiled_puzzle(random, options.dialect)
+        game = Tiny(rules.game.text, "bh", "wwbhcp" + " " * 14)
         for _ in range(options.levels):
             model = rules.with_level_text(level := tiny_level(game, random, [(4, 2), (3, 3), (5, 2)]))
             board, (obstacles, traps) = Board(model), analyse(model)
@@ -82,9 +94,10 @@ def main() -> int:
                 if obstacles
                 else []
             )
-            for state in model.run(policy="random", ticks=24).states[3::4] if traps else ():
-                if not state.ended and is_trapped(state.snapshot(), traps):
-                    claims.append(("trap", state.data))
+            with suppress(cp.PlayError):  # Some of these rules crash a Python engine.
+                for state in model.run(policy="random", ticks=24).states[3::4] if traps else ():
+                    if not state.ended and is_trapped(state.snapshot(), traps):
+                        claims.append(("trap", state.data))
             counts["levels"] += 1
             for claim, data in claims:
                 counts[f"{claim} {(result := judged(board, data))}"] += 1

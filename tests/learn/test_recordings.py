@@ -147,7 +147,12 @@ def test_a_damaged_trace_is_refused_with_its_cause(tmp_path, lines, message):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"score": [0, 0]}, "one player"), ({"sprites": [[0, "a"]]}, "not a frame"), ({"t": 4}, "t=4")],
+    [
+        ({"score": [0, 0]}, "one player"),
+        ({"score": [float("nan")]}, "score must be a number"),
+        ({"sprites": [[0, "a"]]}, "not a frame"),
+        ({"t": 4}, "t=4"),
+    ],
 )
 def test_a_bad_frame_is_refused_with_its_cause(change, message):
     with pytest.raises(FrameError, match=message):

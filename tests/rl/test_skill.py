@@ -182,6 +182,21 @@ def test_masks_are_graded_by_what_differs_between_rows(dataset, tmp_path):
         score_masks(true[1:], dataset)
 
 
+def test_the_command_says_what_is_amiss_with_masks(dataset, tmp_path, cli):
+    true = dataset.masks()
+    np.save(tmp_path / "soft.npy", 0.1 + 0.8 * true)
+    np.save(tmp_path / "short.npy", true[1:])
+    np.savez(tmp_path / "packed.npz", true)
+
+    def scored(name, *options):
+        return cli("score", str(dataset.path), str(tmp_path / name), *options)
+
+    assert "give --threshold 0.5" in scored("soft.npy").out
+    assert scored("soft.npy", "--threshold", "0.5").out.startswith("Skill 1.000")
+    assert "this dataset's masks are" in scored("short.npy").err
+    assert "with numpy.save" in scored("packed.npz").err
+
+
 def test_the_command_leads_with_skill(dataset, tmp_path, cli):
     (tmp_path / "g.csv").write_text("source,target\naction@t,avatar#0.position.x@t+1\n")
     np.save(tmp_path / "masks.npy", dataset.masks())

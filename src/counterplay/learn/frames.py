@@ -1,5 +1,6 @@
 """What the learner sees of a state, under names of its own."""
 
+import math
 import operator
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -138,6 +139,8 @@ class FrameReader:
                 self._rows, self._looks = {}, {}
             sprites = self._sprites(plain["sprites"])
             score, winner = float(_only(plain["score"])), int(_only(plain["winner"]))
+            if not math.isfinite(score):
+                raise ValueError(f"the score must be a number, not {score}")
             return Frame(int(plain["t"]), block, width, height, score, winner, bool(plain["ended"]), sprites)
         except KeyError as error:
             raise FrameError(f"a frame lacks {error}") from None

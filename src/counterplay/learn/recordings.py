@@ -35,7 +35,7 @@ def read_recordings(path: StrPath) -> Iterator[Recording]:
             if not header:
                 raise ValueError("an episode starts with a header")
             if line["t"] != len(recording.frames):
-                raise ValueError(f"t is {line['t']}, where {len(recording.frames)} comes next")
+                raise ValueError(f"t is {line['t']!r}, where {len(recording.frames)} comes next")
             sprites.update((row[0], row) for row in line["set"])
             for gone in line["del"]:
                 sprites.pop(gone, None)

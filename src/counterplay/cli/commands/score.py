@@ -98,7 +98,7 @@ def _are_masks(path: str, truth: "Model | Dataset") -> bool:
     if not (hasattr(truth, "summary") and path.lower().endswith(".npy")):
         return False
     shape = read_array(Path(path)).shape
-    return len(shape) == 3 and shape[0] == truth.summary()["rows"] != shape[1]
+    return len(shape) == 3 and (shape[0] > shape[1] or shape[0] == truth.summary()["rows"] != shape[1])
 
 
 def _truth(game: str, level: str | None, options: GameOptions) -> "Model | Dataset":
@@ -158,6 +158,8 @@ def _print_masks(result: "MaskScore") -> None:
         f"Over the masks of {result.rows:,} rows: precision {result.precision:.3f}, "
         f"recall {result.recall:.3f}, F1 {result.f1:.3f}."
     )
+    if result.average_precision is not None and result.recall == 1 and result.skill == 0:
+        print("Any weight above --threshold counts as an edge: for probabilities, give --threshold 0.5.")
 
 
 def _print(result: "Score", most: int | None) -> None:

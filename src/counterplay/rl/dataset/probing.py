@@ -59,18 +59,18 @@ class _Prober:
         active = tuple(name for name in model.program.kinds if name in columns.homes)
         self._model, self._do, self._is_random = model, changes, stored.get("policy") == "random"
         self._recipe = Recipe(
-            model,
-            "observational",
-            "random",
-            0,
-            model.last_state,
-            "none",
-            Setting(0),
-            (),
-            columns,
-            active,
-            {},
-            b"",
+            model=model,
+            kind="observational",
+            policy="random",
+            seed=0,
+            ticks=model.last_state,
+            masks="none",
+            do=Setting(0),
+            variables_set=(),
+            columns=columns,
+            active=active,
+            sprite_fields={},
+            compiler=b"",
         )
         self._tapes = [Tape(model, active, columns.homes) for _ in range(2)]
         self._walker, self._twin, self._chance = Walker(self._recipe), Walker(self._recipe), random.Random(0)

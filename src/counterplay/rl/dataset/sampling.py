@@ -120,9 +120,8 @@ def require_applied(
         if steps.is_last:
             twin = steps.worlds["intervened"]
             played = Timeline(recipe.model, twin.setting, twin.script)
-            if not (
-                missing := [each for each in missing if not checks.was_applied(recipe.model, each, played)]
-            ):
+            missing = [each for each in missing if not checks.was_applied(recipe.model, each, played)]
+            if not missing:
                 return
             rows = steps.first + len(steps)
             progress(0, rows)

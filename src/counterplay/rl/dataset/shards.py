@@ -75,10 +75,8 @@ def widened(table: Path, names: list[str]) -> bytes:
     writer = _PartWriter("table")
     with pq.ParquetFile(table) as file:
         for rows in map(file.read_row_group, range(file.num_row_groups)):
-            stored, zeros = (
-                dict(zip(rows.column_names, rows.columns, strict=True)),
-                pa.array(np.zeros(len(rows))),
-            )
+            stored = dict(zip(rows.column_names, rows.columns, strict=True))
+            zeros = pa.array(np.zeros(len(rows)))
             writer.add(pa.table([stored.get(name, zeros) for name in names], names))
         return writer.finish(file.metadata.metadata[FACTS.encode()].decode())
 

@@ -28,6 +28,8 @@ _JSON_SHAPES = 'a list of edges, such as [{"source": "action@t", "target": "avat
 
 def read_claims(path: StrPath, format: str | None, names: Sequence[str] | None) -> Claims:
     """`format` and `names` are for a matrix. Our exports keep the names of an array beside it."""
+    if Path(path).suffix.lower() == ".npz":
+        raise FileError(f"{path} is an archive of arrays: save the one to grade with numpy.save, as .npy")
     if Path(path).suffix.lower() != ".npy":
         return _from_text(path, format, names)
     if names is None and (beside := Path(path).with_name("names.json")).is_file():
@@ -54,19 +56,19 @@ def read_array(path: Path) -> np.ndarray:
 
 def _from_text(path: StrPath, format: str | None, names: Sequence[str] | None) -> Claims:
     """The contents tell the syntax, since learned graphs are saved under any name."""
-    text, file = _text_of(path), str(path)
+    text, file, suffix = _text_of(path), str(path), Path(path).suffix.lower()
     start = text.lstrip()[:1]
     if not start:
         raise FileError(f"{file} is empty: a graph with no edges still has the header source,target")
     if start == "<":
         return _graphml(text.lstrip(), file)
-    if start in "[{" or Path(path).suffix.lower() == ".json":
+    if start in "[{" or suffix == ".json":
         return _from_json(_json(text, file), file)
     if dagitty.OPENING.match(text):
         return dagitty.claims_of_dagitty(text, file)
-    if (_GML.search(text) and not _DOT.search(text)) or Path(path).suffix.lower() == ".gml":
+    if (_GML.search(text) and not _DOT.search(text)) or suffix == ".gml":
         return _gml(text, file)
-    if _DOT.search(text) or Path(path).suffix.lower() in (".dot", ".gv"):
+    if _DOT.search(text) or suffix in (".dot", ".gv"):
         return _dot(text, file)
     if text.lstrip().startswith("Graph Nodes:"):
         nodes, _, edges = text.partition("Graph Nodes:")[2].partition("Graph Edges:")
@@ -88,12 +90,15 @@ def read_aliases(path: StrPath) -> dict[str, str]:
     aliases: dict[str, str] = {}
     rows = rows_of(text, str(path))
     # pandas writes its index first, under no heading.
-    for line, row in (
-        [(line, row[1:]) for line, row in rows[1:]] if rows and _is_indexed(rows[0][1]) else rows
-    ):
-        name, meant, *_ = *(row if len(row) > 1 else row[0].split("=")), None
-        if meant is not None and aliases.setdefault(name.strip(), meant.strip()) != meant.strip():
-            raise FileError(f"{path}:{line}: {name} is mapped to both {aliases[name.strip()]} and {meant}")
+    if rows and _is_indexed(rows[0][1]):
+        rows = [(line, row[1:]) for line, row in rows[1:]]
+    for line, row in rows:
+        cells = row if len(row) > 1 else row[0].split("=")
+        if len(cells) < 2:
+            continue
+        name, meant = cells[0].strip(), cells[1].strip()
+        if aliases.setdefault(name, meant) != meant:
+            raise FileError(f"{path}:{line}: {name} is mapped to both {aliases[name]} and {meant}")
     if not aliases:
         raise FileError(f"{path} maps no names: give a learned name and the game's in each row")
     return aliases

@@ -22,6 +22,7 @@ from counterplay.rl.scoring.skill import Contest
 from counterplay.rl.scoring.tables import claims_of_table
 from counterplay.rl.scoring.truths import Pair, as_seen, bare, grains_of
 from counterplay.scm.projection import select
+from counterplay.vgdl.text import split_lines
 
 if TYPE_CHECKING:
     from counterplay.rl.dataset.dataset import Dataset
@@ -81,7 +82,7 @@ def score_graph(
     ranking = contest.ranking(weights) or (None, None)
     mistakes = _mistakes(edges, true, idle or set(), strangers)
     cited = sorted({line for group in mistakes.values() for each in group for line in each.lines})
-    text, true_edges = model.game.text.split("\n"), set(true.edges)
+    text, true_edges = split_lines(model.game.text), set(true.edges)
     return Score(
         skill=contest.skill(edges),
         baselines=contest.baselines(),

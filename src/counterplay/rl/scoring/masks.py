@@ -45,10 +45,10 @@ def score_masks(learned: StrPath | np.ndarray, dataset: "Dataset", *, threshold:
 
     An entry claims an edge if its size is above `threshold`.
     """
-    is_file = isinstance(learned, str | os.PathLike)
-    given, what = (
-        (read_array(Path(str(learned))), str(learned)) if is_file else (np.asarray(learned), "the array")
-    )
+    if isinstance(learned, str | os.PathLike):
+        given, what = read_array(Path(learned)), str(learned)
+    else:
+        given, what = np.asarray(learned), "the array"
     true = _shaped_as(given, dataset, what)
     if given.dtype.kind not in "biuf" or np.isnan(given).any():
         raise FileError(f"{what} must hold numbers or truth values, with 0 where there is no edge")

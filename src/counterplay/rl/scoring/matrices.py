@@ -79,11 +79,9 @@ def _edges(
         return _from_endpoints(cells, rows)
     edges = [Claim(rows[i], columns[j], lag, weight=abs(float(cells[i, j]))) for i, j in np.argwhere(cells)]
     are_rows_effects = format == "lingam" if format else _are_rows_effects(edges, cells, file)
-    return (
-        [each._replace(source=each.target, target=each.source) for each in edges]
-        if are_rows_effects
-        else edges
-    )
+    if are_rows_effects:
+        return [each._replace(source=each.target, target=each.source) for each in edges]
+    return edges
 
 
 def _holds_endpoints(cells: np.ndarray) -> bool:
