@@ -28,7 +28,7 @@ demo: install
 	@echo "The graph, the animations, the explorer and the theory that won heist are in out/."
 
 docs: install
-	$(BIN)/mkdocs build --strict --quiet
+	$(BIN)/mkdocs build --strict
 	@echo "Open out/site/index.html. To search it too, serve it: $(BIN)/mkdocs serve"
 
 test: install
