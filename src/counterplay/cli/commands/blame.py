@@ -8,7 +8,7 @@ import typer
 from counterplay.cli.episode_options import EpisodeOptions
 from counterplay.cli.option_groups import with_option_groups
 from counterplay.cli.options import DoOption
-from counterplay.cli.output import JsonFlag, print_json, progress
+from counterplay.cli.output import JsonFlag, print_json, progress, say_written
 from counterplay.cli.policies import open_policy
 
 _JUDGE_HELP = (
@@ -58,3 +58,4 @@ def blame(
         print(answer)
     if plot:
         answer.plot(plot)
+        say_written(plot)
