@@ -1,4 +1,4 @@
-"""The paper's own retrieval."""
+"""The AriGraph paper's own retrieval."""
 
 import math
 

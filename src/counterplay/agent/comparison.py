@@ -28,7 +28,7 @@ class Standing:
     runs: tuple[Run, ...]
 
     def means(self, *, best: bool = False) -> dict[str, float]:
-        """Score, steps and tokens a step: over all runs, or as in the paper over the best three in five."""
+        """Score, steps and tokens a step: over all runs, or the best three in five as AriGraph has it."""
         runs = sorted(self.runs, key=lambda run: (-run.normalised_score, run.steps))
         runs = runs[: math.ceil(len(runs) * 3 / 5)] if best else runs
         return {

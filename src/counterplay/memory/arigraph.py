@@ -1,4 +1,4 @@
-"""The paper's retrieval: a walk by similarity among the facts, then the episodes that cover them."""
+"""The AriGraph paper's retrieval: a walk by similarity among the facts, then the episodes that cover them."""
 
 import math
 from collections import Counter
@@ -74,7 +74,7 @@ def _nearest(
 
 
 def relevance(retrieved: int, stated: int) -> float:
-    """The paper's score for an episode with `stated` facts, `retrieved` of which semantic search found."""
+    """The AriGraph paper's score for an episode of `stated` facts, of which search `retrieved` some."""
     return retrieved / max(stated, 1) * math.log2(max(stated, 1))
 
 

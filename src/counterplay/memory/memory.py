@@ -149,7 +149,7 @@ class Memory:
         store, every = self._store, reading.stated | pinned
         new = [key for key in every if not store.believed([key])]
         vectors = dict(zip(new, self._embedding.of_texts([" ".join(every[key]) for key in new]), strict=True))
-        # The paper's recall needs no passages. A vector that is missing is computed when it is needed.
+        # AriGraph's recall needs no passages. A vector that is missing is computed when it is needed.
         spans = passage_spans(text) if self._method == "hybrid" else []
         passages = self._embedding.of_texts([spoken(text[at : at + length], speaker) for at, length in spans])
         with self._database.transaction(writing=True):

@@ -117,7 +117,7 @@ class Text:
 
 
 class Brief(Text):
-    """With the paper's letters and no padding, for a table's narrow column."""
+    """With the letters of arXiv 2609.05459 and no padding, for a table's narrow column."""
 
     def variable(self, variable: Variable, owner: str, mark: Mark) -> str:
         return super().variable(Variable("", "", variable.short_field), owner, mark)

@@ -31,7 +31,7 @@ class Table:
         return CellWriter(self._kinds, self._families, dialect).cells(self.rows)
 
     def texts(self) -> Iterator[tuple[str, str, str, str]]:
-        """The four columns of each row that is shown, with the paper's letters."""
+        """The four columns of each row that is shown, with the VGDL paper's letters."""
         for row in self.cells(BRIEF):
             edges = (f"{status}: {', '.join(left)} → {', '.join(right)}" for status, left, right in row.edges)
             equations = BRIEF.block(row.equations) or row.steps

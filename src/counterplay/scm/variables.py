@@ -52,7 +52,7 @@ class Variable(NamedTuple):
 
     @property
     def short_field(self) -> str:
-        """The field with the paper's letter in place of its name: `R.key` for `resource.key`."""
+        """The field with the VGDL paper's letter in place of its name: `R.key` for `resource.key`."""
         return (self.symbol or self.family) + self.field.removeprefix(self.family)
 
     @property

@@ -134,7 +134,7 @@ class TextWorld:
             score = self._tidiness.score(truth)
             done = score == self.task.max_score
         elif self._kind == "hunt":
-            # The published games pay 3 for the treasure, and the paper 1.
+            # The published games pay 3 for the treasure, and the AriGraph paper 1.
             score = self._view.score + (score > self._engine_score)
         self._engine_score = state["score"]
         headings = _HEADING.findall(text)

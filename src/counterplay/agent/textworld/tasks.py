@@ -1,4 +1,4 @@
-"""The briefing and the score of each of the paper's tasks."""
+"""The briefing and the score of each of the AriGraph paper's tasks."""
 
 import json
 from collections.abc import Mapping
@@ -84,7 +84,7 @@ def find_homes(game: Any, source: Path, homes: Path | None) -> dict[str, str]:
             "Cleaning is scored from the homes of the misplaced things: give them as a JSON file (--homes), "
             'such as {"wet towel": "towel rack"}'
         )
-    # The paper's table gives each home with its preposition.
+    # The AriGraph paper's table gives each home with its preposition.
     names = {thing: home[-1] if isinstance(home, list) and home else home for thing, home in table.items()}
     if not all(isinstance(home, str) for home in names.values()):
         raise FileError(f"{file} must map each thing's name to the name of its home")

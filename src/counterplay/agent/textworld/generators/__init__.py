@@ -1,4 +1,4 @@
-"""Seeded games in the manner of the paper's. Each generator takes a difficulty, 0 to 2, and its luck."""
+"""Seeded games like the AriGraph paper's. Each generator takes a difficulty, 0 to 2, and its luck."""
 
 from counterplay.agent.textworld.generators.clean import clean
 from counterplay.agent.textworld.generators.cook import cook

@@ -59,7 +59,11 @@ class AgentOptions(ModelOptions, GameOptions):
     ] = None
     budget: Annotated[int, _option("Tokens of working memory.")] = 800
     paper_setup: Annotated[
-        bool, _option("Baselines get no go-to or exits, and act at temperature 1.", "--paper-setup")
+        bool,
+        _option(
+            "As in the AriGraph paper: baselines get no go-to or exits, and act at temperature 1.",
+            "--paper-setup",
+        ),
     ] = False
     drop: Annotated[float, _option("Lose this share of the extracted facts.")] = 0.0
     garble: Annotated[float, _option("Garble a name in this share of the extracted facts.")] = 0.0
