@@ -144,6 +144,22 @@ def test_a_newborn_that_can_be_moved_to_safety_keeps_its_parents():
     assert_no_search_finds_what_was_ruled_out(model, 2000)
 
 
+def test_timers_reach_each_other_only_through_what_they_change():
+    rules = [
+        "box TIME > transformTo stype=barrel timer=3 repeating=True",
+        "shrine TIME > killSprite timer=4 repeating=True",
+        "barrel TIME > killSprite timer=5 repeating=True",
+    ]
+    model = yard("\n        ".join(rules))
+    graph = model.graph()
+    assert not has(graph, "timer:27.due", "shrine.alive")
+    assert has(graph, "timer:28.due", "shrine.alive")
+    assert has(graph, "time", "shrine.alive")
+    assert has(graph, "timer:29.due", "barrel.alive")
+    assert has(graph, "timer:27.due", "barrel.alive")
+    assert_no_search_finds_what_was_ruled_out(model, 2000)
+
+
 def test_a_hero_who_walks_backwards_turns_by_its_speed():
     model = quest(hero="speed=-1")
     assert has(model.graph(), "plain.speed", "plain.orientation")

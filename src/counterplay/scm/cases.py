@@ -87,7 +87,7 @@ class CaseSplitter:
             # A kind that is absent at first may be born, and then draw.
             return None if kind in absent and name != NOISE else self._source(Version((kind, name), 0))
 
-        versions = Versions(self._program, steps, players_apart=True, newborns=self._newborns)
+        versions = Versions(self._program, steps, self._newborns)
         finals: dict[Variable, list[Version]] = {}
         for slot, variable in self._slots.items():
             finals.setdefault(variable, []).append(versions.current(slot))

@@ -6,10 +6,11 @@ from the same sprite's, which is how a survivor's variables are told apart from 
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import filterfalse
 from typing import NamedTuple
 
 from counterplay.ir import nodes as ir
-from counterplay.ir.roles import Role
+from counterplay.ir.roles import Phase, Role
 from counterplay.scm.clauses import (
     Assignment,
     Birth,
@@ -25,7 +26,7 @@ from counterplay.scm.clauses import (
     descend,
 )
 from counterplay.scm.newborns import Newborns
-from counterplay.scm.terms import TRUE, Binder, Term
+from counterplay.scm.terms import TRUE, Binder, Sort, Term
 from counterplay.scm.variables import BIRTHS, EXISTENCE, NOISE, is_state
 
 _Key = ir.Slot | Term
@@ -67,15 +68,15 @@ class _Scope:
 
 class Versions:
     def __init__(
-        self,
-        program: ir.Program,
-        steps: Sequence[EquationStep],
-        *,
-        players_apart: bool = False,
-        newborns: Newborns | None = None,
+        self, program: ir.Program, steps: Sequence[EquationStep], newborns: Newborns | None = None
     ) -> None:
-        """With `players_apart`, it uses the fact that no avatar belongs to two players."""
-        self._players_apart, self._newborns = players_apart, newborns or Newborns(program, ())
+        """Without `newborns`, a version is linked to all that it reads.
+
+        With them, it leaves out what they rule out, and what follows from two more facts: no avatar belongs
+        to two players, and each timer fires when it is due, whatever the others do.
+        """
+        self._is_sharp = self._players_apart = newborns is not None
+        self._newborns = newborns or Newborns(program, ())
         self._kinds = program.kinds
         self.all: list[Version] = []
         self.first: dict[_Key, Version] = {}
@@ -113,9 +114,35 @@ class Versions:
         for kind in kinds:
             yield from self._field(sprite, kind, EXISTENCE)
             yield from self._field(sprite, kind, BIRTHS)
+            if self._is_served(kind):
+                yield from self._field(sprite, kind, Role.DUE)
+                yield from self._field(sprite, kind, Role.ALIVE)
+                yield from self._field(None, "", Role.TIME)
+
+    def _is_served(self, kind: str) -> bool:
+        """Whether it is a queue of timers, in the step that fires them."""
+        return (
+            self._is_sharp
+            and self._step.phase is Phase.TIMED
+            and bool(kind)
+            and not self._kinds[kind].is_sprite
+        )
+
+    def _only_orders(self, atom: Term) -> bool:
+        """Whether it merely picks which of the timers that are due fires next.
+
+        The order of two matters only where one writes what the other reads or writes. What it changes then
+        depends on both anyway.
+        """
+        if atom.op == "read":
+            return atom.detail.field == ir.ID and all(self._is_served(kind) for kind, _ in atom.detail.slots)
+        is_outside_the_rules = (
+            atom.op == "running" and atom.sort is not Sort.OPTIONS and not self._homes.get(atom)
+        )
+        return is_outside_the_rules and self._is_sharp and self._step.phase is Phase.TIMED
 
     def _reads(self, term: Term) -> Iterator[_Read]:
-        for atom in term.atoms:
+        for atom in filterfalse(self._only_orders, term.atoms):
             match atom.op:
                 case "read":
                     for kind, name in atom.detail.slots:
