@@ -5,6 +5,7 @@ Chance seldom arranges a whole chain, but it finds each link, and the links can 
 """
 
 import random
+from collections import Counter
 from typing import NamedTuple
 
 import networkx as nx
@@ -19,6 +20,7 @@ from counterplay.scm.graphs import graph_of
 from counterplay.scm.variables import Variable
 
 _MOTION = (Role.POSITION, Role.LAST_POSITION, Role.ORIENTATION, Role.SPEED, Role.ALIVE)
+_WHEREABOUTS = (Role.POSITION, Role.ALIVE)
 _LARGEST_CROWD = 5
 
 
@@ -26,6 +28,8 @@ class Proposal(NamedTuple):
     scene: Scene
     hint: Change | None = None
     """A change that has had an effect in a like scene."""
+    is_exact: bool = False
+    """Whether the hint is the very change to try."""
 
 
 class Proposer:
@@ -37,7 +41,14 @@ class Proposer:
         self._variables = structure.variables
         self._distances: dict[Variable, dict[str, int]] = {}
         self._counted = [each.type for each in structure.variables.values() if each.role is Role.COUNT]
-        self._methods = {self._varied: 3, self._recast: 4, self._joined: 7, self._extended: 3, self._gated: 4}
+        self._methods = {
+            self._varied: 3,
+            self._recast: 4,
+            self._joined: 7,
+            self._extended: 3,
+            self._gated: 4,
+            self._steered: 5,
+        }
 
     def propose(self, cause: Variable, target: Variable) -> Proposal:
         chance = self._chance
@@ -45,7 +56,7 @@ class Proposer:
             return Proposal(self._director.arranged(self._crowd(cause, target)))
         for method in chance.choices(list(self._methods), list(self._methods.values()), k=3):
             if chance.random() < 0.9 and (proposal := method(cause, target)):
-                if chance.random() < 0.25:
+                if chance.random() < 0.25 and not proposal.is_exact:
                     self._director.disturb(proposal.scene)
                 return proposal
         cast = self._cast(cause, target)
@@ -132,6 +143,27 @@ class Proposer:
         for each in chance.sample(present, min(len(present), chance.choice((1, 2, 3)))):
             self._director.unsettle(scene, each)
         return Proposal(scene, example.change)
+
+    def _steered(self, cause: Variable, target: Variable) -> Proposal | None:
+        """The cause decides whether a sprite's own turn takes it to where it matters to the target."""
+        chance, corpus = self._chance, self._corpus
+        steps = (self._phased.nodes[each] for each in self._phased.succ.get(cause.name + NOW, ()))
+        movers = {each["type"] for each in steps if each["field"] == Role.POSITION}
+        example = corpus.into(target, lambda other: other.type in movers and other.role in _WHEREABOUTS)
+        if not example or not example.changed_at or cause == example.change.variable:
+            return None
+        scene = example.scene.copy()
+        if not (sprite := self._changed(scene, example)):
+            return None
+        place = chance.choice(example.changed_at)
+        # It may need others to steer by, such as its prey.
+        if guide := corpus.out_of(
+            cause, lambda other: other.type == sprite.kind and other.role is Role.POSITION
+        ):
+            wanted, present = (Counter(each.kind for each in one.sprites) for one in (guide.scene, scene))
+            self._director.bring(scene, (wanted - present).elements(), [place])
+        change = self._director.steer(scene, sprite, place, cause) if sprite in scene.sprites else None
+        return Proposal(scene, change, is_exact=True) if change else None
 
     def _inputs(self, node: str) -> list[Variable]:
         names = dict.fromkeys(self._phased.nodes[each]["variable"] for each in self._phased.pred[node])

@@ -142,6 +142,23 @@ class Director:
         if place:
             self._aim(scene, record, place)
 
+    def steer(self, scene: Scene, sprite: Record, place: Place, cause: Variable) -> Change | None:
+        """Vary a sprite until a change of the cause decides whether its own turn ends at a place."""
+        for attempt in range(_ATTEMPTS):
+            if attempt:
+                self._vary(sprite, 0.4)
+                self.shift([sprite], sprite.values[Role.POSITION], self._values.near(place))
+                scene.luck[sprite.kind] = self._chance.getrandbits(32)
+            self._aim(scene, sprite, place)
+            if not (change := self.change(scene, cause, Change(cause, sprite.values["lineage"], None))):
+                return None
+            other = self.changed(scene, change)[0]
+            if double := other.find(sprite.values["lineage"]):
+                ends = self._player.landing(scene, sprite), self._player.landing(other, double)
+                if ends.count(place) == 1:
+                    return change
+        return None
+
     def recast(self, scene: Scene, sprite: Record, kind: str) -> None:
         """Put a sprite of another kind in the place of one."""
         has_place = Role.POSITION in sprite.values
@@ -263,7 +280,9 @@ class Director:
             elif name in _PLACES:
                 after = self._anchor(scene) if chance.random() < 0.25 else self._values.pick(record, name)
             else:
-                is_hinted = hint and hint.variable == variable and chance.random() < 0.6
+                is_hinted = (
+                    hinted is not None and hint and hint.variable == variable and chance.random() < 0.6
+                )
                 after = hinted if is_hinted else self._values.pick(record, name)
             if differ(after, before):
                 return Change(variable, record.values.get("lineage"), after)

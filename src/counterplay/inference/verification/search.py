@@ -119,10 +119,10 @@ class _Search:
             direct = source.removesuffix(NEXT) + NOW
             source = direct if direct in parents and chance.random() < 0.7 else chance.choice(parents)
         cause = self._variable(source)
-        scene, hint = self._proposer.propose(cause, self._variable(target))
+        scene, hint, is_exact = self._proposer.propose(cause, self._variable(target))
         if not (result := self._player.play(scene)):
             return
-        change = self._director.change(scene, cause, hint)
+        change = hint if is_exact else self._director.change(scene, cause, hint)
         if change and (shown := self._try(scene, result, change)):
             self._follow_up(self._shrunk(scene, change, shown), shown, change)
 
