@@ -44,19 +44,24 @@ class CaseSplitter:
         avatars = avatar_kinds(self._program)
         every = lineups(avatars, players_of(self._program))
         if not avatars_are_bounded or len(every) > _MOST_LINEUPS:
-            return self._split(Case())
+            return self._split(Case(), set())
         pairs: set[Pair] = set()
         for lineup in every:
             alone = frozenset(kind for kind in lineup if lineup.count(kind) == 1)
-            pairs |= self._split(Case(frozenset(avatars).difference(lineup), {}, len(lineup) == 1, alone))
+            pairs |= self._split(
+                Case(frozenset(avatars).difference(lineup), {}, len(lineup) == 1, alone), pairs
+            )
         return pairs
 
-    def _split(self, case: Case) -> set[Pair]:
-        pairs = set(self._pairs(case))
+    def _split(self, case: Case, settled: set[Pair]) -> set[Pair]:
+        """The pairs of a case that are not known to be possible already."""
+        pairs = self._pairs(case) - settled
         for slots, cases in self._splits(case):
-            found = set[Pair]().union(*map(self._pairs, cases))
             fixed = [self._source(Version(slot, 0)) for slot in slots]
-            pairs = {pair for pair in pairs if pair in found or pair[0] in fixed}
+            unfound = {pair for pair in pairs if pair[0] not in fixed}
+            for each in cases:
+                unfound -= self._pairs(each) if unfound else set()
+            pairs -= unfound
         return pairs
 
     def _splits(self, case: Case) -> Iterator[tuple[Sequence[ir.Slot], Sequence[Case]]]:
