@@ -133,7 +133,7 @@ class Director:
         if name == NOISE:
             scene.luck[kind] = chance.getrandbits(32)
         elif name in self._varied[kind]:
-            record.values[name] = self._values.pick(record, name)
+            record.values[name] = self._values.unusual(record, name)
         elif place and name == Role.POSITION:
             place = self._values.astride(place)
         elif place and kind not in self._avatars:

@@ -16,6 +16,7 @@ from counterplay.scm.terms import Term
 _MOST_SEEN, _LARGEST_COMPARED = 12, 40
 _ARROWS = tuple((each.x, each.y) for each in DIRECTIONS)
 _DIRECTIONS = (*_ARROWS, *_ARROWS, (0.0, 0.0))
+_ODD_SPEEDS = (0.0, 0.0, 0.0, 0.001, 0.5, 2.0)
 _USUAL: dict[str, tuple[ir.Value, ...]] = {
     "speed": (0.0, 0.001, 0.5, 1.0, 1.0, 1.0, 2.0, 2.0),
     "outcome": (-1, 0, 1),
@@ -63,6 +64,10 @@ class Values:
         if field.type is ir.Type.INT:
             return max(int(value), -1 if field.minimum is None else field.minimum)
         return float(value) if field.type is ir.Type.REAL else value
+
+    def unusual(self, record: Record, name: str) -> ir.Value:
+        """Rules fall back on something else where a speed is 0, or less than a pixel."""
+        return self._chance.choice(_ODD_SPEEDS) if name == Role.SPEED else self.pick(record, name)
 
     def near(self, place: tuple[int, int]) -> tuple[int, int]:
         """The same place, a neighbouring cell, or now and then somewhere a little off the grid."""
