@@ -4,6 +4,7 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 from llm.chat_server import ChatServer, completion
 from memory.scripts import CountingEmbedder, ScriptedModel
@@ -13,6 +14,7 @@ from counterplay.llm import OutageError, Reply, open_model
 from counterplay.memory import ReplyError
 from counterplay.memory.qa import evaluate, read_questions, summarise
 from counterplay.memory.qa.bm25 import bm25_terms
+from counterplay.memory.qa.chains import rank_by_chains
 from counterplay.memory.qa.metrics import exact_match, f1
 
 SAMPLES = Path(__file__).with_name("samples")
@@ -84,6 +86,12 @@ def test_a_shared_name_finds_the_second_hop_without_the_labels():
     assert labelled.rankings == blind.rankings
     assert labelled.rankings["mentions"].index(3) < labelled.rankings["bm25"].index(3)
     assert summarise([blind])["recall_at_5"] == {}
+
+
+def test_each_name_in_the_question_gets_a_paragraph_before_any_gets_a_second():
+    titles = ["Kora (singer)", "Kora (band)", "Tilda"]
+    relevance, terms = np.array([1, 0.9, 0.5]), np.zeros((3, 1))
+    assert rank_by_chains("Are Kora and Tilda singers?", titles, [[]] * 3, relevance, terms) == [0, 2, 1]
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,7 @@ def qa(
     ] = None,
     paragraphs: Annotated[
         int | None,
-        typer.Option(min=1, help="How many the brain reads. [default: 5; 4 if sequence-to-sequence]"),
+        typer.Option(min=1, help="How many the brain reads. [default: 5; 3 a hop if sequence-to-sequence]"),
     ] = None,
     limit: Annotated[int | None, typer.Option(min=1, help="Take only the first so many questions.")] = None,
     log: Annotated[

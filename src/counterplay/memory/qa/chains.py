@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from counterplay.memory.names import words
 from counterplay.memory.qa.mentions import names_it, plain
 
-# Chosen on the first 50 questions of each of two samples; docs/memory.md reports the other halves.
+# Chosen on the first 50 questions of each of two samples; docs/measurements.md reports the other halves.
 _UNCOVERED_WORDS = 1.5
 _TITLE_IN_QUESTION = 0.75
 _LINK_TO_TITLE = 1.5
@@ -35,12 +35,14 @@ def rank_by_chains(
     outright = {
         title for title in named if not any(title != other and names_it(other, title) for other in named)
     }
-    base = relevance + _TITLE_IN_QUESTION * np.array([title in outright for title in titles])
     terms = terms / (terms.sum(axis=1).max() or 1)
     covered, pull = np.zeros(terms.shape[1]), np.zeros(len(titles))
     ranking: list[int] = []
     for place in range(len(titles)):
-        scores = base + pull + _UNCOVERED_WORDS * np.maximum(terms - covered, 0).sum(axis=1)
+        # Each name in the question gets a paragraph before any gets a second.
+        wanted = outright - {titles[index] for index in ranking} or outright
+        bonus = _TITLE_IN_QUESTION * np.array([title in wanted for title in titles])
+        scores = relevance + bonus + pull + _UNCOVERED_WORDS * np.maximum(terms - covered, 0).sum(axis=1)
         scores[ranking] = -np.inf
         ranking.append(best := int(scores.argmax()))
         covered = np.maximum(covered, terms[best])

@@ -22,7 +22,7 @@ from counterplay.memory.records import MemoryUseError
 _FORMAT = {"format": "counterplay-qa", "version": 1}
 _FAILURES_IN_A_ROW = 3
 _PARAGRAPHS_SHOWN = 5
-_PARAGRAPHS_SHOWN_TO_AN_ENCODER = 4
+_PARAGRAPHS_SHOWN_TO_AN_ENCODER = 3
 
 
 @dataclass(frozen=True)
@@ -104,6 +104,8 @@ def _open_log(log: StrPath | None, model: LanguageModel | None, solver: Solver) 
     if model:
         header |= {"extract": solver.extract, "baseline": solver.baseline, "paragraphs": solver.paragraphs}
         header |= getattr(model, "settings", {})
+    if not solver.in_json:
+        header["reading"] = "hop by hop"
     # The first release had these settings alone, and did not record its servers.
     first = {"extract": "model", "baseline": None, "paragraphs": 5, "max_tokens": None, "reasoning": None}
     unrecorded = {key: header.get(key) for key in ("embedder_server", "server", "model_version")}

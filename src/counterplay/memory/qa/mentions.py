@@ -29,7 +29,7 @@ def mentions(paragraphs: Sequence[Paragraph]) -> list[list[Triplet]]:
     texts = [" ".join(words(str(paragraph))) for paragraph in paragraphs]
     # A word that is also written in lower case was capitalised only to start a sentence.
     common = {word for paragraph in paragraphs for word in _WORD.findall(paragraph.text) if word.islower()}
-    proper = {name for p in paragraphs for text in (p.title, p.text) for name in _proper_names(text)}
+    proper = {plain(name) for p in paragraphs for text in (p.title, p.text) for name in proper_names(text)}
     facts: list[list[Triplet]] = [[] for _ in paragraphs]
     for name in sorted((proper - common) | set(titles)):
         holders = [index for index, text in enumerate(texts) if names_it(text, name)]
@@ -38,7 +38,8 @@ def mentions(paragraphs: Sequence[Paragraph]) -> list[list[Triplet]]:
     return facts
 
 
-def _proper_names(text: str) -> Iterator[str]:
+def proper_names(text: str) -> Iterator[str]:
+    """The runs of capitalised words."""
     run: list[str] = []
     for word in [*_WORD.findall(text), "."]:
         if word[0].isupper() or (run and word in _PARTICLES):
@@ -48,6 +49,6 @@ def _proper_names(text: str) -> Iterator[str]:
             run.pop()
         while run and run[0].lower() in STOP_WORDS:
             run.pop(0)
-        if len(name := plain(" ".join(run))) >= _SHORTEST_NAME:
+        if len(plain(name := " ".join(run))) >= _SHORTEST_NAME:
             yield name
         run = []

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from multiprocessing.pool import ThreadPool
 from typing import Any, Literal
 
@@ -9,19 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from counterplay.llm import Embedder, LanguageModel
-from counterplay.llm.embedding import embed_queries
-from counterplay.memory.answering import reading_test
 from counterplay.memory.asking import TEXT, Call, ReplyError, listing, record
 from counterplay.memory.extraction import ModelReader
 from counterplay.memory.memory import Memory
-from counterplay.memory.qa.bm25 import bm25_terms
-from counterplay.memory.qa.chains import rank_by_chains
+from counterplay.memory.qa.hops import HopReader
 from counterplay.memory.qa.mentions import mentions
 from counterplay.memory.qa.questions import Paragraph
+from counterplay.memory.qa.ranking import Ranker
 from counterplay.memory.records import Fact
 
 _CALLS_AT_ONCE = 4
-_EPISODIC_WEIGHT = 0.5
 _FACTS_SHOWN = 60
 
 _ENTITIES = Call(
@@ -64,23 +62,27 @@ class Solver:
     in_json: bool
 
     def solve(self, question: str, paragraphs: Sequence[Paragraph]) -> Solution:
-        texts = [str(paragraph) if str(paragraph).strip() else "(empty)" for paragraph in paragraphs]
-        cosines = (self.embedder.embed(texts) @ embed_queries(self.embedder, [question])[0]).astype(float)
-        terms = bm25_terms(question, texts)
-        rankings = {"bm25": _best_first(terms.sum(axis=1)), "dense": _best_first(cosines)}
-        relevance = _scaled(cosines)
-        stated: Sequence[Sequence[Sequence[str]]]
+        ranker = Ranker(self.embedder, paragraphs)
+        rankings = {"bm25": ranker.by_words(question), "dense": ranker.by_meaning(question)}
         recalled: Sequence[Fact] = ()
         try:
             if self.model and self.extract == "model":
-                stated, recalled, episodic = self._remember(self.model, question, texts)
-                method, relevance = "arigraph", relevance + _EPISODIC_WEIGHT * _scaled(episodic)
+                stated, recalled, episodic = self._remember(self.model, question, ranker.texts)
+                method, by_graph = "arigraph", partial(ranker.by_chains, stated=stated, episodic=episodic)
             else:
-                method, stated = "mentions", mentions(paragraphs)
-            titles = [paragraph.title for paragraph in paragraphs]
-            rankings[method] = rank_by_chains(question, titles, stated, relevance, terms)
-            shown = [paragraphs[index] for index in rankings[self.baseline or method][: self.paragraphs]]
-            return Solution(rankings, self._answer(question, () if self.baseline else recalled, shown))
+                method, by_graph = "mentions", partial(ranker.by_chains, stated=mentions(paragraphs))
+            rankings[method] = by_graph(question)
+            if self.model is None:
+                return Solution(rankings)
+            if self.in_json:
+                shown = [paragraphs[index] for index in rankings[self.baseline or method][: self.paragraphs]]
+                return Solution(
+                    rankings, _answer(self.model, question, () if self.baseline else recalled, shown)
+                )
+            rank = {"bm25": ranker.by_words, "dense": ranker.by_meaning, None: by_graph}[self.baseline]
+            return Solution(
+                rankings, HopReader(self.model, paragraphs, rank, self.paragraphs).answer(question)
+            )
         except ReplyError as error:
             return Solution(rankings, None, [str(error)])
 
@@ -103,22 +105,12 @@ class Solver:
             episodic[episode.step - 1] = episode.score
         return stated, recalled.facts, episodic
 
-    def _answer(self, question: str, facts: Sequence[Fact], paragraphs: Sequence[Paragraph]) -> str | None:
-        if self.model is None:
-            return None
-        if not self.in_json:
-            article = "\n\n".join(f"{paragraph.title}: {paragraph.text}" for paragraph in paragraphs)
-            return self.model.complete(reading_test(question, article)).answer
-        evidence = {
-            "facts": "\n".join(map(str, facts[:_FACTS_SHOWN])),
-            "paragraphs": "\n\n".join(map(str, paragraphs)),
-        }
-        return _ANSWER.ask(self.model, {**evidence, "question": question})["answer"]
 
-
-def _best_first(scores: _Scores) -> list[int]:
-    return np.argsort(-scores, kind="stable").tolist()
-
-
-def _scaled(scores: _Scores) -> _Scores:
-    return (scores - scores.min()) / (np.ptp(scores) or 1)
+def _answer(
+    model: LanguageModel, question: str, facts: Sequence[Fact], paragraphs: Sequence[Paragraph]
+) -> str:
+    evidence = {
+        "facts": "\n".join(map(str, facts[:_FACTS_SHOWN])),
+        "paragraphs": "\n\n".join(map(str, paragraphs)),
+    }
+    return _ANSWER.ask(model, {**evidence, "question": question})["answer"]
