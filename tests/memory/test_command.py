@@ -55,6 +55,21 @@ def test_an_import_goes_on_where_it_stopped_however_the_file_is_saved(run, tmp_p
     assert [{key: each[key] for key in turn} for each, turn in zip(episodes, TURNS, strict=True)] == TURNS
 
 
+def test_a_chat_services_log_gives_its_texts(run, tmp_path):
+    parts = [{"type": "text", "text": "Look."}, {"type": "image_url"}, {"type": "text", "text": "My cat."}]
+    messages = [{"role": "user", "content": parts}, {"role": "assistant", "content": None, "tool_calls": []}]
+    (tmp_path / "log.json").write_text(json.dumps({"messages": messages}))
+    run("add", "--file", tmp_path / "log.json")
+    episodes = json.loads(run("show", "--json").out)["episodes"]
+    assert [(each["speaker"], each["text"]) for each in episodes] == [("user", "Look.\nMy cat.")]
+
+
+def test_an_outdated_fact_that_closes_nothing_is_reported(run):
+    run("add", "Oslo.", "--fact", "Ana | lives in | Oslo")
+    assert "Dropped: Ana | lives at | Oslo" in run("add", "Left.", "--outdated", "Ana | lives at | Oslo").out
+    assert "Dropped" not in run("add", "Left.", "--outdated", "ana | lives in | oslo").out
+
+
 def test_a_slip_is_named_and_makes_no_file(run, tmp_path):
     (tmp_path / "talk.jsonl").write_text('{"text": "Hi."}\n{"words": "Hello."}')
     for arguments, cause in [

@@ -71,6 +71,11 @@ def test_a_fact_outlives_an_episode_only_if_another_states_it():
         ("Ana", "That is ANA's coat.", True),
         ("Ana", "Anastasia ate a banana.", False),
         ("José Ruiz", "I met jose\nruiz.", True),
+        ("O'Brien", "I met O’Brien.", True),
+        ("Anne-Marie", "Anne\u2011Marie left.", True),
+        ("Anne-Marie", "Anne Marie left.", True),
+        ("C-", "C is a language.", False),
+        ("Ana", "\x1b[32mAna\x1b[0m logged in.", True),
         ("张伟", "我见到张伟了。", True),
         ("أحمد", "جاء خالد وأحمد.", True),
         ("Will", "It will rain.", False),
@@ -93,3 +98,14 @@ def test_a_name_takes_its_aliases_and_the_episodes_that_only_imply_it():
         memory.observe("The key.", facts=[IN_DRAWER])
         assert memory.forget(name="Ana", dry_run=True) == memory.forget(name="Ana")
         assert ([each.step for each in memory.episodes()], triplets(memory.history())) == ([4], [IN_DRAWER])
+
+
+def test_any_sqlite_tool_can_read_every_table_to_see_what_is_left(tmp_path):
+    with Memory(tmp_path / "notes.db", embedder="hashing") as memory:
+        memory.observe("Bob likes tea.", facts=[("Bob", "likes", "tea")])
+        memory.observe("Zofia has lupus.", facts=[("Zofia", "has", "lupus")])
+        memory.forget(episode=2)
+    with closing(sqlite3.connect(tmp_path / "notes.db")) as file:
+        tables = file.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
+        rows = repr([file.execute(f"SELECT * FROM {name}").fetchall() for (name,) in tables])
+    assert ("Bob likes tea." in rows, "lupus" in rows) == (True, False)

@@ -16,7 +16,7 @@ FORMAT_VERSION = 2
 _APPLICATION_ID = int.from_bytes(b"CPAG")
 _SECONDS_TO_WAIT_FOR_A_WRITER = 30
 
-_WORD_INDEX = """USING fts5(terms, content='', detail=none, columnsize=0,
+_WORD_INDEX = """USING fts5(terms, content='', detail=none,
     tokenize="porter unicode61 remove_diacritics 0 categories 'L* N* M* Co'")"""
 # A fact's subject, relation and object are keys, and its spelling is all three as given, joined by bars.
 # A forgotten episode keeps its step and has no text.

@@ -10,6 +10,7 @@ from counterplay.memory.store import Store
 from counterplay.memory.terms import STOP_WORDS, fold, mention_of
 
 _AMONG = "namespace = :namespace AND step IN (SELECT value FROM json_each(:steps))"
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 # Names that are everyday words too. Only with their capital are they taken for the name.
 _HOMONYMS = "art bill can drew frank grace hope june march mark may me pat ray rob rose sue us will"
 _EVERYDAY_WORDS = STOP_WORDS | frozenset(_HOMONYMS.split())
@@ -23,7 +24,7 @@ def steps_naming(store: Store, name: str) -> list[int]:
     tests = [_test_for(spelling) for spelling in {as_given(name), *aliases}]
 
     def holds(*parts: str | None) -> bool:
-        text = "\0".join(part or "" for part in parts)
+        text = _COLOUR_CODE.sub("", "\0".join(part or "" for part in parts))
         return any(test(text) for test in tests)
 
     episodes = store.rows("SELECT step, speaker, text, time FROM episodes WHERE namespace = :namespace")

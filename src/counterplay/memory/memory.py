@@ -29,7 +29,16 @@ from counterplay.memory.names import (
 from counterplay.memory.observation import Observation, Reading
 from counterplay.memory.passages import passage_spans, spoken
 from counterplay.memory.recall import Search, within_budget
-from counterplay.memory.records import Episode, Fact, Forgotten, MemoryUseError, Recall, Triplet, Update
+from counterplay.memory.records import (
+    Dropped,
+    Episode,
+    Fact,
+    Forgotten,
+    MemoryUseError,
+    Recall,
+    Triplet,
+    Update,
+)
 from counterplay.memory.store import Store
 from counterplay.memory.terms import name_form
 
@@ -134,8 +143,13 @@ class Memory:
                 reading = observation.read(given, guide, progress, replacing=outdated is None)
             if outdated is not None:
                 aliases = self._store.aliases(self.step)
-                wordings = {wording for key in clean_triplets(outdated) for wording in aliases.wordings(key)}
-                reading.outdated = wordings - set(reading.stated)
+                named = {fact: set(aliases.wordings(key)) for key, fact in spellings(outdated).items()}
+                reading.outdated = set().union(*named.values()) - set(reading.stated)
+                reading.dropped += [
+                    Dropped(fact, "it was given as outdated, but is not among the believed facts")
+                    for fact, wordings in named.items()
+                    if not self._store.believed(list(wordings))
+                ]
             return self._write(text, speaker, time, reading, certain)
 
     def _write(

@@ -76,7 +76,7 @@ class Episode(_Record):
 
 @dataclass(frozen=True)
 class Dropped:
-    """What a model gave as a fact, and why it was not stored."""
+    """What was given as a fact, and why it was not stored or closed."""
 
     fact: tuple[str, ...]
     reason: str

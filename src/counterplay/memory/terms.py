@@ -16,6 +16,9 @@ _IS_UNSPACED = re.compile(rf"[{_UNSPACED}]").match
 _OPTIONAL_MARKS = re.compile(
     "[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u0610-\u061a\u0640\u064b-\u065f\u0670]"
 )
+# Keyboards and word processors write these in several ways.
+_APOSTROPHE = re.compile("['’‘ʼ`]")
+_GAP = re.compile(r"[\s|]+|(?<=\w)[-\u2010-\u2015](?=\w)")
 # Arabic and Hebrew join these conjunctions, prepositions and articles to the next word.
 _CLITICS = "[وفبكلاובכלמשה]{0,4}"
 _FIRST_NON_LATIN = "\u0370"
@@ -67,7 +70,8 @@ def mention_of(name: str) -> re.Pattern[str]:
     name = fold(name)
     before = "" if _IS_UNSPACED(name[:1]) else f"(?<!{_LETTER}){_CLITICS}"
     after = "" if _IS_UNSPACED(name[-1:]) else f"(?!{_LETTER})"
-    return re.compile(before + r"[\s|]+".join(map(re.escape, name.split())) + after)
+    parts = (_APOSTROPHE.pattern.join(map(re.escape, _APOSTROPHE.split(part))) for part in _GAP.split(name))
+    return re.compile(before + f"(?:{_GAP.pattern})".join(parts) + after)
 
 
 def name_form(name: str) -> str:

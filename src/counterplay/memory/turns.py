@@ -48,7 +48,19 @@ def _turn(record: Any, place: str) -> Turn:
             speaker = record.get("speaker") or record.get("name") or record.get("role")
             time = record.get("time") or record.get("timestamp")
             return Turn(storable(text).strip(), _label(speaker), _label(time))
+        # A chat service's log: a message may be in parts, such as pictures, or be only a call of a tool.
+        case {"content": list(parts)}:
+            return _turn({**record, "content": "\n".join(filter(None, map(_text_of, parts)))}, place)
+        case {"content": None, "role": str()}:
+            return Turn("")
     raise FileError(f'{place} has no text: write {{"text": "...", "speaker": "...", "time": "..."}}')
+
+
+def _text_of(part: object) -> str | None:
+    match part:
+        case str(text) | {"text": str(text)}:
+            return text
+    return None
 
 
 def _label(value: object) -> str | None:
