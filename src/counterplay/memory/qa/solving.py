@@ -76,13 +76,12 @@ class Solver:
                 return Solution(rankings)
             if self.in_json:
                 shown = [paragraphs[index] for index in rankings[self.baseline or method][: self.paragraphs]]
-                return Solution(
-                    rankings, _answer(self.model, question, () if self.baseline else recalled, shown)
-                )
-            rank = {"bm25": ranker.by_words, "dense": ranker.by_meaning, None: by_graph}[self.baseline]
-            return Solution(
-                rankings, HopReader(self.model, paragraphs, rank, self.paragraphs).answer(question)
-            )
+                answer = _answer(self.model, question, () if self.baseline else recalled, shown)
+            else:
+                baselines = {"bm25": ranker.by_words, "dense": ranker.by_meaning}
+                rank = baselines[self.baseline] if self.baseline else by_graph
+                answer = HopReader(self.model, paragraphs, rank, self.paragraphs).answer(question)
+            return Solution(rankings, answer)
         except ReplyError as error:
             return Solution(rankings, None, [str(error)])
 
