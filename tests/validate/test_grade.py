@@ -140,3 +140,52 @@ def test_model_written_games_are_graded_against_their_targets(cli, shared, tmp_p
     assert len(rows) == 25
     assert 0 < max(row["score"] for row in rows) < 1
     assert "13 of 38 candidates left out" in done.err
+
+
+def test_a_partial_copy_scores_alike_in_disguise_however_its_lines_are_grouped():
+    truth = cp.compile_text(
+        """BasicGame
+    SpriteSet
+        floor > Immovable img=floor color=GRAY
+        wall > Immovable img=brick autotiling=True
+        gem > Immovable img=gem shrinkfactor=0.5
+        enemy > RandomNPC img=bat
+            bat > cooldown=2
+            rat > cooldown=3
+    LevelMapping
+        . > floor
+        g > floor gem
+        b > floor bat
+        r > floor rat
+    InteractionSet
+        avatar wall > stepBack
+        enemy wall gem enemy > stepBack
+        avatar enemy > killSprite
+        gem avatar > killSprite scoreChange=1
+    TerminationSet
+        SpriteCounter stype=gem win=True
+""",
+        "wwwwwww\nwA.g.bw\nw..r..w\nwwwwwww",
+    )
+    copy = """BasicGame
+    SpriteSet
+        {rat} > RandomNPC cooldown=3
+        {wall} > Immovable
+        {bat} > RandomNPC cooldown=2
+        {gem} > Immovable
+        {floor} > Immovable
+        {avatar} > MovingAvatar
+    LevelMapping
+        1 > {floor} {gem}
+        2 > {wall}
+    InteractionSet
+        {bat} {wall} > stepBack
+        {rat} {wall} > stepBack
+        {gem} {avatar} > killSprite scoreChange=1
+"""
+    names = ["floor", "wall", "gem", "bat", "rat", "avatar"]
+    disguise = {name: f"x{index}" for index, name in enumerate(names)}
+    texts = copy.format_map({name: name for name in names}), copy.format_map(disguise)
+    plain, disguised = validate.grade(truth, texts, states=6)
+    assert disguised.names == {new: old for old, new in disguise.items()}
+    assert disguised.score == plain.score

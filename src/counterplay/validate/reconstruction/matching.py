@@ -1,21 +1,26 @@
 """Proposing which of one game's sprite types are another's."""
 
-from collections import Counter
-from collections.abc import Mapping
+import itertools
+import math
+from collections.abc import Iterator, Mapping
 from difflib import SequenceMatcher
 
 import numpy as np
 
-from counterplay.validate.reconstruction.facts import facts_of, used_types
+from counterplay.validate.reconstruction.facts import facts_of, members_of, settings, used_types
 from counterplay.validate.reconstruction.renaming import Statement, named_types, renamed
 from counterplay.vgdl import Game
 
-_ROUNDS = 3
-_LEAST_LIKENESS = 0.25
+_ROUNDS = 6
+_LEAST_LIKENESS = 0.2
+_AS_A_FAMILY = 0.6
+"""The weight of reading one concrete type as a whole family."""
 _LEAST_SPELLING = 0.7
 _TIE_BREAK = 1e-4
 
-_Clues = Counter[tuple[object, ...]]
+_Clue = tuple[object, ...]
+_Remark = tuple[str, _Clue, str | None]
+"""A type, something that the game says of it, and the other type that it is said with."""
 
 
 def match_names(truth: Game, other: Game) -> dict[str, str]:
@@ -48,14 +53,27 @@ def _by_likeness(truth: Game, other: Game, fixed: dict[str, str], *, spelling: b
     spelt = np.array([[_spelling(row, column) if spelling else 0.0 for column in columns] for row in rows])
     # Between types that are alike in all else, the order of their lines decides.
     apart = _TIE_BREAK * (_ranks(other, rows)[:, None] - _ranks(truth, columns)[None, :]) ** 2
-    pairs = fixed
-    for _ in range(_ROUNDS):
-        mine, theirs = _clues(other, pairs), _clues(truth, {name: name for name in pairs.values()})
-        likeness = spelt + [[_overlap(mine[row], theirs[column]) for column in columns] for row in rows]
-        likeness[likeness < _LEAST_LIKENESS] = 0
+    mine, theirs = _Portraits(other), _Portraits(truth)
+    weights = np.array(
+        [[_weight(row in mine.concrete, each in theirs.concrete) for each in columns] for row in rows]
+    )
+    pairs, best = fixed, (-math.inf, fixed)
+    for done in range(_ROUNDS + 1):
+        own, true = mine.clues(pairs), theirs.clues({name: name for name in pairs.values()})
+        alike = weights * [[_cosine(own[row], true[column]) for column in columns] for row in rows]
+        likeness = spelt + alike * (alike >= _LEAST_LIKENESS)
+        if done:
+            # The rounds can swing between two pairings, so each is judged in its own light.
+            held = np.array([[pairs.get(row) == column for column in columns] for row in rows])
+            best = max(best, (float((likeness - apart)[held].sum()), pairs), key=lambda each: each[0])
         chosen = zip(*linear_sum_assignment(likeness - apart, maximize=True), strict=True)
         pairs = fixed | {rows[row]: columns[column] for row, column in chosen if likeness[row, column]}
-    return pairs
+    return best[1]
+
+
+def _weight(is_concrete: bool, is_truly_concrete: bool) -> float:
+    """A family has no sprites of its own, so it cannot play a concrete type."""
+    return 1.0 if is_concrete == is_truly_concrete else _AS_A_FAMILY if is_concrete else 0.0
 
 
 def _ranks(game: Game, names: list[str]) -> np.ndarray:
@@ -71,43 +89,71 @@ def _spelling(one: str, other: str) -> float:
     return ratio if is_part or ratio >= _LEAST_SPELLING else 0.0
 
 
-def _overlap(one: _Clues, other: _Clues) -> float:
-    return (one & other).total() / max((one | other).total(), 1)
+def _cosine(one: set[_Clue], other: set[_Clue]) -> float:
+    return len(one & other) / max(math.sqrt(len(one) * len(other)), 1)
 
 
-def _clues(game: Game, known: Mapping[str, str]) -> dict[str, _Clues]:
-    """What the game says of each type. Other types are mentioned by their `known` names, if they have any."""
-    clues: dict[str, _Clues] = {name: Counter() for name in game.types}
+class _Portraits:
+    """What a game says of each type, however its lines are grouped, and without looks or defaults."""
 
-    def note(name: str | None, *clue: object, beside: str | None = None) -> None:
-        if name in clues:
-            clues[name][clue] += 1
-            if beside and beside in known:
-                clues[name][*clue, known[beside]] += 1
+    def __init__(self, game: Game) -> None:
+        self._game, self._members = game, members_of(game)
+        self.concrete = {name for name, members in self._members.items() if name in members}
+        self._remarks = list(dict.fromkeys(itertools.chain(self._of_types(), self._of_rules())))
 
-    def note_named(statement: Statement, word: object, owner: str | None) -> None:
+    def clues(self, known: Mapping[str, str]) -> dict[str, set[_Clue]]:
+        """Other types are mentioned by their `known` names. A family has what all its members have."""
+        clues: dict[str, set[_Clue]] = {name: set() for name in self._members}
+        for name, clue, beside in self._remarks:
+            if name in clues:
+                clues[name] |= {clue, (*clue, known[beside])} if beside and beside in known else {clue}
+        for name, members in self._members.items():
+            if members and name not in self.concrete:
+                clues[name] |= set.intersection(*(clues[each] for each in members))
+        return clues
+
+    def _of_types(self) -> Iterator[_Remark]:
+        game = self._game
+        for name, sprite in game.types.items():
+            yield from ((ancestor, ("over",), name) for ancestor in sprite.ancestors)
+            if name in self.concrete:
+                yield name, ("class", sprite.class_name), None
+                yield name, ("is avatar", sprite.is_avatar), None
+                yield from ((name, ("parameter", *each), None) for each in self._plain(sprite))
+                yield from self._of_named(sprite, sprite.class_name, name)
+        for character, mapping in game.mappings.items():
+            for place, name in enumerate(mapping.types if mapping.location.line else ()):
+                yield name, ("character", character), None
+                yield name, ("lies under",) if place < len(mapping.types) - 1 else ("is placed",), None
+        for ending in game.terminations:
+            wins = str(ending.parameters.get("win", "false")).lower()
+            for name in itertools.chain(*named_types(ending).values()):
+                for each in self._members.get(name, ()):
+                    yield from ((each, ("counted", *clue), None) for clue in ((), (wins,)))
+
+    def _of_rules(self) -> Iterator[_Remark]:
+        for rule in self._game.rules:
+            seconds = [each for name in rule.seconds for each in self._members.get(name, ())]
+            effects = ((), (rule.effect,), (rule.effect, *self._plain(rule)))
+            for first in self._members.get(rule.first or "", ()):
+                yield from self._of_named(rule, rule.effect, first)
+                for effect in effects:
+                    yield from [(first, ("at the edge", *effect), None)] * bool(rule.edges)
+                    for second in seconds:
+                        yield first, ("first", *effect), second
+                        yield second, ("second", *effect), first
+                for second in seconds:
+                    yield from ((first, ("meets",), second), (second, ("meets",), first))
+
+    def _of_named(self, statement: Statement, word: str | None, owner: str) -> Iterator[_Remark]:
         for key, names in named_types(statement).items():
             for name in names:
-                note(name, "named by", word, key, beside=owner)
-                note(owner, "names", word, key, beside=name)
+                yield name, ("named by", word, key), owner
+                yield owner, ("names", word, key), name
 
-    for name, sprite in game.types.items():
-        note(name, "class", sprite.class_name)
-        for key in sprite.parameters.keys() - named_types(sprite).keys():
-            note(name, "parameter", key, sprite.parameters[key])
-        for ancestor in sprite.ancestors:
-            note(name, "under", beside=ancestor)
-            note(ancestor, "over", beside=name)
-        clues[name].update({("is avatar",): 3} if sprite.is_avatar else {})
-        note_named(sprite, sprite.class_name, name)
-    for character, mapping in game.mappings.items():
-        for name in mapping.types:
-            note(name, "character", character)
-    for rule in game.rules:
-        for second in rule.seconds or (None,):
-            note(rule.first, "first", rule.effect, beside=second)
-            note(second, "second", rule.effect, beside=rule.first)
-        note_named(rule, rule.effect, rule.first)
-    for ending in game.terminations:
-        note_named(ending, (ending.name, str(ending.parameters.get("win", "false")).lower()), None)
-    return clues
+    def _plain(self, statement: Statement) -> list[tuple[str, str]]:
+        """The settings that name no type."""
+        naming = named_types(statement)
+        return sorted(
+            each for each in settings(statement, self._game.players).items() if each[0] not in naming
+        )
