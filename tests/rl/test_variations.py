@@ -88,6 +88,11 @@ def test_every_variation_can_be_won(model, variations):
         assert check_level(model.with_level_text(text)).winnable == "yes"
 
 
+def test_a_variation_says_how_long_the_solver_took(model, variations):
+    assert all(each.won_in >= 2 for each in variations)
+    assert rl.Variation(model).won_in is None
+
+
 def test_what_is_no_cause_is_scrambled_in_each_episode(model):
     (variation,) = rl.randomise(model, count=1, vary=["bystanders"])
     assert [str(each) for each in variation.do] == ["lamp.position~free@0"]

@@ -28,6 +28,8 @@ class Variation:
 
     level: Model
     do: tuple[Intervention, ...] = ()
+    won_in: int | None = None
+    """The ticks that the solver's win took, if `randomise` made it."""
 
 
 Level = StrPath | int | Model | Variation

@@ -24,7 +24,8 @@ else:
 
 _RADIUS, _HIDDEN = 4, (128, 128)
 _MOST_WORLDS, _TICKS_A_ROLLOUT, _LEAST_ROLLOUTS = 256, 16, 32
-_RATE, _MINIBATCHES, _LEAST_SHARE = 1e-3, 4, 0.02
+_RATE, _LEAST_SHARE = 7e-4, 0.02
+_MINIBATCHES, _FEW_MINIBATCHES = 16, 4
 _SETTINGS: dict[str, Any] = {"n_epochs": 2, "gamma": 0.98, "gae_lambda": 0.9, "ent_coef": 0.01}
 
 
@@ -96,7 +97,7 @@ class PPOLearner:
             environment,
             learning_rate=lambda _: _RATE * (1 - self.steps / (steps + self._rollout)),
             n_steps=_TICKS_A_ROLLOUT,
-            batch_size=self._rollout // _MINIBATCHES,
+            batch_size=self._rollout // (_MINIBATCHES if worlds > _MOST_WORLDS // 2 else _FEW_MINIBATCHES),
             policy_kwargs={
                 "features_extractor_class": _Trunk,
                 "features_extractor_kwargs": trunk,

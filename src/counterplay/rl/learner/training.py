@@ -28,6 +28,8 @@ _AIDS = {"q": (*CAUSAL_AIDS["q"], "fresh-noise", "randomise"), "ppo": CAUSAL_AID
 STEPS, MAX_TICKS = 100_000, 500
 
 _STEPS_A_VARIATION, _FEWEST_VARIATIONS, _MOST_VARIATIONS = 2_000, 16, 2_000
+_SLACK, _FEWEST_TICKS = 3.5, 50
+"""Variations are cut off soon after the solver would have won, or most steps would go on being stuck."""
 
 
 class Learner(Protocol):
@@ -52,7 +54,10 @@ def new_learner(
     if "randomise" in aids:
         count = min(max(steps // _STEPS_A_VARIATION, _FEWEST_VARIATIONS), _MOST_VARIATIONS)
         found = randomise(task.levels[0], task.variations, count=count, seed=seed, progress=progress)
-        task = Task(task.levels[0], found, max_ticks=task.max_ticks)
+        usual = np.quantile([each.won_in or 0 for each in found], 0.75)
+        task = Task(
+            task.levels[0], found, max_ticks=min(task.max_ticks, max(int(_SLACK * usual), _FEWEST_TICKS))
+        )
     return sort(task, aids, seed, steps)
 
 

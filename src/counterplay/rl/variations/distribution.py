@@ -4,6 +4,7 @@ import operator
 import random
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from statistics import median_high
 
 from counterplay._support.files import StrPath
 from counterplay._support.progress import Progress
@@ -26,6 +27,8 @@ MOST_VARIATIONS = 100_000
 SOLVER_STEPS = 50_000
 _MOST_FAILURES_IN_A_ROW, _EASING = 40, 0.9
 """Each failure leaves more of the level as it is, until about a third of the variations are won."""
+_WINS_TO_GO_BY, _PATIENCE, _LEAST_STEPS = 8, 5, 10_000
+"""Hopeless layouts would take most of the time, so the solver soon gets a few times its usual steps."""
 
 
 def randomise(
@@ -47,8 +50,8 @@ def randomise(
     require_shifts(vary)
     if not 1 <= operator.index(count) <= MOST_VARIATIONS:
         raise LimitError(f"give from 1 to {MOST_VARIATIONS:,} variations, not {count:,}")
-    task, chance, budget = Task(game, level), random.Random(seed), Budget(steps=solver_steps)
-    sources = [_winnable(each, vary, chance, budget) for each in task.variations]
+    task, chance = Task(game, level), random.Random(seed)
+    sources = [_winnable(each, vary, chance, solver_steps) for each in task.variations]
     found = []
     for index in range(count):
         found.append(next(sources[index % len(sources)]))
@@ -65,7 +68,7 @@ def require_shifts(vary: Collection[str]) -> None:
 
 
 def _winnable(
-    given: Variation, vary: Collection[str], chance: random.Random, budget: Budget
+    given: Variation, vary: Collection[str], chance: random.Random, steps: int
 ) -> Iterator[Variation]:
     """The interventions that are given come last, and so hold."""
     level = given.level.plain
@@ -76,7 +79,7 @@ def _winnable(
     ]
     variant = under(level, [*(each.scaled(1) for each in dials), *given.do])
     assert level.level
-    failures, strength = 0, 1.0
+    failures, strength, costs = 0, 1.0, list[int]()
     while failures < _MOST_FAILURES_IN_A_ROW:
         rows, moves = layout.rearranged(chance, vary, twins, strength)
         # The solver's guide and its proofs go by the level as it starts, so it gets the rows as one.
@@ -84,21 +87,27 @@ def _winnable(
         possible = level.compiled.descent.reachable(each.kind for each in alike.placements)
         do = [each.scaled(causes.SPREAD ** chance.uniform(-1, 1)) for each in dials if each.kind in possible]
         do += [*scrambled * ("bystanders" in vary), *given.do]
-        if _is_won(alike, do, budget):
+        is_hasty = len(costs) == _WINS_TO_GO_BY and failures < _WINS_TO_GO_BY
+        meter = Meter(
+            Budget(steps=min(steps, max(_PATIENCE * median_high(costs), _LEAST_STEPS)) if is_hasty else steps)
+        )
+        if win := _win(alike, do, meter):
             failures, strength = 0, min(strength / _EASING**2, 1)
-            yield Variation(level, (*moves, *do))
+            costs = [*costs, meter.steps][:_WINS_TO_GO_BY]
+            yield Variation(level, (*moves, *do), len(win.script) // level.players)
         else:
             failures, strength = failures + 1, strength * _EASING
     raise CounterplayError(
-        f"the solver won none of {_MOST_FAILURES_IN_A_ROW} variations in a row within {budget.steps:,} "
+        f"the solver won none of {_MOST_FAILURES_IN_A_ROW} variations in a row within {steps:,} "
         "steps: give it more steps, or check that the level can be won"
     )
 
 
-def _is_won(level: Simulator, do: Sequence[Intervention], budget: Budget) -> bool:
+def _win(level: Simulator, do: Sequence[Intervention], meter: Meter) -> Win | None:
     try:
         edits = playing.for_every_episode(level, Setting(0), do, None).edits
     except InterventionError:
         # A value may lie outside its domain, as a speed too small to move a pixel does.
-        return False
-    return isinstance(Solver(Board(level, edits), Meter(budget), 0).run(), Win)
+        return None
+    result = Solver(Board(level, edits), meter, 0).run()
+    return result if isinstance(result, Win) else None

@@ -17,9 +17,10 @@ _LEAST_FOR_TERRAIN = 8
 _MOST_ADDED = 1.0
 _WHOLLY_NEW = 1.5
 """A third of the layouts keep nothing in place, and the rest any share of it."""
-_SHARE_NEAR, _SHARE_IN_NOOKS, _CHOICES = 0.25, 0.45, 12
-"""Some pieces lie near the avatar, so that a learner that knows nothing yet meets them. Others lie in nooks,
-so that it must learn to go round."""
+_SHARE_NEAR, _CHOICES = 0.2, 12
+"""Some pieces lie near the avatar, so that a learner that knows nothing yet meets them."""
+_ROOMS, _REACH_OF_A_ROOM, _WIDEST_GAP = (0, 1, 2, 2, 3), 3, 3
+"""Terrain is drawn about a few, the rarest most often, so that the learner must find its way in."""
 _WAYS = ({"LEFT", "RIGHT"}, {"DOWN"})
 
 
@@ -88,6 +89,12 @@ class Layout:
         if "layout" in vary:
             self._move_terrain(grid, chance, fixed, strength)
         moves = self._scatter(grid, chance, loose, fixed)
+        if "layout" in vary and self._terrain:
+            taken, counts = {moves.get(cell, cell) for cell in self._avatars}, Counter(grid.values())
+            pieces = [cell for cell in self._inner if grid[cell] not in (self.background, *self._terrain)]
+            pieces.sort(key=lambda cell: chance.random() * counts[grid[cell]])
+            for cell in pieces[: round(strength * chance.choice(_ROOMS))]:
+                self._enclose(grid, chance, cell, taken)
         if "types" in vary:
             grid |= {cell: chance.choice(twins[each]) for cell, each in grid.items() if each in twins}
         whole = grid | {moves.get(cell, cell): self.grid[cell] for cell in self._avatars}
@@ -144,22 +151,29 @@ class Layout:
                 places = [cell for cell in places if (goes[0] or cell[0] == x) and (goes[1] or cell[1] == y)]
                 place = next((cell for cell in places if cell not in self._avatars), (x, y))
                 across, down = moves[x, y] = place
-            elif (roll := chance.random()) < _SHARE_NEAR:
+            elif chance.random() < _SHARE_NEAR:
                 place = min(places[:_CHOICES], key=lambda cell: math.dist(cell, (across, down)))
-            elif roll < _SHARE_NEAR + _SHARE_IN_NOOKS:
-                place = max(places[:_CHOICES], key=lambda cell: self._shelter(grid, cell, (across, down)))
             else:
                 place = places[0]
             grid[place] = self.background if avatar else self.grid[x, y]
             free = [cell for cell in free if cell != place]
         return moves
 
-    def _shelter(self, grid: Grid, cell: Cell, avatar: Cell) -> int:
-        """How much of the terrain about a cell lies on the avatar's side of it."""
-        (x, y), distance = cell, math.dist(cell, avatar)
-        around = ((x + right, y + down) for right in range(-2, 3) for down in range(-2, 3))
-        between = (each for each in around if math.dist(each, avatar) <= distance)
-        return sum(3 - max(abs(a - x), abs(b - y)) for a, b in between if grid.get((a, b)) in self._terrain)
+    def _enclose(self, grid: Grid, chance: random.Random, piece: Cell, taken: Collection[Cell]) -> None:
+        """A room about a piece, with a gap in it. The level's frame may be some of its sides."""
+        left, right, top, bottom = (
+            at + sign * chance.randint(1, _REACH_OF_A_ROOM) for at in piece for sign in (-1, 1)
+        )
+        room = [(x, y) for x, y in self._inner if left <= x <= right and top <= y <= bottom]
+        sides = [(x, y) for x, y in room if (x in (left, right)) != (y in (top, bottom))]
+        if not sides:
+            return
+        gap, width = chance.choice(sides), chance.randint(1, _WIDEST_GAP)
+        fence = chance.choice(sorted(self._terrain))
+        for x, y in room:
+            if grid[x, y] in (self.background, *self._terrain) and (x, y) not in taken:
+                is_fence = (x in (left, right) or y in (top, bottom)) and math.dist((x, y), gap) > width / 2
+                grid[x, y] = fence if is_fence else self.background
 
     def _interventions(self, grid: Grid, moves: Mapping[Cell, Cell]) -> Iterator[Intervention]:
         """Setting a cell clears it, so an avatar's new cell is set before it moves, and its old one after."""
