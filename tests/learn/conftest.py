@@ -35,7 +35,10 @@ def game():
                 *sprites,
                 *(() if "avatar" in names else ["avatar > MovingAvatar"]),
             ],
-            "LevelMapping": [f"{name[0]} > {name}" for name in names if name != "avatar"],
+            "LevelMapping": [
+                *(f"{name[0]} > {name}" for name in names if name != "avatar"),
+                *["* > tile raft"] * ("raft" in names),
+            ],
             "InteractionSet": ["avatar wall > stepBack", *rules],
             "TerminationSet": endings,
         }

@@ -1,6 +1,7 @@
 """Theories from recordings, against the games that made them."""
 
 import json
+import re
 
 import pytest
 
@@ -39,6 +40,16 @@ def lines_of(learner):
             "wwwwww wAt..w w...ew wwwwww",
         ),
         (["dart > Flicker limit=3", "tile > SpawnPoint stype=dart cooldown=7 total=4"], [], ROOM),
+        (
+            ["dart > Missile singleton=True speed=0.25", "avatar > ShootAvatar stype=dart"],
+            ["dart EOS > killSprite"],
+            "wwwww w...w w.A.w w...w wwwww",
+        ),
+        (
+            ["tile > Immovable", "raft > Immovable"],
+            ["avatar raft > shieldFrom stype=tile ftype=killSprite", "avatar tile > killSprite"],
+            "wwwwwww wA*.*tw w*.*.tw wwwwwww",
+        ),
         (["tile > Resource limit=2"], ["tile avatar > collectResource"], ROOM),
         (
             ["tile > Immovable", "dam > Immovable"],
@@ -50,6 +61,51 @@ def lines_of(learner):
 def test_a_mechanism_is_recovered_from_random_play(game, watched, sprites, rules, level):
     learned = lines_of(watched(game(sprites, rules, level)))
     assert {line.replace(" limit=2", "") for line in (*sprites, *rules, "avatar wall > stepBack")} <= learned
+
+
+def test_what_turns_into_another_untouched_is_a_spawner(game, watched):
+    learner = watched(game(["dart > Immovable", "tile > SpawnPoint stype=dart prob=0.1 total=1"], [], ROOM))
+    assert re.search(r"tile > SpawnPoint stype=dart prob=0\.(08|1|15) total=1", learner.theory)
+
+
+def test_one_death_that_nothing_explains_is_not_put_down_to_a_timer(game):
+    model = game(["tile > Immovable"], [], ROOM)
+    episode = model.run(["DOWN", "UP"] * 5, do=["avatar.alive=false@7"])
+    learner = Learner(model.actions[0])
+    learner.watch([Recording([frame_of(each) for each in episode.states], list(episode.actions))] * 2)
+    assert "TIME" not in learner.theory
+
+
+def test_a_conjecture_counts_no_type_that_has_nothing_to_do_with_the_rest(game, watched):
+    sprites = ["dart > Flicker limit=2", "tile > Immovable", "avatar > ShootAvatar stype=dart"]
+    learner = watched(game(sprites, ["tile dart > killSprite scoreChange=1"], "wwwww wAt.w wwwww"))
+    assert not learner.findings().terminations
+
+
+def test_a_win_that_depends_on_what_the_avatar_has_become_is_told_from_the_loss(game, watched):
+    sprites = ["avatar > MovingAvatar", "hero > MovingAvatar", "tile > Immovable", "flag > Immovable"]
+    sprites += ["end > Immovable", "runner > Missile orientation=RIGHT speed=0.25"]
+    rules = [
+        "avatar tile > transformTo stype=hero",
+        "hero wall > stepBack",
+        "runner flag > transformTo stype=end",
+    ]
+    endings = [
+        "MultiSpriteCounter stype1=end stype2=hero limit=2 win=True",
+        "MultiSpriteCounter stype1=end limit=1",
+    ]
+    model = game(sprites, rules, "wwwwww wAt..w wwwwww wr..fw wwwwww", endings)
+    theory = cp.compile_text((learner := watched(model, episodes=8)).theory, learner.levels[0])
+    assert [theory.run([first] + ["NIL"] * 20).states[-1].outcomes for first in ("RIGHT", "NIL")] == [
+        (1,),
+        (0,),
+    ]
+
+
+def test_many_births_in_a_sprites_first_tick_are_no_trouble(game, watched):
+    sprites = ["dart > Immovable", "tile > Immovable", "seed > Flicker limit=3"]
+    rules = ["tile avatar > transformTo stype=seed", *["seed avatar > spawn stype=dart"] * 6]
+    assert "tile avatar > transformTo stype=seed" in lines_of(watched(game(sprites, rules, ROOM), ticks=20))
 
 
 @effect("tire")

@@ -6,11 +6,14 @@ from collections.abc import Callable, Collection
 
 import networkx as nx
 
-from counterplay.learn.frames import CLOCK
+from counterplay.ir.roles import Role
+from counterplay.learn.frames import CLOCK, EDGE
 from counterplay.learn.scenes import Pair
 from counterplay.learn.theory import Rule, Theory, Types, unordered
+from counterplay.mechanisms.state import STARTS_AS
 
 _BOTH_AVATARS = 4.0
+_FACING = STARTS_AS[Role.ORIENTATION]
 
 
 class Kinship:
@@ -24,7 +27,7 @@ class Kinship:
         alike = nx.Graph()
         for one, other in itertools.combinations(theory.types, 2):
             agreements, disagreements = self._compared(one, other)
-            if agreements > 2 * disagreements:
+            if agreements >= 1 and agreements > 2 * disagreements:
                 self._kin[one].append(other)
                 self._kin[other].append(one)
                 alike.add_edges_from([] if disagreements else [(one, other)])
@@ -37,12 +40,15 @@ class Kinship:
         are_avatars = one in theory.avatars and other in theory.avatars
         if theory.types[one].name != theory.types[other].name and not are_avatars:
             return 0, 0
-        are_tuned = theory.types[one].parameters and theory.types[other].parameters
+        keys = [{key for key, _ in theory.types[each].parameters} - {_FACING} for each in (one, other)]
+        are_tuned = theory.types[one].parameters and theory.types[other].parameters and keys[0] == keys[1]
         agreements, disagreements = _BOTH_AVATARS * are_avatars + bool(are_tuned), 0
         for model in (each for each in theory.rules if each.second != CLOCK):
             for rule in (*_swapped(model, one, other), *_swapped(model, other, one)):
                 # A shared rule is met from both sides.
-                agreements += 0.5 * ((rule.pair, rule.effect.name) in self._effects)
+                agreements += (0.25 if rule.second == EDGE else 0.5) * (
+                    (rule.pair, rule.effect.name) in self._effects
+                )
                 disagreements += self._is_refuted(rule, model)
         return agreements, disagreements
 

@@ -14,26 +14,31 @@ from counterplay.learn.complaints import Cases, Complaint, complaints, pairs_in,
 from counterplay.learn.frames import CLOCK
 from counterplay.learn.library import Library, Runnable
 from counterplay.learn.proposals import SCORE_CHANGE
-from counterplay.learn.scenes import Error, Pair, Playbook, Scene, Verdict, cost_of, judge
+from counterplay.learn.scenes import ERRORS_PER_NAT, Error, Pair, Playbook, Scene, Verdict, cost_of, judge
 from counterplay.learn.theory import Clause, Rule, Theory, unordered
 
 LEAST_GAIN, WIDE_SAMPLE = 1e-6, 40
 PER_PARAMETER = 0.08
 _PER_RULE, _PER_STATEMENT, _PER_LETTER, _PER_MINUS = 0.36, 0.0005, 0.003, 0.3
-_MOST_BLAMED, _COUNTEREXAMPLES = 60, 8
+_PER_RARITY = 0.2
+_MOST_BLAMED, _COUNTEREXAMPLES, _CROSS_CHECKS = 60, 8, 10
 _WORK_OF_A_STAGING, _SPRITES_PER_WORK = 20, 5
 
 
 class Casebook:
     """`work` counts what it has judged, so that a budget gives the same result on any machine."""
 
-    def __init__(self, library: Library, theory: Theory) -> None:
+    def __init__(self, library: Library, theory: Theory, met: Counter[Pair]) -> None:
+        """`met` counts the ticks in which each pair has touched."""
+        self._met = met
         self.library, self.effects, self.theory = library, catalogue(library.dialect), theory
         self._runnables: dict[Rule, Runnable | None] = {}
         self.verdicts: dict[Scene, Verdict] = {}
         self._pairs: dict[Scene, set[Pair]] = {}
         self.blame: dict[Scene, dict[Error, set[Pair]]] = {}
         self._scenes_of: dict[Pair, dict[Scene, None]] = {}
+        self._reserve: dict[Pair, list[Scene]] = {}
+        """By pair, the scenes that count only if they refute a rule."""
         self._work = [0]
         """In a list, so that forks add to it."""
         self._counterexamples: Counter[object] = Counter()
@@ -60,12 +65,29 @@ class Casebook:
 
     def add_if_wrong(self, scenes: Iterable[Scene]) -> None:
         """Take in a few counterexamples of each sort."""
-        for scene in scenes:
+        for scene in (each for each in scenes if each not in self.verdicts):
             verdict = judge(scene, self.playbook)
             sort = frozenset(each[:2] for each in verdict.errors)
             if sort and self._counterexamples[sort] < _COUNTEREXAMPLES:
                 self._counterexamples[sort] += 1
                 self._note(scene, verdict)
+
+    def keep_in_reserve(self, scenes: Iterable[Scene]) -> None:
+        for scene in scenes:
+            for pair in {unordered(*each) for each in scene.contacts}:
+                self._reserve.setdefault(pair, []).append(scene)
+
+    def cross_check(self, theory: Theory) -> list[Scene]:
+        """Take in some scenes of the reserve that the theory's new rules would make worse."""
+        pairs = dict.fromkeys(unordered(*rule.pair) for rule in theory.rules if rule not in self.theory.rules)
+        scenes = (each for pair in pairs for each in spread(self._reserve.get(pair, ()), _CROSS_CHECKS))
+        playbook, found = self.playbook_of(theory) or [], []
+        for scene in (each for each in scenes if each not in self.verdicts):
+            new = self.judge_by(scene, playbook)
+            if new.errors and (old := self.judge_by(scene, self.playbook)).cost < new.cost:
+                self._note(scene, old)
+                found.append(scene)
+        return found
 
     def scenes_of(self, pair: Pair) -> list[Scene]:
         return list(self.verdicts if pair[1] == CLOCK else self._scenes_of.get(unordered(*pair), ()))
@@ -112,10 +134,19 @@ class Casebook:
         cost += _PER_LETTER * len(clause.name) + _PER_MINUS * any(
             type(value) is int and value < 0 and key != SCORE_CHANGE for key, value in clause.parameters
         )
+        cost += _PER_RARITY * (not effect.is_usual)
         return cost + PER_PARAMETER * effect.is_far + _PER_MINUS * effect.guards
 
     def _length(self, theory: Theory) -> float:
-        return sum(self.length_of(rule.effect) for rule in theory.rules)
+        return sum(self.length_of(rule.effect) + self._cost_of_luck(rule) for rule in theory.rules)
+
+    def _cost_of_luck(self, rule: Rule) -> float:
+        """A rule with a chance is never wrong, but it must answer for all the contacts that are no scenes."""
+        chances = (each for each in self.effects[rule.effect.name].chances if rule.effect.get(each))
+        return sum(ERRORS_PER_NAT * rule.effect.get(each) * self._unseen(rule.pair) for each in chances)
+
+    def _unseen(self, pair: Pair) -> int:
+        return max(self._met[key := unordered(*pair)] - len(self._scenes_of.get(key, ())), 0)
 
     def compare(self, theory: Theory, scenes: Sequence[Scene], floor: float = -1e9) -> tuple[float, float]:
         """The gain from another theory, and that without its new errors. It gives up below `floor`."""
@@ -151,6 +182,8 @@ class Casebook:
 
     def try_out(self, theory: Theory, scenes: Sequence[Scene], least: float = LEAST_GAIN) -> bool:
         is_better = self.compare(theory, scenes, least)[0] >= least
+        if is_better and (against := self.cross_check(theory)):
+            is_better = self.compare(theory, scenes := [*against, *scenes], least)[0] >= least
         if is_better:
             self.adopt(theory, scenes)
         return is_better
@@ -162,12 +195,15 @@ class Casebook:
         fork._scenes_of = {pair: dict(scenes) for pair, scenes in self._scenes_of.items()}
         return fork
 
-    def complaints(self) -> list[tuple[Complaint, Cases]]:
-        return complaints(self.blame, self._pairs, self._scenes_of)
+    def complaints(self, is_wide: bool = True) -> list[tuple[Complaint, Cases]]:
+        return complaints(self.blame, self._pairs, self._scenes_of, is_wide)
 
     def new_errors(self, before: "Casebook") -> set[tuple[Scene, Error]]:
         wrong = ((scene, error) for scene in self.blame for error in self.verdicts[scene].errors)
-        return {(scene, error) for scene, error in wrong if error not in before.verdicts[scene].errors}
+        old = before.verdicts
+        return {
+            (scene, error) for scene, error in wrong if scene not in old or error not in old[scene].errors
+        }
 
     def without(self, rule: Rule) -> Self:
         fork = self.fork()

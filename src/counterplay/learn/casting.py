@@ -9,6 +9,7 @@ from counterplay.learn.history import Episode, History, Tick, Track
 from counterplay.vgdl.values import DIRECTIONS
 
 _MOST_TICKS, _MOST_BIRTHS = 600, 400
+_SHARE_FIRED = 0.8
 _BESIDE = 0.3
 """The weight of a birth next to a sprite, against one on it."""
 
@@ -52,7 +53,7 @@ def _agreement(action: str, step: tuple[float, ...]) -> int:
 
 def find_avatars(history: History) -> tuple[str, ...]:
     """The types that the player starts as, and then those that it becomes."""
-    lone = [kind for kind in history.tracks if history.most[kind] == 1]
+    lone = list(filter(history.is_lone, history.tracks))
     merits = {
         kind: (_obedience(history.tracks[kind]) if history.events[kind] else 0)
         + bool(history.tracks[kind][0].look.speed)
@@ -94,18 +95,32 @@ class Parentage:
         """By parent, the ticks."""
         self.replaced: Counter[tuple[str, str]] = Counter()
         """By parent's and child's type, the births in which the parent went."""
+        self.prompted: Counter[tuple[str, str]] = Counter()
+        """By parent's and child's type, the births at which a third sprite came, changed or went."""
         self.inherited: Counter[str] = Counter()
         """By type, the share of its newborns that face as their parents do."""
         self._exposure = {
             kind: 2 + sum(each.length for each in tracks) for kind, tracks in history.tracks.items()
         }
-        for kind, tracks in history.tracks.items():
+        self._shots: set[Tick | None] = set()
+        for kind, tracks in sorted(history.tracks.items(), key=lambda each: -len(each[1])):
             born = [each for each in tracks if each.start]
             if born and kind not in avatars:
-                self._attribute(kind, born[:_MOST_BIRTHS], len(born))
+                self._attribute(kind, born[:_MOST_BIRTHS], len(born), avatars)
 
-    def _attribute(self, child: str, born: list[Track], total: int) -> None:
+    def _attribute(self, child: str, born: list[Track], total: int, avatars: tuple[str, ...]) -> None:
         nearby = [_neighbours(each) for each in born]
+        fired = [
+            {
+                kind: near[kind]
+                for kind in avatars
+                if kind in near and _is_special(track.birth) and track.birth not in self._shots
+            }
+            for track, near in zip(born, nearby, strict=True)
+        ]
+        if sum(map(bool, fired)) >= _SHARE_FIRED * len(born):
+            nearby = fired
+            self._shots.update(each.birth for each in born)
         closeness: Counter[str] = Counter()
         for near in nearby:
             closeness.update({kind: weight for kind, (weight, _, _) in near.items()})  # type: ignore[misc]
@@ -116,10 +131,28 @@ class Parentage:
                 self.offspring[kind][child] += total / len(born)  # type: ignore[assignment]
                 self.replaced[kind, child] += number not in track.episode.ticks[track.start - 1].after.sprites
                 self.births[track.episode, number].append(track.start - 1)
+                if is_stirred(track.episode.ticks[track.start - 1], track.look, number):
+                    self.prompted[kind, child] += total / len(born)  # type: ignore[assignment]
                 self.inherited[child] += (look.orientation == track.look.orientation) / len(born)  # type: ignore[assignment]
 
     def parents_of(self, child: str) -> list[str]:
         return [kind for kind, children in self.offspring.items() if child in children]
+
+
+def _is_special(tick: Tick | None) -> bool:
+    """Whether its action is one that does not move, and so may create."""
+    return bool(tick and tick.action != "NIL" and tick.action not in DIRECTIONS)
+
+
+def is_stirred(tick: Tick, at: Look, but: int) -> bool:
+    """Whether a sprite of another type changes or goes there, so that a contact may cause what happens."""
+
+    def is_near(frame: Frame, numbers: list[int], reach: int) -> bool:
+        looks = (frame.sprites[each] for each in numbers if each != but)
+        return any(each.kind != at.kind and gap(each.position, at.position) <= reach for each in looks)
+
+    block = tick.before.block
+    return is_near(tick.before, tick.gone, block) or is_near(tick.after, tick.changed, block - 1)
 
 
 def _neighbours(track: Track) -> dict[str, tuple[float, int, Look]]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from counterplay.ir import nodes as ir
 from counterplay.ir import walk
 from counterplay.ir.roles import Role
-from counterplay.learn.library import Library, Runnable, own_parameters
+from counterplay.learn.library import Library, Runnable, own_parameters, sort_of
 from counterplay.learn.scenes import Aspect
 from counterplay.learn.theory import Clause, Rule, Theory, named
 from counterplay.mechanisms.dialect import Dialect
@@ -39,6 +39,7 @@ class Effect:
     """The statements that it stages to."""
     is_alone: bool
     """Whether it can do without a second sprite."""
+    is_usual: bool
     partner: str | None = None
     """A class that the second sprite must have, if the effect does nothing otherwise."""
 
@@ -46,6 +47,12 @@ class Effect:
     def is_far(self) -> bool:
         """Whether it changes sprites that have no part in the contact."""
         return any(role == OTHER and aspect is not Aspect.BORN for role, aspect in self.writes)
+
+    @functools.cached_property
+    def chances(self) -> list[str]:
+        """The parameters that make a birth less than certain."""
+        reals = (each for each in self.optional if sort_of(each) is Holds.REAL and each.default == 1)
+        return [each.name for each in reals] if (OTHER, Aspect.BORN) in self.writes else []
 
     @property
     def guards(self) -> bool:
@@ -55,13 +62,12 @@ class Effect:
 
 @functools.lru_cache(maxsize=8)
 def catalogue(dialect: Dialect) -> dict[str, Effect]:
-    """The simplest first. Effects that queue others for later are left out."""
+    """The usual ones first, and then the simplest. Effects that queue others for later are left out."""
     library = Library(dialect)
     signatures = (each for each in dialect.vocabulary.effects.values() if not each.delays)
     effects = [effect for each in signatures if (effect := _described(library, each))]
-    return {
-        each.name: each for each in sorted(effects, key=lambda each: (each.size, len(each.name), each.name))
-    }
+    effects.sort(key=lambda each: (not each.is_usual, each.size, len(each.name), each.name))
+    return {each.name: each for each in effects}
 
 
 def _described(library: Library, signature: Signature) -> Effect | None:
@@ -90,7 +96,10 @@ def _described(library: Library, signature: Signature) -> Effect | None:
             return None
         statements = [each for body in runnable.staged.bodies for each in walk.statements(body)]
         writes, is_alone = frozenset(_writes(runnable)), not mechanism.sprites.get(SECOND)
-        effect = Effect(signature.name, writes, needed, optional, len(statements), is_alone, partner)
+        is_usual = signature.name in library.dialect.usual
+        effect = Effect(
+            signature.name, writes, needed, optional, len(statements), is_alone, is_usual, partner
+        )
         if writes or effect.guards:
             return effect
     return None

@@ -17,10 +17,10 @@ from counterplay.learn.casting import avatar_in
 from counterplay.learn.clues import CHANCES, Clues
 from counterplay.learn.history import Tick
 from counterplay.learn.library import FAILURES, Library, own_parameters, sort_of
-from counterplay.learn.samples import Sample, sample_of
+from counterplay.learn.samples import Puzzle, Sample, sample_of
 from counterplay.learn.syntax import DIRECTION_NAMES
 from counterplay.learn.theory import Clause, Named, Theory
-from counterplay.learn.tracking import Follower, Habitat, Turn, first_belief
+from counterplay.learn.tracking import BIRTH, Follower, Habitat, Turn, first_belief
 from counterplay.learn.transpiler import Record
 from counterplay.mechanisms.state import STARTS_AS
 from counterplay.vgdl.vocabulary import Kind as Holds
@@ -30,10 +30,10 @@ _PERIOD, _ALONE = "cooldown", "singleton"
 _TRAITS = ("rotateInPlace", "isFirstTick")
 """Of the parameters that all classes share, those besides the period that change a move on the grid."""
 _PER_PARAMETER, _PER_START, _PER_ACTION = 2.5, 0.7, 4.0
-_PER_LETTER, _PER_NAME = 0.03, 0.5
+_PER_LETTER, _PER_NAME, _PER_SINGLETON = 0.03, 0.5, 1.0
 _LEAD = 14.0
 """A hypothesis drops out of the race when it is so far behind the best."""
-_TICKS_FOR_ODDS = 56
+_TICKS_FOR_ODDS, _FEW_TICKS = 56, 40
 _FINALISTS, _RIVALRY = 4, 1.5
 
 
@@ -68,6 +68,8 @@ class ClassFit:
     habitat: Habitat
     is_inert: bool
     """Whether its updates never show."""
+    is_lively: bool = False
+    """Whether they move it, or create something."""
     rivals: tuple[Guess, ...] = ()
 
 
@@ -104,25 +106,43 @@ class ClassSearch:
         early: Sequence[bool],
         lone: Sequence[str],
         aimed: Sequence[str],
+        puzzles: Sequence[Puzzle],
     ) -> None:
         """`lone` types never had two sprites at once. `early` has the likelier `Guess.is_early` first."""
         self._library, self._theory, self._clues, self._kind = library, theory, clues, clues.kind
         self._classes, self._actions = library.vocabulary.sprite_classes, set(actions) - {"NIL"}
         self._early, self._lone, self._aimed = early, lone, aimed
         self._is_lively = bool(clues.moves or clues.offspring or clues.is_avatar)
-        self._sample = sample_of(clues)
+        self._sample = sample_of(clues, puzzles)
+        self._ticks = sum(length for _, length in self._sample)
+        births = sum(
+            0 <= time - track.start < length
+            for track, length in self._sample
+            for time in clues.births_of(track)
+        )
+        self._least_surprise = -BIRTH * births * bool(clues.offspring)
         self._results: dict[Guess, Result] = {}
         self._best: Result | None = None
         self._turns: dict[Tick, Turn] = {}
+
+    @property
+    def grounds(self) -> object:
+        """Another search on the same grounds would only find the same."""
+        clues, types = self._clues, self._theory.types
+        stretches = [(track.episode, track.number, track.start, length) for track, length in self._sample]
+        offspring = [(each, types[each], clues.brood[each]) for each in clues.offspring]
+        return stretches, offspring, clues.starts, self._theory.avatars, self._theory.resources, self._early
 
     def run(self, incumbent: Guess | None = None, is_settled: bool = False) -> ClassFit:
         """A settled incumbent has only its parameters looked at."""
         clues = self._clues
         if incumbent and self._suits(self._classes[incumbent.clause.name]):
-            self._race(incumbent)
+            self._race(
+                replace(incumbent, alone=tuple(each for each in incumbent.alone if each in self._lone))
+            )
         finalists = []
         for opening in () if is_settled and self._best else sorted(self._openings(), key=self._prior):
-            finalists.append(self._improved(self._race(opening), is_thorough=False))
+            finalists.append(self._improved(self._race(opening, is_opening=True), is_thorough=False))
             if self._best and not self._is_lively and not clues.lifetime:
                 break
         if not self._best:
@@ -139,7 +159,8 @@ class ClassSearch:
         guess = best.guess
         with contextlib.suppress(*FAILURES):
             guess = self._with_exact_odds(guess)
-        return ClassFit(guess, clues.habitat, self._is_inert(guess), self._rivals(best))
+        is_inert = self._is_inert(guess)
+        return ClassFit(guess, clues.habitat, is_inert, self._is_lively and not is_inert, self._rivals(best))
 
     def _suits(self, signature: Signature) -> bool:
         """What is held under a type's name is of a resource's class, unless the type moves or creates."""
@@ -203,10 +224,14 @@ class ClassSearch:
         clause, clues, library = guess.clause, self._clues, self._library
         mechanism = library.dialect.mechanisms.sprite_classes[clause.name]
         visible = {STARTS_AS[each] for each in clues.starts}
-        cost = _PER_LETTER * len(clause.name) + _PER_PARAMETER * len(guess.alone)
+        cost = _PER_LETTER * len(clause.name) + _PER_SINGLETON * len(guess.alone)
         for key, value in clause.parameters:
             cost += (
-                _PER_START if key in visible else _PER_NAME if isinstance(value, Named) else _PER_PARAMETER
+                _PER_START
+                if key in visible
+                else _PER_NAME * len(value)
+                if isinstance(value, Named)
+                else _PER_PARAMETER
             )
         avatars = self._theory.avatars
         is_heir = clues.is_avatar and self._kind != avatars[0]
@@ -216,6 +241,12 @@ class ClassSearch:
             (-0.3, clause.name in (library.still.name, library.walker.name)),
             (0.2, guess.is_early != self._early[0]),
             (0.5, clues.moves and mechanism.defaults.get("is_static")),
+            (
+                1.0,
+                clues.offspring
+                and not (clues.moves or clues.is_avatar or mechanism.defaults.get("is_static")),
+            ),
+            (1.0, not clues.is_avatar and clause.name not in library.dialect.usual),
             (1.5, clues.is_aimed and not mechanism.defaults.get("is_oriented")),
             (3.0, mechanism.defaults.get("physicstype") or mechanism.walks),
             (4.0, clause.get(STARTS_AS[Role.SPEED]) == 0),
@@ -226,10 +257,15 @@ class ClassSearch:
             cost += _PER_ACTION * (len(own - self._actions) + 0.5 * len(self._actions - own))
         return cost
 
-    def _race(self, guess: Guess) -> Result:
+    def _race(self, guess: Guess, is_opening: bool = False) -> Result:
+        """A guess that would lose even with a perfect fit is not run, unless it could be a rival."""
         if guess not in self._results:
+            prior, best = self._prior(guess), self._best
+            grace = 3 * _RIVALRY * (is_opening or self._ticks < _FEW_TICKS)
+            if best and prior + min(self._least_surprise, best.surprise) > best.cost + grace:
+                return Result(guess, prior, best.surprise)
             self._results[guess] = result = self._scored(guess, self._sample, self._best)
-            has_finished = len(result.marks) == sum(length for _, length in self._sample)
+            has_finished = len(result.marks) == self._ticks
             if has_finished and result.cost < (self._best.cost if self._best else math.inf):
                 self._best = result
         return self._results[guess]
@@ -316,7 +352,7 @@ class ClassSearch:
         chosen = [best]
 
         def is_like(one: Clause, other: Clause) -> bool:
-            names_the_same = bool(one.names) and one.names == other.names
+            names_the_same = not set(one.names).isdisjoint(other.names)
             return names_the_same or mechanisms[one.name].function is mechanisms[other.name].function
 
         for each in sorted(self._results.values(), key=_cost) if self._is_lively else ():

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from counterplay.ir.roles import Role
-from counterplay.learn.casting import Parentage, avatar_in, gap
+from counterplay.learn.casting import Parentage, avatar_in, gap, is_stirred
 from counterplay.learn.history import History, Track
 from counterplay.learn.library import sort_of
 from counterplay.learn.theory import Named, named
@@ -22,8 +22,9 @@ CHANCES = tuple(
 )
 _SMALL = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 0)
 _DISTANCES = (500.0, 250.0, 150.0, 100.0)
-_RAREST_BIRTHS = 0.0006
-_SAMPLED_MOVES, _MOST_TARGETS = 40, 40
+_RAREST_BIRTHS, _RAREST_PROMPTED_BIRTHS = 0.0006, 0.03
+_FEWEST_PROMPTED_BIRTHS, _FEW_DEATHS = 3, 16
+_SAMPLED_MOVES, _MOST_TARGETS, _FEW_GAPS = 40, 40, 10
 
 
 def commonest(values: Iterable[_T]) -> list[_T]:
@@ -61,16 +62,22 @@ class Clues:
             for child, _ in children.most_common(3)
             if child not in avatars and self._bears(child, children[child])
         ]
-        self.births = {
-            each: sorted(parentage.births.get((each.episode, each.number), [])) for each in self.tracks
-        }
+        self.births = {each: self.births_of(each) for each in self.tracks}
+
+    def births_of(self, track: Track) -> list[int]:
+        return sorted(self._parentage.births.get((track.episode, track.number), []))
 
     def _bears(self, child: str, births: float) -> bool:
-        """A class that creates one sprite and dies shows itself by doing so at a fixed age."""
-        is_rare = not self.is_avatar and births < _RAREST_BIRTHS * sum(each.length for each in self.tracks)
-        return not is_rare and (
-            self._parentage.replaced[self.kind, child] < 0.6 * births or bool(self.lifetime)
-        )
+        """A class that creates one sprite and dies shows itself by doing so at a fixed age, or untouched."""
+        parentage = self._parentage
+        is_prompted = parentage.prompted[self.kind, child] > 0.85 * births
+        is_borrowed = sum(parentage.offspring.get(each, Counter())[child] for each in self._avatars) > births
+        rarest = _RAREST_PROMPTED_BIRTHS if is_prompted or is_borrowed else _RAREST_BIRTHS
+        least = max(rarest * sum(each.length for each in self.tracks), _FEWEST_PROMPTED_BIRTHS * is_prompted)
+        is_rare = not self.is_avatar and births < least
+        is_replaced = parentage.replaced[self.kind, child] >= 0.6 * births
+        is_spontaneous = parentage.prompted[self.kind, child] < 0.3 * births and not self.moves
+        return not is_rare and (not is_replaced or is_spontaneous or bool(self.lifetime))
 
     @cached_property
     def is_aimed(self) -> bool:
@@ -113,9 +120,23 @@ class Clues:
             # Its age is then the time, and rules on timers compete with contacts to explain that.
             return None
         oldest = max(each.length + (not each.end) for each in self.tracks)
-        ages = [each.length for each in self.tracks if each.end]
-        enough = 1 if all(each.start for each in self.tracks) else 2
-        return oldest if sum(age >= oldest - 1 for age in ages) >= max(enough, len(ages) // 8) else None
+        deaths = {each.death for each in self.tracks if each.death}
+        aged = {each.death: each for each in self.tracks if each.death and each.length >= oldest - 1}
+        if len(aged) == 1:
+            return oldest if len(deaths) < _FEW_DEATHS and self._died_of_age(*aged.values()) else None
+        least = 2 if any(each.start for each in aged.values()) else 3
+        return oldest if len(aged) >= max(least, len(deaths) // 8) else None
+
+    def _died_of_age(self, track: Track) -> bool:
+        """One death can be anything's doing, unless it came with a last birth, soon, or with nothing else."""
+        tick, births = track.death, self.births_of(track)
+        assert tick
+        look = tick.before.sprites[track.number]
+        is_quiet = not is_stirred(tick, look, track.number)
+        if tick.before.t in births:
+            return is_quiet or len(births) > 1
+        is_young = all(each.start for each in self.tracks)
+        return is_young and (track.length <= max(_SMALL) or (is_quiet and not tick.born))
 
     @cached_property
     def _steps(self) -> Sequence[tuple[Track, int]]:
@@ -139,6 +160,8 @@ class Clues:
     def periods(self) -> list[int]:
         moves = [each for track in self.tracks for each in _gaps(track.moves)]
         births = [each for times in self.births.values() for each in _gaps(times)]
+        ages = [time - track.start for track, times in self.births.items() for time in times[:1]]
+        births += list(filter(None, ages)) if len(births) < _FEW_GAPS and not self.moves else []
         found = [*(_period(births) if births else ()), *commonest(moves), *(_period(moves) if moves else ())]
         return list(dict.fromkeys(found))
 
@@ -149,7 +172,20 @@ class Clues:
         found += [self.lifetime - less for less in (1, 2, 0)] if self.lifetime else []
         waits = [each.moves[0] - each.start for each in self.tracks if each.moves]
         found += [min(waits)] if waits and min(waits) <= 2 * max(_SMALL) else []
-        return [each for each in dict.fromkeys(found) if each >= 0]
+        return [each for each in dict.fromkeys((*found, *self._prices)) if each >= 0]
+
+    @property
+    def _prices(self) -> list[int]:
+        """What it has paid for a birth, and the least that it has held at one."""
+        paid, least = list[int](), dict[str, int]()
+        for track, times in self.births.items():
+            for tick in (track.episode.ticks[time] for time in times if self.is_avatar):
+                was = tick.before.sprites[track.number]
+                now = dict(tick.after.sprites.get(track.number, was).held)
+                for name, amount in (each for each in was.held if each[1] > now.get(each[0], 0)):
+                    paid.append(amount - now.get(name, 0))
+                    least[name] = min(least.get(name, amount), amount)
+        return [*commonest(paid), *(amount - less for amount in least.values() for less in (1, 0))]
 
     def _rates(self, period: int) -> list[float]:
         births = sum(self._parentage.offspring[self.kind][child] for child in self.offspring[:1])
@@ -171,7 +207,10 @@ class Clues:
                     target = Named(sorted(self._avatars)) if kind in self._avatars else named(kind)
                     pulls[target] += 1 if gap(nearest, now) < gap(nearest, was) else -1
         steady = [each for each in pulls if abs(pulls[each]) >= 0.4 * len(self._steps)]
-        return sorted(steady, key=lambda each: (-abs(pulls[each]), each[0] not in self._avatars))[:3]
+        best = sorted(steady, key=lambda each: (-abs(pulls[each]), each[0] not in self._avatars))[:3]
+        # It may be after the nearest of a family.
+        others = (each for each in (Named(self._avatars), *best[1:2]) if best and set(each) != set(best[0]))
+        return list(dict.fromkeys((*best, *(Named(sorted((*best[0], *each))) for each in others))))
 
     def values(self, parameter: Parameter, period: int, is_thorough: bool) -> list[Any]:
         """A thorough list adds round numbers to those that the tracks suggest."""

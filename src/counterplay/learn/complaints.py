@@ -13,7 +13,7 @@ from counterplay.learn.transpiler import Record
 
 UNDONE = {Aspect.SURVIVED: Aspect.DIED, Aspect.UNBORN: Aspect.BORN}
 """What a rule must have done to cause these errors."""
-_LEAST_PRECISION, _LEAST_REMOTE_PRECISION = 0.06, 0.5
+_LEAST_PRECISION, _LEAST_PLAIN_PRECISION, _LEAST_REMOTE_PRECISION = 0.06, 0.3, 0.5
 _WEIGHT_OF_REMOTE, _MERIT_OF_A_TIMER = 0.2, 0.02
 
 
@@ -80,6 +80,7 @@ def complaints(
     blame: Mapping[Scene, Mapping[Error, set[Pair]]],
     pairs: Mapping[Scene, set[Pair]],
     scenes_of: Mapping[Pair, Collection[Scene]],
+    is_wide: bool,
 ) -> list[tuple[Complaint, Cases]]:
     """The likeliest first: a pair is the more suspect the fewer of its scenes are without the error."""
     near: dict[Complaint, Cases] = defaultdict(list)
@@ -89,10 +90,10 @@ def complaints(
             scenes[error[:2]].setdefault(scene, error)
             for pair in sorted(suspected):
                 near[Complaint(error.kind, error.aspect, pair)].append((scene, error))
-    ranked = []
+    ranked, least = [], _LEAST_PRECISION if is_wide else _LEAST_PLAIN_PRECISION
     for complaint, cases in near.items():
         count = len({scene for scene, _ in cases})
-        if (precision := _precision(complaint, cases, scenes_of.get(complaint.pair, ()))) >= _LEAST_PRECISION:
+        if (precision := _precision(complaint, cases, scenes_of.get(complaint.pair, ()))) >= least:
             # Of two types that are equally suspect, the rarer is the likelier.
             crowd = sum(len(cases[0][0].groups.get(each, ())) for each in complaint.pair)
             ranked.append((precision**2 * (1 + math.log(count)) - 1e-6 * crowd, complaint, cases))
@@ -107,7 +108,7 @@ def complaints(
             ):
                 cases = [each for each in found.items() if pair in pairs[each[0]]]
                 ranked.append((_WEIGHT_OF_REMOTE * precision**2 * (1 + math.log(count)), complaint, cases))
-        if aspect not in (Aspect.POSITION, Aspect.ORIENTATION, Aspect.SCORE, Aspect.BORN):
+        if is_wide and aspect not in (Aspect.POSITION, Aspect.ORIENTATION, Aspect.SCORE, Aspect.BORN):
             ranked.append((_MERIT_OF_A_TIMER, Complaint(kind, aspect, (kind, CLOCK)), list(found.items())))
     # A score is the last thing to mend, since the rule that pays it may not be known yet.
     ranked.sort(key=lambda each: (each[1].aspect is Aspect.SCORE, -each[0]))

@@ -16,7 +16,7 @@ from counterplay.learn.proposals import SCORE_CHANGE
 from counterplay.learn.scenes import Aspect, Pair
 from counterplay.learn.theory import Clause, Rule, Theory, Types, unordered
 
-_LEAST_MERIT = 0.4
+_LEAST_MERIT, _WITHOUT_THE_PLAYER = 0.4, 0.6
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def conclude(induction: Induction) -> Conclusion:
     analogies, rules = kinship.extended(), []
     for rule in theory.rules:
         rules += [rule, *(new for new, model in analogies.items() if model == rule)]
-    endings = EndingSearch(library, history, theory.avatars, kinship.families)
+    endings = EndingSearch(library, history, theory, kinship.families)
     explained = endings.seen()
     conjectures = [] if any(map(is_win, explained)) else endings.conjectures(_merits(book, history))
     theory = replace(theory.with_rules(rules), endings=(*explained, *conjectures[:1]))
@@ -79,10 +79,12 @@ def _merits(book: Casebook, history: History) -> dict[str, float]:
     for scene, verdict in book.verdicts.items():
         gone = {number: scene.tick.before.sprites[number].kind for number in scene.tick.gone}
         victims |= {(gone[each], rule): None for rule, *ids in verdict.fired for each in ids if each in gone}
-    merits: dict[str, float] = {}
+    merits, own = dict[str, float](), set(book.theory.around(book.theory.avatars))
+    own |= {rule.first for rule in book.theory.rules if rule.second in own}
     for kind, rule in victims:
         if (FIRST if kind == rule.first else SECOND, Aspect.DIED) in book.effects[rule.effect.name].writes:
             score, is_in_level = rule.effect.get(SCORE_CHANGE, 0), not history.tracks[kind][0].start
             merit = (score > 0) - 2 * (score < 0) + 1 / (1 + history.most[kind]) + 0.5 * is_in_level
+            merit -= _WITHOUT_THE_PLAYER * (rule.first not in own and rule.second not in own and score <= 0)
             merits[kind] = max(merits.get(kind, merit), merit)
     return {kind: merit for kind, merit in merits.items() if merit > _LEAST_MERIT}

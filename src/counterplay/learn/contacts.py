@@ -75,8 +75,18 @@ class Contacts:
 
     def wanted(self, frame: Frame, urgency: Urgency) -> list[Pair]:
         held, possible = self.held(frame), {*_with_named(self._theory, frame.groups), EDGE}
-        left = (pair for pair in self.pairs if self._attempts[pair, held] < _MOST_ATTEMPTS)
+        tries: Counter[Pair] = Counter()
+        for (pair, _), count in self._attempts.items():
+            tries[pair] += count * (unordered(*pair) not in self._induction.evidence.met)
+        left = (
+            pair for pair in self.pairs if max(self._attempts[pair, held], tries[pair] - 1) < _MOST_ATTEMPTS
+        )
         return [pair for pair in left if set(pair) <= possible and self._urgency(pair, held) is urgency]
+
+    def is_risky(self, pair: Pair) -> bool:
+        """Whether it takes the avatar to something that moves by itself."""
+        fit = self._induction.fits.get(pair[1])
+        return pair[0] in self._theory.avatars and bool(fit and fit.is_lively)
 
     def held(self, frame: Frame) -> Held:
         number = avatar_in(frame, self._theory.avatars)

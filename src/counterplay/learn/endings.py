@@ -11,10 +11,11 @@ from counterplay.learn.frames import WON, Frame
 from counterplay.learn.history import History
 from counterplay.learn.library import FAILURES, Library, own_parameters
 from counterplay.learn.runs import Run
-from counterplay.learn.theory import Clause, Named, Types
+from counterplay.learn.theory import Clause, Named, Theory, Types
 
 _LIMIT, _WIN = "limit", "win"
 _MOST_COUNTED = 6
+_MERIT_OF_SOURCES, _COST_OF_AN_EXCEPTION = 0.45, 0.9
 ROUND_TIME = 50
 
 
@@ -61,8 +62,9 @@ def holds(library: Library, clause: Clause, moment: Moment) -> bool:
 
 
 class EndingSearch:
-    def __init__(self, library: Library, history: History, avatars: Types, families: Sequence[Types]) -> None:
-        self._library, self._history, self._avatars = library, history, tuple(sorted(avatars))
+    def __init__(self, library: Library, history: History, theory: Theory, families: Sequence[Types]) -> None:
+        self._library, self._history, self._avatars = library, history, tuple(sorted(theory.avatars))
+        self._theory = theory
         self._families = [each for each in (self._avatars, *families) if len(each) > 1]
         self._needed = [self._avatars]
         self._ongoing = [
@@ -93,22 +95,25 @@ class EndingSearch:
             for clause in lengths
         }
         found, left = dict[Clause, int](), set(range(len(self._ends)))
-        while options := [each for each in covers if covers[each] & left]:
-            best = max(options, key=lambda each: len(covers[each] & left) - lengths[each])
-            explained = covers.pop(best)
-            if self._fits_the_tree(best) and self._is_unrefuted(best):
-                found[best] = len(explained & left)
-                left -= explained
-                self._needed += [tuple(value) for _, value in best.parameters if isinstance(value, Named)]
-
-        def is_overruled(clause: Clause) -> bool:
-            return any(
+        overruled = {
+            clause
+            for clause in lengths
+            if any(
                 end.is_win != is_win(clause) and holds(self._library, clause, end.moment)
                 for end in self._ends
             )
-
+        }
+        lengths |= {clause: lengths[clause] + _COST_OF_AN_EXCEPTION for clause in overruled}
+        while options := [each for each in covers if covers[each] & left]:
+            best = max(options, key=lambda each: len(covers[each] & left) - lengths[each])
+            explained = covers.pop(best)
+            is_contradicted = best.given(win=not is_win(best) or None) in found
+            if not is_contradicted and self._fits_the_tree(best) and self._is_unrefuted(best):
+                found[best] = len(explained & left)
+                left -= explained
+                self._needed += [tuple(value) for _, value in best.parameters if isinstance(value, Named)]
         return {
-            each: found[each] for each in sorted(found, key=lambda each: (is_overruled(each), is_win(each)))
+            each: found[each] for each in sorted(found, key=lambda each: (each in overruled, is_win(each)))
         }
 
     def _fits_the_tree(self, clause: Clause) -> bool:
@@ -127,15 +132,19 @@ class EndingSearch:
         starts = [(kind,) for kind in end.changed] + [
             each for each in self._families if set(each) & set(end.changed)
         ]
+        if len(self._avatars) > 1:
+            # What the avatar has become may decide whether an event wins.
+            become = [each for each in self._avatars if end.moment.census.get(each)]
+            starts += [(kind, own) for kind in end.changed for own in become if kind not in self._avatars]
         for start in starts:
             is_empty = not _total(end.moment, start)
             pool = [kind for kind in self._mortal if not end.moment.census.get(kind)] if is_empty else []
-            if counted := self._completed(start, _total(end.moment, start), pool):
+            for counted, merit in self._with_sources(
+                self._completed(start, _total(end.moment, start), pool), pool
+            ):
                 is_own = bool(set(counted) & set(self._avatars))
                 for length, clause in self._clauses(counted, total := _total(end.moment, counted)):
-                    is_novelty = not any(
-                        kind in each.first.groups for kind in counted for each in self._history.episodes
-                    )
+                    is_novelty = not any(_total(each, counted) for each in self._ongoing)
                     doubt = (
                         (0.0 if is_novelty else 0.5) * bool(total)
                         + 0.02 * min(total, 20)
@@ -144,7 +153,33 @@ class EndingSearch:
                     # Of two tests that fit, the narrower is the likelier.
                     beside = (Moment({counted[0]: each}, 0) for each in (total - 1, total + 1) if each >= 0)
                     doubt += 0.15 * any(holds(self._library, clause, each) for each in beside)
-                    yield length + doubt, clause.given(win=win)
+                    yield length + doubt - merit, clause.given(win=win)
+
+    def _with_sources(self, counted: Types | None, pool: Sequence[str]) -> list[tuple[Types, float]]:
+        """A game that ends when some sprites are gone mostly waits for what creates them to be gone too."""
+        if not counted:
+            return []
+        types, known = self._theory.types, {*counted, *self._avatars}
+        sources = [each for each in pool if each not in known and self._creates(types[each]) & set(counted)]
+        return [(counted, 0.0), *[(tuple(sorted((*counted, *sources))), _MERIT_OF_SOURCES)] * bool(sources)]
+
+    def _creates(self, clause: Clause) -> set[str]:
+        words = self._library.vocabulary
+        declared = (words.sprite_classes.get(clause.name) or words.effects[clause.name]).parameters
+        return {
+            name
+            for key, value in clause.parameters
+            if isinstance(value, Named) and declared[key].creates
+            for name in value
+        }
+
+    def _ancestors(self, kinds: Types) -> list[str]:
+        """The types that create these, or turn into them, directly or not."""
+        makers = [*self._theory.types.items(), *((rule.first, rule.effect) for rule in self._theory.rules)]
+        found = list(kinds)
+        for kind in found:
+            found += [each for each, clause in makers if each not in found and kind in self._creates(clause)]
+        return found
 
     def _completed(self, start: Types, total: int, pool: Sequence[str]) -> Types | None:
         """With the fewest more types, so that no game went on with that many of them."""
@@ -206,7 +241,9 @@ class EndingSearch:
         found = []
         for kind in sorted(merits, key=lambda each: -merits[each]):
             family = next((each for each in self._families if kind in each), (kind,))
-            counted = None if kind in self._avatars else self._completed(family, 0, self._mortal)
+            sources = self._ancestors(family)
+            pool = [each for each in self._mortal if each in sources]
+            counted = self._completed(family, 0, pool) if set(sources).isdisjoint(self._avatars) else None
             if counted and all(_total(each, counted) for each in lost):
                 found.append(self.when_none_left(counted, wins=True))
         return list(dict.fromkeys(filter(None, found)))

@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 
 from counterplay.learn.frames import Held
+from counterplay.learn.history import Tick
 from counterplay.learn.scenes import Pair, Scene
 
 _EXAMPLES, _EXAMPLES_OF_CONDITIONS, _RESERVES = 3, 3, 20
+_STILLBIRTHS = 8
 
 
 class Rank(IntEnum):
@@ -34,9 +36,16 @@ class Evidence:
     """Ticks that count even if nothing happens in them."""
     latest: set[Pair] = field(default_factory=set)
     """The contacts of the last tick."""
+    stillbirths: dict[str, dict[Tick, int]] = field(default_factory=dict)
+    """By type, the first few ticks in which a sprite's class has it create what is never seen."""
     _seen: Counter[Hashable] = field(default_factory=Counter)
     _widened: Counter[Hashable] = field(default_factory=Counter)
     _conditions: dict[Hashable, dict[str, tuple[int, int]]] = field(default_factory=dict)
+
+    def note_stillbirth(self, tick: Tick, parent: int) -> None:
+        noted = self.stillbirths.setdefault(tick.before.sprites[parent].kind, {})
+        if len(noted) < _STILLBIRTHS:
+            noted[tick] = parent
 
     def rank(self, situation: Hashable, amounts: Mapping[str, int]) -> Rank:
         """A situation is worth a few examples, and more while they widen the range of what was held in it."""

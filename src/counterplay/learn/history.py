@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 from counterplay.learn.frames import Frame, FrameError, Look
 
+_MOST_DOUBLES = 4
+
 
 @dataclass(eq=False)
 class Tick:
@@ -54,6 +56,14 @@ class Track:
     @property
     def length(self) -> int:
         return (self.end or len(self.episode.ticks)) - self.start
+
+    def has(self, tick: Tick) -> bool:
+        time = tick.before.t
+        return 0 <= time - self.start < self.length and self.episode.ticks[time] is tick
+
+    @property
+    def death(self) -> Tick | None:
+        return self.episode.ticks[self.end - 1] if self.end else None
 
     @property
     def birth(self) -> Tick | None:
@@ -111,6 +121,14 @@ class History:
             times = self.counts[self._counted] | {tick.before.t}
             self.counts[self._counted] = {min(times), max(times)}
         return tick
+
+    def is_lone(self, kind: str) -> bool:
+        """Whether it has one sprite, but for the odd moment in which two rules have both replaced that."""
+        if self.most[kind] == 1 or self.most[kind] > _MOST_DOUBLES:
+            return self.most[kind] == 1
+        counts = [count for census in self.counts for each, count in census if each == kind]
+        starts = (len(each.first.groups.get(kind, ())) for each in self.episodes)
+        return max(starts) == 1 and counts.count(1) >= 0.7 * len(counts)
 
     def appointments(self) -> set[int]:
         """The ticks in which all the deaths of some type have fallen, as if by a timer."""

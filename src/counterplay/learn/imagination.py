@@ -20,7 +20,7 @@ from counterplay.learn.writing import Writer
 from counterplay.mechanisms.dialect import Dialect
 from counterplay.mechanisms.parameters import Place
 
-_STEPS_WORTH_OPTIMISING = 120_000
+_SPRITE_TICKS_WORTH_OPTIMISING = 20_000_000
 _TRY, _TRIED = Clause("tryContact"), Clause("ContactTried")
 
 
@@ -101,7 +101,7 @@ class Imagined:
             world,
             actions,
             self._timers(frame.t),
-            long_work=self.steps > _STEPS_WORTH_OPTIMISING,
+            long_work=self.steps * len(frame.sprites) > _SPRITE_TICKS_WORTH_OPTIMISING,
         )  # type: ignore[arg-type]
 
     def _sprites(self, frame: Frame, hidden: Mapping[int, Record]) -> Iterable[Record]:

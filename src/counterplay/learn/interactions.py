@@ -1,6 +1,8 @@
 """Finding the InteractionSet: a greedy search for the shortest list of rules that explains the scenes."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple, Self
 
 from counterplay._support.interruption import stop_if_abandoned
 from counterplay.learn.casebook import LEAST_GAIN, Casebook
@@ -11,102 +13,135 @@ from counterplay.learn.history import History
 from counterplay.learn.library import Library
 from counterplay.learn.moves import Move, Mover
 from counterplay.learn.proposals import SCORE_CHANGE, TIMING
-from counterplay.learn.scenes import Aspect, Error, Scene
+from counterplay.learn.scenes import Aspect, Pair
 from counterplay.learn.theory import Clause, Rule, Theory, unordered
 
-_FOLLOW_UPS, _MOST_RIVAL_PAIRS, _SCENES_BEYOND_COINCIDENCE = 4, 6, 18
+_FOLLOW_UPS, _GROWTH_BEFORE_A_REVIEW = 8, 1.5
+_HARM_BORNE, _MOST_RUIN = 0.2, 3
+"""The errors that a move may cause, as multiples of what it gains: a plain one, and a bold one."""
+
+
+class Scope(NamedTuple):
+    """How far a search may go: up to some work, and to all effects or only those that are usual or in use."""
+
+    until: int
+    is_wide: bool = False
+    banned: Rule | None = None
 
 
 class RuleSearch(Casebook):
-    def __init__(self, library: Library, theory: Theory, history: History) -> None:
-        super().__init__(library, theory)
-        self._history = history
-        self._given_up: dict[Complaint, int] = {}
-        """With the number of its cases then."""
+    def __init__(self, library: Library, theory: Theory, history: History, met: Counter[Pair]) -> None:
+        super().__init__(library, theory, met)
+        self._history, self.is_unfinished = history, False
+        self._given_up: dict[tuple[Complaint, bool], int] = {}
+        """By complaint and `Scope.is_wide`, the number of its cases then."""
         self._upheld: dict[Rule, int] = {}
         """With the number of its pair's scenes then."""
-        self._least_cases = 1
 
-    def complaints(self) -> list[tuple[Complaint, Cases]]:
+    def complaints(self, is_wide: bool = True) -> list[tuple[Complaint, Cases]]:
         """Uneventful ticks are seldom among the scenes, so the history has to refute a timer."""
 
         def is_refuted(complaint: Complaint, cases: Cases) -> bool:
             is_timed_death = complaint.pair[1] == CLOCK and complaint.aspect is Aspect.DIED
             return is_timed_death and self._history.outlives(complaint.kind, cases[0][0].tick.before.t)
 
-        return [each for each in super().complaints() if not is_refuted(*each)]
+        return [each for each in super().complaints(is_wide) if not is_refuted(*each)]
 
-    def improve(self, work: int, least_cases: int = 1) -> None:
-        """Go on until no complaint is left to try, or so much more work is done."""
-        until, self._least_cases = self.work + work, least_cases
-        self._retract()
-        while True:
+    def improve(self, work: int, rare_work: int) -> int:
+        """Go on until no complaint is left to try, or so much more work is done.
+
+        What the usual effects can mend is mended first, which is cheap, and leaves less to confuse the rest.
+        Gives the work that went on other effects, which `rare_work` bounds.
+        """
+        until, spent = self.work + work, 0
+        while self.work < until:
             before = self.theory
-            self._mend(until, None)
+            if not (self._mend_one(Scope(until)) or self._review(until)):
+                start = self.work
+                self._mend_one(Scope(min(until, start + rare_work - spent), True))
+                spent += self.work - start
             if self.theory is before:
-                return
+                break
             self.prune(set(self.theory.rules) - set(before.rules))
             self._given_up = {
-                key: count for key, count in self._given_up.items() if self._is_settled(key, before)
+                key: count for key, count in self._given_up.items() if self._is_settled(*key, before)
             }
+        self.is_unfinished = self.work >= until
+        return spent
 
-    def _retract(self) -> None:
-        """Drop the rules that new scenes speak against, on balance."""
-        blamed: dict[Rule, None] = {}
+    def _review(self, until: int) -> bool:
+        """Greed leaves rules that later ones make needless, or that later scenes speak against."""
+        blamed: set[Rule] = set()
         for scene, errors in self.blame.items():
             wrong = {each.kind for each in errors if each.aspect not in (Aspect.DIED, Aspect.BORN)}
             fired = (rule for rule, _, _ in self.verdicts[scene].fired)
-            blamed |= {rule: None for rule in fired if not wrong.isdisjoint((*rule.pair, *rule.effect.names))}
-        for rule in blamed:
-            scenes = self.scenes_of(rule.pair)
-            if rule.second == CLOCK or len(scenes) >= 1.5 * self._upheld.get(rule, 0):
+            blamed |= {rule for rule in fired if not wrong.isdisjoint((*rule.pair, *rule.effect.names))}
+        for rule in self.theory.rules:
+            effect, scenes = self.effects[rule.effect.name], self.scenes_of(rule.pair)
+            is_doubtful = rule in blamed or effect.is_far or not effect.is_usual
+            is_due = len(scenes) >= _GROWTH_BEFORE_A_REVIEW * self._upheld.get(rule, 0)
+            is_due = is_due or (rule.second == CLOCK and rule in blamed)
+            if is_doubtful and is_due and self.work < until:
                 self._upheld[rule] = len(scenes)
-                self._take_first(
-                    [self.theory.with_rules(each for each in self.theory.rules if each != rule)], rule
-                )
+                if self._go_on_from(self.without(rule), Scope(until, banned=rule)):
+                    return True
+        return False
 
-    def _is_settled(self, complaint: Complaint, before: Theory) -> bool:
-        """A change to the rules of a type is a reason to look at its complaints again."""
+    def _is_settled(self, complaint: Complaint, is_wide: bool, before: Theory) -> bool:
+        """A change to the rules of its pair is a reason to look at a complaint again."""
         changed = set(before.rules) ^ set(self.theory.rules)
         return not any(
-            complaint.kind in rule.pair or unordered(*rule.pair) == complaint.pair for rule in changed
+            unordered(*rule.pair) == complaint.pair or (complaint.kind in rule.pair and not is_wide)
+            for rule in changed
         )
 
-    def _mend(self, until: int, among: set[tuple[Scene, Error]] | None) -> None:
-        """With `among`, only a few tries at those errors."""
-        tries = 0
-        while self.work < until:
-            for complaint, cases in self.complaints():
-                stop_if_abandoned()
-                is_worth_a_try = len(cases) >= max(2 * self._given_up.get(complaint, 0), self._least_cases)
-                if not is_worth_a_try or (among is not None and among.isdisjoint(cases)):
-                    continue
-                tries += 1
-                if self.work >= until or (among is not None and tries > _FOLLOW_UPS):
-                    return
-                if self._answer(complaint, cases, until if among is None else None):
-                    break
-                self._given_up[complaint] = len(cases)
-            else:
-                return
+    def _mend_one(self, scope: Scope) -> bool:
+        for complaint, cases in self.complaints(scope.is_wide) if self.blame else ():
+            stop_if_abandoned()
+            if self.work >= scope.until:
+                break
+            if len(cases) >= 2 * self._given_up.get((complaint, scope.is_wide), 0):
+                if self._answer(complaint, cases, scope, may_be_bold=True):
+                    return True
+                self._given_up[complaint, scope.is_wide] = len(cases)
+        return False
 
-    def _answer(self, complaint: Complaint, cases: Cases, until: int | None) -> bool:
-        """Make the best move against a complaint. With `until`, it may be one that needs others to follow."""
-        scenes, mover = self.scenes_of(complaint.pair), Mover(self)
+    def _answer(self, complaint: Complaint, cases: Cases, scope: Scope, may_be_bold: bool) -> bool:
+        """Make the best move against a complaint. A bold one needs others to follow."""
+        mover = Mover(self, scope.is_wide, scope.banned)
         if not (trials := mover.trials(complaint, cases)):
             return False
         best, boldest = max(trials, key=lambda each: each.merit), max(trials, key=mover.boldness)
-        if until and mover.boldness(boldest)[0] > 1 + max(boldest.gain, best.merit, 0):
-            fork = self.fork()
-            fork.adopt(boldest.move.made_in(self.theory), scenes)
-            fork._given_up = {}
-            fork._mend(until, fork.new_errors(self))
-            sure_gain = max(self.compare(best.move.made_in(self.theory), scenes)[0], 0)
-            if fork.cost < self.cost - sure_gain - LEAST_GAIN:
-                fork._given_up = self._given_up
-                vars(self).update(vars(fork))
+        hope = mover.boldness(boldest)[0]
+        is_worth_it = boldest.gain > -_MOST_RUIN * hope or (scope.is_wide and cases[0][1].is_fatal)
+        if may_be_bold and is_worth_it and hope > 1 + max(boldest.gain, best.merit, 0):
+            self.cross_check(theory := boldest.move.made_in(self.theory))
+            fork, scenes = self.fork(), self.scenes_of(complaint.pair)
+            fork.adopt(theory, scenes)
+            if self._go_on_from(fork, scope, max(self.compare(best.move.made_in(self.theory), scenes)[0], 0)):
                 return True
-        return best.merit > 0 and self.try_out(best.move.made_in(self.theory), scenes)
+        # A usual effect that does harm may only resemble the right one.
+        is_clean = scope.is_wide or best.mended - best.gain <= _HARM_BORNE * best.gain
+        theory = best.move.made_in(self.theory)
+        return best.merit > 0 and is_clean and self.try_out(theory, self.scenes_of(complaint.pair))
+
+    def _go_on_from(self, fork: Self, scope: Scope, least_gain: float = 0.0) -> bool:
+        """Make a few tries at the errors that a fork has added, and take it if it then is the better."""
+        among, tried = fork.new_errors(self), set[Complaint]()
+        while among and len(tried) < _FOLLOW_UPS and self.work < scope.until:
+            left = (
+                each for each in fork.complaints() if each[0] not in tried and not among.isdisjoint(each[1])
+            )
+            if not (found := next(left, None)):
+                break
+            tried.add(found[0])
+            # Only a rare effect can make an exception to a rule.
+            is_wide = scope.is_wide and found[0].aspect is Aspect.SURVIVED
+            fork._answer(*found, scope._replace(is_wide=is_wide), may_be_bold=False)
+        self.add(fork.verdicts)
+        if is_better := fork.cost < self.cost - least_gain - LEAST_GAIN:
+            vars(self).update(vars(fork))
+        return is_better
 
     def prune(self, news: Collection[Rule] | None = None) -> None:
         """Drop the rules and the parameters that have become needless, among the types of `news`."""
@@ -140,33 +175,6 @@ class RuleSearch(Casebook):
                 accepted = {SCORE_CHANGE, *TIMING, *(each.name for each in (*effect.needed, *plain))}
                 kept = {name: value for name, value in values.items() if name in accepted}
                 yield rule._replace(effect=Clause(effect.name).given(**kept))
-
-    def rivals(self, rule: Rule, most: int) -> list[Rule]:
-        """Rules that could stand in its place and explain as much: first on other pairs, then on its own."""
-        found = dict.fromkeys(self._rivals_elsewhere(rule))
-        scenes = self.telling(rule)
-        for other in self.substitutes(rule):
-            floor = self.length_of(rule.effect) - self.length_of(other.effect) - LEAST_GAIN
-            if (
-                len(found) < most
-                and self.compare(Move(other, rule).made_in(self.theory), scenes, floor)[0] >= floor
-            ):
-                found[other] = None
-        return list(found)[:most]
-
-    def _rivals_elsewhere(self, rule: Rule) -> Iterator[Rule]:
-        fork = self.without(rule)
-        needed = fork.new_errors(self)
-        if len({scene for scene, _ in needed}) > _SCENES_BEYOND_COINCIDENCE:
-            return
-        loss = fork.cost - self.cost + self.length_of(rule.effect)
-        complaints = [each for each in fork.complaints() if not needed.isdisjoint(each[1])]
-        for complaint, cases in complaints[:_MOST_RIVAL_PAIRS]:
-            if complaint.pair != unordered(*rule.pair) and (trials := Mover(fork).trials(complaint, cases)):
-                move = max(trials, key=lambda each: each.merit).move
-                gain, _ = fork.compare(move.made_in(fork.theory), fork.scenes_of(complaint.pair))
-                if not move.old and gain + self.length_of(move.rule.effect) >= loss - LEAST_GAIN:
-                    yield move.rule
 
     def tidy(self) -> None:
         """Bring rules with one effect together to share lines, where their order makes no difference."""

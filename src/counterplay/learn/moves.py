@@ -58,8 +58,16 @@ _merit = operator.attrgetter("merit")
 
 
 class Mover:
-    def __init__(self, book: Casebook) -> None:
-        self._book = book
+    def __init__(self, book: Casebook, is_wide: bool, banned: Rule | None = None) -> None:
+        """Unless it is wide, it leaves chance out, and the effects that are neither usual nor in use.
+
+        It does not propose the banned rule's effect on that rule's pair.
+        """
+        self._book, self._is_wide, self._banned = book, is_wide, banned
+        used = {rule.effect.name for rule in (*book.theory.rules, banned) if rule}
+        self._effects = [
+            each for each in book.effects.values() if is_wide or each.is_usual or each.name in used
+        ]
 
     def trials(self, complaint: Complaint, cases: Cases) -> list[Trial]:
         """The moves that mend a complaint, each with its best parameters."""
@@ -69,10 +77,14 @@ class Mover:
         sample = [*spread(wrong, _SAMPLE), *spread(others, _SAMPLE)]
         wide = [*spread(wrong, WIDE_SAMPLE // 2), *spread(others, WIDE_SAMPLE // 2)]
         proposer, found = Proposer(self._book.theory, complaint, cases, self._book.verdicts), list[Trial]()
-        for move in self._moves(complaint, proposer):
-            is_promising = self._promise(move, sample) > max(map(_merit, found), default=0.0)
-            if is_promising and (mending := self._mending(move, proposer, *cases[0])):
-                found.append(self._tuned(mending, proposer, sample))
+        moves = list(self._moves(complaint, proposer))
+        # The plainest case may be a freak, so the usual effects get a second.
+        for case in dict.fromkeys((cases[0], cases[len(cases) // 2])):
+            for move in moves:
+                is_promising = self._promise(move, sample) > max(map(_merit, found), default=0.0)
+                if is_promising and (mending := self._mending(move, proposer, *case)):
+                    found.append(self._tuned(mending, proposer, sample))
+            moves = [] if found else [each for each in moves if self._effect(each).is_usual]
         if not found or len(wide) == len(sample) or self._is_clear(max(found, key=_merit)):
             return found
         finalists = [*sorted(found, key=_merit, reverse=True)[:_FINALISTS], max(found, key=self.boldness)]
@@ -133,11 +145,15 @@ class Mover:
         aspect, is_alone = UNDONE.get(aspect, aspect), second in (EDGE, CLOCK)
         orders = [(first, second)] if is_alone or first == second else [(first, second), (second, first)]
         orders.sort(key=lambda pair: pair[0] != kind)
-        for effect in (each for each in book.effects.values() if each.is_alone or not is_alone):
+        for effect in (each for each in self._effects if each.is_alone or not is_alone):
             collects = book.library.vocabulary.effects[effect.name].collects
             for pair in (each for each in orders if each[0] in book.theory.resources or not collects):
                 is_written = any((role, aspect) in effect.writes for role in roles_of(kind, aspect, pair))
-                if is_written or (effect.guards and pair[0] == kind):
+                is_banned = self._banned and (self._banned.pair, self._banned.effect.name) == (
+                    pair,
+                    effect.name,
+                )
+                if not is_banned and (is_written or (effect.guards and pair[0] == kind)):
                     yield effect, pair
 
     def _partners(
@@ -159,6 +175,7 @@ class Mover:
         return [
             (each.name, [None if value == each.default else value for value in proposer.values(each, effect)])
             for each in effect.optional
+            if self._is_wide or each.name not in effect.chances
         ]
 
     def _mending(self, move: Move, proposer: Proposer, scene: Scene, error: Error) -> Move | None:

@@ -105,7 +105,7 @@ class Proposer:
         if sort_of(parameter) is Holds.REAL:
             if (OTHER, Aspect.SPEED) in effect.writes:
                 return self._speeds
-            return _CHANCES if parameter.default == 1 and (OTHER, Aspect.BORN) in effect.writes else ()
+            return _CHANCES if parameter.name in effect.chances else ()
         return {Holds.BOOL: (True, False), Holds.INT: self._numbers}.get(sort_of(parameter), ())
 
     @cached_property
@@ -121,11 +121,17 @@ class Proposer:
             yield from self._timings(clause) if self._complaint.pair[1] == CLOCK else (clause,)
 
     def _timings(self, clause: Clause) -> Iterator[Clause]:
+        """A timer can explain any one event, so it takes a coincidence to suggest one."""
         times = sorted({scene.tick.before.t for scene, _ in self._cases})
-        period = math.gcd(*times)
-        if len(times) == 1 and period:
+        period, is_repeated = math.gcd(*times), len(self._cases) > 1
+        # A player that does the same again dies in the same tick again.
+        is_repeated = is_repeated and not self._cases[0][1].is_fatal
+        is_mass = (
+            sum(each.kind == self._complaint.kind for each in self._verdicts[self._cases[0][0]].errors) > 2
+        )
+        if len(times) == 1 and period and (is_mass or is_repeated):
             yield clause.given(timer=period, nextExecution=period)
-        if period:
+        if period and (len(times) > 2 or times == [period, 2 * period]):
             yield clause.given(timer=period, repeating=True, nextExecution=period if times[0] else None)
 
     def destinations(self) -> list[str]:

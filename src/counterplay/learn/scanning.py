@@ -1,17 +1,18 @@
 """Going through an episode under the classes, and keeping the ticks that show something new."""
 
-from collections.abc import Hashable, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Mapping
 
 from counterplay.learn.casting import avatar_in
 from counterplay.learn.classes import ClassFit
 from counterplay.learn.evidence import Evidence, Rank
-from counterplay.learn.frames import EDGE, FIRST_NEW_ID, Frame, Look
+from counterplay.learn.frames import EDGE, FIRST_NEW_ID, Frame, Look, Point, cells_under
 from counterplay.learn.history import Episode, Tick
 from counterplay.learn.library import FAILURES, Library
 from counterplay.learn.runs import is_living, look_of, record_of, world_of
 from counterplay.learn.scenes import Grid, Pair, Scene
 from counterplay.learn.theory import Theory, unordered
-from counterplay.learn.tracking import Belief, Follower, Outcome, Turn, first_belief, newborn_for
+from counterplay.learn.tracking import Belief, Follower, Outcome, Turn, first_belief, newborn_for, seen_as
 from counterplay.learn.transpiler import Record
 
 _MOST_ALTERNATIVES = 3
@@ -126,9 +127,10 @@ class Scanner:
         updates, seen = self._updates(tick, avatar), tick.after.sprites
         acting = [outcomes[0].me for outcomes in updates.values()]
         explained: list[int] = []
-        for birth in (each for outcomes in updates.values() for each in outcomes[0].born):
+        for parent, birth in ((each, birth) for each in updates for birth in updates[each][0].born):
             number, _ = newborn_for(birth, tick, explained)
             if number is None:
+                self._evidence.note_stillbirth(tick, parent)
                 acting.append(birth | {"id": FIRST_NEW_ID - len(acting)})
             else:
                 explained.append(number)
@@ -142,9 +144,15 @@ class Scanner:
         grid = self._grid.copy()
         for record in acting:
             grid.add(record)
-        if rank := self._rank(tick, grid, acting, anomalies, births, avatar):
+        ranks = self._ranks(tick, grid, acting, anomalies, births, avatar)
+        if rank := max(ranks.values(), default=Rank.STALE):
             kept = self._evidence.scenes if rank is Rank.EXAMPLE else self._evidence.reserve
-            kept.append(self._scene(tick, avatar, grid, acting, anomalies, updates, births))
+            focus = {number for number in ranks if ranks[number] is rank} | {avatar}
+            kept.append(
+                self._scene(
+                    tick, avatar, _cast(tick, acting, updates, focus), acting, anomalies, updates, births
+                )
+            )
         for number in disturbed:
             self._dismiss(number)
         for number in tick.gone:
@@ -153,7 +161,7 @@ class Scanner:
             if number in seen:
                 self._admit(number, tick.after, number in explained)
 
-    def _rank(
+    def _ranks(
         self,
         tick: Tick,
         grid: Grid,
@@ -161,7 +169,8 @@ class Scanner:
         anomalies: list[Record],
         births: list[int],
         avatar: int | None,
-    ) -> Rank:
+    ) -> dict[int | None, Rank]:
+        """By sprite, how new its situation is. Under None, that of the tick as a whole."""
         evidence, before, seen = self._evidence, tick.before, tick.after.sprites
         odd = {each["id"]: each for each in anomalies}
         was, evidence.latest = before.sprites, set()
@@ -170,7 +179,7 @@ class Scanner:
             for each in acting
             if each["id"] not in was or each["position"] != was[each["id"]].position
         }
-        rank, gain = Rank.STALE, tick.after.score - before.score
+        ranks, gain = dict[int | None, Rank](), tick.after.score - before.score
         for number, record in (stirring | odd | {each["id"]: each for each in acting[:1]}).items():
             kind = record["kind"]
             touched = {each["kind"] for each in grid.touching(record, record["position"])}
@@ -185,27 +194,36 @@ class Scanner:
             change = _change(record, seen.get(number)) if number in odd else None
             has_stock = number == avatar or record["held"]
             amounts = dict(record["held"], health=record["health"]) if has_stock else {}
-            rank = max(rank, evidence.rank((kind, frozenset(touched), change), amounts))
+            ranks[number] = evidence.rank((kind, frozenset(touched), change), amounts)
         evidence.met.update(evidence.latest)
         if before.t in evidence.appointments:
-            rank = max(rank, evidence.rank((before.t, bool(tick.gone)), {}))
+            ranks[None] = evidence.rank((before.t, bool(tick.gone)), {})
         if births or gain:
             company = frozenset(each["kind"] for each in anomalies if each["id"] not in seen)
             newcomers = frozenset(seen[each].kind for each in births)
-            rank = max(rank, evidence.rank((newcomers, gain, company), {}))
-        return rank
+            ranks[None] = max(ranks.get(None, Rank.STALE), evidence.rank((newcomers, gain, company), {}))
+        return ranks
 
     def _scene(
         self,
         tick: Tick,
         avatar: int | None,
-        grid: Grid,
+        cast: set[int],
         acting: list[Record],
         anomalies: list[Record],
         updates: dict[int, list[Outcome]],
         births: list[int],
     ) -> Scene:
+        """Those who act outside the cast stand as the tick leaves them, and touch nothing."""
         groups = {kind: list(group.values()) for kind, group in self._groups.items()}
+        grid, extras = self._grid.copy(), {each["id"]: each for each in acting if each["id"] not in cast}
+        for number, record in extras.items():
+            groups.setdefault(record["kind"], []).append(seen_as(record, tick.after.sprites[number]))
+        acting, anomalies = (
+            [each for each in some if each["id"] not in extras] for some in (acting, anomalies)
+        )
+        for record in acting:
+            grid.add(record)
         contacts = {pair: dict(firsts) for pair, firsts in self._contacts.items() if firsts}
         for record in acting:
             kind, number = record["kind"], record["id"]
@@ -219,6 +237,38 @@ class Scanner:
         alternatives = [(record, ways) for record, ways in others if ways]
         world = world_of(tick.before, tick.action, avatar)
         return Scene(tick, world, grid, groups, contacts, anomalies, alternatives, births)
+
+
+def _cast(
+    tick: Tick, acting: list[Record], updates: Mapping[int, list[Outcome]], focus: Collection[int | None]
+) -> set[int]:
+    """The sprites in focus or at a birth or a death, and all that a chain of contacts can link to those.
+
+    In a crowd the rest are most, and would only repeat what other scenes show.
+    """
+    before, after, block = tick.before.sprites, tick.after.sprites, tick.before.block
+    if tick.after.score != tick.before.score and not (tick.gone or tick.born):
+        return {each["id"] for each in acting}
+
+    def cells_of(number: int, *given: Point) -> set[Point]:
+        places = {*given, *(frame[number].position for frame in (before, after) if number in frame)}
+        places.update(each.me["position"] for each in updates.get(number, ()))
+        return {cell for at in places for cell in cells_under(at, block)}
+
+    cells = {each["id"]: cells_of(each["id"], each["position"]) for each in acting}
+    users: dict[Point, list[int]] = defaultdict(list)
+    for number, own in cells.items():
+        for cell in own:
+            users[cell].append(number)
+    cast = {number for number in cells if number in focus or number not in before or number not in after}
+    resting = (number for number in (*tick.changed, *tick.born, *tick.gone) if number not in cells)
+    waiting = [cell for number in resting for cell in cells_of(number)]
+    waiting += [cell for number in cast for cell in cells[number]]
+    while waiting:
+        for number in users.pop(waiting.pop(), ()):
+            cast.add(number)
+            waiting += cells[number]
+    return cast
 
 
 def _as_seen(birth: Record, number: int, frame: Frame) -> Record:

@@ -8,7 +8,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from counterplay.ir.roles import Phase
+from counterplay.ir.roles import Phase, Role
 from counterplay.learn.frames import EDGE, FIRST_NEW_ID, Look, Point, cells_under
 from counterplay.learn.history import Tick
 from counterplay.learn.library import FAILURES, Runnable
@@ -20,9 +20,10 @@ Pair = tuple[str, str]
 Playbook = Sequence[tuple[Rule, Runnable]]
 
 _MOST_BRANCHES = 8
-_CROWDING, _ERRORS_PER_NAT = 0.7, 0.25
+_CROWDING, ERRORS_PER_NAT = 0.7, 0.25
 _MOST_CHANGES = 2_000
 _COST_OF_A_FAULT = 50.0
+_AVATAR, _COST_OF_A_LIFE = Role.AVATAR.of(0), 1.5
 _ABSENT: Any = object()
 
 
@@ -50,6 +51,8 @@ class Error(NamedTuple):
     kind: str
     aspect: Aspect
     number: int
+    is_fatal: bool = False
+    """Whether it is an unforeseen death of the avatar, which in play costs a life each time."""
 
 
 class Grid:
@@ -247,6 +250,7 @@ class Rehearsal(Run):
     def _errors(self) -> Iterator[Error]:
         scene = self._scene
         seen, born = scene.tick.after.sprites, {each["id"] for each in self.born}
+        avatar = scene.world[_AVATAR]
         changed = {
             each["id"]: each
             for each in (*scene.anomalies, *(entry[0] for entry in self._log))
@@ -254,7 +258,12 @@ class Rehearsal(Run):
         }
         for number, record in changed.items():
             if number not in born:
-                yield from _differences(record, seen.get(number), number)
+                for error in _differences(record, seen.get(number), number):
+                    yield (
+                        error._replace(is_fatal=True)
+                        if number == avatar and error.aspect is Aspect.DIED
+                        else error
+                    )
         waiting = list(scene.births)
         for record in self.born:
             if "position" in record and is_living(record):
@@ -285,7 +294,8 @@ def _differences(
 def cost_of(errors: Sequence[Error]) -> float:
     """Errors of one sort in one tick mostly have one cause, so each further one adds less."""
     counts = Counter(each[:2] for each in errors) if len(errors) > 1 else {each[:2]: 1 for each in errors}
-    return sum(_WEIGHTS.get(aspect, 1.0) * count**_CROWDING for (_, aspect), count in counts.items())
+    cost = sum(_WEIGHTS.get(aspect, 1.0) * count**_CROWDING for (_, aspect), count in counts.items())
+    return cost + _COST_OF_A_LIFE * any(each.is_fatal for each in errors)
 
 
 def judge(scene: Scene, playbook: Playbook) -> Verdict:
@@ -322,5 +332,5 @@ def judge(scene: Scene, playbook: Playbook) -> Verdict:
                 unpaid, fired = other_unpaid if -1 in affected else unpaid, rehearsal.fired
     except FAILURES:
         return Verdict((), _COST_OF_A_FAULT, {}, rehearsal.pairs, [], 0.0, ways)
-    cost = cost_of(errors) - _ERRORS_PER_NAT * math.log(chance)
+    cost = cost_of(errors) - ERRORS_PER_NAT * math.log(chance)
     return Verdict(tuple(errors), cost, rehearsal.met, rehearsal.pairs, fired, unpaid, ways)

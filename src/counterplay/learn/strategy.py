@@ -16,16 +16,18 @@ from counterplay.learn.history import Episode
 from counterplay.learn.induction import Induction
 from counterplay.learn.intentions import STEPS_FOR_A_CONTACT, STEPS_FOR_A_WIN, Intention, Planner
 from counterplay.learn.scenes import Pair
-from counterplay.learn.theory import Theory
+from counterplay.learn.theory import Theory, unordered
 from counterplay.mechanisms.kinds import ACTIONS
 from counterplay.planning.solver import Exhaustion
 
 _MOST_STEPS = 3_000_000
 _FIRST_REST, _LONGEST_REST = 12, 100
 """The ticks between searches that fail."""
-_PATIENCE, _VIGIL = 300, 1_100
+_TICKS_AT_STAKE = 250
+_PATIENCE, _VIGIL = 300, 1_600
 """The ticks that it waits for anything new; and those for which it lasts once, in case that wins."""
 _MOST_CONJECTURES, _MOST_EXPERIMENTS, _EXPERIMENTS_AT_ONCE = 4, 8, 2
+_FAILURES_BEFORE_LONG_SEARCHES, _LONG_SEARCH = (1, 4, 12), 15
 _SETBACKS_BORNE, _RESIGNATIONS_BEFORE_A_VIGIL = 2, 4
 
 
@@ -83,6 +85,8 @@ class Strategy:
             # The theory keeps promising what does not come, so other evidence is needed.
             return self._wander(min(2 * self._setbacks, _LONGEST_REST))
         self._is_lost = False
+        if not frame.t or self._failures in _FAILURES_BEFORE_LONG_SEARCHES[1:]:
+            self._forget_failed_attempts()
         if intention := next(filter(None, self._options()), None):
             self._failures = 0
             return intention
@@ -92,9 +96,15 @@ class Strategy:
         rest = min(_FIRST_REST * self._failures, _LONGEST_REST)
         if self._is_restless() and (self._experiments or conclusion.knows_a_win):
             # If no conjecture leads anywhere, the aim may be to last.
-            aims = conclusion if self._failures % 3 == 1 else replace(conclusion, conjectures=())
-            return Intention(b"", frame.t + rest, self._planner.imagined(self._hopeful(aims)))
+            theory = self._hopeful(conclusion, may_last=not conclusion.knows_a_win)
+            return Intention(b"", frame.t + rest, self._planner.imagined(theory))
         return self._wander(rest)
+
+    def _forget_failed_attempts(self) -> None:
+        """They may have failed for a fault of the theory that has since been mended, or by bad luck."""
+        met = self._induction.evidence.met
+        for pair, held in [key for key in self._attempts if unordered(*key[0]) not in met]:
+            self._attempts[pair, held] //= 2
 
     def _options(self) -> Iterator[Intention | None]:
         """In order of preference. Each is searched for only if those before it were not found."""
@@ -106,33 +116,43 @@ class Strategy:
         yield self._seek(Urgency.FIRST)
         if not knows_a_win and self._conclusion.conjectures:
             yield self._win()
+        if self._has_much_at_stake():
+            return
         if self._failures or self._is_lost or not knows_a_win:
             yield self._seek(Urgency.LAST_RESORT)
-        if self._failures and len(self._refereed) < _MOST_EXPERIMENTS:
+        if self._failures > self._is_restless() and len(self._refereed) < _MOST_EXPERIMENTS:
             yield self._referee()
 
+    def _has_much_at_stake(self) -> bool:
+        """Whether it is far into an episode that lasting may win, so that a death would waste many steps."""
+        is_far_in = self._frame.t > _TICKS_AT_STAKE and self._is_restless()
+        return is_far_in and not (self._conclusion.knows_a_win or self._has_lasted())
+
+    def _has_lasted(self) -> bool:
+        return any(map(_has_lasted, self._induction.history.episodes))
+
     def _is_restless(self) -> bool:
-        """Whether anything but the avatar acts by itself."""
-        avatars, fits = self._conclusion.theory.avatars, self._induction.fits
-        return any(not fits[kind].is_inert for kind in self._frame.groups if kind not in avatars)
+        """Whether anything but the avatar and its missiles moves or creates by itself."""
+        theory, fits = self._conclusion.theory, self._induction.fits
+        own = theory.around(theory.avatars)
+        return any(fits[kind].is_lively for kind in self._frame.groups if kind not in own)
 
     def _gives_up(self) -> bool:
         """Some games are won by lasting, so one episode is sat out."""
         is_restless = self._is_restless()
-        has_lasted = any(map(_has_lasted, self._induction.history.episodes))
         is_time_to_last = is_restless or self._resignations >= _RESIGNATIONS_BEFORE_A_VIGIL
-        if is_time_to_last and not (has_lasted or self._conclusion.knows_a_win):
+        if is_time_to_last and not (self._has_lasted() or self._conclusion.knows_a_win):
             return False
         is_bored = self._frame.t - self._last_news > (_PATIENCE if is_restless else _PATIENCE // 4)
         # Starting again is no use if the start looked as hopeless.
         return is_bored or (self._is_lost and not self._began_lost)
 
-    def _hopeful(self, conclusion: Conclusion) -> Theory:
+    def _hopeful(self, conclusion: Conclusion, may_last: bool = False) -> Theory:
         """With every likely way of winning, and with death as a loss even before that is seen."""
         theory, induction = conclusion.theory, self._induction
         endings = [*conclusion.explained, *conclusion.conjectures[:_MOST_CONJECTURES]]
-        search = EndingSearch(induction.library, induction.history, theory.avatars, ())
-        if not any(map(is_win, endings)):
+        search = EndingSearch(induction.library, induction.history, theory, ())
+        if may_last or not any(map(is_win, endings)):
             endings += filter(None, [search.when_time_is_up()])
         if not any(set(each.names) == set(theory.avatars) and not is_win(each) for each in endings):
             endings += filter(None, [search.when_none_left(tuple(sorted(theory.avatars)), wins=False)])
@@ -161,13 +181,18 @@ class Strategy:
 
     def _seek(self, urgency: Urgency) -> Intention | None:
         contacts = Contacts(self._induction, self._conclusion, self._attempts)
-        if not (wanted := contacts.wanted(self._frame, urgency)):
+        wanted = contacts.wanted(self._frame, urgency)
+        if self._has_much_at_stake():
+            wanted = [pair for pair in wanted if not contacts.is_risky(pair)]
+        if not wanted:
             return None
         theory = self._hopeful(self._conclusion)
         theory = replace(theory, endings=tuple(each for each in theory.endings if not is_win(each)))
         if not (game := self._planner.imagined(theory, contacts.pairs, contacts.movers)):
             return None
-        result = self._planner.solve(game, wanted, STEPS_FOR_A_CONTACT * (1 if self._failures else 2))
+        is_due_a_long_search = urgency is Urgency.FIRST and self._failures in _FAILURES_BEFORE_LONG_SEARCHES
+        effort = _LONG_SEARCH if is_due_a_long_search else 1 if self._failures else 2
+        result = self._planner.solve(game, wanted, effort * STEPS_FOR_A_CONTACT)
         if not isinstance(result, Intention):
             return None
         if result.aim:

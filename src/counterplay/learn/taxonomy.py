@@ -11,14 +11,17 @@ from counterplay.learn.classes import ClassFit, ClassSearch, Guess, starting, wi
 from counterplay.learn.clues import Clues
 from counterplay.learn.history import History
 from counterplay.learn.library import Library
+from counterplay.learn.samples import Puzzle
 from counterplay.learn.theory import Clause, Theory
 
 _SETTLING_EVENTS, _ENOUGH_EVENTS = 40, 300
-_GROWTH, _GROWTH_IF_WRONG = 5, 2.5
+_GROWTH = 5
+
+Puzzles = Mapping[str, Sequence[Puzzle]]
 
 
 class Taxonomy:
-    """Where a method takes `wrong`, that is the types of which the rules have something wrong."""
+    """Where a method takes `wrong`, that is what the rules have wrong, by type."""
 
     def __init__(self, library: Library, history: History, actions: Sequence[str]) -> None:
         self._library, self._history, self._actions = library, history, actions
@@ -27,6 +30,8 @@ class Taxonomy:
         """It has no rules."""
         self._news_then: dict[str, float] = {}
         self._events_then: dict[str, int] = {}
+        self._puzzles_then: dict[str, int] = {}
+        self._grounds_then: dict[str, object] = {}
 
     @property
     def has_strangers(self) -> bool:
@@ -34,12 +39,13 @@ class Taxonomy:
         history = self._history
         return len(self.fits) < len(history.tracks) or len(self.theory.resources) < len(history.most_held)
 
-    def stale(self, wrong: Collection[str]) -> list[str]:
-        """The types that are new, or of which much more has been seen since their class was chosen."""
+    def stale(self, wrong: Puzzles) -> list[str]:
+        """The types that are new, or of which much more is known or wrong than at their last fit."""
 
         def is_stale(kind: str) -> bool:
-            growth = _GROWTH_IF_WRONG if kind in wrong else _GROWTH
-            return self._is_newly_held(kind) or self._news(kind) >= growth * self._news_then.get(kind, 0)
+            is_puzzling = len(wrong.get(kind, ())) > 2 * self._puzzles_then.get(kind, 0)
+            is_better_known = self._news(kind) >= _GROWTH * self._news_then.get(kind, 0)
+            return is_puzzling or is_better_known or self._is_newly_held(kind)
 
         return list(filter(is_stale, self._history.tracks))
 
@@ -50,7 +56,7 @@ class Taxonomy:
         has_died = any(each.end for each in self._history.tracks[kind][:40])
         return (1 + min(self._history.events[kind], _ENOUGH_EVENTS)) * _GROWTH**has_died
 
-    def fit(self, kinds: Sequence[str], wrong: Collection[str], progress: Progress | None = None) -> bool:
+    def fit(self, kinds: Sequence[str], wrong: Puzzles, progress: Progress | None = None) -> bool:
         """Whether any class has changed in a way that calls for going through the episodes again."""
         history, old = self._history, self.theory
         avatars = find_avatars(history)
@@ -69,7 +75,7 @@ class Taxonomy:
 
         for done, kind in enumerate(sorted(due, key=turn), 1):
             stop_if_abandoned()
-            self._fit_one(kind, theory, clues, self._is_settled(clues[kind], wrong, due))
+            self._fit_one(kind, theory, clues, wrong, self._is_settled(clues[kind], wrong, due))
             theory = theory.with_types({kind: self.fits[kind].guess.clause})
             if progress:
                 progress(done, len(due) + 1)
@@ -84,7 +90,9 @@ class Taxonomy:
         unclaimed = set(clues.offspring) - set(self.fits[clues.kind].guess.clause.names)
         return unclaimed.isdisjoint({*wrong, *due})
 
-    def _fit_one(self, kind: str, theory: Theory, clues: Mapping[str, Clues], is_settled: bool) -> None:
+    def _fit_one(
+        self, kind: str, theory: Theory, clues: Mapping[str, Clues], wrong: Puzzles, is_settled: bool
+    ) -> None:
         history = self._history
         search = ClassSearch(
             self._library,
@@ -94,16 +102,20 @@ class Taxonomy:
             early=self._earliness(kind, theory, clues),
             lone=[each for each in clues if history.most[each] == 1],
             aimed=[each for each in clues if clues[each].is_aimed],
+            puzzles=[each for own in (kind, *clues[kind].offspring) for each in wrong.get(own, ())],
         )
-        self.fits[kind] = search.run(self.fits[kind].guess if kind in self.fits else None, is_settled)
+        if (grounds := (search.grounds, history.events[kind])) != self._grounds_then.get(kind):
+            self.fits[kind] = search.run(self.fits[kind].guess if kind in self.fits else None, is_settled)
+            self._grounds_then[kind] = grounds
         self._events_then[kind], self._news_then[kind] = history.events[kind], self._news(kind)
+        self._puzzles_then[kind] = max(self._puzzles_then.get(kind, 0), len(wrong.get(kind, ())))
 
     def _earliness(self, kind: str, theory: Theory, clues: Mapping[str, Clues]) -> list[bool]:
         """Whether a newborn can have an update in the tick of its birth, the likelier first."""
         naming = (parent for parent, fit in self.fits.items() if kind in fit.guess.clause.names)
         parents = {parent for parent in naming if kind in clues[parent].offspring}
         if not parents:
-            return [False]
+            return [False, True] if clues[kind].tracks[0].start else [False]
         if self._library.dialect.python:
             return [False, True]
         return [True, False] if parents.isdisjoint(theory.avatars) else [True]

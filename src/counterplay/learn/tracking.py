@@ -10,16 +10,17 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from counterplay.learn.casting import gap, is_stirred
 from counterplay.learn.frames import EDGE, Frame, Look, Point
 from counterplay.learn.history import Tick
 from counterplay.learn.library import FAILURES, Runnable
 from counterplay.learn.runs import Run, is_living, look_of, record_of, world_of
 from counterplay.learn.transpiler import Record
 
-BIRTH, DEATH = 8.0, 4.0
+BIRTH, DEATH = 10.0, 4.0
 """What it costs to leave each to an interaction."""
 _BLOCKED, _DEFLECTED, _JOSTLED, _UNPROVOKED = 0.05, 2.0, 4.0, 7.0
-_STOPPED, _STRUCK, _REPLACED = 1.0, 0.3, 1.0
+_STOPPED, _STRUCK, _REPLACED = 1.0, 0.1, 1.0
 _SURVIVAL, _STILLBIRTH, _STRAYED, _SPENT = 9.0, 2.5, 1.5, 3.0
 _MOST_BRANCHES, _MOST_BELIEFS = 24, 6
 _NEGLIGIBLE = 2e-3
@@ -196,10 +197,11 @@ class Follower:
         return cost + (_JOSTLED if met - habitat.ground else _UNPROVOKED)
 
     def _cost_of_going(self, me: Record, born: Sequence[Record], tick: Tick, number: int) -> float:
-        """A sprite that goes as another appears beside it has most likely been turned into that one."""
-        was, after = tick.before.sprites[number].position, tick.after
+        """A sprite that is touched, and goes as another appears, has most likely been turned into it."""
+        look, after = tick.before.sprites[number], tick.after
         places = (after.sprites[each].position for each in tick.born)
-        is_replaced = any(abs(x - was[0]) + abs(y - was[1]) <= after.block for x, y in places)
+        is_touched = me["position"] != look.position or is_stirred(tick, look, number)
+        is_replaced = is_touched and any(gap(each, look.position) <= after.block for each in places)
         cost = self._births(born, tick, number, _REPLACED if is_replaced else BIRTH)
         if not me["alive"]:
             return cost

@@ -40,6 +40,8 @@ class Dialect:
     built_in: Mapping[str, BuiltIn] = field(default_factory=dict)
     foreign: frozenset[str] = frozenset()
     """Names that only other dialects have."""
+    usual: frozenset[str] = frozenset()
+    """The classes and effects that most lines of most games have. A learner expects them."""
     digest: str = ""
     """Of the source of the mechanisms that were added to it. The code cache's key has that of the rest."""
     book: type[Rulebook] = Rulebook

@@ -41,4 +41,13 @@ GVGAI = Dialect(
         "avatar": BuiltIn("MovingAvatar", "A", {}),
     },
     foreign=_OF_PY_VGDL,
+    usual=frozenset(
+        {
+            *("Immovable", "Passive", "Resource", "Missile", "Flicker", "SpawnPoint", "Bomber"),
+            *("RandomNPC", "Chaser", "Fleeing"),
+            *("killSprite", "killBoth", "killIfOtherHasMore", "transformTo", "spawn"),
+            *("stepBack", "bounceForward", "undoAll", "reverseDirection", "wrapAround"),
+            *("collectResource", "changeResource", "subtractHealthPoints"),
+        }
+    ),
 )

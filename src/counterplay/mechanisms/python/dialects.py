@@ -18,12 +18,22 @@ from counterplay.vgdl.vocabulary import PythonSyntax
 
 _SHARED = Mechanisms().including(sprites, avatars, effects, terminations)
 
+_USUAL = frozenset(
+    {
+        *("Immovable", "Passive", "Resource", "ResourcePack", "Missile", "Flicker", "SpawnPoint", "Bomber"),
+        *("RandomNPC", "Chaser", "Fleeing"),
+        *("killSprite", "killBoth", "killIfOtherHasMore", "transformTo", "collectResource", "changeResource"),
+        *("stepBack", "bounceForward", "undoAll", "reverseDirection", "wrapAround"),
+    }
+)
+
 PY_VGDL = Dialect(
     "py-vgdl",
     _SHARED.including(py_effects),
     py_tick.stages,
     tick.services,
     OUR_LIMITS,
+    usual=_USUAL,
     book=PyRulebook,
     python=PythonSyntax("py-vgdl", None, (("w", "wall"), ("A", "avatar")), has_any=True, needs_avatar=True),
 )
@@ -34,6 +44,7 @@ INFER_VGDL = Dialect(
     infer_tick.stages,
     tick.services,
     OUR_LIMITS,
+    usual=_USUAL | {"addResource"},
     book=InferRulebook,
     python=PythonSyntax(
         "infer-vgdl", 100, needs_image_folder=True, forgives_stray_words=True, forgives_edge_rules=True
