@@ -173,18 +173,17 @@ def under(simulator: _Simulator, do: Do | None) -> _Simulator:
     repeats: dict[Place, float] = {}
     for given in as_interventions(do):
         try:
-            found = parameter_of(simulator, given.target)
-            if found and found.compiled_because(given):
+            if not (found := parameter_of(simulator, given.target)):
+                continue
+            if found.compiled_because(given):
                 written |= values_to_write(found, given, simulator.plain.game, written)
-            elif found:
+            else:
                 opened |= found.written.keys()
                 if found.builds_the_level(given) and given.is_plain:
                     written |= dict.fromkeys(found.written, found.checked(given.value, simulator.game))
-            for place in filter(parameters.is_repeat, found.written if found else ()):
-                assert found
-                repeats[place] = _most_repeats(
-                    simulator, found, given, repeats.get(place, found.written[place])
-                )
+            for place in filter(parameters.is_repeat, found.written):
+                so_far = repeats.get(place, found.written[place])
+                repeats[place] = _most_repeats(simulator, found, given, so_far)
         except InterventionError as error:
             raise InterventionError(f"{given}: {error}") from None
     for place in opened & repeats.keys():

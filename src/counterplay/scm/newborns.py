@@ -69,15 +69,12 @@ class Newborns:
             if not kinds.isdisjoint(self._moved[at]):
                 break
             born = [each for each in self._born[at] if each.kinds[0] in hidden]
-            for each in born:
-                if (
-                    at == index
-                    or each not in self._touched
-                    or not kinds.issuperset(self._touched[each][0].kinds)
-                ):
-                    hidden.discard(each.kinds[0])
+            hidden -= {each.kinds[0] for each in born if at == index or not self._has_host_among(each, kinds)}
             found |= {each.kinds[0]: self._steps[at].number for each in born if each.kinds[0] in hidden}
         return found
+
+    def _has_host_among(self, newborn: Binder, kinds: frozenset[str]) -> bool:
+        return newborn in self._touched and kinds.issuperset(self._touched[newborn][0].kinds)
 
 
 def _kinds_moved(program: ir.Program, parts: Sequence[Clause | Item]) -> set[str]:
