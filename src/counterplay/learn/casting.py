@@ -3,15 +3,18 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 from counterplay.learn.frames import Frame, Look, Point
 from counterplay.learn.history import Episode, History, Tick, Track
 from counterplay.vgdl.values import DIRECTIONS
 
-_MOST_TICKS, _MOST_BIRTHS = 600, 400
-_SHARE_FIRED = 0.8
+_MOST_TICKS, _MOST_BIRTHS, _SHARE_SHOT = 600, 400, 0.8
 _BESIDE = 0.3
 """The weight of a birth next to a sprite, against one on it."""
+
+_Near = dict[str, tuple[float, int, Look]]
+"""By type, the weight, the id and the look of the nearest sprite to a birth."""
 
 
 def gap(one: Point, other: Point) -> int:
@@ -85,6 +88,28 @@ def avatar_in(frame: Frame, avatars: Iterable[str]) -> int | None:
     return next((frame.groups[kind][0] for kind in avatars if kind in frame.groups), None)
 
 
+@dataclass
+class Circumstances:
+    """Of the births of one type that are put down to another, how many came with each."""
+
+    births: int = 0
+    replaced: int = 0
+    """The parent went."""
+    prompted: int = 0
+    """A third sprite changed or went there."""
+    converted: int = 0
+    """A third sprite went from the very place."""
+
+    def note(self, child: Track, parent: int) -> None:
+        tick = child.birth
+        assert tick
+        self.births += 1
+        self.replaced += parent not in tick.after.sprites
+        self.prompted += is_stirred(tick, child.look, parent)
+        others = (tick.before.sprites[each] for each in tick.gone if each != parent)
+        self.converted += any(each.position == child.look.position for each in others)
+
+
 class Parentage:
     """Each birth is put down to the type near it whose sprites most often have such a birth near them."""
 
@@ -93,33 +118,24 @@ class Parentage:
         """By parent's type, the estimated births of each type."""
         self.births: dict[tuple[Episode, int], list[int]] = defaultdict(list)
         """By parent, the ticks."""
-        self.replaced: Counter[tuple[str, str]] = Counter()
-        """By parent's and child's type, the births in which the parent went."""
-        self.prompted: Counter[tuple[str, str]] = Counter()
-        """By parent's and child's type, the births at which a third sprite came, changed or went."""
+        self.circumstances: dict[tuple[str, str], Circumstances] = defaultdict(Circumstances)
+        """By parent's and child's type."""
         self.inherited: Counter[str] = Counter()
         """By type, the share of its newborns that face as their parents do."""
+        self._avatars, self._shots = avatars, set[Tick | None]()
         self._exposure = {
             kind: 2 + sum(each.length for each in tracks) for kind, tracks in history.tracks.items()
         }
-        self._shots: set[Tick | None] = set()
         for kind, tracks in sorted(history.tracks.items(), key=lambda each: -len(each[1])):
             born = [each for each in tracks if each.start]
             if born and kind not in avatars:
-                self._attribute(kind, born[:_MOST_BIRTHS], len(born), avatars)
+                self._attribute(kind, born[:_MOST_BIRTHS], len(born))
 
-    def _attribute(self, child: str, born: list[Track], total: int, avatars: tuple[str, ...]) -> None:
+    def _attribute(self, child: str, born: list[Track], total: int) -> None:
         nearby = [_neighbours(each) for each in born]
-        fired = [
-            {
-                kind: near[kind]
-                for kind in avatars
-                if kind in near and _is_special(track.birth) and track.birth not in self._shots
-            }
-            for track, near in zip(born, nearby, strict=True)
-        ]
-        if sum(map(bool, fired)) >= _SHARE_FIRED * len(born):
-            nearby = fired
+        shooters = [self._shooters(track, near) for track, near in zip(born, nearby, strict=True)]
+        if sum(map(bool, shooters)) >= _SHARE_SHOT * len(born):
+            nearby = shooters
             self._shots.update(each.birth for each in born)
         closeness: Counter[str] = Counter()
         for near in nearby:
@@ -129,19 +145,18 @@ class Parentage:
                 kind = max(near, key=lambda each: near[each][0] ** 2 * closeness[each] / self._exposure[each])
                 _, number, look = near[kind]
                 self.offspring[kind][child] += total / len(born)  # type: ignore[assignment]
-                self.replaced[kind, child] += number not in track.episode.ticks[track.start - 1].after.sprites
+                self.circumstances[kind, child].note(track, number)
                 self.births[track.episode, number].append(track.start - 1)
-                if is_stirred(track.episode.ticks[track.start - 1], track.look, number):
-                    self.prompted[kind, child] += total / len(born)  # type: ignore[assignment]
                 self.inherited[child] += (look.orientation == track.look.orientation) / len(born)  # type: ignore[assignment]
+
+    def _shooters(self, track: Track, near: _Near) -> _Near:
+        """The avatar beside a birth, if its action is one that does not move, and explains no other birth."""
+        tick = track.birth
+        is_shot = tick and tick.action not in (*DIRECTIONS, "NIL") and tick not in self._shots
+        return {kind: near[kind] for kind in self._avatars if kind in near and is_shot}
 
     def parents_of(self, child: str) -> list[str]:
         return [kind for kind, children in self.offspring.items() if child in children]
-
-
-def _is_special(tick: Tick | None) -> bool:
-    """Whether its action is one that does not move, and so may create."""
-    return bool(tick and tick.action != "NIL" and tick.action not in DIRECTIONS)
 
 
 def is_stirred(tick: Tick, at: Look, but: int) -> bool:
@@ -155,10 +170,9 @@ def is_stirred(tick: Tick, at: Look, but: int) -> bool:
     return is_near(tick.before, tick.gone, block) or is_near(tick.after, tick.changed, block - 1)
 
 
-def _neighbours(track: Track) -> dict[str, tuple[float, int, Look]]:
-    """By type, the nearest sprite to a birth."""
+def _neighbours(track: Track) -> _Near:
     tick: Tick = track.episode.ticks[track.start - 1]
-    before, at, found = tick.before, track.look.position, dict[str, tuple[float, int, Look]]()
+    before, at, found = tick.before, track.look.position, _Near()
     column, row = at[0] // before.block, at[1] // before.block
     cells = ((column + x, row + y) for x in (-1, 0, 1, 2) for y in (-1, 0, 1, 2))
     for number in sorted({each for cell in cells for each in before.cells.get(cell, ())}):

@@ -31,6 +31,7 @@ _TRAITS = ("rotateInPlace", "isFirstTick")
 """Of the parameters that all classes share, those besides the period that change a move on the grid."""
 _PER_PARAMETER, _PER_START, _PER_ACTION = 2.5, 0.7, 4.0
 _PER_LETTER, _PER_NAME, _PER_SINGLETON = 0.03, 0.5, 1.0
+_PER_ODD_NUMBER, _LAST_DIGIT = 0.3, 9
 _LEAD = 14.0
 """A hypothesis drops out of the race when it is so far behind the best."""
 _TICKS_FOR_ODDS, _FEW_TICKS = 56, 40
@@ -183,7 +184,10 @@ class ClassSearch:
                 settings = dict(zip((each.name for each in needed), values, strict=True))
                 for period in periods[:2] or [1]:
                     timed = clause.given(**settings, **{_PERIOD: period if period > 1 else None})
-                    yield Guess(timed, is_early=self._early[0])
+                    # An age at death fits another limit if the first update comes a tick sooner.
+                    yield from (
+                        Guess(timed, is_early=each) for each in self._early[: 1 + bool(clues.lifetime)]
+                    )
 
     def _searched(self, name: str) -> list[Any]:
         signature = self._classes[name]
@@ -226,6 +230,7 @@ class ClassSearch:
         visible = {STARTS_AS[each] for each in clues.starts}
         cost = _PER_LETTER * len(clause.name) + _PER_SINGLETON * len(guess.alone)
         for key, value in clause.parameters:
+            cost += _PER_ODD_NUMBER * (type(value) is int and value > _LAST_DIGIT and value % 5 != 0)
             cost += (
                 _PER_START
                 if key in visible

@@ -24,6 +24,7 @@ _SMALL = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 0)
 _DISTANCES = (500.0, 250.0, 150.0, 100.0)
 _RAREST_BIRTHS, _RAREST_PROMPTED_BIRTHS = 0.0006, 0.03
 _FEWEST_PROMPTED_BIRTHS, _FEW_DEATHS = 3, 16
+_SELDOM, _MOSTLY, _NEARLY_ALWAYS = 0.3, 0.6, 0.85
 _SAMPLED_MOVES, _MOST_TARGETS, _FEW_GAPS = 40, 40, 10
 
 
@@ -68,16 +69,20 @@ class Clues:
         return sorted(self._parentage.births.get((track.episode, track.number), []))
 
     def _bears(self, child: str, births: float) -> bool:
-        """A class that creates one sprite and dies shows itself by doing so at a fixed age, or untouched."""
+        """Whether its class may create the child, and not some contact."""
         parentage = self._parentage
-        is_prompted = parentage.prompted[self.kind, child] > 0.85 * births
+        seen = parentage.circumstances[self.kind, child]
+        if self.is_avatar:
+            return seen.replaced < _MOSTLY * births
+        is_prompted = seen.prompted > _NEARLY_ALWAYS * seen.births
         is_borrowed = sum(parentage.offspring.get(each, Counter())[child] for each in self._avatars) > births
         rarest = _RAREST_PROMPTED_BIRTHS if is_prompted or is_borrowed else _RAREST_BIRTHS
         least = max(rarest * sum(each.length for each in self.tracks), _FEWEST_PROMPTED_BIRTHS * is_prompted)
-        is_rare = not self.is_avatar and births < least
-        is_replaced = parentage.replaced[self.kind, child] >= 0.6 * births
-        is_spontaneous = parentage.prompted[self.kind, child] < 0.3 * births and not self.moves
-        return not is_rare and (not is_replaced or is_spontaneous or bool(self.lifetime))
+        if births < least or seen.converted > _NEARLY_ALWAYS * seen.births:
+            return False
+        # A class that creates one sprite and dies shows itself by doing so at a fixed age, or untouched.
+        is_spontaneous = seen.prompted < _SELDOM * seen.births and not self.moves
+        return seen.replaced < _MOSTLY * seen.births or is_spontaneous or bool(self.lifetime)
 
     @cached_property
     def is_aimed(self) -> bool:

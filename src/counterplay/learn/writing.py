@@ -1,6 +1,7 @@
 """A theory as VGDL that a person would write: with families, shared lines, and the names that were shown."""
 
 import itertools
+import re
 import string
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -17,6 +18,7 @@ _CHARACTERS = string.ascii_lowercase + string.digits + string.ascii_uppercase + 
 _NOT_SHARED = ("singleton",)
 """On a family's line it would mean something else."""
 _EMPTY = " "
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]|[0-9]+")
 
 
 def header_for(dialect: Dialect, frames: Sequence[Frame]) -> str:
@@ -89,8 +91,9 @@ class Writer:
 
     def _family_name(self, family: Types) -> str:
         members = [self._names[(each,)] for each in family]
-        prefix = _common_start(members).rstrip("_-")
-        suffix = _common_start([each[::-1] for each in members])[::-1].lstrip("_-").lower()
+        words = [_WORD.findall(each) for each in members]
+        prefix = "".join(_common_start(words))
+        suffix = "".join(reversed(_common_start([each[::-1] for each in words])))
         classes = {self._theory.types[each].name for each in family}
         plain = classes.pop().lower() + "s" if len(classes) == 1 else "group"
         wishes = ["avatar", "player"] if set(family) == set(self._theory.avatars) else []
@@ -212,9 +215,10 @@ class Writer:
         return list(dict.fromkeys(next((each for each in whole if kind in each), (kind,)) for kind in kinds))
 
 
-def _common_start(words: Sequence[str]) -> str:
-    columns = itertools.takewhile(lambda letters: len(set(letters)) == 1, zip(*words, strict=False))
-    return "".join(letters[0] for letters in columns)
+def _common_start(names: Sequence[Sequence[str]]) -> list[str]:
+    """The words that they all start with, in lower case."""
+    columns = ({word.lower() for word in column} for column in zip(*names, strict=False))
+    return [column.pop() for column in itertools.takewhile(lambda column: len(column) == 1, columns)]
 
 
 def _common(clauses: Sequence[Clause]) -> Clause | None:
