@@ -213,3 +213,10 @@ def test_a_damaged_trace_is_refused_with_its_cause(tmp_path, lines, message):
 def test_a_bad_frame_is_refused_with_its_cause(change, message):
     with pytest.raises(FrameError, match=message):
         Learner(["LEFT", "NIL"]).act(HEADER | STATE | {"sprites": []} | change)
+
+
+def test_a_bad_frame_in_a_trace_is_located(tmp_path):
+    lines = [HEADER, STATE, HEADER, STATE | {"set": [[0, "a"]]}]
+    (path := tmp_path / "trace.jsonl").write_text("".join(json.dumps(each) + "\n" for each in lines))
+    with pytest.raises(FrameError, match=r"trace.jsonl:3, this is not a frame"):
+        Learner(["NIL"]).watch(read_recordings(path))

@@ -83,18 +83,27 @@ class Learner:
 
     def watch(self, recordings: Iterable[Recording], progress: Progress | None = None) -> None:
         """Learn from episodes that someone else played."""
-        history, self._action = self._induction.history, None
+        self._action = None
         for recording in recordings:
-            if len(recording.frames) != len(recording.actions) + 1:
-                raise FrameError("a recording needs one frame more than it has actions")
-            history.start(self._reader.read(recording.frames[0]))
-            for action, frame in zip(recording.actions, recording.frames[1:], strict=True):
-                name = _plain(action)
-                history.extend(name if name in self._actions else "NIL", self._reader.read(frame))
-        if not history.tracks:
+            try:
+                self._take_in(recording)
+            except FrameError as error:
+                if not recording.origin:
+                    raise
+                raise FrameError(f"in the episode that starts at {recording.origin}, {error}") from None
+        if not self._induction.history.tracks:
             raise FrameError("there is no sprite to learn from")
         self._induction.digest(progress)
         self._conclusion = conclude(self._induction)
+
+    def _take_in(self, recording: Recording) -> None:
+        history = self._induction.history
+        if len(recording.frames) != len(recording.actions) + 1:
+            raise FrameError("a recording needs one frame more than it has actions")
+        history.start(self._reader.read(recording.frames[0]))
+        for action, frame in zip(recording.actions, recording.frames[1:], strict=True):
+            name = _plain(action)
+            history.extend(name if name in self._actions else "NIL", self._reader.read(frame))
 
     def _revised(self, frame: Frame) -> Conclusion:
         induction = self._induction

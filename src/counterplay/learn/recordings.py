@@ -19,6 +19,8 @@ class Recording:
     available: list[str] = field(default_factory=list)
     """The actions that the player had, if that is known."""
     dialect: str = "gvgai"
+    origin: str = ""
+    """Where it starts, for an error's message."""
 
 
 def read_recordings(path: StrPath) -> Iterator[Recording]:
@@ -30,7 +32,8 @@ def read_recordings(path: StrPath) -> Iterator[Recording]:
                 yield from [recording] if recording.frames else ()
                 header = {key: line[key] for key in ("block_size", "width", "height")}
                 available = list(line.get("actions_available", [[]])[0])
-                recording, sprites = Recording([], [], available, str(line.get("dialect", "gvgai"))), {}
+                dialect = str(line.get("dialect", "gvgai"))
+                recording, sprites = Recording([], [], available, dialect, f"{path}:{number}"), {}
                 continue
             if not header:
                 raise ValueError("an episode starts with a header")

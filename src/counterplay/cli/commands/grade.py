@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _GAME_HELP = "The true game; or a folder of games, among which each candidate's `target` chooses."
 _CANDIDATE_HELP = "A game file, a folder of them, or JSON Lines with `game`, and perhaps `name` and `target`."
+_MOST_SHOWN = 12
 _COLUMNS = (
     "Candidate",
     "Compiles",
@@ -92,6 +93,18 @@ def grade(
         print_json({"rows": [each.to_json() for each in rows]})
     else:
         print_table(_COLUMNS, map(_cells, rows))
+        if len(rows) == 1:
+            _print_faults(rows[0])
+
+
+def _print_faults(row: "Grade") -> None:
+    parts = row.sprites, row.rules, row.terminations
+    missed = [fact for each in parts for fact in each.missed]
+    invented = [fact for each in parts for fact in each.invented]
+    for title, facts in (("Missed", missed), ("Invented", invented)):
+        rest = [f"and {len(facts) - _MOST_SHOWN:,} more, which --json lists"] * (len(facts) > _MOST_SHOWN)
+        if facts:
+            print(f"{title}:", *map(printable, facts[:_MOST_SHOWN]), *rest, sep="\n  ")
 
 
 def _chosen(candidates: "list[Candidate]", target: str | None) -> "list[Candidate]":

@@ -111,7 +111,9 @@ def learn_by_play(
     if graded:
         count = len(run.revisions)
         chosen = sorted({(count - 1) * index // (_MOST_GRADED - 1) for index in range(_MOST_GRADED)})
-        grades = grade(models[0], [run.revisions[index].theory for index in chosen], states=_GRADED_STATES)
+        *earlier, last = (run.revisions[index].theory for index in chosen)
+        # The last gets the very figure that `grade` would give it.
+        grades = [*grade(models[0], earlier, states=_GRADED_STATES), *grade(models[0], [last])]
         for index, each in zip(chosen, grades, strict=True):
             run.revisions[index] = replace(run.revisions[index], grade=each.score)
     return run
