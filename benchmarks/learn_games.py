@@ -18,7 +18,10 @@ from pathlib import Path
 from statistics import fmean, median
 from typing import Any
 
+import numpy as np
+
 import counterplay as cp
+from counterplay._support import intervals
 from counterplay.learn import Learner, read_recordings
 from counterplay.validate import grade
 from counterplay.validate.learning import LearningRun, learn_by_play
@@ -169,6 +172,9 @@ def main() -> None:
     summarise("all", rows)
     if options.task in ("traces", "play"):
         summarise("benchmark games", [row for row in rows if row["game"] in BENCHMARK])
+    if options.task == "explore":
+        gain = intervals.mean(np.array([row["experiments_grade"] - row["random_grade"] for row in rows]))
+        print(f"experiments less random, run by run: {gain.value:.2f} [{gain.low:.2f}, {gain.high:.2f}]")
     if options.task == "play":
         sample = sorted(default_games("traces", options.root))[::3]
         summarise("every third game", [row for row in rows if row["game"] in sample])
