@@ -1,7 +1,14 @@
 import pytest
 
 import counterplay as cp
+from counterplay.engine.state import State
 from counterplay.learn import Learner
+from counterplay.learn.frames import Frame, Look
+from counterplay.learn.imagination import Imagined
+from counterplay.learn.library import Library
+from counterplay.learn.theory import Clause, Theory, named
+from counterplay.mechanisms.choosing import dialect_named
+from counterplay.mechanisms.kinds import ACTIONS
 from counterplay.validate.learning import frame_of, learn_by_play
 
 SPRITES = ["key > Resource limit=1", "door > Immovable", "spike > Immovable", "bat > RandomNPC cooldown=4"]
@@ -66,3 +73,24 @@ def test_it_stops_at_its_limits(game):
     hopeless = game(["spike > Immovable"], ["avatar spike > killSprite"], "wsw sAs wsw", ENDINGS[1:])
     assert learn_by_play(hopeless, steps=7, graded=False).steps == 7
     assert [each.life for each in learn_by_play(hopeless, lives=1, graded=False).attempts] == [1]
+
+
+@pytest.mark.parametrize("dialect", ["gvgai", "infer-vgdl"])
+def test_an_imagined_game_ends_before_its_sprites_heap_up(dialect):
+    library = Library(dialect_named(dialect))
+    types = {
+        "avatar": library.walker,
+        "nest": Clause("SpawnPoint").given(stype=named("egg"), prob=1.0),
+        "egg": library.still,
+    }
+    game = Imagined(library, Theory(types, avatars=("avatar",)), crowds=[("egg", 5)])
+    looks = {
+        number: Look(kind, (100 * number, 0), (0.0, 0.0), 0.0, 0, ())
+        for number, kind in enumerate(["avatar", "nest"])
+    }
+    frame = Frame(0, 100, 3, 1, 0.0, -1, False, looks)
+    frame.index(None, looks, True)
+    situation = game.situated(frame, {}, ["NIL"])
+    (data,) = situation.after([bytes([ACTIONS.index("NIL")]) * 50], 0)
+    last = State(situation, data, situation.level_names)
+    assert (last.outcomes, sum(each.type == "egg" for each in last.sprites)) == ((0,), 6)

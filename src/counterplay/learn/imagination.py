@@ -14,14 +14,14 @@ from counterplay.learn.frames import CLOCK, Frame
 from counterplay.learn.library import Library
 from counterplay.learn.runs import SCORE, record_of
 from counterplay.learn.scenes import Pair
-from counterplay.learn.theory import Clause, Rule, Theory
+from counterplay.learn.theory import Clause, Rule, Theory, named
 from counterplay.learn.transpiler import Record
 from counterplay.learn.writing import Writer
 from counterplay.mechanisms.dialect import Dialect
 from counterplay.mechanisms.parameters import Place
 
 _SPRITE_TICKS_WORTH_OPTIMISING = 20_000_000
-_TRY, _TRIED = Clause("tryContact"), Clause("ContactTried")
+_TRY, _TRIED, _OVERRUN = Clause("tryContact"), Clause("ContactTried"), Clause("Overrun")
 
 
 @functools.lru_cache(maxsize=8)
@@ -50,16 +50,20 @@ class Imagined:
         movers: Mapping[str, Rule] | None = None,
         *,
         is_whole: bool = False,
+        crowds: Sequence[tuple[str, int]] = (),
     ) -> None:
         """With `pairs`, any of them can be made to end the game: as a win, unless the theory has another.
 
         Types that no line names are left out of it, unless it is whole and something has happened to them.
+        It is lost once a type in `crowds` has more than so many sprites.
         """
         self._library, self.theory, self.pairs = library, theory, pairs
         self.steps = 0
         """The ticks that have been played in it, or are about to be."""
-        dialect = _with_probes(library.dialect) if pairs else library.dialect
+        dialect = _with_probes(library.dialect) if pairs or crowds else library.dialect
         theory = _probed(theory, pairs, movers or {}) if pairs else theory
+        overruns = (_OVERRUN.given(stype=named(kind), limit=most) for kind, most in crowds)
+        theory = replace(theory, endings=(*theory.endings, *overruns))
         names = {name: name for name in theory.types}
         text = Writer(theory, dialect.vocabulary, names).text({"0": tuple(theory.types)}, shares_lines=False)
         game = vgdl.read_game(text, dialect.vocabulary, file="<theory>", lenient=True).unwrap()
@@ -71,12 +75,12 @@ class Imagined:
         self.compiled = CompiledGame(
             game, dialect, lenient=True, variant=Variant(tuple(self._switches.values()))
         )
-        named = [
+        mentioned = [
             name
             for each in (*theory.types.values(), *theory.endings, *(rule.effect for rule in theory.rules))
             for name in each.names
         ]
-        self._cast = {*named, *theory.avatars, *(kind for rule in theory.rules for kind in rule.kinds)}
+        self._cast = {*mentioned, *theory.avatars, *(kind for rule in theory.rules for kind in rule.kinds)}
         self._cast |= {
             kind
             for kind, clause in theory.types.items()

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from counterplay.engine.situation import Situation
 from counterplay.errors import CounterplayError
 from counterplay.ir.roles import Role
+from counterplay.learn.catalogue import OTHER
 from counterplay.learn.endings import is_win
 from counterplay.learn.imagination import Imagined
 from counterplay.learn.induction import Induction
-from counterplay.learn.scenes import Pair
+from counterplay.learn.scenes import Aspect, Pair
 from counterplay.learn.theory import Rule, Theory, unordered
 from counterplay.planning.board import Board
 from counterplay.planning.budget import Budget, Meter
@@ -20,7 +21,7 @@ from counterplay.planning.solver import Exhaustion, Solver, Win, trimmed
 STEPS_FOR_A_CONTACT, STEPS_FOR_A_WIN = 20_000, 100_000
 _STEPS_FOR_TRIMMING, _STEPS_IN_A_TICK = 6_000, 1_500
 _TICKS_BETWEEN_CHECKS, _TICKS_TO_SPARE = 8, 12
-_GAMES_KEPT = 6
+_GAMES_KEPT, _LEAST_CROWD = 6, 32
 
 
 @dataclass
@@ -65,14 +66,27 @@ class Planner:
         self, theory: Theory, pairs: Sequence[Pair] = (), movers: Mapping[str, Rule] | None = None
     ) -> Imagined | None:
         """Compiling takes a moment, so it is done only for a theory that is planned on, and once."""
-        key = tuple(theory.types.items()), theory.rules, theory.endings, theory.scenery, tuple(pairs)
+        crowds = self._crowds(theory)
+        key = tuple(theory.types.items()), theory.rules, theory.endings, theory.scenery, tuple(pairs), crowds
         if key not in self._games:
             self._games = dict(list(self._games.items())[-_GAMES_KEPT:])
             try:
-                self._games[key] = Imagined(self._induction.library, theory, pairs, movers)
+                self._games[key] = Imagined(self._induction.library, theory, pairs, movers, crowds=crowds)
             except CounterplayError:
                 self._games[key] = None
         return self._games[key]
+
+    def _crowds(self, theory: Theory) -> tuple[tuple[str, int], ...]:
+        """A theory that lacks a death can heap sprites up, until one imagined tick takes seconds."""
+        effects, most = self._induction.search.effects, self._induction.history.most
+        kinds: set[str] = set()
+        for rule in theory.rules:
+            writes = effects[rule.effect.name].writes
+            if (OTHER, Aspect.BORN) in writes and all(aspect is not Aspect.DIED for _, aspect in writes):
+                kinds.update(rule.effect.names or (rule.first,))
+        return tuple(
+            (kind, max(_LEAST_CROWD, 4 << most[kind].bit_length())) for kind in sorted(kinds & most.keys())
+        )
 
     def situated(self, game: Imagined | None, contacts: Sequence[Pair] = ()) -> Situation | None:
         """None if the game cannot be set going from here."""

@@ -1,6 +1,8 @@
-"""Two mechanisms that the learner adds to its own theory, so that trying a contact wins the imagined game."""
+"""Mechanisms that the learner adds to its own theory, to end an imagined game at a contact or in a crowd."""
 
 from counterplay.mechanisms.declarations import effect, termination
+from counterplay.mechanisms.kinds import Target
+from counterplay.mechanisms.terminations import living_among
 from counterplay.mechanisms.world import World
 
 
@@ -15,3 +17,9 @@ def try_contact(world: World, *, number: int = 0) -> None:
 def contact_tried(world: World) -> bool:
     """Holds once a contact has been noted."""
     return world.counter[0] != 0
+
+
+@termination("Overrun")
+def overrun(world: World, *, stype: Target, limit: int = 0) -> bool:
+    """Holds once there are more than `limit` sprites of `stype`."""
+    return living_among(world, stype) > limit
