@@ -53,7 +53,7 @@ def test_a_search_stops_within_a_turn(method, alarm):
     search = Search(board, board.start(0), method, 2**13)
     with pytest.raises(KeyboardInterrupt):
         alarm(), search.advance(2_000)
-    assert search._get(tables.STEPS) < 1_000
+    assert search._block[tables.STEPS] < 1_000
 
 
 class Pool(ThreadPoolExecutor):

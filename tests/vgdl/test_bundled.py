@@ -48,7 +48,7 @@ def test_games_lists_them(cli):
     listed = json.loads(cli("games", "--json").out)["games"]
     names = ["causeway", "embers", "heist", "lure", "orchard", "paper", "vigil"]
     assert [game["name"] for game in listed] == names
-    assert listed[5]["description"].endswith("the example of arXiv 2609.05459.")
+    assert listed[5]["description"].startswith("The paper's example")
     assert listed[5]["description"] in cli("games").out
 
 
